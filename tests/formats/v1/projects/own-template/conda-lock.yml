@@ -1,0 +1,84 @@
+# Written by provision from provision.yml. Commit it; do not edit it.
+#   install:  provision create
+#   refresh:  provision lock --update
+version: 1
+metadata:
+  content_hash:
+    linux-64: b8460a77dd48785164e4f7ef768b6339e98cb3652cc28cd06ac448270488997e
+  channels:
+  - url: conda-forge
+    used_env_vars: []
+  platforms:
+  - linux-64
+  sources:
+  - environment.yml
+  custom_metadata:
+    created_by: provision
+    format: '1'
+    linux-64.framework: torch
+    linux-64.version: 2.10.0
+    linux-64.cuda: '12.8'
+    linux-64.source: pypi
+    linux-64.archs: sm_70 sm_75 sm_80 sm_86 sm_90 sm_100 sm_120
+    linux-64.driver_floor: 525.60.13
+    linux-64.glibc: '2.28'
+    linux-64.cxx11_abi: 'true'
+    linux-64.basis: measured
+    linux-64.packages: '5'
+    linux-64.inputs: '{"cuda": "12.8", "python": "3.11", "target": {"platform": "linux-64"}, "template": "afd98d3e2ac5", "version": 1, "without": ["torchaudio", "torchvision"]}'
+    linux-64.environment: afd98d3e2ac5
+    linux-64.index: 355a45fc9613
+package:
+- name: pip
+  version: '25.0'
+  manager: conda
+  platform: linux-64
+  dependencies:
+    python: ''
+  url: https://public.example.org/conda-forge/linux-64/pip-25.0-0.tar.bz2
+  hash:
+    md5: 139c879e23d3b3811b1f5fb08e6e28f2
+    sha256: ca367d4bf6d293cd0cfbb79fdcf522eb0c4759ccf4bec2bf7f59ca8b6efc342b
+  category: main
+  optional: false
+- name: python
+  version: 3.11.7
+  manager: conda
+  platform: linux-64
+  dependencies: {}
+  url: https://public.example.org/conda-forge/linux-64/python-3.11.7-0.tar.bz2
+  hash:
+    md5: 52ee9f6b7b0f57eba06b9a499efdd53f
+    sha256: 5d2cb5bc53b1c3014d0fbc18944647cc412d1257a3002b57707cff70d5257757
+  category: main
+  optional: false
+- name: einops
+  version: 0.8.0
+  manager: pip
+  platform: linux-64
+  dependencies: {}
+  url: http://127.0.0.1:35391/files/einops-0.8.0-py3-none-any.whl
+  hash:
+    sha256: 4adf54a1f222c5f31ef3bfd79768e2f7ffb55f666565cf91517c2da71985ebc7
+  category: main
+  optional: false
+- name: sympy
+  version: 1.14.0
+  manager: pip
+  platform: linux-64
+  dependencies: {}
+  url: http://127.0.0.1:35391/files/sympy-1.14.0-py3-none-any.whl
+  hash:
+    sha256: 0d500e10d6b0b78d09637b5f962c3c2ff118d955a99b17e3a2f9ff3171bada00
+  category: main
+  optional: false
+- name: torch
+  version: 2.10.0
+  manager: pip
+  platform: linux-64
+  dependencies: {}
+  url: http://127.0.0.1:35391/files/torch-2.10.0-py3-none-any.whl
+  hash:
+    sha256: 331c45b0159d1e5e1313b0cab5e67bd0736067148a2c810597acbb8d741fb17b
+  category: main
+  optional: false
