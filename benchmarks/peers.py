@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measuring import Command, Contender
 
-from provision.lock.requirements import parse_requirements
+from provision.solve.requirements import parse_requirements
 
 BIN = Path(sys.executable).parent
 
@@ -67,7 +67,7 @@ class Field:
     def _manifest(self) -> str:
         from rattler import MatchSpec
 
-        from provision.recipe.values import pip_name
+        from provision.core.specs import pip_name
 
         lines = ['[workspace]\nchannels = ["conda-forge"]\nplatforms = ["linux-64"]']
         lines += ['conda-pypi-map = { conda-forge = "names.json" }', "[dependencies]"]

@@ -13,11 +13,11 @@ from pathlib import Path
 from rattler import Gateway, Subdir
 from rattler.package_streaming import download_and_extract
 
+from provision.backends import conda_channels, uv
 from provision.binaries.elf import wants_executable_stack
 from provision.catalog import Build, Source, load_catalog
-from provision.catalog.loading import DATA, read_data
+from provision.catalog.loader import DATA, read_data
 from provision.host.target import processor_of
-from provision.network import conda, uv
 from provision.smoke.standalone.fatbin import read_archs
 
 HEADER = "# Written by `make catalog` from the real binaries. Do not edit.\n"
@@ -60,7 +60,7 @@ def unpack_wheel(build: Build, folder: Path) -> bool:
 async def unpack_conda_package(build: Build, folder: Path) -> bool:
     assert build.cuda
     variant = f"=={build.version} cuda{build.cuda.major}{build.cuda.minor}*"
-    gateway = Gateway(client=conda.client())
+    gateway = Gateway(client=conda_channels.client())
     unpacked = []
     # The kernels moved from pytorch to libtorch during 2.1.
     for name in ("pytorch", "libtorch"):
@@ -69,7 +69,7 @@ async def unpack_conda_package(build: Build, folder: Path) -> bool:
         )
         if records := [record for records in found for record in records]:
             newest = max(records, key=lambda record: record.build_number % 100)
-            await download_and_extract(conda.client(), newest.url, folder / name)
+            await download_and_extract(conda_channels.client(), newest.url, folder / name)
             unpacked.append(name)
     return "pytorch" in unpacked and bool(libraries(folder, "libtorch_cuda*.so"))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from provision.binaries.image import PT_GNU_STACK, Image, Malformed, open_image
-from provision.versions import Version
+from provision.core.versions import Version
 
 _NEEDED, _SONAME, _RPATH, _RUNPATH = 1, 14, 15, 29
 _FLAGS_1, _VERDEF, _VERNEED = 0x6FFFFFFB, 0x6FFFFFFC, 0x6FFFFFFE

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from provision.binaries.elf import Elf
-from provision.binaries.search import Damaged, Files, Loaded, Rule, Search, preload_list
+from provision.binaries.search import Damaged, Files, LibrarySearch, Loaded, SearchRule, preload_list
 from provision.binaries.system import System
 
 # Given the name of a library that the search did not find, the path that the program loads it from.
@@ -40,8 +40,8 @@ class Opened:
 
 
 @dataclass
-class Process:
-    search: Search
+class LoaderProcess:
+    search: LibrarySearch
     # The first object loaded under a name answers every later request for it.
     by_name: dict[str, Loaded] = field(default_factory=dict)
     by_file: dict[Elf, Loaded] = field(default_factory=dict)
@@ -49,23 +49,23 @@ class Process:
     @classmethod
     def start(
         cls, program: str, variables: Mapping[str, str], system: System, files: Files
-    ) -> tuple[Process, Opened] | None:
+    ) -> tuple[LoaderProcess, Opened] | None:
         """None where `program` is no ELF file."""
         elf = files.elf(program)
         if not isinstance(elf, Elf):
             return None
-        main = Loaded(files.real(program), elf, Rule.PATH)
-        process, opened = cls(Search(main, variables, system, files)), Opened()
+        main = Loaded(files.real(program), elf, SearchRule.PATH)
+        process, opened = cls(LibrarySearch(main, variables, system, files)), Opened()
         process._add(main, main.path, opened)
         for entry in preload_list(variables):
             # One that cannot be loaded only costs a warning.
             if isinstance(found := process.search.find(entry, main), Loaded):
-                process._add(replace(found, rule=Rule.PRELOAD), entry, opened)
+                process._add(replace(found, rule=SearchRule.PRELOAD), entry, opened)
         process._complete(opened, None)
         return process, opened
 
-    def fork(self) -> Process:
-        return Process(self.search, dict(self.by_name), dict(self.by_file))
+    def fork(self) -> LoaderProcess:
+        return LoaderProcess(self.search, dict(self.by_name), dict(self.by_file))
 
     def open(self, path: str, fallback: Fallback | None = None) -> Opened:
         opened = Opened()

@@ -15,7 +15,7 @@ from provision.binaries.symbols import Symbols, read_symbols
 from provision.binaries.system import System
 
 
-class Rule(Enum):
+class SearchRule(Enum):
     PATH = "its full path"
     PRELOAD = "LD_PRELOAD"
     RPATH = "DT_RPATH"
@@ -29,7 +29,7 @@ class Loaded:
     # As the loader opens it: the last part may be a link, and $ORIGIN does not follow that.
     path: str
     elf: Elf
-    rule: Rule
+    rule: SearchRule
     # The object whose need brought it in.
     asker: Loaded | None = None
 
@@ -110,7 +110,7 @@ def preload_list(variables: Mapping[str, str]) -> list[str]:
     return [entry for entry in re.split("[: ]", variables.get("LD_PRELOAD", "")) if entry]
 
 
-class Search:
+class LibrarySearch:
     def __init__(self, program: Loaded, variables: Mapping[str, str], system: System, files: Files) -> None:
         self.program, self.files, self._system = program, files, system
         self._expanded = cache(self._expand)
@@ -127,24 +127,26 @@ class Search:
                 folders += [*(f"{folder}/{name}" for name in subfolders), folder]
         return tuple(folders)
 
-    def folders(self, asker: Loaded) -> Iterator[tuple[str, Rule]]:
+    def folders(self, asker: Loaded) -> Iterator[tuple[str, SearchRule]]:
         """In order, up to the system's own."""
         if asker.elf.runpath is None:
             for owner in (*asker.lineage(), self.program):
-                yield from ((folder, Rule.RPATH) for folder in self._expanded(owner.elf.rpath, owner.path))
-        yield from ((folder, Rule.LIBRARY_PATH) for folder in self._from_variable)
-        yield from ((folder, Rule.RUNPATH) for folder in self._expanded(asker.elf.runpath, asker.path))
+                yield from (
+                    (folder, SearchRule.RPATH) for folder in self._expanded(owner.elf.rpath, owner.path)
+                )
+        yield from ((folder, SearchRule.LIBRARY_PATH) for folder in self._from_variable)
+        yield from ((folder, SearchRule.RUNPATH) for folder in self._expanded(asker.elf.runpath, asker.path))
 
-    def _candidates(self, name: str, asker: Loaded) -> Iterator[tuple[str, Rule]]:
+    def _candidates(self, name: str, asker: Loaded) -> Iterator[tuple[str, SearchRule]]:
         if "/" in name:
             for folder in self._expanded(os.path.dirname(name), asker.path)[-1:]:
-                yield f"{folder}/{os.path.basename(name)}", Rule.PATH
+                yield f"{folder}/{os.path.basename(name)}", SearchRule.PATH
             return
         for folder, rule in self.folders(asker):
             if name in self.files.listing(folder):
                 yield f"{folder}/{name}", rule
         if asker.elf.uses_default_folders:
-            yield from ((path, Rule.SYSTEM) for path in self._system_paths(name))
+            yield from ((path, SearchRule.SYSTEM) for path in self._system_paths(name))
 
     def _system_paths(self, name: str) -> Iterator[str]:
         yield from self._system.cache.get(name, ())

@@ -1,6 +1,6 @@
 """What is known about builds, drivers and GPUs. The facts are in data/; this package only reads them."""
 
-from provision.catalog.loading import load_catalog
+from provision.catalog.loader import load_catalog
 from provision.catalog.model import Build, Catalog, Source
 
 __all__ = ["Build", "Catalog", "Source", "load_catalog"]

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
-from provision.versions import Version, cuda_tag
+from provision.core import settings
+from provision.core.versions import Version, cuda_tag
 
 
 class Source(str, Enum):
@@ -14,6 +15,11 @@ class Source(str, Enum):
     PYPI = "pypi"
     PYTORCH = "pytorch"
     CONDA_FORGE = "conda-forge"
+
+    @classmethod
+    def enabled(cls) -> tuple["Source", ...]:
+        """Those that the settings leave in."""
+        return tuple(source for source in cls if source != cls.PYTORCH or settings.uses_torch_index())
 
     @property
     def label(self) -> str:

@@ -2,7 +2,7 @@
 
 import gc
 
-from provision.cli.stopping import tidy_stops
+from provision.cli.signals import tidy_stops
 
 
 def main() -> None:

@@ -9,22 +9,22 @@ import typer
 
 from provision import __version__
 from provision.cli import (
-    checking,
-    creating,
-    diagnosing,
+    check,
+    create,
+    doctor,
     environments,
-    explaining,
-    exporting,
+    explain,
+    export,
     gpus,
-    locking,
-    machine,
-    packing,
-    planning,
-    running,
+    lock,
+    pack,
+    plan,
+    probe,
+    run,
 )
 from provision.cli.options import with_option_groups
 from provision.cli.via import with_via
-from provision.errors import ProvisionError, WorkFailed
+from provision.core.errors import ProvisionError, WorkFailed
 
 app = typer.Typer(
     help="Locked, checked conda environments for CUDA work. Start with: "
@@ -35,30 +35,30 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    creating.create,
-    planning.plan,
-    planning.render,
-    locking.lock,
-    checking.check,
-    diagnosing.doctor,
-    diagnosing.repair,
-    machine.probe,
+    create.create,
+    plan.plan,
+    plan.render,
+    lock.lock,
+    check.check,
+    doctor.doctor,
+    doctor.repair,
+    probe.probe,
     gpus.gpus,
-    explaining.explain,
+    explain.explain,
     environments.activate,
     environments.deactivate,
     environments.remove,
     environments.list_environments,
-    running.run,
-    packing.pack,
-    planning.recipes,
-    exporting.export,
+    run.run,
+    pack.pack,
+    plan.recipes,
+    export.export,
 ):
     app.command(
         "list" if command is environments.list_environments else None,
         # Left to itself, the list of commands cuts a long summary short.
         short_help=(command.__doc__ or "").partition("\n")[0],
-        context_settings={"allow_interspersed_args": command is not running.run},
+        context_settings={"allow_interspersed_args": command is not run.run},
     )(with_option_groups(with_via(command)))
 
 

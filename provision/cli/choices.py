@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from provision.cli.options import Stack, Where
-from provision.errors import BadInput
+from provision.core.errors import BadInput
+from provision.core.specs import conda_name, pip_name
 from provision.host import target as targets
 from provision.project.folder import Project
 from provision.recipe import values
 from provision.recipe.model import FEATURES
-from provision.recipe.reading import find_recipe, read_recipe
+from provision.recipe.reader import find_recipe, read_recipe
 
 if TYPE_CHECKING:
-    from provision.project.asking import Flags
+    from provision.project.request import Flags
     from provision.project.workspace import Workspace
 
 
 def open_workspace(stack: Stack, machine: targets.Target, *, kernel: bool = False) -> "Workspace":
-    from provision.project.asking import full_recipe
+    from provision.project.request import full_recipe
     from provision.project.workspace import Workspace
 
     project, flags = Project.at(stack.folder), _flags(stack)
@@ -34,13 +35,13 @@ def open_workspace(stack: Stack, machine: targets.Target, *, kernel: bool = Fals
         target = full_recipe(project, flags, machine).for_platform(machine.platform).target
         flags = replace(flags, base=imported_recipe(stack, project, target, flags.choices))
     recipe = full_recipe(project, flags, machine)
-    if kernel and "ipykernel" not in (*map(values.conda_name, recipe.add), *map(values.pip_name, recipe.pip)):
+    if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
     return Workspace(project, recipe)
 
 
 def _flags(stack: Stack) -> "Flags":
-    from provision.project.asking import Flags
+    from provision.project.request import Flags
 
     parsers = {
         "cuda": values.parse_cuda,
@@ -83,7 +84,7 @@ def cuda_home(stack: Stack, project: Project) -> Path | None:
 
 
 def named(where: Where) -> Path | None:
-    from provision.install.prefixes import named_prefix
+    from provision.environment.prefixes import named_prefix
 
     if where.prefix and where.name is not None:
         raise BadInput("-p and -n both name the environment.", fix="Give only one of them.")

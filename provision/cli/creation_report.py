@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from provision.catalog import load_catalog
-from provision.cli import checking, choices, output
+from provision.cli import check, choices, output
 from provision.cli.environments import activation_command
 from provision.host.machine import Host
 from provision.host.modules import cuda_modules
 from provision.install.activation import Activation
-from provision.install.compiling import how_to_get_a_toolkit
-from provision.install.creation import Creation
+from provision.install.installer import Installer
+from provision.install.toolchain import how_to_get_a_toolkit
 
 
 @dataclass(frozen=True)
 class Outcome:
-    creation: Creation
+    creation: Installer
     changed: bool
     by_hand: list[str]
     check: dict[str, Any] | None = None
@@ -46,7 +46,7 @@ class Outcome:
         prefix, lock = self.creation.prefix, self.creation.lock
         if self.check and not self.remembered:
             output.say()
-            checking.show_report(self.check, prefix)
+            check.show_report(self.check, prefix)
         if self.failed:
             return
         last_check = (

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from provision.cli.options import Folder, Json, Where
-from provision.errors import BadInput, suggest
+from provision.core.errors import BadInput, suggest
 
 _SCRIPT_KINDS = {
     "bash": "sh",
@@ -45,8 +45,8 @@ def activation_command(command: str) -> str:
 
 
 def _print_source_line(prefix: Path, action: str, shell: str | None) -> None:
-    from provision.install.state import OWN_FOLDER
-    from provision.render import quoting
+    from provision.core import quoting
+    from provision.environment.state import OWN_FOLDER
 
     kind = _script_kind(shell)
     print("." if kind == "sh" else "source", getattr(quoting, kind)(prefix / OWN_FOLDER / f"{action}.{kind}"))
@@ -60,8 +60,8 @@ def _print_source_line(prefix: Path, action: str, shell: str | None) -> None:
 def activate(where: Where, folder: Folder = None, shell: Shell = None) -> None:
     """Print the line that activates the environment: eval "$(provision activate)"."""
     from provision.cli import choices
-    from provision.install.running import require_ready
-    from provision.install.state import read_state
+    from provision.environment.state import read_state
+    from provision.environment.variables import require_ready
 
     prefix = choices.existing_prefix(where, folder)
     require_ready(prefix)
@@ -87,7 +87,7 @@ def deactivate(shell: Shell = None) -> None:
 def list_environments(as_json: Json = False) -> None:
     """List the environments that provision made."""
     from provision.cli import output
-    from provision.install.prefixes import our_environments
+    from provision.environment.prefixes import our_environments
 
     found = [
         {"prefix": str(prefix), "project": state.project, "stack": state.stack, "ready": state.ready}
@@ -113,7 +113,7 @@ def remove(
 ) -> None:
     """Delete an environment that provision made. The project's files stay."""
     from provision.cli import choices, output
-    from provision.install import prefixes
+    from provision.environment import prefixes
     from provision.install.kernel import unregister_kernels
     from provision.project.folder import Project
 
@@ -131,7 +131,7 @@ def remove(
         )
     if not yes and sys.stdin.isatty():
         typer.confirm(f"Delete {prefix}?", abort=True, err=True)
-    with prefixes.held(prefix):
+    with prefixes.lock_prefix(prefix):
         prefixes.erase(prefix)
     unregister_kernels(prefix)
     if as_json:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from provision.cli import output
-from provision.diagnose.finding import Finding
+from provision.core.findings import Finding
 
 _STYLES = {"error": "bold red", "warning": "bold yellow", "info": "dim"}
 

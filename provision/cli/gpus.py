@@ -18,7 +18,7 @@ _UNKNOWN = "unknown"
 def gpus(as_json: Json = False) -> None:
     """Show the GPUs, the freest first, each with the cuda:N that torch will use."""
     from provision.cli import output
-    from provision.errors import WorkFailed
+    from provision.core.errors import WorkFailed
     from provision.gpus.devices import read_machine
     from provision.gpus.view import view_of
     from provision.host.visibility import VARIABLE

@@ -4,14 +4,15 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from provision import settings
+from provision.catalog import Source
 from provision.cli import output
 from provision.cli.options import Stack
-from provision.errors import BadInput
+from provision.core import settings
+from provision.core.errors import BadInput
 from provision.host.target import Target
 from provision.importing import import_file
 from provision.project.folder import Project
-from provision.project.installable import kind_of
+from provision.project.input_kind import kind_of
 from provision.recipe.model import Recipe
 
 
@@ -30,7 +31,7 @@ def imported_recipe(stack: Stack, project: Project, target: Target, choices: Map
         choices,
         project=project.folder,
         upgrade=stack.upgrade,
-        sources=settings.enabled_sources(),
+        sources=Source.enabled(),
         use_pyg_index=settings.uses_pyg_index(),
     )
     output.say(f"Read {stack.origin}{', with these changes:' if imported.changes else '.'}", errors=True)

@@ -15,7 +15,7 @@ from typing import Any
 
 import typer
 
-from provision.cli import checking, choices, machine, output
+from provision.cli import check, choices, output, probe
 from provision.cli.arguments import as_arguments
 from provision.cli.options import Stack, Where
 from provision.cli.sending import Sender
@@ -23,14 +23,14 @@ from provision.cli.via import Via
 from provision.cluster import jobs
 from provision.cluster.model import ERR_FILE, OUT_FILE
 from provision.cluster.slurm import gpu_types
-from provision.errors import BadInput, ProvisionError
+from provision.core.errors import BadInput, ProvisionError
+from provision.environment.prefixes import require_usable
+from provision.environment.state import read_state
+from provision.environment.variables import require_ready
 from provision.host.machine import Host, local_host
 from provision.host.target import parse_gpu
-from provision.install.prefixes import require_usable
-from provision.install.running import require_ready
-from provision.install.state import read_state
 from provision.project.folder import Project
-from provision.project.installable import kind_of
+from provision.project.input_kind import kind_of
 
 Command = Callable[..., None]
 Values = dict[str, Any]
@@ -53,7 +53,7 @@ def dispatch(command: Command, values: Values, options: Via) -> None:
 
 def _probe(command: Command, values: Values, sender: Sender) -> None:
     host, node = _probed(sender)
-    machine.show_host(host, sender.as_json, node)
+    probe.show_host(host, sender.as_json, node)
 
 
 def _plan(command: Command, values: Values, sender: Sender) -> None:
@@ -149,7 +149,7 @@ def _create(command: Command, values: Values, sender: Sender) -> None:
         output.show_json(json.loads(closing_words.getvalue()) | {"check": report})
     else:
         if report:
-            checking.show_report(report, prefix)
+            check.show_report(report, prefix)
         if not failed:
             sys.stdout.write(closing_words.getvalue())
     raise typer.Exit(int(failed))
@@ -193,12 +193,12 @@ def _check(command: Command, values: Values, sender: Sender) -> None:
     if sender.as_json:
         output.show_json(report)
     else:
-        checking.show_report(report, prefix)
+        check.show_report(report, prefix)
     raise typer.Exit(int(report["verdict"] == "failed"))
 
 
 def _report_from_node(values: Values, prefix: Path | None, sender: Sender) -> dict[str, Any]:
-    arguments, asked = as_arguments(checking.check, values | {"as_json": True}), sender.resources
+    arguments, asked = as_arguments(check.check, values | {"as_json": True}), sender.resources
     if asked.nodes == 1:
         outcome = sender.send(jobs.command_job(arguments, asked, sender.templates), [OUT_FILE])
         report = jobs.read_report(outcome.results[OUT_FILE], outcome.code)

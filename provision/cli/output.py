@@ -12,8 +12,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from provision.errors import ProvisionError
-from provision.network.urls import without_credentials
+from provision.backends.mirrors import without_credentials
+from provision.core.errors import ProvisionError
+from provision.core.remedies import flag_of
 
 _LOG_WIDTH = 200
 # A command within prose: in backticks, or ours after a colon, up to the sentence's end.
@@ -77,7 +78,13 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> N
 
 
 def show_error(error: ProvisionError, arguments: Sequence[str]) -> None:
-    retry = retry_command(arguments, error.retry_with) if error.retry_with else None
+    retry = (
+        retry_command(
+            arguments, {flag_of(k): "" if v is True else str(v) for k, v in error.remedy.retry.items()}
+        )
+        if error.remedy.retry
+        else None
+    )
     say(without_credentials(error.summary), label="error: ", style="bold red", errors=True)
     for line in error.evidence:
         say(without_credentials(line), indent=2, errors=True)

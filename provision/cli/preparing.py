@@ -3,23 +3,23 @@
 from contextlib import ExitStack
 from dataclasses import fields, replace
 
-from provision import files
 from provision.cli import choices
-from provision.cli.locking import Locked, lock_every_platform
+from provision.cli.lock import Locked, lock_every_platform
 from provision.cli.options import Stack, Where
-from provision.errors import BadInput
+from provision.core import files
+from provision.core.errors import BadInput
+from provision.core.progress import Progress
+from provision.core.versions import Version
+from provision.environment.prefixes import require_compilable, require_usable
 from provision.host.machine import Host
-from provision.install.compiling import activation_for
-from provision.install.creation import Creation
+from provision.install.installer import Installer
 from provision.install.origins import Origins
-from provision.install.prefixes import require_compilable, require_usable
-from provision.lock.model import Lock
-from provision.plan.hosting import require_runnable
-from provision.progress import Progress
+from provision.install.toolchain import activation_for
+from provision.lockfile.model import Lock
+from provision.plan.host_fit import require_runnable
 from provision.project.folder import Local, Project
-from provision.project.installable import kind_of
+from provision.project.input_kind import kind_of
 from provision.recipe.model import Recipe
-from provision.versions import Version
 
 # The options that choose no package.
 _PLACING = {"origin", "folder", "cuda_home", "target", "gpu", "driver", "glibc"}
@@ -44,7 +44,7 @@ class Preparation:
         self.local = Local(self._prefix, choices.cuda_home(stack, self.project))
         self.results: list[Locked] = []
 
-    def creation(self, open_files: ExitStack) -> Creation:
+    def creation(self, open_files: ExitStack) -> Installer:
         stack = self._stack
         files.require_writable(self.project.folder, "--dir")
         require_usable(self._prefix, self.project.folder)
@@ -58,12 +58,12 @@ class Preparation:
                 fix="Leave them out.",
             )
         if kind == "lock":
-            from provision.lock.foreign import read_any_lock
+            from provision.lockfile.foreign import read_any_lock
 
             return self._creation(
                 Recipe(target=choices.typed_target(stack)), read_any_lock(stack.origin, self._host.platform)
             )
-        from provision.pack.reading import PackOrigins, opened_pack
+        from provision.pack.reader import PackOrigins, opened_pack
 
         pack = open_files.enter_context(opened_pack(stack.origin))
         if pack.platform != self._host.platform:
@@ -103,7 +103,7 @@ class Preparation:
         )
         return self.results[0].workspace.here, self.results[0].lock
 
-    def _creation(self, recipe: Recipe, lock: Lock) -> Creation:
+    def _creation(self, recipe: Recipe, lock: Lock) -> Installer:
         stack = self._stack
         for_elsewhere = bool(stack.target or stack.gpu or stack.driver or stack.glibc)
         for warning in require_runnable(lock.build, self._host.target, recipe, for_elsewhere=for_elsewhere):
@@ -113,4 +113,4 @@ class Preparation:
             result.save()
         self.project.hide_local_files()
         origins = Origins(lock, offline=self._offline)
-        return Creation(self._prefix, self.project.folder, recipe, lock, activation, origins, self._progress)
+        return Installer(self._prefix, self.project.folder, recipe, lock, activation, origins, self._progress)

@@ -10,7 +10,7 @@ from rich import filesize
 from rich import progress as bars
 
 from provision.cli import output
-from provision.progress import Progress
+from provision.core.progress import Progress
 
 # Smaller files come and go too fast to be worth a line or a bar.
 _NOTABLE_BYTES = 5_000_000

@@ -11,11 +11,11 @@ from provision.cli import output
 from provision.cli.progress import showing_progress
 from provision.cli.via import Via
 from provision.cluster.condor import Condor
-from provision.cluster.following import Follower, Outcome
 from provision.cluster.model import Job, Resources, Submission, parse_duration
+from provision.cluster.monitor import JobMonitor, JobResult
 from provision.cluster.slurm import SlurmAttached, SlurmBatch
-from provision.errors import BadInput, suggest
-from provision.gpus.choosing import parse_size
+from provision.core.errors import BadInput, suggest
+from provision.gpus.selection import parse_size
 from provision.project.folder import Project
 from provision.render.templates import Templates
 
@@ -46,7 +46,7 @@ class Sender:
 
     def send(
         self, job: Job, results: Sequence[str] = (), shown: Mapping[str, TextIO] | None = None
-    ) -> Outcome:
+    ) -> JobResult:
         """`shown` names the job's files that go to a stream of ours. A dry run ends the command here."""
         submission = self._submission(job)
         if self.options.dry_run:
@@ -54,7 +54,7 @@ class Sender:
             raise typer.Exit
         relays = {name: _writer(stream) for name, stream in (shown or {}).items()}
         with showing_progress() as progress:
-            return Follower(self._patience, progress, relays).run(submission, results)
+            return JobMonitor(self._patience, progress, relays).run(submission, results)
 
     def _submission(self, job: Job) -> Submission:
         if self.options.via == "condor":

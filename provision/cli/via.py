@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from provision.cluster.condor_events import read_events
 from provision.cluster.model import SCRIPT_FILE, Job, Phase, Status, Submission
 from provision.cluster.programs import ask, require_program
-from provision.errors import BadInput, WorkFailed
+from provision.core.errors import BadInput, WorkFailed
 
 _SUBMIT_FILE, _EVENTS_FILE = "job.sub", "events"
 # Unasked, a pool gives as little as 128 MB, and holds the job when torch loads.

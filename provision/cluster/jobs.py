@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from provision.cluster.model import Job, Resources
-from provision.errors import BadInput, WorkFailed
+from provision.core.errors import BadInput, WorkFailed
+from provision.core.versions import Version
 from provision.host.machine import Host
 from provision.host.nvml import Driver, cuda_version, explain_failure
-from provision.host.target import PLATFORMS, Gpu, parse_glibc
+from provision.host.target import PLATFORMS, GpuModel, parse_glibc
 from provision.host.toolkits import SEARCHED, Toolkit
 from provision.render.templates import Templates
 from provision.smoke.standalone.results import SCRIPT, Result, report
-from provision.versions import Version
 
 # A short job starts sooner: it fits into the gaps between long ones.
 _DEFAULT_SECONDS = {"probe": 5 * 60, "check": 30 * 60, "create": 120 * 60}
@@ -83,7 +83,7 @@ def _read_driver(facts: Mapping[str, Any]) -> Driver:
         if "error" in gpu:
             problem = f"GPU {index}: {explain_failure(gpu['error']).problem}"
         else:
-            gpus.append(Gpu(Version.parse(gpu["capability"]), gpu["name"]))
+            gpus.append(GpuModel(Version.parse(gpu["capability"]), gpu["name"]))
     return Driver(Version.parse(facts["version"]), cuda_version(facts["cuda"]), tuple(gpus), problem)
 
 

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
 from provision.render.templates import Templates
 
 SCRIPT_FILE, OUT_FILE, ERR_FILE = "job.sh", "out", "err"

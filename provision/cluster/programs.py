@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
 from provision.host.visibility import VARIABLE
 
 _SECONDS_TO_ANSWER = 120

@@ -12,7 +12,7 @@ from pathlib import Path
 from provision.cluster.model import ERR_FILE, OUT_FILE, SCRIPT_FILE, Job, Phase, Status, Submission
 from provision.cluster.programs import ask, job_variables, require_program
 from provision.cluster.slurm_states import read_accounting, read_job
-from provision.errors import BadInput, ProvisionError, WorkFailed
+from provision.core.errors import BadInput, ProvisionError, WorkFailed
 
 _SHOW_PARTITIONS = "sinfo -o '%P %G %l'"
 _REJECTED_FIX = (

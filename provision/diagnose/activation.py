@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from provision.diagnose.installation import Installation
-from provision.diagnose.shell.reading import Assignment, Shell
+from provision.diagnose.shell.interpreter import Assignment, Shell
 from provision.diagnose.shell.words import UNKNOWN
-from provision.install.running import stored_variables
+from provision.environment.installation import Installation
+from provision.environment.variables import stored_variables
 
 
 @dataclass(frozen=True)

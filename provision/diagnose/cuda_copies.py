@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from provision.binaries.search import Loaded, Rule
+from provision.binaries.search import Loaded, SearchRule
 from provision.catalog import load_catalog
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.loads import Load
@@ -55,7 +55,7 @@ def shadows(subject: Subject) -> list[Shadow]:
         forced = [one for one in subject.python[1].added if knowledge().cuda_component(one.name)]
         for winner in (*(forced if load is subject.loads.torch else ()), *cuda_libraries(subject, load)):
             is_outside = not subject.owns(subject.files.real(winner.path))
-            if winner.rule in (Rule.LIBRARY_PATH, Rule.PRELOAD) and is_outside:
+            if winner.rule in (SearchRule.LIBRARY_PATH, SearchRule.PRELOAD) and is_outside:
                 own = own_library(subject, package, winner.name)
                 if own and (package, winner.name) not in found and not _same_bytes(own, winner.path):
                     found[package, winner.name] = Shadow(package, winner, own)

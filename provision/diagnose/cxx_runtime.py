@@ -6,9 +6,9 @@ from itertools import islice
 
 from provision.binaries.elf import newest
 from provision.binaries.search import Loaded
+from provision.core.versions import Version
 from provision.diagnose.loads import Load
 from provision.diagnose.subject import Subject
-from provision.versions import Version
 
 # In the order in which they must be loaded.
 LIBGCC, LIBSTDCXX = RUNTIME = ("libgcc_s.so.1", "libstdc++.so.6")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from provision.core.findings import Finding
 from provision.diagnose.checks import (
     activation_scripts,
     compilers,
@@ -17,9 +18,8 @@ from provision.diagnose.checks import (
     other_libraries,
     unfinished,
 )
-from provision.diagnose.finding import Finding
-from provision.diagnose.installation import Installation
 from provision.diagnose.subject import Subject
+from provision.environment.installation import Installation
 from provision.host.machine import Host
 from provision.host.target import Target
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from provision.diagnose.texts import read_text
+from provision.core.text import read_text
 
 _MOST_FILES = 300
 _DEFINITION = re.compile(r"^(?:@|def |class ).*\n(?:[ \t)#].*\n|\n)*", re.MULTILINE)

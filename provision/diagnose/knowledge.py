@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from provision.documents import TextLoader
-from provision.versions import Version
+from provision.core.documents import TextLoader
+from provision.core.versions import Version
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
 from provision.binaries.elf import Elf
-from provision.binaries.loader import Opened, Process
+from provision.binaries.loader import LoaderProcess, Opened
 from provision.binaries.search import Loaded
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.modules import Compiled, Module
@@ -21,7 +21,7 @@ TORCH_SYMBOL = re.compile(rb"_Z[A-Z]*(3c10|2at|5torch|6caffe2)|aoti_torch_|torch
 @dataclass(frozen=True)
 class Load:
     module: Module
-    process: Process
+    process: LoaderProcess
     # For an extension of torch, only what it adds to torch.
     opened: Opened
     extends_torch: bool = False
@@ -33,14 +33,14 @@ class Load:
 
 class Loads:
     def __init__(
-        self, python: Process, compiled: Compiled, torch: TorchBuild | None, preloads: Preloads
+        self, python: LoaderProcess, compiled: Compiled, torch: TorchBuild | None, preloads: Preloads
     ) -> None:
         self._compiled, self._torch, self._preloads = compiled, torch, preloads
         self._files = python.search.files
         self.python = self._with_preloads(python, AT_START)
         self._before = cache(partial(self._with_preloads, self.python))
 
-    def _with_preloads(self, process: Process, package: str) -> Process:
+    def _with_preloads(self, process: LoaderProcess, package: str) -> LoaderProcess:
         process = process.fork()
         for path in self._preloads.get(package, ()):
             process.open(path)
@@ -67,7 +67,7 @@ class Loads:
             )
         return Load(Module("torch", main.path if main else str(self._torch.folder)), process, opened)
 
-    def _torch_files(self, torch: TorchBuild, main: Module | None, process: Process) -> Iterator[str]:
+    def _torch_files(self, torch: TorchBuild, main: Module | None, process: LoaderProcess) -> Iterator[str]:
         if os.path.lexists(first := torch.folder / "lib/libtorch_global_deps.so"):
             yield str(first)
         if any(name.startswith("libcudart.") for name in process.by_name):

@@ -4,8 +4,8 @@ import ast
 import os
 import re
 
-from provision.diagnose.installation import Installation
-from provision.diagnose.texts import read_text
+from provision.core.text import read_text
+from provision.environment.installation import Installation
 
 MODULE = "_provision_preload"
 # Python reads .pth files in the order of their names.

@@ -7,23 +7,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from provision.binaries.loader import Opened, Process
-from provision.binaries.search import Files, Loaded, Rule, library_path
+from provision.binaries.loader import LoaderProcess, Opened
+from provision.binaries.search import Files, Loaded, SearchRule, library_path
 from provision.binaries.system import System, this_system
+from provision.core.errors import WorkFailed
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.specs import pip_name
 from provision.diagnose.activation import Variables, after_activation
 from provision.diagnose.imports import Imports
-from provision.diagnose.installation import Installation
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.loads import Load, Loads
 from provision.diagnose.modules import Compiled, Module, find_compiled
-from provision.diagnose.packages import Distribution, distributions_in
 from provision.diagnose.preloads import read_preloads
-from provision.diagnose.texts import command, fix
 from provision.diagnose.torch_build import TorchBuild, find_torch
-from provision.errors import WorkFailed
+from provision.environment.installation import Installation
+from provision.environment.packages import Distribution, distributions_in
 from provision.host.machine import Host
 from provision.host.target import Target
-from provision.recipe.values import pip_name
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,11 @@ class Subject:
     def system(self) -> System:
         return this_system(self.host.glibc)
 
-    def start(self, program: str | Path) -> tuple[Process, Opened] | None:
-        return Process.start(str(program), self.variables.values, self.system, self.files)
+    def start(self, program: str | Path) -> tuple[LoaderProcess, Opened] | None:
+        return LoaderProcess.start(str(program), self.variables.values, self.system, self.files)
 
     @cached_property
-    def python(self) -> tuple[Process, Opened]:
+    def python(self) -> tuple[LoaderProcess, Opened]:
         """Where bin/python is a script or is broken, another Python stands in: the rest is still checked."""
         versioned = self.prefix / "bin" / self.installation.python_name
         for program in (self.installation.python, versioned, sys.executable):
@@ -136,31 +137,31 @@ class Subject:
 
     def why_it_wins(self, copy: Loaded) -> str:
         asker = copy.asker.path if copy.asker else "Python"
-        if copy.rule is Rule.PRELOAD:
+        if copy.rule is SearchRule.PRELOAD:
             return f"LD_PRELOAD forces it, {self.variables.origin('LD_PRELOAD')}"
-        if copy.rule is Rule.LIBRARY_PATH:
+        if copy.rule is SearchRule.LIBRARY_PATH:
             entry = self.library_path_entry(copy.path)
             shown = entry or "an empty entry, which means the current folder"
             return f"LD_LIBRARY_PATH holds {shown}, {self.variables.origin('LD_LIBRARY_PATH', entry)}"
-        if copy.rule is Rule.SYSTEM and copy.asker and copy.asker.elf.runpath is not None:
+        if copy.rule is SearchRule.SYSTEM and copy.asker and copy.asker.elf.runpath is not None:
             return (
                 f"{asker} has DT_RUNPATH, which hides Python's DT_RPATH, so the search ends in the system's"
             )
-        if copy.rule is Rule.SYSTEM:
+        if copy.rule is SearchRule.SYSTEM:
             return "no folder that is searched before the system's has one"
-        if copy.rule is Rule.PATH:
+        if copy.rule is SearchRule.PATH:
             return "it is loaded by its full path"
         return f"{copy.rule.value} leads there when {asker} asks"
 
     def repair(self, advice: str) -> str:
-        return fix(advice, command("provision", "repair", "-p", self.prefix))
+        return Remedy(advice, shell_command("provision", "repair", "-p", self.prefix))
 
     def pip(self, *arguments: str) -> str:
         """uv makes environments without pip."""
         if "pip" in self.distributions:
-            return command(self.installation.python, "-m", "pip", *arguments)
+            return shell_command(self.installation.python, "-m", "pip", *arguments)
         words = [word for word in arguments if word != "--yes"]
-        return command("uv", "pip", words[0], "--python", self.installation.python, *words[1:])
+        return shell_command("uv", "pip", words[0], "--python", self.installation.python, *words[1:])
 
     def conda_install(self, *arguments: str) -> str:
-        return command("conda", "install", "-p", self.prefix, "-c", "conda-forge", *arguments)
+        return shell_command("conda", "install", "-p", self.prefix, "-c", "conda-forge", *arguments)

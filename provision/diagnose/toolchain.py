@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provision.catalog import load_catalog
-from provision.diagnose.packages import release
+from provision.core.text import read_text
+from provision.core.versions import Version
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import read_text
+from provision.environment.packages import release
 from provision.host.toolkits import Toolkit, read_toolkit
-from provision.versions import Version
 
 HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH")
 _BANNER = re.compile(rb"release (\d{1,3}\.\d{1,3})\b")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import Malformed, open_image
-from provision.diagnose.packages import release
-from provision.diagnose.texts import read_text
-from provision.versions import Version
+from provision.core.text import read_text
+from provision.core.versions import Version
+from provision.environment.packages import release
 
 _ARCH_FLAGS = re.compile(rb"\0(sm_[0-9]+[af]?(?: (?:sm|compute)_[0-9]+[af]?)+)\0")
 

@@ -9,12 +9,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from provision.errors import BadInput, ProvisionError
-from provision.gpus.choosing import Wish, kernels_of, parse_size
+from provision.core.errors import BadInput, ProvisionError
+from provision.core.progress import Progress
+from provision.gpus.allocation import take
 from provision.gpus.devices import Gpu, Process, read_machine
-from provision.gpus.taking import take
+from provision.gpus.selection import GpuRequest, kernels_of, parse_size
 from provision.gpus.view import view_of
-from provision.progress import Progress
 
 __all__ = ["Gpu", "Process", "ProvisionError", "list_gpus", "use_gpus"]
 
@@ -40,7 +40,7 @@ def use_gpus(
             f"{imported[0]} is already imported, so a choice of GPUs might have no effect.",
             fix=f"Call use_gpus() above `import {imported[0]}`.",
         )
-    wish = Wish(count, tuple(map(str, ids)), parse_size(min_free) if min_free else 0, wait)
+    wish = GpuRequest(count, tuple(map(str, ids)), parse_size(min_free) if min_free else 0, wait)
     taken = take(wish, kernels_of(Path(sys.prefix)), os.environ, Progress())
     os.environ.update(taken.variables)
     return list(taken.gpus)

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
-from provision import files
+from provision.core import files
 from provision.gpus.devices import Gpu
 
 # Runs started by a run compete with each other for its GPUs, not with it.

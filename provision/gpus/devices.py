@@ -8,9 +8,9 @@ from typing import Any
 
 import pynvml
 
-from provision.errors import WorkFailed
+from provision.core.errors import WorkFailed
+from provision.core.versions import Version
 from provision.host.nvml import Failure, driver_versions, explain_failure, nvml_started
-from provision.versions import Version
 
 _COMPUTE_MODES = {
     pynvml.NVML_COMPUTEMODE_PROHIBITED: "prohibited",

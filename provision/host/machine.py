@@ -6,11 +6,11 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.host.nvml import Driver, query_driver
 from provision.host.target import PLATFORMS, TARGET_FORMAT, Target, distinct, own_platform, parse_glibc
 from provision.host.toolkits import Toolkit, find_toolkits
-from provision.versions import Version
 
 _COMMON_GLIBC = Version.parse("2.28")
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from provision.versions import Version
+from provision.core.versions import Version
 
 _CUDA_MODULE = re.compile(
     r"(?:.*/)?(?:nvidia[-_])?cuda(?:[-_]?toolkit)?[/_-]?(\d+\.\d+)[^/]*(?:/toolkit(?:/[^/]+)?)?",

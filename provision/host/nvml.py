@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import pynvml
 
-from provision.host.target import Gpu
-from provision.versions import Version
+from provision.core.versions import Version
+from provision.host.target import GpuModel
 
 _TELL_ADMINISTRATOR = "Use another machine, and send its administrator the output of: nvidia-smi"
 _NEEDS_RESTART = "Use another machine, and ask the administrator to restart this one."
@@ -82,7 +82,7 @@ class Driver:
 
     version: Version | None = None
     cuda: Version | None = None
-    gpus: tuple[Gpu, ...] = ()
+    gpus: tuple[GpuModel, ...] = ()
     problem: str = ""
 
 
@@ -121,7 +121,7 @@ def _read_driver() -> Driver:
         try:
             handle = pynvml.nvmlDeviceGetHandleByIndex(index)
             major, minor = pynvml.nvmlDeviceGetCudaComputeCapability(handle)
-            gpus.append(Gpu(Version.parse(f"{major}.{minor}"), _name(handle)))
+            gpus.append(GpuModel(Version.parse(f"{major}.{minor}"), _name(handle)))
         except pynvml.NVMLError as error:
             problem = f"GPU {index}: {explain_failure(error.value).problem}"
     return Driver(*driver_versions(), tuple(gpus), problem)

@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from platform import machine
 
-from provision import documents
 from provision.catalog import load_catalog
-from provision.errors import BadInput, suggest
-from provision.versions import Version
+from provision.core import documents
+from provision.core.errors import BadInput, suggest
+from provision.core.versions import Version
 
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 TARGET_FORMAT = 1
 
 
 @dataclass(frozen=True, order=True)
-class Gpu:
+class GpuModel:
     capability: Version
     name: str = field(default="", compare=False)
 
@@ -36,7 +36,7 @@ class Gpu:
 class Target:
     platform: str | None = None
     driver: Version | None = None
-    gpus: tuple[Gpu, ...] = ()
+    gpus: tuple[GpuModel, ...] = ()
     glibc: Version | None = None
 
     def over(self, other: Target) -> Target:
@@ -49,7 +49,7 @@ class Target:
         )
 
 
-def distinct(gpus: Iterable[Gpu]) -> tuple[Gpu, ...]:
+def distinct(gpus: Iterable[GpuModel]) -> tuple[GpuModel, ...]:
     return tuple(sorted(dict.fromkeys(gpus)))
 
 
@@ -82,11 +82,11 @@ def own_platform() -> str:
     return PLATFORMS.get(machine(), "linux-64") if sys.platform == "linux" else "linux-64"
 
 
-def parse_gpu(text: str) -> Gpu:
+def parse_gpu(text: str) -> GpuModel:
     """Takes 8.6, sm_86, 86, or a card's name as nvidia-smi prints it."""
     text = text.strip()
     if number := re.fullmatch(r"(?:sm_?|compute_)?([3-9]|[12][0-9])\.?([0-9])[af]?", text, re.IGNORECASE):
-        return Gpu(Version.parse(f"{number[1]}.{number[2]}"))
+        return GpuModel(Version.parse(f"{number[1]}.{number[2]}"))
     cards = {name: capability for capability, family in load_catalog().gpus.items() for name in family.names}
     mentioned = [name for name in cards if re.search(_name_pattern(name), text, re.IGNORECASE)]
     if not mentioned:
@@ -96,7 +96,7 @@ def parse_gpu(text: str) -> Gpu:
             "nvidia-smi --query-gpu=compute_cap --format=csv",
         )
     name = max(mentioned, key=len)
-    return Gpu(cards[name], name)
+    return GpuModel(cards[name], name)
 
 
 def _name_pattern(name: str) -> str:
@@ -137,11 +137,11 @@ def target_from_fields(fields: dict[str, documents.Node]) -> Target:
     )
 
 
-def _gpu_entry(node: documents.Node) -> Gpu:
+def _gpu_entry(node: documents.Node) -> GpuModel:
     if not isinstance(node.value, dict):
         return node.parsed(parse_gpu)
     fields = node.filled(required=["capability"])
-    return Gpu(
+    return GpuModel(
         fields["capability"].parsed(parse_gpu).capability, fields["name"].text() if "name" in fields else ""
     )
 

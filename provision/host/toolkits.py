@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from glob import glob
 from pathlib import Path
 
-from provision.versions import Version
+from provision.core.versions import Version
 
 SEARCHED = (
     "/usr/local/cuda*",

@@ -1,7 +1,7 @@
 """Turns someone else's environment file into a recipe, and says what it changed and why."""
 
-from provision.importing.changes import Change
+from provision.importing.changes import Adjustment
 from provision.importing.importer import Imported, import_file
-from provision.importing.loosening import loosen
+from provision.importing.relaxation import loosen
 
-__all__ = ["Change", "Imported", "import_file", "loosen"]
+__all__ = ["Adjustment", "Imported", "import_file", "loosen"]

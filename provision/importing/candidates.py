@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from provision.catalog import Build, Source
+from provision.core.versions import Version
 from provision.importing.intent import Intent
 from provision.importing.listing import Entry
 from provision.importing.pythons import newest_python
 from provision.plan.candidates import Request
-from provision.plan.fit import target_conflicts
+from provision.plan.compatibility import target_conflicts
 from provision.recipe.model import COMPANIONS
 from provision.smoke.standalone.archs import cubin_for
-from provision.versions import Version
 
 
 @dataclass(frozen=True)

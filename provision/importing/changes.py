@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Change:
+class Adjustment:
     what: str
     why: str
 
 
 @dataclass
-class Changes:
+class Adjustments:
     """Those with one verb and one reason are told together: an export drops dozens of packages."""
 
     _subjects: dict[tuple[str, str], list[str]] = field(default_factory=dict)
@@ -25,6 +25,6 @@ class Changes:
     def replace(self, old: str, new: str, why: str) -> None:
         self.add("Replaced", f"{old} with {new}", why)
 
-    def __iter__(self) -> Iterator[Change]:
+    def __iter__(self) -> Iterator[Adjustment]:
         for (verb, why), subjects in self._subjects.items():
-            yield Change(f"{verb} {', '.join(dict.fromkeys(subjects))}", why)
+            yield Adjustment(f"{verb} {', '.join(dict.fromkeys(subjects))}", why)

@@ -7,21 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from provision.catalog import Source, load_catalog
-from provision.documents import Node
-from provision.errors import BadInput
+from provision.core.documents import Node
+from provision.core.errors import BadInput
 from provision.host.target import Target
 from provision.importing import places
 from provision.importing.addresses import without_secrets
 from provision.importing.candidates import Candidates
-from provision.importing.changes import Change, Changes
+from provision.importing.changes import Adjustment, Adjustments
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
 from provision.importing.pins import beside_planned, with_one_owner
 from provision.importing.pyg import settle_pyg, with_implied_extensions
-from provision.importing.reading import read_listing
-from provision.importing.stack import Stack, choose_stack
+from provision.importing.readers import read_listing
+from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
 from provision.recipe import values
 from provision.recipe.model import COMPANIONS, Recipe
@@ -30,7 +30,7 @@ from provision.recipe.model import COMPANIONS, Recipe
 @dataclass(frozen=True)
 class Imported:
     recipe: Recipe
-    changes: tuple[Change, ...]
+    changes: tuple[Adjustment, ...]
 
 
 def import_file(
@@ -44,23 +44,18 @@ def import_file(
     use_pyg_index: bool,
 ) -> Imported:
     """`overrides` are the recipe's fields that flags set. They win over the file."""
-    changes = Changes()
-    try:
-        listing = applicable(read_listing(path, target.platform or "linux-64", changes), overrides, changes)
-        listing = with_implied_extensions(listing, changes)
-        intent = read_intent(listing, overrides, changes)
-        request = Request(_outline(intent, target, overrides), load_catalog(), sources, use_pyg_index)
-        origin = places.framework_origin(listing, intent.framework)
-        # The stack matters most, so its changes are told first.
-        moves = Changes()
-        candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin)
-        stack = choose_stack(candidates, moves, upgrade=upgrade)
-        _tell_origin(listing, stack, moves)
-        recipe = _filled(listing, stack, request, project, moves)
-    except BadInput as error:
-        error.summary, error.fix = without_secrets(error.summary), without_secrets(error.fix)
-        error.evidence, error.args = tuple(map(without_secrets, error.evidence)), (error.summary,)
-        raise
+    changes = Adjustments()
+    listing = applicable(read_listing(path, target.platform or "linux-64", changes), overrides, changes)
+    listing = with_implied_extensions(listing, changes)
+    intent = read_intent(listing, overrides, changes)
+    request = Request(_outline(intent, target, overrides), load_catalog(), sources, use_pyg_index)
+    origin = places.framework_origin(listing, intent.framework)
+    # The stack matters most, so its changes are told first.
+    moves = Adjustments()
+    candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin)
+    stack = choose_stack(candidates, moves, upgrade=upgrade)
+    _tell_origin(listing, stack, moves)
+    recipe = _filled(listing, stack, request, project, moves)
     return Imported(recipe, (*moves, *changes))
 
 
@@ -74,7 +69,7 @@ def _outline(intent: Intent, target: Target, overrides: Mapping[str, Any]) -> Re
     )
 
 
-def _tell_origin(listing: Listing, stack: Stack, changes: Changes) -> None:
+def _tell_origin(listing: Listing, stack: ImportedStack, changes: Adjustments) -> None:
     build = stack.build
     own = listing.named(build.framework)
     if not own:
@@ -91,7 +86,9 @@ def _tell_origin(listing: Listing, stack: Stack, changes: Changes) -> None:
         changes.add("Kept", "the CPU build", "that is what was asked for; --cuda auto takes one for the GPU.")
 
 
-def _filled(listing: Listing, stack: Stack, request: Request, project: Path, changes: Changes) -> Recipe:
+def _filled(
+    listing: Listing, stack: ImportedStack, request: Request, project: Path, changes: Adjustments
+) -> Recipe:
     exported = is_export(listing)
     entries, features = listing.entries, stack.recipe.features
     if stack.build.framework == "torch":
@@ -143,7 +140,7 @@ def _compiling(listing: Listing, exported: bool) -> list[str]:
     ]
 
 
-def _name(node: Node | None, changes: Changes) -> str | None:
+def _name(node: Node | None, changes: Adjustments) -> str | None:
     try:
         return node.parsed(values.parse_name) if node else None
     except BadInput:
@@ -151,7 +148,7 @@ def _name(node: Node | None, changes: Changes) -> str | None:
         return None
 
 
-def _variables(variables: Mapping[str, Node], changes: Changes) -> dict[str, str]:
+def _variables(variables: Mapping[str, Node], changes: Adjustments) -> dict[str, str]:
     groups, kept = knowledge().variables, {}
     for name, node in variables.items():
         value = node.text()

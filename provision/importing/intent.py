@@ -6,27 +6,27 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from provision.catalog import Build, load_catalog
-from provision.documents import Node
-from provision.errors import BadInput
+from provision.core.documents import Node
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
-from provision.importing.changes import Changes
+from provision.importing.changes import Adjustments
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing, quoted
 from provision.importing.variant import Claim, Weight, cuda_claims
 from provision.recipe.model import COMPANIONS
-from provision.versions import Version
 
 
 @dataclass(frozen=True)
-class Wish:
+class WantedVersion:
     """What some lines ask of one version."""
 
     bounds: tuple[Bound, ...] = ()
     lines: tuple[Node, ...] = ()
 
     @classmethod
-    def of(cls, entries: list[Entry]) -> "Wish":
+    def of(cls, entries: list[Entry]) -> "WantedVersion":
         bounded = [entry for entry in entries if entry.bound]
         return cls(tuple(entry.bound for entry in bounded), tuple(entry.written for entry in bounded))
 
@@ -48,10 +48,10 @@ class Wish:
 @dataclass(frozen=True)
 class Intent:
     framework: str
-    version: Wish
-    python: Wish
+    version: WantedVersion
+    python: WantedVersion
     cuda: tuple[Claim, ...]
-    companions: Mapping[str, Wish]
+    companions: Mapping[str, WantedVersion]
 
     def allows_cuda(self, build: Build) -> bool:
         """A file that says nothing of CUDA does not mean the CPU."""
@@ -63,20 +63,24 @@ class Intent:
 
     @property
     def pinned_cuda(self) -> Version | None:
-        return Wish(tuple(claim.cuda for claim in self.cuda if claim.cuda)).pinned
+        return WantedVersion(tuple(claim.cuda for claim in self.cuda if claim.cuda)).pinned
 
     def lines(self) -> list[str]:
         nodes = (*self.version.lines, *(claim.line for claim in self.cuda[:1]), *self.python.lines)
         return list(dict.fromkeys(quoted(node) for node in nodes if node.origin))
 
 
-def applicable(listing: Listing, overrides: Mapping[str, Any], changes: Changes) -> Listing:
+def applicable(listing: Listing, overrides: Mapping[str, Any], changes: Adjustments) -> Listing:
     """Without the lines that a selector or a marker rules out. Any other marker is the solver's to weigh."""
     known = load_catalog().pythons
     unconditional = [
         entry for entry in listing.named("python") if not entry.selector or entry.selector(known[0])
     ]
-    wish = Wish((Bound.starting(overrides["python"]),)) if "python" in overrides else Wish.of(unconditional)
+    wish = (
+        WantedVersion((Bound.starting(overrides["python"]),))
+        if "python" in overrides
+        else WantedVersion.of(unconditional)
+    )
     pythons = [python for python in known if wish.touches(python)] or [wish.pinned or known[0]]
     stack = {*load_catalog().frameworks, *COMPANIONS}
 
@@ -98,21 +102,21 @@ def applicable(listing: Listing, overrides: Mapping[str, Any], changes: Changes)
     return replace(listing, entries=[*entries, *(limits[name] for name in limits if name in listed)])
 
 
-def read_intent(listing: Listing, overrides: Mapping[str, Any], changes: Changes) -> Intent:
+def read_intent(listing: Listing, overrides: Mapping[str, Any], changes: Adjustments) -> Intent:
     framework = _framework(listing, overrides)
 
-    def wish(key: str, entries: list[Entry]) -> Wish:
+    def wish(key: str, entries: list[Entry]) -> WantedVersion:
         if key not in overrides:
-            return _agreed(key, Wish.of(entries))
+            return _agreed(key, WantedVersion.of(entries))
         for entry in entries:
             if entry.bound:
                 changes.replace(
                     str(entry), f"--{key} {overrides[key] or 'auto'}", "a flag wins over the file."
                 )
-        return Wish((Bound.starting(overrides[key]),) if overrides[key] else ())
+        return WantedVersion((Bound.starting(overrides[key]),) if overrides[key] else ())
 
     version = wish(framework, listing.named(framework))
-    companions = {name: Wish.of(listing.named(name)) for name in COMPANIONS if listing.named(name)}
+    companions = {name: WantedVersion.of(listing.named(name)) for name in COMPANIONS if listing.named(name)}
     if not version.pinned and framework == "torch" and "torch" not in overrides:
         version = _narrowed(version, listing, companions)
     return Intent(
@@ -132,7 +136,7 @@ def _framework(listing: Listing, overrides: Mapping[str, Any]) -> str:
     return "tensorflow" if listing.named("tensorflow") and not uses_torch else "torch"
 
 
-def _agreed(key: str, wish: Wish) -> Wish:
+def _agreed(key: str, wish: WantedVersion) -> WantedVersion:
     pins = [bound.pinned for bound in wish.bounds if bound.pinned]
     fits = wish.touches if key == "python" else wish.allows
     if len(wish.bounds) > 1 and pins and not any(map(fits, pins)):
@@ -145,7 +149,9 @@ def _agreed(key: str, wish: Wish) -> Wish:
     return wish
 
 
-def _cuda(listing: Listing, framework: str, overrides: Mapping[str, Any], changes: Changes) -> list[Claim]:
+def _cuda(
+    listing: Listing, framework: str, overrides: Mapping[str, Any], changes: Adjustments
+) -> list[Claim]:
     if "cuda" not in overrides:
         return cuda_claims(listing, framework, changes)
     cuda = overrides["cuda"]
@@ -156,15 +162,17 @@ def _cuda(listing: Listing, framework: str, overrides: Mapping[str, Any], change
     )
 
 
-def _narrowed(version: Wish, listing: Listing, companions: Mapping[str, Wish]) -> Wish:
+def _narrowed(
+    version: WantedVersion, listing: Listing, companions: Mapping[str, WantedVersion]
+) -> WantedVersion:
     """Where torch is not pinned, what was built for one torch tells which."""
     for series, line in _torch_hints(listing, companions):
         if version.touches(series):
-            return Wish((*version.bounds, Bound.starting(series)), (*version.lines, line))
+            return WantedVersion((*version.bounds, Bound.starting(series)), (*version.lines, line))
     return version
 
 
-def _torch_hints(listing: Listing, companions: Mapping[str, Wish]) -> Iterator[tuple[Version, Node]]:
+def _torch_hints(listing: Listing, companions: Mapping[str, WantedVersion]) -> Iterator[tuple[Version, Node]]:
     builds = sorted(load_catalog().builds, key=lambda build: build.version, reverse=True)
     for name, wish in companions.items():
         offered = [(Version.parse(own), build) for build in builds if (own := build.companions.get(name))]

@@ -10,8 +10,8 @@ from pathlib import Path
 import yaml
 
 from provision.catalog import load_catalog
-from provision.documents import TextLoader
-from provision.versions import Version
+from provision.core.documents import TextLoader
+from provision.core.versions import Version
 
 
 def canonical(name: str) -> str:

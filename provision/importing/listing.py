@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from provision.documents import Node
+from provision.core.documents import Node
+from provision.core.specs import Manager
+from provision.core.versions import Version
 from provision.importing.bounds import Bound
-from provision.plan.model import Manager
-from provision.versions import Version
 
 # Whether a line counts on the target's platform under some Python.
 Condition = Callable[[Version], bool]

@@ -2,7 +2,7 @@
 
 from provision.catalog import Source
 from provision.importing.candidates import Candidates
-from provision.plan.fit import Conflict
+from provision.plan.compatibility import Conflict
 
 
 def obstacle(candidates: Candidates) -> Conflict:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from provision.catalog import Source, load_catalog
+from provision.core.versions import Version
 from provision.importing.bounds import Bound
-from provision.importing.changes import Changes
+from provision.importing.changes import Adjustments
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
 from provision.importing.pythons import first_series_for
-from provision.importing.stack import Stack
+from provision.importing.stack import ImportedStack
 from provision.importing.variant import cuda_in
 from provision.recipe.model import COMPANIONS
-from provision.versions import Version
 
 
 def as_wheel(entry: Entry, specifier: str | None = None) -> Entry:
@@ -26,7 +26,7 @@ def as_wheel(entry: Entry, specifier: str | None = None) -> Entry:
     return replace(entry, manager="pip", name=entry.project, spec=spec, bound=bound, channel="", address="")
 
 
-def without_leftovers(entries: list[Entry], changes: Changes, *, exported: bool) -> Iterator[Entry]:
+def without_leftovers(entries: list[Entry], changes: Adjustments, *, exported: bool) -> Iterator[Entry]:
     """Drops what no stack has a use for."""
     for entry in entries:
         scopes = {"", entry.manager, "export" if exported and entry.manager == "conda" else ""}
@@ -50,8 +50,8 @@ def without_leftovers(entries: list[Entry], changes: Changes, *, exported: bool)
 
 @dataclass
 class Packages:
-    stack: Stack
-    changes: Changes
+    stack: ImportedStack
+    changes: Adjustments
     has_nvcc: bool
     # Whether the file is an export whose pins name the files of a channel that is being replaced.
     is_stranded: bool

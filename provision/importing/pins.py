@@ -4,21 +4,23 @@ import re
 from dataclasses import replace
 
 from provision.catalog import load_catalog
-from provision.documents import Node
+from provision.core.documents import Node
+from provision.core.versions import Version
 from provision.importing.bounds import Bound
-from provision.importing.changes import Changes
+from provision.importing.changes import Adjustments
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
 from provision.importing.pyg import PYG
-from provision.importing.reading.conda_specs import conda_entry
-from provision.importing.reading.requirements import pip_entry
-from provision.importing.stack import Stack
+from provision.importing.readers.conda_specs import conda_entry
+from provision.importing.readers.requirements import pip_entry
+from provision.importing.stack import ImportedStack
 from provision.plan.candidates import Request
 from provision.plan.packages import pins_for
-from provision.versions import Version
 
 
-def beside_planned(entries: list[Entry], stack: Stack, request: Request, changes: Changes) -> list[Entry]:
+def beside_planned(
+    entries: list[Entry], stack: ImportedStack, request: Request, changes: Adjustments
+) -> list[Entry]:
     """Tells the planner's limits, and drops the file's own where they cannot both hold."""
     build = stack.build
     pyg = next(iter(request.pyg(build, stack.python)), None)
@@ -45,7 +47,7 @@ def _is_outside(bound: Bound, limit: Bound) -> bool:
     return any(not limit.allows(Version.parse(floor)) for floor in floors)
 
 
-def with_one_owner(entries: list[Entry], stack: Stack, changes: Changes) -> list[Entry]:
+def with_one_owner(entries: list[Entry], stack: ImportedStack, changes: Adjustments) -> list[Entry]:
     """A pip pin on what conda installs anyway would make the two solvers bargain over it, each time."""
     build = stack.build
     pins = [pin for pin in load_catalog().pins if pin.framework == build.framework]

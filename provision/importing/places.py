@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from provision.catalog import Source, load_catalog
-from provision.errors import WorkFailed
+from provision.core.errors import WorkFailed
 from provision.importing import addresses
-from provision.importing.changes import Changes
+from provision.importing.changes import Adjustments
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing, LocalEntry
-from provision.importing.stack import Stack
+from provision.importing.stack import ImportedStack
 from provision.recipe import values
-from provision.sources.facts import read_facts
+from provision.sources.metadata import read_facts
 
 _FORGE = "conda-forge"
 
@@ -53,7 +53,7 @@ def conda_spec(entry: Entry) -> str:
 
 
 def channels(
-    listing: Listing, kept: list[Entry], stack: Stack, changes: Changes, *, nvcc: bool
+    listing: Listing, kept: list[Entry], stack: ImportedStack, changes: Adjustments, *, nvcc: bool
 ) -> tuple[str, ...]:
     known, compiler, cuda = knowledge().channels, load_catalog().compiler, stack.build.cuda
     listed = []
@@ -94,7 +94,7 @@ def channels(
     return () if set(staying) <= {_FORGE} else tuple(dict.fromkeys(staying))
 
 
-def wheel_indexes(listing: Listing, changes: Changes) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def wheel_indexes(listing: Listing, changes: Adjustments) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The pages of links, and the whole indexes."""
     pages, indexes = [], []
     for option, line in listing.indexes:
@@ -119,7 +119,7 @@ def wheel_indexes(listing: Listing, changes: Changes) -> tuple[tuple[str, ...], 
     return tuple(dict.fromkeys(pages)), tuple(dict.fromkeys(indexes))
 
 
-def local_packages(listing: Listing, project: Path, changes: Changes) -> Iterator[tuple[str, bool]]:
+def local_packages(listing: Listing, project: Path, changes: Adjustments) -> Iterator[tuple[str, bool]]:
     """Each as the recipe writes it, and whether it compiles against torch."""
     project = Path(os.path.realpath(project))
     for entry in listing.local:

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from provision.importing.changes import Changes
+from provision.importing.changes import Adjustments
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing
 from provision.importing.packages import as_wheel
-from provision.importing.stack import Stack
+from provision.importing.stack import ImportedStack
 from provision.plan.candidates import Request
 
 PYG = "torch-geometric"
 
 
-def with_implied_extensions(listing: Listing, changes: Changes) -> Listing:
+def with_implied_extensions(listing: Listing, changes: Adjustments) -> Listing:
     """An old PyG imports them, and its conda package brought them along."""
     known, entries = knowledge(), list(listing.entries)
     for pyg in listing.named(PYG)[:1]:
@@ -25,7 +25,7 @@ def with_implied_extensions(listing: Listing, changes: Changes) -> Listing:
 
 
 def settle_pyg(
-    entries: list[Entry], stack: Stack, request: Request, changes: Changes
+    entries: list[Entry], stack: ImportedStack, request: Request, changes: Adjustments
 ) -> tuple[list[Entry], frozenset[str]]:
     """The entries that remain, and the features that take the others' place."""
     known = request.catalog.pyg_extensions

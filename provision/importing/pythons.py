@@ -2,9 +2,9 @@
 
 import re
 
+from provision.core.versions import Version
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
-from provision.versions import Version
 
 
 def newest_python(entry: Entry) -> Version | None:

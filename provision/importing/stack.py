@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from provision.catalog import Build, Source
-from provision.documents import Node
-from provision.errors import BadInput
+from provision.core.documents import Node
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.importing.candidates import Candidates
-from provision.importing.changes import Changes
+from provision.importing.changes import Adjustments
 from provision.importing.obstacles import obstacle
-from provision.plan.fit import Conflict
+from provision.plan.compatibility import Conflict
 from provision.plan.planner import rank_plans
 from provision.recipe.model import Recipe
-from provision.versions import Version
 
 
 @dataclass(frozen=True)
-class Stack:
+class ImportedStack:
     build: Build
     python: Version
     # The request's recipe, with the keys that lead the planner to this build.
@@ -25,7 +25,7 @@ class Stack:
     is_authors_release: bool
 
 
-def choose_stack(candidates: Candidates, changes: Changes, *, upgrade: bool) -> Stack:
+def choose_stack(candidates: Candidates, changes: Adjustments, *, upgrade: bool) -> ImportedStack:
     intent = candidates.intent
     if instead := _wheel_instead_of_stand_in(candidates):
         if upgrade:
@@ -80,7 +80,7 @@ def _hopeless(candidates: Candidates, conflict: Conflict) -> BadInput:
     return BadInput(conflict.summary, conflict.facts, fix="Name a stack with --cuda and --torch.")
 
 
-def _stack(candidates: Candidates, build: Build, changes: Changes, *, moved: bool) -> Stack:
+def _stack(candidates: Candidates, build: Build, changes: Adjustments, *, moved: bool) -> ImportedStack:
     """What the file leaves open stays open, so that the planner may fall back on another build."""
     intent, request, python = candidates.intent, candidates.request, candidates.python(build)
     # The planner knows nothing of the file's pins, and would take a Python that is too new for them.
@@ -98,10 +98,12 @@ def _stack(candidates: Candidates, build: Build, changes: Changes, *, moved: boo
     for key in candidates.flagged:
         if getattr(request.recipe, key) not in (None, "auto"):
             keys.pop(key, None)
-    return Stack(build, python, replace(request.recipe, **keys), intent.version.touches(build.version))
+    return ImportedStack(
+        build, python, replace(request.recipe, **keys), intent.version.touches(build.version)
+    )
 
 
-def _tell_python(candidates: Candidates, build: Build, python: Version, changes: Changes) -> None:
+def _tell_python(candidates: Candidates, build: Build, python: Version, changes: Adjustments) -> None:
     wish, chosen = candidates.intent.python, f"Python {python}"
     usual = next((one for one in candidates.request.pythons(build) if wish.touches(one)), None)
     if usual is None:

@@ -7,15 +7,15 @@ from enum import IntEnum
 from urllib.parse import unquote
 
 from provision.catalog import load_catalog
-from provision.documents import Node
-from provision.errors import BadInput
+from provision.core.documents import Node
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
-from provision.importing.changes import Changes
+from provision.importing.changes import Adjustments
 from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing, quoted
 from provision.recipe.model import COMPANIONS
-from provision.versions import Version
 
 _TAG = re.compile(r"cu(?:da)?[-_]?(?:(\d{1,2})\.(\d)|(1\d|[89])(\d)|(1\d))(?!\d)")
 
@@ -52,7 +52,7 @@ def cuda_in(text: str) -> Version | None:
     return Version.parse(".".join(filter(None, found.groups()))) if found else None
 
 
-def cuda_claims(listing: Listing, framework: str, changes: Changes) -> list[Claim]:
+def cuda_claims(listing: Listing, framework: str, changes: Adjustments) -> list[Claim]:
     """Those that decide. They agree with one another, or this raises."""
     claims = list(_claims(listing, framework))
     deciding = [claim for claim in claims if claim.weight == min(other.weight for other in claims)]

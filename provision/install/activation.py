@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from provision import __version__, files
+from provision import __version__
 from provision.catalog import Build
 from provision.catalog.model import Workaround
-from provision.files import Authorship
+from provision.core import files
+from provision.core.files import Authorship
+from provision.core.quoting import InActivePrefix
+from provision.environment.state import OWN_FOLDER
 from provision.host.toolkits import Toolkit
 from provision.install.libraries import exposed_libraries
-from provision.install.state import OWN_FOLDER
 from provision.render.activation import SCRIPTS, SHELLS, Change, env_vars_scripts, hook_script
-from provision.render.quoting import InActivePrefix
 from provision.render.templates import Templates
 
 _RECORD = f"{OWN_FOLDER}/changes.json"

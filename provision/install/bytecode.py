@@ -1,31 +1,14 @@
 """Writes an environment's bytecode, for users who will not be allowed to write it themselves."""
 
-import subprocess
 from pathlib import Path
 
-from provision import settings
-from provision.host.children import descendants_end_with_us
+from provision.core import processes, settings
 
 
-def compile_bytecode(prefix: Path, processes: int) -> None:
+def compile_bytecode(prefix: Path, jobs: int) -> None:
     """Packages ship templates and files for other Pythons that do not compile, so its exit code says
     nothing."""
     folders = {folder.resolve() for folder in prefix.glob("lib/python3.*")}
-    with descendants_end_with_us() as tied:
-        subprocess.run(
-            [
-                prefix / "bin" / "python",
-                "-I",
-                "-W",
-                "ignore",
-                "-m",
-                "compileall",
-                "-qq",
-                f"-j{processes}",
-                *folders,
-            ],
-            env=settings.child_environment(),
-            stdin=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            preexec_fn=tied,
-        )
+    options = ["-I", "-W", "ignore", "-m", "compileall", "-qq", f"-j{jobs}"]
+    command: list[str | Path] = [prefix / "bin" / "python", *options, *folders]
+    processes.run(command, env=settings.child_environment(), on_exit=processes.OnExit.KILL_GROUP)

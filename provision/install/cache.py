@@ -6,9 +6,9 @@ import os
 import shutil
 from pathlib import Path
 
-from provision import settings
-from provision.install.presence import sizes_hold
-from provision.lock.model import Package
+from provision.core import settings
+from provision.environment.presence import sizes_hold
+from provision.lockfile.model import Package
 
 
 def _conda_folder(package: Package) -> Path:

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from provision import files
-from provision.errors import WorkFailed
+from provision.backends.rattler_job import NotCached, RattlerJob, job_entry
+from provision.core import files
+from provision.core.errors import WorkFailed
+from provision.core.progress import Progress
+from provision.environment.inventory import Work, conda_records
 from provision.install.cache import drop_if_damaged, is_cached
-from provision.install.inventory import Work, conda_records
 from provision.install.link_scripts import run_link_script
 from provision.install.origins import Origins
-from provision.install.rattler_job import Job, NotCached, job_entry
-from provision.lock.model import Lock, Package
-from provision.progress import Progress
+from provision.lockfile.model import Lock, Package
 
 # Keys of a record that a package's own index does not replace.
 _KEPT = ("depends", "files", "paths_data", "link", "requested_spec", "requested_specs")
@@ -48,7 +48,7 @@ def install_conda_packages(
 
     entries = [job_entry(package, urls.get(name, package.url)) for name, package in packages.items()]
     try:
-        order = Job(prefix, entries, progress).run(options, meanwhile)
+        order = RattlerJob(prefix, entries, progress).run(options, meanwhile)
     except NotCached as lack:
         wheels = [wheel.file_name for wheel in work.wheels if not wheel.is_source and not is_cached(wheel)]
         raise WorkFailed(

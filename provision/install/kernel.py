@@ -6,9 +6,9 @@ import re
 import shutil
 from pathlib import Path
 
-from provision import files
-from provision.errors import BadInput
-from provision.install.state import OWN_FOLDER
+from provision.core import files
+from provision.core.errors import BadInput
+from provision.environment.state import OWN_FOLDER
 
 # The prefix is an argument, never part of the script. Activation happens on the node that starts the kernel.
 _START = f'prefix=$1; shift; . "$prefix/{OWN_FOLDER}/activate.sh" >&2; exec "$prefix/bin/python" "$@"'

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from provision.catalog import Build, load_catalog
-from provision.install.state import OWN_FOLDER
+from provision.environment.state import OWN_FOLDER
 from provision.render.activation import Change
 
 _SYSTEM_LIBRARY_FOLDERS = (

@@ -1,14 +1,12 @@
 """Runs a conda package's post-link and pre-unlink scripts, as conda would."""
 
 import shutil
-import subprocess
 from pathlib import Path
 from typing import Literal
 
-from provision import settings
-from provision.errors import WorkFailed
-from provision.host.children import descendants_end_with_us
-from provision.install.running import activated_variables
+from provision.core import processes, settings
+from provision.core.errors import WorkFailed
+from provision.environment.variables import activated_variables
 
 
 def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link", "pre-unlink"]) -> None:
@@ -22,16 +20,13 @@ def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link"
         "PKG_VERSION": version,
         "PKG_BUILDNUM": build.rpartition("_")[2],
     }
-    with descendants_end_with_us() as tied:
-        done = subprocess.run(
-            [shutil.which("bash") or "/bin/sh", script],
-            cwd=prefix,
-            env=variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            preexec_fn=tied,
-        )
+    done = processes.run(
+        [shutil.which("bash") or "/bin/sh", script],
+        cwd=prefix,
+        env=variables,
+        stderr=processes.STDOUT,
+        on_exit=processes.OnExit.KILL_GROUP,
+    )
     messages = prefix / ".messages.txt"
     said = (done.stdout + (messages.read_bytes() if messages.exists() else b"")).decode(errors="replace")
     messages.unlink(missing_ok=True)

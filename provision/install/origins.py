@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from provision import settings
+from provision.backends import credentials
+from provision.backends.mirrors import to_local
 from provision.catalog import load_catalog
-from provision.lock.model import Lock, Package
-from provision.network import credentials
-from provision.network.urls import to_local
-from provision.recipe.values import pip_address, pip_name
+from provision.core import settings
+from provision.core.specs import pip_address, pip_name
+from provision.lockfile.model import Lock, Package
 
 
 class Origins:
@@ -30,8 +30,8 @@ class Origins:
 
     def located(self, packages: Sequence[Package]) -> list[Package]:
         """The same packages, each with an address that works from here."""
-        from provision.network.conda import channel_mirrors
-        from provision.network.indexes import index_mirrors, learn_pyg_index
+        from provision.backends.conda_channels import channel_mirrors
+        from provision.backends.indexes import index_mirrors, learn_pyg_index
 
         wheels = [package for package in packages if package.manager == "pip"]
         from_pyg = any(package.name in load_catalog().pyg_extensions for package in wheels)
@@ -56,11 +56,11 @@ class Origins:
 
     def _on_our_index(self, wheels: list[Package]) -> dict[str, str]:
         """Mirrors of PyPI lay their files out as they like, so on another index each is looked up by name."""
-        from provision.lock.problem import Conditions
-        from provision.lock.pylock import files_by_name
-        from provision.lock.wheel_solve import compile_arguments, declare_metadata
-        from provision.network import uv
-        from provision.network.indexes import index_digest
+        from provision.backends import uv
+        from provision.backends.conditions import Conditions
+        from provision.backends.indexes import index_digest
+        from provision.backends.pylock import files_by_name
+        from provision.solve.wheel_solver import compile_arguments, declare_metadata
 
         lock = self._lock
         wanted = {

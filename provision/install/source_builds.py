@@ -5,26 +5,24 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from provision import files, settings
-from provision.errors import WorkFailed
-from provision.host.children import descendants_end_with_us
+from provision.backends import uv
+from provision.backends.failures import network_failure
+from provision.core import files, processes, settings
+from provision.core.errors import WorkFailed
+from provision.core.progress import Progress
+from provision.core.specs import pip_name
+from provision.environment.variables import activated_variables
 from provision.install.activation import Activation
 from provision.install.origins import Origins
-from provision.install.running import activated_variables
-from provision.lock.model import Lock, Package
-from provision.network import uv
-from provision.network.failures import network_failure
-from provision.progress import Progress
-from provision.recipe.values import pip_name
-from provision.sources.facts import OLD_SETUPTOOLS, SourceFacts, read_facts
+from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
+from provision.sources.metadata import OLD_SETUPTOOLS, SourceFacts, read_facts
 
 # Each compiler process can take 3 GB, and a login node shows every core to every user.
 _MOST_JOBS = 4
@@ -62,7 +60,7 @@ class Builder:
         )
 
     def wheel_file(self, package: Package) -> Path:
-        from provision.sources.fetching import fetch_source
+        from provision.sources.cache import fetch_source
 
         key = files.digest(
             package.url.partition("#")[2] + package.sha256 + build_conditions(self.lock, self.activation)
@@ -124,16 +122,14 @@ class Builder:
         elif facts.needs_old_setuptools:
             (scratch / "limits.txt").write_text(OLD_SETUPTOOLS)
             options.append("--build-constraints=limits.txt")
-        with log.open("wb") as output, descendants_end_with_us() as tied:
-            command = uv.command([*arguments, *options])
-            done = subprocess.run(
-                command,
+        with log.open("wb") as output:
+            done = processes.run(
+                uv.command([*arguments, *options]),
                 cwd=scratch,
                 env=variables,
-                stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                preexec_fn=tied,
+                on_exit=processes.OnExit.KILL_GROUP,
             )
         if done.returncode:
             raise _failure(name, log)

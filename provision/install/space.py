@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from provision import settings
-from provision.errors import WorkFailed
+from provision.core import settings
+from provision.core.errors import WorkFailed
+from provision.core.progress import Progress
 from provision.install.cache import is_cached
-from provision.lock.model import Package
-from provision.progress import Progress
+from provision.lockfile.model import Package
 
 # Unpacked size for each downloaded byte, taken low, so that nothing that would have fitted is refused.
 _GROWTH = {"conda": 2.0, "pip": 1.5}
@@ -31,7 +31,7 @@ def require_space(packages: Sequence[Package], prefix: Path, progress: Progress,
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    from provision.network.download import size_of
+    from provision.backends.download import size_of
 
     asked = [package for package in packages if copies or not is_cached(package)]
     asked = [package for package in asked if not offline or package.url.startswith("file:")]

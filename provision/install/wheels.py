@@ -10,18 +10,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, Queue
 
-from provision import settings
-from provision.errors import WorkFailed
+from provision.backends import uv
+from provision.backends.failures import NetworkFailure
+from provision.backends.install_failure import install_failure
+from provision.backends.pylock import pylock_text
+from provision.backends.uv_progress import run_with_progress
+from provision.core import settings
+from provision.core.errors import WorkFailed
+from provision.core.progress import Progress
+from provision.environment.inventory import distributions
 from provision.host.target import processor_of
 from provision.install.cache import is_cached, wheel_arrived_whole
-from provision.install.failure import install_failure
-from provision.install.inventory import distributions
-from provision.install.uv_progress import run_with_progress
-from provision.lock.model import Lock, Package
-from provision.lock.pylock import pylock_text
-from provision.network import uv
-from provision.network.failures import NetworkFailure
-from provision.progress import Progress
+from provision.lockfile.model import Lock, Package
 
 _NOT_CACHED = re.compile("network connectivity is disabled|not found in the cache", re.IGNORECASE)
 
@@ -73,7 +73,7 @@ def _install(
     options: list[str],
     progress: Progress,
     started: Callable[["subprocess.Popen[bytes]"], None] | None = None,
-) -> uv.Outcome:
+) -> uv.UvResult:
     arguments = [
         "pip",
         "install",
@@ -130,7 +130,7 @@ def _not_cached(packages: Sequence[Package], options: list[str]) -> WorkFailed:
     )
 
 
-def _failure(doing: str, outcome: uv.Outcome, packages: Sequence[Package] = ()) -> WorkFailed:
+def _failure(doing: str, outcome: uv.UvResult, packages: Sequence[Package] = ()) -> WorkFailed:
     # For a download that breaks off, uv names only the package.
     urls = [package.url for package in packages if f"Failed to download `{package.name}==" in outcome.report]
     return install_failure(doing, "wheel", outcome.error_lines, urls)

@@ -9,7 +9,7 @@ built/FILE             the wheel made from each source package
 import re
 from pathlib import PurePosixPath
 
-from provision.lock.model import Package
+from provision.lockfile.model import Package
 
 PACK_FORMAT = 1
 MANIFEST = "pack.json"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from provision.catalog import Build, Catalog, Source
 from provision.catalog.model import Span
-from provision.plan.fit import Conflict, runs_from_ptx, target_conflicts
+from provision.core.versions import Version
+from provision.plan.compatibility import Conflict, runs_from_ptx, target_conflicts
 from provision.plan.pyg import PygChoice, pyg_choices
 from provision.recipe.model import COMPANIONS, Recipe
 from provision.smoke.standalone.archs import cubin_for
-from provision.versions import Version
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from provision.catalog import Build
-from provision.versions import Version
+from provision.core.specs import Manager
+from provision.core.versions import Version
 
-Manager = Literal["conda", "pip"]
 ExtensionRoute = Literal["index", "conda-forge", "source"]
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from provision.catalog import Build, Source
-from provision.errors import BadInput
+from provision.core.errors import BadInput
+from provision.core.specs import Manager, conda_name, pip_name
+from provision.core.versions import Version, cuda_tag
 from provision.plan.candidates import Request
 from provision.plan.compiler import compiler_pins
-from provision.plan.model import Manager, Pin
+from provision.plan.model import Pin
 from provision.plan.pyg import PygChoice, pyg_pins
-from provision.recipe.values import conda_name, pip_name
-from provision.versions import Version, cuda_tag
 
 
 def reject_contradictions(request: Request) -> None:

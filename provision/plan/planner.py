@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provision.catalog import Build
-from provision.errors import BadInput
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.plan.candidates import Request
+from provision.plan.compatibility import at_least, runs_from_ptx
 from provision.plan.compiler import nvcc_origin
-from provision.plan.fit import at_least, runs_from_ptx
 from provision.plan.model import Pin, Plan
 from provision.plan.packages import pins_for, reject_contradictions
 from provision.plan.pyg import PygChoice
 from provision.plan.refusal import refuse
 from provision.smoke.standalone.archs import cubin_for, ptx_for
-from provision.versions import Version
 
 
 def rank_plans(request: Request) -> Iterator[Plan]:

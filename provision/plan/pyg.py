@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from provision.catalog import Build, Catalog, Source
 from provision.catalog.model import PygRelease
+from provision.core.versions import Version
 from provision.plan.model import ExtensionRoute, Pin
 from provision.recipe.model import Recipe
-from provision.versions import Version
 
 # PyG works without it, unless a release says that it `needs` it.
 _OPTIONAL = "pyg-lib"

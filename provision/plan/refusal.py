@@ -5,10 +5,10 @@ from itertools import combinations
 from typing import Any
 
 from provision.catalog import Build, Source
-from provision.errors import BadInput
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.plan.candidates import Request
-from provision.plan.fit import Conflict
-from provision.versions import Version
+from provision.plan.compatibility import Conflict
 
 
 def refuse(request: Request) -> BadInput:

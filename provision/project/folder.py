@@ -5,13 +5,13 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision import documents, files
-from provision.errors import BadInput
+from provision.core import documents, files
+from provision.core.errors import BadInput
 from provision.host.target import own_platform, parse_platform
-from provision.lock.file import read_locks
-from provision.lock.model import Lock
+from provision.lockfile.file import read_locks
+from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
-from provision.recipe.reading import read_recipe
+from provision.recipe.reader import read_recipe
 
 LOCAL_FORMAT = 1
 

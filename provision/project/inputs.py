@@ -7,7 +7,7 @@ environment.yml template.
 
 import json
 
-from provision import documents, files
+from provision.core import documents, files
 from provision.recipe.model import Recipe
 from provision.render.templates import Templates
 

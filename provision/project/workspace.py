@@ -7,26 +7,26 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from provision import documents, files, settings
-from provision.catalog import load_catalog
-from provision.errors import BadInput
-from provision.files import Authorship
+from provision.backends import credentials
+from provision.catalog import Source, load_catalog
+from provision.core import documents, files, settings
+from provision.core.errors import BadInput
+from provision.core.files import Authorship
+from provision.core.progress import Progress
+from provision.core.specs import pip_name
 from provision.host.target import own_platform
-from provision.lock.file import lock_text
-from provision.lock.model import Lock
-from provision.lock.requirements import Requirements, parse_requirements
-from provision.network import credentials
+from provision.lockfile.file import lock_text
+from provision.lockfile.model import Lock
 from provision.plan.candidates import Request
 from provision.plan.model import Plan
 from provision.plan.planner import rank_plans
-from provision.progress import Progress
+from provision.project.contents import environment_text, recipe_text
 from provision.project.folder import Project
 from provision.project.inputs import STACK_KEYS, differences, lock_inputs
-from provision.recipe.editing import edit_recipe
+from provision.recipe.editor import edit_recipe
 from provision.recipe.model import Recipe
-from provision.recipe.values import pip_name
-from provision.render.project_files import environment_text, recipe_text
 from provision.render.templates import Templates
+from provision.solve.requirements import Requirements, parse_requirements
 
 EVERYTHING = "*"
 
@@ -106,11 +106,11 @@ class Workspace:
         self, progress: Progress, *, update: Collection[str] = (), offline: bool = False
     ) -> tuple[Plan, Lock]:
         """Writes nothing, so a request that fails leaves the project as it was."""
-        from provision.lock.hashing import with_hash
-        from provision.lock.search import Search
-        from provision.lock.solver import Solver
-        from provision.lock.source_rules import require_compiler
-        from provision.network.indexes import index_digest, learn_pyg_index
+        from provision.backends.indexes import index_digest, learn_pyg_index
+        from provision.solve.hashes import with_hash
+        from provision.solve.search import PlanSearch
+        from provision.solve.solver import Solver
+        from provision.solve.source_rules import require_compiler
 
         earlier = self.saved_lock.packages if self.saved_lock else ()
         moving = {pip_name(name) if name != EVERYTHING else name for name in update}
@@ -127,9 +127,9 @@ class Workspace:
             learn_pyg_index()
         preferred = tuple(package for package in earlier if not moving & {EVERYTHING, pip_name(package.name)})
         solver = Solver(load_catalog(), self.here.target.glibc, preferred, offline=offline)
-        plan, solution = Search(solver, self._requirements, self._replan, progress, self.here).first_lockable(
-            plans
-        )
+        plan, solution = PlanSearch(
+            solver, self._requirements, self._replan, progress, self.here
+        ).first_lockable(plans)
         require_compiler(self.here, self.project.folder, solution.packages, progress, offline=offline)
         return plan, Lock(
             build=replace(plan.build, glibc=solution.glibc),
@@ -213,7 +213,7 @@ class Workspace:
 
 
 def _request(recipe: Recipe) -> Request:
-    return Request(recipe, load_catalog(), settings.enabled_sources(), settings.uses_pyg_index())
+    return Request(recipe, load_catalog(), Source.enabled(), settings.uses_pyg_index())
 
 
 def _is_locked(plan: Plan, lock: Lock) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from provision.catalog import Source
+from provision.core.versions import Version
 from provision.host.target import Target
-from provision.versions import Version
 
 RECIPE_FORMAT = 1
 FEATURES = ("pyg", "pyg-ext", "nvcc", "tensorflow")

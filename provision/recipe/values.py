@@ -1,19 +1,20 @@
 """Turns what people type, in a flag or in a recipe, into checked values."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from provision.catalog import Source
-from provision.errors import BadInput, suggest
+from provision.core.errors import BadInput, suggest
+from provision.core.redaction import redact
+from provision.core.specs import BARE_ADDRESS
+from provision.core.versions import Version
 from provision.recipe.model import COMPANIONS, FEATURES, CudaChoice
-from provision.versions import Version
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
 _CONDA_SPEC = re.compile(
     rf"(?:{_NAME}(?:/{_NAME})*::)?({_NAME})([ =<>!~\[][ \w.*+,|=<>!~\[\]'\"()-]*)?", re.ASCII
 )
 _URL = re.compile(r"(https?|file)://[!-~]+")
-_BARE_ADDRESS = re.compile(r"(git\+\w+|https?|file)://\S+")
 # Activation manages these itself, or a shell would stop working without its own value.
 _RESERVED_VARIABLES = re.compile(
     r"PATH|LD_LIBRARY_PATH|IFS|PWD|_|_PROVISION\w*|CONDA_PREFIX|CONDA_DEFAULT_ENV"
@@ -110,10 +111,7 @@ def parse_address(text: str) -> str:
 
 
 def _without_secrets(text: str) -> str:
-    login = re.search(r"https?://(?:[^/\s:]*:)?([^/\s]*)@", text)
-    token = re.search(r"https?://[^/\s]+(?:/conda)?/t/([^/\s]+)", text)
-    query = re.search(r"(?i)https?://\S+[?&][\w-]*(?:token|key|secret|password|signature)=([^&#\s]+)", text)
-    if any(found and not re.fullmatch(r"\$\{\w+\}", found[1]) for found in (login, token, query)):
+    if redact(text) != text:
         raise BadInput(
             "An address holds a password or a token, which would be committed.",
             fix="Write ${NAME} in its place and export that variable, or put it in ~/.netrc.",
@@ -149,36 +147,17 @@ def parse_conda_spec(text: str) -> str:
     return spec[: found.start(1)] + found[1].lower() + spec[found.end(1) :]
 
 
-def conda_name(spec: str) -> str:
-    return re.split(r"[ =<>!~\[]", spec.rpartition("::")[2], maxsplit=1)[0].lower()
-
-
 def parse_pip_spec(text: str) -> str:
     from packaging.requirements import InvalidRequirement, Requirement
 
     spec = _without_secrets(text.strip())
     try:
-        Requirement(f"unnamed @ {spec}" if _BARE_ADDRESS.match(spec) else spec)
+        Requirement(f"unnamed @ {spec}" if BARE_ADDRESS.match(spec) else spec)
     except InvalidRequirement:
         spec = ""
     if not spec or not spec.isprintable():
         raise BadInput(f"'{text}' is not a pip requirement.", fix="Write it like einops or 'einops==0.7.0'.")
     return spec
-
-
-def pip_address(spec: str) -> str | None:
-    """For a requirement that names a repository or a file instead of a version."""
-    found = _BARE_ADDRESS.search(spec)
-    return found[0] if found else None
-
-
-def pip_name(spec: str) -> str:
-    """A bare address goes by its egg, else by its last part: only its build knows the true name."""
-    if _BARE_ADDRESS.match(spec):
-        egg = re.search(r"[#&]egg=([\w.-]+)", spec)
-        last = re.sub(r"@[^/@]*$", "", spec.partition("#")[0]).rstrip("/").rpartition("/")[2]
-        spec = egg[1] if egg else re.sub(r"(-\d.*|\.git|\.zip|\.tar\.gz)$", "", last)
-    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", spec, maxsplit=1)[0]).lower()
 
 
 def parse_variable_name(text: str) -> str:
@@ -191,12 +170,3 @@ def parse_variable_name(text: str) -> str:
             "put a script of your own in the environment's etc/conda/activate.d.",
         )
     return text
-
-
-def merge_specs(old: Iterable[str], new: Iterable[str], name_of: Callable[[str], str]) -> tuple[str, ...]:
-    """A new spec for a package takes the place of its old ones."""
-    new = list(new)
-    replaced = {name_of(spec) for spec in new}
-    old = list(old)
-    kept = [spec for spec in old if name_of(spec) not in replaced or spec in new]
-    return tuple(dict.fromkeys([*kept, *new]))

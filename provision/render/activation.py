@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from provision import files
-from provision.render.quoting import InActivePrefix
+from provision.core import files
+from provision.core.quoting import InActivePrefix
 from provision.render.templates import Templates
 
 SHELLS = ("sh", "fish", "csh")

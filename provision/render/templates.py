@@ -6,9 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from provision import documents, files
-from provision.errors import BadInput
-from provision.render import quoting
+from provision.core import documents, files, quoting
+from provision.core.errors import BadInput
 
 if TYPE_CHECKING:
     import jinja2

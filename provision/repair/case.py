@@ -6,16 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from provision.core.findings import Finding, has_error
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
 from provision.diagnose.checks import cxx_versions
 from provision.diagnose.doctor import examine
-from provision.diagnose.finding import Finding, has_error
-from provision.diagnose.installation import Installation
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, fix
+from provision.environment.installation import Installation
 from provision.host.machine import Host
 from provision.host.target import Target
 from provision.host.toolkits import Toolkit
-from provision.repair.verifying import Imports, Trial
+from provision.repair.verification import Imports, ImportTester
 
 MODULE_NAME = re.compile(r"[^\W\d]\w*(\.\w+)*")
 
@@ -56,13 +57,13 @@ class Case:
         """What the user reports, where the environment's files show no error."""
         if has_error(findings):
             return []
-        problem = Trial.of(self.subject(), activated=True).problem(self.named) if self.named else ""
+        problem = ImportTester.of(self.subject(), activated=True).problem(self.named) if self.named else ""
         if not problem:
             # A logged import that works now has been mended; anything else in a log needs the user.
             return [one for one in self.logged if not (self.named and "modules" in one.facts)]
         statement = f"import {', '.join(self.named)}"
-        again = command("provision", "run", "-p", self.prefix, "--", "python", "-c", statement)
-        advice = fix("To see what that error means:", f"{again} 2>&1 | provision explain")
+        again = shell_command("provision", "run", "-p", self.prefix, "--", "python", "-c", statement)
+        advice = Remedy("To see what that error means:", f"{again} 2>&1 | provision explain")
         summary = f"`{statement}` fails, and not for a reason that the environment's files show."
         return [Finding("import-fails", "error", summary, (problem,), advice)]
 

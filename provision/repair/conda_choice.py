@@ -4,34 +4,33 @@ from collections.abc import Sequence
 
 import rattler
 
-from provision.diagnose.installation import Installation
+from provision.backends import conda_channels, conda_solver
+from provision.backends.conditions import Conditions
+from provision.backends.mirrors import to_public
+from provision.core.errors import ProvisionError
+from provision.core.specs import conda_name
+from provision.core.text import read_text
 from provision.diagnose.knowledge import knowledge
-from provision.diagnose.packages import CondaPackage
-from provision.diagnose.texts import read_text
-from provision.errors import ProvisionError
-from provision.lock import conda_solve
-from provision.lock.model import Package
-from provision.lock.problem import Conditions
-from provision.network import conda
-from provision.network.urls import to_public
-from provision.recipe.values import conda_name
-from provision.repair.staging import as_record
+from provision.environment.installation import Installation
+from provision.environment.packages import CondaPackage
+from provision.lockfile.model import Package
+from provision.repair.stage import as_record
 
 
 def as_package(installed: CondaPackage) -> Package:
     record = installed.record
-    made_up = f"{conda.public_url('conda-forge')}/{record.get('subdir')}/{installed.record_file.stem}.conda"
+    made_up = f"{conda_channels.public_url('conda-forge')}/{record.get('subdir')}/{installed.record_file.stem}.conda"
     return Package(
         installed.name,
         installed.version,
         "conda",
-        to_public(str(record.get("url") or made_up), conda.channel_mirrors()),
+        to_public(str(record.get("url") or made_up), conda_channels.channel_mirrors()),
         str(record.get("sha256") or ""),
         str(record.get("md5") or ""),
     )
 
 
-class _InPlace(conda_solve.CondaSolver):
+class _InPlace(conda_solver.CondaSolver):
     """Takes what is installed as given, whatever channel it came from."""
 
     def __init__(self, held: Sequence[Package], preferred: Sequence[Package]) -> None:
@@ -86,5 +85,5 @@ def _channel_lists(installed: dict[str, Package], asked: set[str]) -> list[list[
     """Where the package came from, then conda-forge; the defaults channel stops at an old libstdc++."""
     guides = [installed[name] for name in (*sorted(asked), "pytorch", "python") if name in installed]
     own = list(dict.fromkeys(package.url.rsplit("/", 2)[0] for package in guides))
-    forge = conda.public_url("conda-forge")
+    forge = conda_channels.public_url("conda-forge")
     return [list(channels) for channels in dict.fromkeys([tuple(own or [forge]), (forge,)])]

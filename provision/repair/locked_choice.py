@@ -5,22 +5,24 @@ from pathlib import Path
 
 import rattler
 
+from provision.core.errors import BadInput
+from provision.core.progress import Progress
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.specs import Manager, conda_name, merge_specs, pip_name
+from provision.core.text import join_truncated
 from provision.diagnose.knowledge import knowledge
-from provision.diagnose.packages import allows
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, fix, some
-from provision.errors import BadInput
-from provision.install.inventory import package_hash
+from provision.environment.inventory import package_hash
+from provision.environment.journal import Journal
+from provision.environment.packages import allows
+from provision.environment.state import State, read_state, state_file, write_state
 from provision.install.origins import Origins
-from provision.install.state import State, read_state, state_file, write_state
-from provision.lock.model import Lock, Package
-from provision.plan.model import Manager, Plan
-from provision.progress import Progress
+from provision.lockfile.model import Lock, Package
+from provision.plan.model import Plan
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
-from provision.recipe.values import conda_name, merge_specs, pip_name
-from provision.repair.journal import Journal
-from provision.repair.staging import as_record
+from provision.repair.stage import as_record
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Relock:
     @property
     def description(self) -> list[str]:
         return [
-            f"Add {some(self.specs)} to {self.workspace.project.recipe_file}, and update the lock beside it."
+            f"Add {join_truncated(self.specs)} to {self.workspace.project.recipe_file}, and update the lock beside it."
         ]
 
     def apply(self, journal: Journal, progress: Progress) -> None:
@@ -76,10 +78,12 @@ class LockedProject:
         return manager == "conda" or self.lock.find(pip_name(spec)) is not None
 
     def choose(self, subject: Subject, wishes: list[tuple[Manager, str]], progress: Progress) -> LockedChoice:
-        create = command("provision", "create", "--dir", self.workspace.project.folder)
+        create = shell_command("provision", "create", "--dir", self.workspace.project.folder)
         if stale := self.workspace.why_stale() or self._not_installed():
             raise BadInput(
-                "The project has changed since this environment was made.", stale, fix=fix("First:", create)
+                "The project has changed since this environment was made.",
+                stale,
+                fix=Remedy("First:", create),
             )
         names = {_name(*wish) for wish in wishes}
         movable = knowledge().with_families(names)
@@ -97,7 +101,8 @@ class LockedProject:
         if built := [package.name for package in packages if package.is_source]:
             removal = subject.pip("uninstall", "--yes", *built)
             raise BadInput(
-                f"{some(built)} must be compiled again.", fix=fix("That takes minutes:", removal, create)
+                f"{join_truncated(built)} must be compiled again.",
+                fix=Remedy("That takes minutes:", removal, create),
             )
         leaving = [name for name in sorted(movable) if name in installed and lock.find(name) is None]
         wheels = Origins(lock).located([package for package in packages if package.manager == "pip"])
@@ -107,7 +112,7 @@ class LockedProject:
     def _not_installed(self) -> list[str]:
         recorded = self.state.conda | self.state.pip
         differing = [one.name for one in self.lock.packages if recorded.get(one.name) != package_hash(one)]
-        return [f"The lock has another {some(differing)}."] if differing else []
+        return [f"The lock has another {join_truncated(differing)}."] if differing else []
 
     def _relock(self, unmet: list[tuple[Manager, str]], movable: set[str], progress: Progress) -> Relock:
         recipe = self.workspace.recipe
@@ -121,8 +126,9 @@ class LockedProject:
         flags = [
             word for manager, spec in unmet for word in ("--add" if manager == "conda" else "--pip", spec)
         ]
-        by_hand = fix(
-            "If you want that:", command("provision", "create", "--dir", workspace.project.folder, *flags)
+        by_hand = Remedy(
+            "If you want that:",
+            shell_command("provision", "create", "--dir", workspace.project.folder, *flags),
         )
         if len(recipe.targets) > 1:
             raise BadInput("That would change the lock of another platform too.", fix=by_hand)
@@ -131,7 +137,7 @@ class LockedProject:
         if others := [
             one.name for one in self.lock.packages if one.url not in urls and one.name not in movable
         ]:
-            raise BadInput(f"That would also change {some(others)}.", fix=by_hand)
+            raise BadInput(f"That would also change {join_truncated(others)}.", fix=by_hand)
         return Relock(workspace, plan, lock, [spec for _, spec in unmet])
 
 

@@ -2,8 +2,8 @@
 
 from typing import Protocol
 
-from provision.progress import Progress
-from provision.repair.journal import Journal
+from provision.core.progress import Progress
+from provision.environment.journal import Journal
 
 
 class Step(Protocol):

@@ -6,18 +6,18 @@ from dataclasses import replace
 from packaging.version import InvalidVersion
 from packaging.version import Version as PythonVersion
 
-from provision import settings
+from provision.backends.conditions import Conditions
+from provision.backends.indexes import learn_pyg_index, pyg_page, torch_page
 from provision.catalog import Build, Source, load_catalog
+from provision.core import settings
+from provision.core.errors import BadInput
+from provision.core.specs import pip_name
+from provision.core.versions import Version, cuda_tag
 from provision.diagnose.subject import Subject
-from provision.errors import BadInput
-from provision.lock.model import Package
-from provision.lock.problem import Conditions
-from provision.lock.requirements import Requirements
-from provision.lock.wheel_solve import WheelSolve
-from provision.network.indexes import learn_pyg_index, pyg_page, torch_page
+from provision.lockfile.model import Package
 from provision.recipe.model import COMPANIONS
-from provision.recipe.values import pip_name
-from provision.versions import Version, cuda_tag
+from provision.solve.requirements import Requirements
+from provision.solve.wheel_solver import WheelSolver
 
 
 def choose_wheels(subject: Subject, specs: list[str], conditions: Conditions) -> list[Package]:
@@ -37,7 +37,7 @@ def choose_wheels(subject: Subject, specs: list[str], conditions: Conditions) ->
     )
     python = Version.parse(subject.installation.python_name.removeprefix("python").rstrip("t"))
     provided = {one.name: version for one in others for version in _valid(one.version)}
-    return WheelSolve(requirements, python, provided, conditions, buildable=(), offline=False).solve()
+    return WheelSolver(requirements, python, provided, conditions, buildable=(), offline=False).solve()
 
 
 def _valid(version: str) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""The smoke test: a stand-alone script, and the code that runs it in an environment."""
+"""The smoke test, a stand-alone script that imports nothing else of provision."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
 from provision.recipe.values import parse_pip_spec, split_local
-from provision.sources.facts import SourceFacts, read_facts
+from provision.sources.metadata import SourceFacts, read_facts
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from provision.binaries.loader import Process
+from provision.binaries.loader import LoaderProcess
 from provision.binaries.search import Files
 from provision.binaries.system import this_system
 from provision.host.machine import probe
@@ -83,7 +83,7 @@ def test_agrees_with_the_real_loader(parts, tmp_path, monkeypatch):
             variables["LD_PRELOAD"] = f"{root}/absent.so {root}/c/libleaf.so"
         real, failed_at, _ = natives.really_loaded([program, *opened], variables)
 
-        process, _ = Process.start(program, variables, system, Files())
+        process, _ = LoaderProcess.start(program, variables, system, Files())
         predicted_failure = 0
         for number, path in enumerate(opened, 1):
             attempt = process.fork()

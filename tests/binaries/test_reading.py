@@ -16,7 +16,7 @@ from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import Malformed
 from provision.binaries.symbols import read_symbols
 from provision.binaries.system import parse_cache
-from provision.versions import Version
+from provision.core.versions import Version
 from tests.support import natives
 
 

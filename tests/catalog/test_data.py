@@ -1,8 +1,8 @@
 from collections import Counter
 
 from provision.catalog import Source, load_catalog
-from provision.catalog.loading import read_data
-from provision.versions import Version
+from provision.catalog.loader import read_data
+from provision.core.versions import Version
 
 CATALOG = load_catalog()
 

@@ -7,11 +7,11 @@ import pytest
 
 from provision.cluster import programs
 from provision.cluster.condor import Condor
-from provision.cluster.following import last_object
 from provision.cluster.model import Job, Phase, Resources, parse_duration
+from provision.cluster.monitor import last_object
 from provision.cluster.slurm import SlurmBatch
 from provision.cluster.slurm_states import read_accounting, read_job
-from provision.errors import BadInput, WorkFailed
+from provision.core.errors import BadInput, WorkFailed
 from provision.render.templates import Templates
 from provision.smoke.standalone.results import SCRIPT
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from provision.diagnose.shell.reading import Shell
+from provision.diagnose.shell.interpreter import Shell
 from provision.render.activation import Change, env_vars_scripts
 from provision.render.templates import Templates
 from tests.support.natives import require

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from provision.install.state import read_state
-from provision.lock.file import read_locks
-from provision.recipe.reading import read_recipe
+from provision.environment.state import read_state
+from provision.lockfile.file import read_locks
+from provision.recipe.reader import read_recipe
 from tests.support import causes
 from tests.support.background import hear_signals, wait_until
 from tests.support.projects import STACK, create, prefix_of, python_says

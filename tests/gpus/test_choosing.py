@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provision.errors import BadInput
-from provision.gpus.choosing import Kernels, Wish, candidates, parse_size, why_busy
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.gpus.devices import Gpu, Machine, Process
+from provision.gpus.selection import GpuRequest, Kernels, candidates, parse_size, why_busy
 from provision.gpus.view import view_of
-from provision.versions import Version
 
 
 def card(index, **fields):
@@ -29,7 +29,10 @@ def numbered(view):
 
 
 def chosen(on, wish=None, kernels=None, **variables):
-    return [gpu.index for gpu in candidates(wish or Wish(), kernels or Kernels(), on, view_of(on, variables))]
+    return [
+        gpu.index
+        for gpu in candidates(wish or GpuRequest(), kernels or Kernels(), on, view_of(on, variables))
+    ]
 
 
 FOUR = machine(*map(card, range(4)))
@@ -112,15 +115,20 @@ def test_gpus_with_kernels_come_first_and_ptx_needs_a_driver_that_compiles_it():
 @pytest.mark.parametrize(
     ("on", "wish", "variables", "told"),
     [
-        (FOUR, Wish(5), {}, "5 GPUs asked for, and 4 can serve"),
-        (FOUR, Wish(ids=("1", "2")), {"CUDA_VISIBLE_DEVICES": "1"}, "GPU 2: CUDA_VISIBLE_DEVICES='1' hides"),
-        (FOUR, Wish(ids=("1", "GPU-a1")), {}, "given twice"),
-        (FOUR, Wish(ids=("7",)), {}, "names no GPUs"),
-        (FOUR, Wish(min_free_mib=4096, wait=True), {}, "2.0 GiB in all"),
-        (FOUR, Wish(), {"SLURMD_NODENAME": "n1"}, "Slurm did not give it"),
-        (machine(card(0)), Wish(), {"_CONDOR_AssignedGPUs": "10000"}, "HTCondor did not give it"),
-        (machine(*SPLIT), Wish(2), {}, "MIG instance cannot work together"),
-        (machine(card(0, compute_mode="prohibited")), Wish(), {}, "closed it"),
+        (FOUR, GpuRequest(5), {}, "5 GPUs asked for, and 4 can serve"),
+        (
+            FOUR,
+            GpuRequest(ids=("1", "2")),
+            {"CUDA_VISIBLE_DEVICES": "1"},
+            "GPU 2: CUDA_VISIBLE_DEVICES='1' hides",
+        ),
+        (FOUR, GpuRequest(ids=("1", "GPU-a1")), {}, "given twice"),
+        (FOUR, GpuRequest(ids=("7",)), {}, "names no GPUs"),
+        (FOUR, GpuRequest(min_free_mib=4096, wait=True), {}, "2.0 GiB in all"),
+        (FOUR, GpuRequest(), {"SLURMD_NODENAME": "n1"}, "Slurm did not give it"),
+        (machine(card(0)), GpuRequest(), {"_CONDOR_AssignedGPUs": "10000"}, "HTCondor did not give it"),
+        (machine(*SPLIT), GpuRequest(2), {}, "MIG instance cannot work together"),
+        (machine(card(0, compute_mode="prohibited")), GpuRequest(), {}, "closed it"),
     ],
 )
 def test_what_no_waiting_mends_is_refused_with_reasons(on, wish, variables, told):
@@ -130,9 +138,9 @@ def test_what_no_waiting_mends_is_refused_with_reasons(on, wish, variables, told
 
 
 def test_an_exclusive_gpu_is_busy_with_one_process():
-    assert not why_busy(card(0, compute_mode="exclusive"), Wish())
+    assert not why_busy(card(0, compute_mode="exclusive"), GpuRequest())
     taken = card(0, compute_mode="exclusive", processes=(Process(7, 1, None, None),))
-    assert "process 7" in why_busy(taken, Wish())
+    assert "process 7" in why_busy(taken, GpuRequest())
 
 
 def test_sizes_need_a_unit():

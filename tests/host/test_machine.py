@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
 from provision.host.modules import cuda_modules
 from provision.host.nvml import query_driver
 from provision.host.target import parse_gpu

@@ -3,14 +3,14 @@ from textwrap import dedent
 import pytest
 
 from provision.catalog import Source, load_catalog
-from provision.documents import parse
+from provision.core.documents import parse
 from provision.host.target import Target, parse_driver, parse_gpu
 from provision.importing import import_file
 from provision.plan.candidates import Request
 from provision.plan.planner import rank_plans
+from provision.project.contents import recipe_text
 from provision.recipe import values
-from provision.recipe.reading import parse_recipe
-from provision.render.project_files import recipe_text
+from provision.recipe.reader import parse_recipe
 from provision.render.templates import Templates
 
 TEMPLATES = Templates()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
 from tests.importing.samples import EXPORT, PAPER, environment
 
 REQUIREMENTS = "torch==2.0.1\ntorchvision==0.15.2\nscipy>=1.10\n"
@@ -126,7 +126,7 @@ def test_any_file_gives_a_recipe_that_plans_or_a_clear_error(imported, conda, pi
     try:
         found = imported(environment(*conda, pip=pip), upgrade=upgrade)
     except BadInput as error:
-        advice = error.fix or error.retry_with
+        advice = error.fix or error.remedy.retry
     else:
         advice = found.plan.reasons
     assert advice

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
 from provision.smoke.standalone.archs import cubin_for
 from tests.importing.samples import PAPER, environment
 
@@ -39,7 +39,7 @@ def test_a_stack_that_cannot_run_is_refused_with_both_facts(imported):
     assert "sm_86" in error.evidence[0]
     assert "needs CUDA 11.8" in error.evidence[1]
     assert "environment.yml, line 9: pytorch=1.13.1" in error.evidence
-    assert error.retry_with == {"--upgrade": ""}
+    assert error.remedy.retry == {"upgrade": True}
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_stack_that_cannot_run_is_refused_with_both_facts(imported):
     ],
 )
 def test_upgrade_makes_the_smallest_move(imported, text, options, stack):
-    assert refusal(imported, text, **options).retry_with == {"--upgrade": ""}
+    assert refusal(imported, text, **options).remedy.retry == {"upgrade": True}
     found = imported(text, upgrade=True, **options)
     assert found.stack == stack
     assert "smallest move" in found.changes[0].why
@@ -129,14 +129,14 @@ def test_contradictions_are_named_and_a_flag_settles_them(imported):
     error = refusal(imported, text)
     assert error.summary.endswith("contradicts itself about CUDA: 11.2, 11.6, 11.8.")
     assert error.evidence[1] == "environment.yml, line 4: pytorch-cuda=11.6"
-    assert error.retry_with == {"--cuda": "11.2"}
+    assert error.remedy.retry == {"cuda": "11.2"}
     assert imported(text, cuda="11.6").stack.startswith("1.13.1 11.6")
     assert "cpu, 11.3" in refusal(imported, environment("pytorch", "cpuonly", "cudatoolkit=11.3")).summary
 
 
 def test_two_versions_of_the_framework_are_a_contradiction(imported):
     text = environment("tensorflow=2.12", pip=["tensorflow-gpu==2.10.0"])
-    assert refusal(imported, text).retry_with == {"--tensorflow": "2.10.0"}
+    assert refusal(imported, text).remedy.retry == {"tensorflow": "2.10.0"}
     found = imported(text, tensorflow="2.10")
     assert (found.plan.build.framework, found.stack) == ("tensorflow", "2.10.1 11.2 pypi 3.10")
     assert found.recipe.pip == found.recipe.add == ()
@@ -209,4 +209,4 @@ def test_python_follows_ranges_and_old_pins(imported):
 
 def test_flags_that_fit_nothing_get_the_planners_refusal(imported):
     error = refusal(imported, PAPER, gpu="H100", cuda="11.7", upgrade=True)
-    assert "--cuda" in error.retry_with
+    assert "cuda" in error.remedy.retry

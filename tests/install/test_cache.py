@@ -3,7 +3,7 @@ import json
 import pytest
 
 from provision.install.cache import drop_if_damaged
-from provision.lock.model import Package
+from provision.lockfile.model import Package
 
 
 @pytest.mark.parametrize(

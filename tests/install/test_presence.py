@@ -1,6 +1,6 @@
 import pytest
 
-from provision.install.presence import sizes_hold
+from provision.environment.presence import sizes_hold
 
 
 @pytest.mark.parametrize("count", [1, 20])

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.errors import WorkFailed
+from provision.core.errors import WorkFailed
+from provision.core.progress import Progress
 from provision.install.space import require_space
-from provision.lock.model import Package
-from provision.progress import Progress
+from provision.lockfile.model import Package
 from tests.support.projects import STACK, create, lock_document, python_says
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 import pytest
 
 from provision.catalog import Source, load_catalog
-from provision.errors import BadInput
+from provision.core.errors import BadInput
+from provision.core.versions import Version
 from provision.host.target import Target, distinct, parse_gpu
 from provision.plan.candidates import Request
 from provision.plan.planner import rank_plans
 from provision.recipe.model import Recipe
-from provision.recipe.reading import read_recipe, ready_recipes
+from provision.recipe.reader import read_recipe, ready_recipes
 from provision.recipe.values import parse_cuda
-from provision.versions import Version
 
 WITHOUT_PYTORCH = (Source.PYPI, Source.CONDA_FORGE)
 
@@ -79,16 +79,16 @@ def test_each_machine_gets_the_newest_stack_that_runs_there(
 @pytest.mark.parametrize(
     ("asked", "facts", "retry"),
     [
-        ({"cuda": "11.7", "gpus": ["9.0"]}, "sm_86.*needs CUDA 11.8", {"--cuda": "12.1"}),
-        ({"cuda": "10.2", "gpus": ["RTX A5000"]}, r"A5000 \(sm_86\) needs CUDA 11.1", {"--cuda": "11.7"}),
-        ({"cuda": "13.0", "driver": "535.104.05"}, "needs driver 580.*535.104.05", {"--cuda": "12.8"}),
-        ({"cuda": "11.9"}, "Builds exist for CUDA 10.2", {"--cuda": "11.7"}),
-        ({"cuda": "11.7", "python": "3.12"}, "Python 3.8 to 3.11", {"--python": "3.11"}),
-        ({"cuda": "11.7", "torch": "2.4"}, "exists for CUDA 11.8", {"--torch": "2.0.1"}),
+        ({"cuda": "11.7", "gpus": ["9.0"]}, "sm_86.*needs CUDA 11.8", {"cuda": "12.1"}),
+        ({"cuda": "10.2", "gpus": ["RTX A5000"]}, r"A5000 \(sm_86\) needs CUDA 11.1", {"cuda": "11.7"}),
+        ({"cuda": "13.0", "driver": "535.104.05"}, "needs driver 580.*535.104.05", {"cuda": "12.8"}),
+        ({"cuda": "11.9"}, "Builds exist for CUDA 10.2", {"cuda": "11.7"}),
+        ({"cuda": "11.7", "python": "3.12"}, "Python 3.8 to 3.11", {"python": "3.11"}),
+        ({"cuda": "11.7", "torch": "2.4"}, "exists for CUDA 11.8", {"torch": "2.0.1"}),
         (
             {"cuda": "13.2", "features": "pyg-ext", "torch": "2.15"},
             "needs --with-nvcc",
-            {"--torch": "2.12.1"},
+            {"torch": "2.12.1"},
         ),
         ({"cuda": "12.6", "features": "tensorflow"}, "11.2, 11.8, 12.2, 12.3, 12.5", {"--cuda": "12.5"}),
     ],
@@ -96,7 +96,7 @@ def test_each_machine_gets_the_newest_stack_that_runs_there(
 def test_a_refusal_names_the_facts_and_the_nearest_command(asked, facts, retry):
     error = refusal(**asked)
     assert re.search(facts, " ".join(error.evidence))
-    assert error.retry_with == retry
+    assert error.remedy.retry == retry
 
 
 def test_with_no_gpu_in_sight_it_asks():
@@ -126,7 +126,7 @@ def test_a_driver_newer_than_the_catalog_is_fine():
 
 def test_ptx_counts_only_where_no_build_has_kernels_and_the_driver_can_compile_it():
     assert "compile compute_90" in best(gpus=["RTX 5090"], driver="570.26", features="tensorflow").warnings[0]
-    assert refusal("11.2", gpus=["H100"]).retry_with == {"--cuda": "12.1"}
+    assert refusal("11.2", gpus=["H100"]).remedy.retry == {"cuda": "12.1"}
 
 
 def test_the_planner_prefers_a_torch_with_prebuilt_extensions_and_compiles_only_when_allowed():

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provision.catalog import Source, load_catalog
-from provision.errors import BadInput
-from provision.host.target import Gpu, Target, distinct, parse_gpu
+from provision.core.errors import BadInput
+from provision.core.versions import Version
+from provision.host.target import GpuModel, Target, distinct, parse_gpu
 from provision.plan.candidates import Request
 from provision.plan.planner import rank_plans
 from provision.recipe import values
 from provision.recipe.model import Recipe
-from provision.versions import Version
 
 CATALOG = load_catalog()
 DRIVER_FLOORS = {10: (440, 33), 11: (450, 80, 2), 12: (525, 60, 13), 13: (580,)}
@@ -30,7 +30,7 @@ targets = st.builds(
     Target,
     platform=st.sampled_from(["linux-64"] * 4 + ["linux-aarch64"]),
     driver=maybe(DRIVERS.split()),
-    gpus=st.lists(st.sampled_from(sorted(CATALOG.gpus)).map(Gpu), min_size=1, max_size=2).map(distinct),
+    gpus=st.lists(st.sampled_from(sorted(CATALOG.gpus)).map(GpuModel), min_size=1, max_size=2).map(distinct),
     glibc=maybe(["2.12", "2.17", "2.27", "2.28", "2.41"]),
 )
 recipes = st.builds(
@@ -85,9 +85,8 @@ def assert_sound(plan, request):
 
 
 def with_flags(recipe, flags):
-    for flag, value in flags.items():
-        key = flag.removeprefix("--")
-        if key == "with-nvcc":
+    for key, value in flags.items():
+        if key == "with_nvcc":
             recipe = replace(recipe, features=recipe.features | {"nvcc"})
         elif key == "without":
             recipe = replace(recipe, without=frozenset(value.split(",")))
@@ -105,10 +104,10 @@ def test_every_plan_keeps_the_rules_and_every_refusal_names_a_command_that_works
     try:
         plans = list(islice(rank_plans(request), 12))
     except BadInput as error:
-        assert error.fix or error.retry_with  # noqa: PT017
-        if not error.retry_with:
+        assert error.fix or error.remedy.retry  # noqa: PT017
+        if not error.remedy.retry:
             return
-        request = replace(request, recipe=with_flags(request.recipe, error.retry_with))
+        request = replace(request, recipe=with_flags(request.recipe, error.remedy.retry))
         plans = [next(rank_plans(request))]
     assert plans
     for plan in plans:

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from provision import documents
-from provision.errors import BadInput
+from provision.core import documents
+from provision.core.errors import BadInput
 
 
 def read(tmp_path, text):

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provision import documents
-from provision.errors import BadInput
-from provision.recipe.editing import edit_recipe
+from provision.core import documents
+from provision.core.errors import BadInput
+from provision.project.contents import recipe_text
+from provision.recipe.editor import edit_recipe
 from provision.recipe.model import Recipe
-from provision.recipe.reading import parse_recipe, read_recipe
+from provision.recipe.reader import parse_recipe, read_recipe
 from provision.recipe.values import parse_cuda
-from provision.render.project_files import recipe_text
 from provision.render.templates import Templates
 
 CLEAN = "version: 1\ncuda: 11.7\npython: 3.10\nwith: [pyg]\nadd:\n  - scipy=1.10\nvariables:\n  WHO: Zoë\n"

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from provision.render import quoting
+from provision.core import quoting
+from provision.core.quoting import InActivePrefix
 from provision.render.activation import Change, env_vars_scripts, hook_script
-from provision.render.quoting import InActivePrefix
 from provision.render.templates import Templates
 
 SHELLS = {

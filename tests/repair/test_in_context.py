@@ -3,9 +3,9 @@
 import os
 import shlex
 
-from provision.diagnose.installation import Installation
 from provision.diagnose.preloads import read_preloads
-from provision.repair.journal import Journal
+from provision.environment.installation import Installation
+from provision.environment.journal import Journal
 from tests.support import causes
 from tests.support.scenes import NEW_VERSIONS, OLD_VERSIONS
 

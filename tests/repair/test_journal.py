@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from provision.errors import BadInput, WorkFailed
-from provision.repair.journal import Journal, journals
-from provision.repair.mending import alone_in
+from provision.core.errors import BadInput, WorkFailed
+from provision.environment.journal import Journal, journals
+from provision.repair.executor import alone_in
 from tests.support import causes
 from tests.support.scenes import faults, tree
 

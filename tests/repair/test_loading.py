@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
-from provision.errors import BadInput
+from provision.core.errors import BadInput
+from provision.core.progress import Progress
+from provision.environment.journal import Journal
 from provision.host.toolkits import read_toolkit
-from provision.progress import Progress
 from provision.render.activation import hook_script
 from provision.render.templates import Templates
-from provision.repair.activating import CorrectActivation, Corrections
-from provision.repair.journal import Journal
+from provision.repair.activation import CorrectActivation, Corrections
 from tests.support import causes, natives
 from tests.support.scenes import NEW_VERSIONS, OLD_VERSIONS, faults, tree
 from tests.support.toolkits import make_toolkit

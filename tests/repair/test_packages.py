@@ -2,7 +2,7 @@
 
 import pytest
 
-from provision.install.inventory import conda_records, distributions
+from provision.environment.inventory import conda_records, distributions
 from tests.support import causes, natives
 from tests.support.causes import offer_libstdcxx
 from tests.support.projects import STACK, create, locked, prefix_of

@@ -9,9 +9,9 @@ import pytest
 from uv import find_uv_bin
 
 from provision.binaries.elf import newest_defined
-from provision.diagnose.installation import Installation
+from provision.core.versions import Version
 from provision.diagnose.subject import Subject
-from provision.versions import Version
+from provision.environment.installation import Installation
 from tests.support import natives
 from tests.support.cli import User
 from tests.support.projects import create, prefix_of

@@ -1,6 +1,6 @@
 """The least that `provision run` accepts as an environment, for tests that are not about installing."""
 
-from provision.install.state import State, write_state
+from provision.environment.state import State, write_state
 
 
 def bare_prefix(user, cuda="11.7", archs=("sm_70", "sm_80", "sm_86"), name="env"):

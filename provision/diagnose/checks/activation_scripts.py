@@ -4,13 +4,15 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from provision.binaries.search import Rule, library_path
-from provision.diagnose.finding import Finding
+from provision.binaries.search import SearchRule, library_path
+from provision.core.findings import Finding
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.text import first_lines, join_truncated, read_text
 from provision.diagnose.knowledge import knowledge
-from provision.diagnose.shell.reading import Assignment
+from provision.diagnose.shell.interpreter import Assignment
 from provision.diagnose.shell.words import UNKNOWN
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, first_lines, fix, read_text, some
 
 _LISTS = ("PATH", "LD_LIBRARY_PATH")
 _FOLLOWED = (*_LISTS, "LD_PRELOAD", "PYTHONPATH", "CUDA_HOME")
@@ -28,9 +30,11 @@ def check_whole_lib(subject: Subject) -> Iterator[Finding]:
             ours = [
                 one
                 for one in started[1].added
-                if one.rule is Rule.LIBRARY_PATH and one.path.startswith(f"{lib}/")
+                if one.rule is SearchRule.LIBRARY_PATH and one.path.startswith(f"{lib}/")
             ]
-            affected += [f"{name} gets the environment's {some(one.name for one in ours)}."] if ours else []
+            affected += (
+                [f"{name} gets the environment's {join_truncated(one.name for one in ours)}."] if ours else []
+            )
             broken += [
                 f"{name} cannot start: {unmet.provider.path} lacks {unmet.versions[0]}."
                 for unmet in started[1].unmet
@@ -98,10 +102,10 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
             "warning",
             "An activation script harms the shell that runs it.",
             first_lines(line for _, line in harms),
-            fix(
+            Remedy(
                 'Extend a list as NAME="new${NAME:+:$NAME}", leave with `return`, '
                 "and choose GPUs in the job script.",
-                f"${{EDITOR:-vi}} {command(harms[0][0])}",
+                f"${{EDITOR:-vi}} {shell_command(harms[0][0])}",
             ),
         )
     unsure = [

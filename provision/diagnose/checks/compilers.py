@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator
 
 from provision.catalog import load_catalog
-from provision.diagnose.finding import Finding, Severity
+from provision.core.findings import Finding, Severity
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.text import join_truncated
+from provision.core.versions import Version
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, fix, some
 from provision.diagnose.toolchain import HOME_VARIABLES, Nvcc, find_nvcc, fitting_toolkit, host_compiler
-from provision.versions import Version
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -22,7 +24,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     severity: Severity = "error" if compiling or is_own else "warning" if is_named else "info"
     evidence = [
         _choice(subject, nvcc),
-        *([f"{some(compiling)} compiles with it at run time."] if compiling else []),
+        *([f"{join_truncated(compiling)} compiles with it at run time."] if compiling else []),
     ]
     if nvcc.version is None:
         yield from _unusable(subject, cuda, nvcc, evidence, bool(compiling))
@@ -86,16 +88,16 @@ def _with_toolkit(subject: Subject, cuda: Version, finding: Finding) -> Finding:
         advice = subject.repair(f"Have activation point at CUDA {toolkit.version} in {toolkit.home}:")
         facts = {"toolkit": str(toolkit.home)}
     elif toolkit:
-        advice = fix(f"Use CUDA {toolkit.version}:", command("export", f"CUDA_HOME={toolkit.home}"))
+        advice = Remedy(f"Use CUDA {toolkit.version}:", shell_command("export", f"CUDA_HOME={toolkit.home}"))
     elif subject.installation.is_conda and cuda >= load_catalog().compiler.conda_forge:
         install = subject.conda_install(f"cuda-nvcc={cuda}", f"cuda-libraries-dev={cuda}")
         advice = subject.repair("Running needs no nvcc. To compile, install one, and have activation use it:")
         advice = advice.replace("\n", f"\n{install}\n")
     else:
-        advice = fix(
+        advice = Remedy(
             f"Running needs no nvcc. To compile, load a CUDA {cuda} module, or run NVIDIA's runfile with "
             "`--silent --toolkit --toolkitpath=DIR` (no root); then:",
-            command("provision", "repair", "-p", subject.prefix, "--cuda-home", "DIR")
+            shell_command("provision", "repair", "-p", subject.prefix, "--cuda-home", "DIR")
             if subject.installation.is_conda
             else "export CUDA_HOME=DIR",
         )
@@ -112,7 +114,9 @@ def _check_host_compiler(subject: Subject, cuda: Version, severity: Severity) ->
             severity,
             f"nvcc {cuda} refuses GCC {compiler[1]}; it takes up to GCC {newest}.",
             (f"The host compiler is {compiler[0]}.",),
-            fix("To compile extensions, install an older one:", subject.conda_install(f"gxx={newest}"))
+            Remedy("To compile extensions, install an older one:", subject.conda_install(f"gxx={newest}"))
             if subject.installation.is_conda
-            else fix("To compile extensions, name an older one:", f"export CC=gcc-{newest} CXX=g++-{newest}"),
+            else Remedy(
+                "To compile extensions, name an older one:", f"export CC=gcc-{newest} CXX=g++-{newest}"
+            ),
         )

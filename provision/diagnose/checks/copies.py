@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
-from provision.diagnose.finding import Finding, Severity
-from provision.diagnose.installation import python_path
-from provision.diagnose.integrity import altered_libraries
-from provision.diagnose.packages import CondaPackage, Distribution, distributions_in, project_name
+from provision.core.findings import Finding, Severity
+from provision.core.remedies import Remedy
+from provision.core.specs import pip_name
+from provision.core.text import first_lines, join_truncated
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import first_lines, fix, some
-from provision.recipe.values import pip_name
+from provision.environment.installation import python_path
+from provision.environment.integrity import altered_libraries
+from provision.environment.packages import CondaPackage, Distribution, distributions_in, project_name
 
 _FAMILY_WHEEL = re.compile(r"(nvidia-.+)-cu(1\d)")
 _METADATA = re.compile(r"site-packages/(([^/-]+)-[^/]+\.(?:dist|egg)-info)")
@@ -55,10 +56,10 @@ def check_wheel_families(subject: Subject) -> Iterator[Finding]:
         + (f", and {subject.torch} has lost its own." if needed else "."),
         first_lines(evidence),
         subject.repair(
-            f"Install {some(specs)} again; what needs the other family belongs in another environment:"
+            f"Install {join_truncated(specs)} again; what needs the other family belongs in another environment:"
         )
         if needed
-        else fix(
+        else Remedy(
             "If nothing needs the overwritten wheels, remove them, then restore the files that they shared:",
             subject.pip("uninstall", "--yes", *(loser.name for loser, _ in losers)),
             subject.pip(
@@ -100,12 +101,12 @@ def check_conda_and_pip(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             "conda-pip-duplicate",
             "warning" if compiled else "info",
-            f"Both conda and pip have installed {some(one.name for _, one in shown)}.",
+            f"Both conda and pip have installed {join_truncated(one.name for _, one in shown)}.",
             first_lines(
                 f"conda-meta lists {p.name} {p.version}, and {one.installer} installed {one}."
                 for p, one in shown
             ),
-            fix(
+            Remedy(
                 "The next conda update will mix their files. To keep conda's:",
                 subject.pip("uninstall", "--yes", *(one.name for _, one in shown)),
                 subject.conda_install("--force-reinstall", *(package.name for package, _ in shown)),
@@ -126,9 +127,9 @@ def check_conda_files(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             "library-modified",
             "warning",
-            f"Libraries of {some(names)} differ from what conda installed.",
+            f"Libraries of {join_truncated(names)} differ from what conda installed.",
             first_lines(f"{path} {problem}." for _, path, problem in altered),
-            fix(
+            Remedy(
                 "Unless that was on purpose, install them again. Copying over a file also spoils conda's "
                 "cache, so use a fresh one:",
                 f'CONDA_PKGS_DIRS="$(mktemp -d)" {subject.conda_install("--force-reinstall", *names)}',
@@ -161,7 +162,7 @@ def check_shadowing(subject: Subject) -> Iterator[Finding]:
             first_lines(f"{one} is imported instead of {own[one.name].version}." for one in hiding),
             subject.repair("Have activation set PYTHONNOUSERSITE=1:")
             if facts
-            else fix(
+            else Remedy(
                 "Keep that folder out:", "export PYTHONNOUSERSITE=1" if folder is user else "unset PYTHONPATH"
             ),
             facts,

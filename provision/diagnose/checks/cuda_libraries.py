@@ -4,16 +4,17 @@ import os
 from collections.abc import Iterable, Iterator
 
 from provision.binaries.loader import Missing
-from provision.binaries.search import Rule, preload_list
+from provision.binaries.search import SearchRule, preload_list
+from provision.core.findings import Finding
+from provision.core.remedies import Remedy
+from provision.core.specs import pip_name
+from provision.core.text import first_lines, join_truncated
 from provision.diagnose.cuda_copies import Shadow, shadows, unanswered
 from provision.diagnose.extension_builds import is_for_another_cuda
-from provision.diagnose.finding import Finding
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.loads import Load
-from provision.diagnose.packages import release
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import first_lines, fix, some
-from provision.recipe.values import pip_name
+from provision.environment.packages import release
 
 
 def check_versions(subject: Subject) -> Iterator[Finding]:
@@ -31,9 +32,9 @@ def check_versions(subject: Subject) -> Iterator[Finding]:
             "error",
             f"A CUDA library is older than {subject.torch} needs.",
             evidence,
-            subject.repair(f"Install what torch pins, {some(specs)}:")
+            subject.repair(f"Install what torch pins, {join_truncated(specs)}:")
             if specs
-            else fix(
+            else Remedy(
                 "Install torch's dependencies again, and take other toolkits off LD_LIBRARY_PATH.",
                 subject.pip("check"),
             ),
@@ -48,9 +49,9 @@ def check_versions(subject: Subject) -> Iterator[Finding]:
 def _shadowed(subject: Subject, found: list[Shadow], lacking: tuple[str, ...], failing: str) -> Finding:
     names = [shadow.winner.name for shadow in found]
     older_cudnn = any(_is_older_cudnn(subject, shadow) for shadow in found)
-    forced = [shadow.winner for shadow in found if shadow.winner.rule is Rule.PRELOAD]
+    forced = [shadow.winner for shadow in found if shadow.winner.rule is SearchRule.PRELOAD]
     facts = {"modules": failing or found[0].package}
-    if packages := [shadow.package for shadow in found if shadow.winner.rule is not Rule.PRELOAD]:
+    if packages := [shadow.package for shadow in found if shadow.winner.rule is not SearchRule.PRELOAD]:
         facts["preload_cuda"] = ",".join(dict.fromkeys(packages))
     if forced:
         entries = preload_list(subject.variables.values)
@@ -59,7 +60,7 @@ def _shadowed(subject: Subject, found: list[Shadow], lacking: tuple[str, ...], f
     return Finding(
         "cudnn-mismatch" if all(name.startswith("libcudnn") for name in names) else "cuda-lib-shadowed",
         "error" if lacking or older_cudnn else "warning",
-        f"{some(names)} of {some(shadow.package for shadow in found)} "
+        f"{join_truncated(names)} of {join_truncated(shadow.package for shadow in found)} "
         "would come from outside the environment, which has its own.",
         (
             *lacking,
@@ -114,7 +115,7 @@ def check_missing(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             "cuda-lib-missing",
             "info",
-            f"Optional parts of {some(load.module.package for load, _ in absent)} lack CUDA libraries.",
+            f"Optional parts of {join_truncated(load.module.package for load, _ in absent)} lack CUDA libraries.",
             _needs(absent),
             "Nothing, unless you use those parts.",
         )
@@ -139,18 +140,20 @@ def _missing(subject: Subject, absent: list[tuple[Load, Missing]]) -> Finding:
     return Finding(
         "cuda-lib-missing",
         "error",
-        f"{some(load.module.package for load, _ in absent)} cannot find {some(names)}.",
+        f"{join_truncated(load.module.package for load, _ in absent)} cannot find {join_truncated(names)}.",
         (
             *_needs(absent),
             *(
-                [f"The environment has {some(sorted(others))}; a link to another version fails later."]
+                [
+                    f"The environment has {join_truncated(sorted(others))}; a link to another version fails later."
+                ]
                 if others
                 else []
             ),
         ),
-        subject.repair(f"Install {some(specs)}:")
+        subject.repair(f"Install {join_truncated(specs)}:")
         if specs
-        else fix(
+        else Remedy(
             "Install the build of that package for the CUDA that you have, or load the toolkit that it "
             "was built with. To see the toolkits here:",
             "provision probe",

@@ -4,14 +4,16 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from provision.binaries.search import Loaded, Rule, preload_list
+from provision.binaries.search import Loaded, SearchRule, preload_list
+from provision.core.findings import Finding
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.text import first_lines, join_truncated
 from provision.diagnose import cxx_runtime
 from provision.diagnose.cxx_runtime import LIBGCC, LIBSTDCXX, Clash, best_copy, level, own_copy
-from provision.diagnose.finding import Finding
-from provision.diagnose.integrity import altered_libraries
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, first_lines, fix, some
+from provision.environment.integrity import altered_libraries
 
 _PACKAGES = {LIBSTDCXX: "libstdcxx", LIBGCC: "libgcc"}
 _PRELOAD_ADVICE = "Have Python load a new enough copy first, with or without activation:"
@@ -21,7 +23,7 @@ _PRELOAD_ADVICE = "Have Python load a new enough copy first, with or without act
 class _Cause:
     code: str
     summary: str
-    fix: str
+    fix: Remedy | str
     facts: dict[str, str]
     evidence: list[str] = field(default_factory=list)
 
@@ -40,7 +42,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 def _finding(subject: Subject, name: str, clash: Clash, cause: _Cause) -> Finding:
     copy, asking = clash.copy, clash.needs[0]
-    needs = (f"{need.asker.path} needs {some(sorted(need.versions))}." for need in clash.needs)
+    needs = (f"{need.asker.path} needs {join_truncated(sorted(need.versions))}." for need in clash.needs)
     evidence = (
         f"This fails: import {', '.join(clash.imports)}",
         *first_lines(needs, 3),
@@ -55,7 +57,7 @@ def _finding(subject: Subject, name: str, clash: Clash, cause: _Cause) -> Findin
 
 def _cause(subject: Subject, name: str, clash: Clash, every: list[Clash]) -> _Cause:
     copy, own, best = clash.copy, own_copy(subject, name), best_copy(subject, name)
-    if copy.rule is Rule.PRELOAD:
+    if copy.rule is SearchRule.PRELOAD:
         return _forced(subject, name, copy)
     own_will_do = own is not None and clash.lacking <= own.elf.defines
     # Mending the environment's copy is not enough for a file whose search passes it by.
@@ -63,7 +65,7 @@ def _cause(subject: Subject, name: str, clash: Clash, every: list[Clash]) -> _Ca
     if not own_will_do and (cause := _replaced(subject, name, bypassed)):
         return cause
     is_foreign = own is None or copy.elf is not own.elf
-    if copy.rule is Rule.LIBRARY_PATH and is_foreign and best and clash.lacking <= best.elf.defines:
+    if copy.rule is SearchRule.LIBRARY_PATH and is_foreign and best and clash.lacking <= best.elf.defines:
         summary = f"An old {name} on LD_LIBRARY_PATH wins over a newer one."
         return _shadowed(subject, "libstdcxx-library-path", summary, best)
     if best and own_will_do:
@@ -91,10 +93,10 @@ def _shadowed(subject: Subject, code: str, summary: str, best: Loaded) -> _Cause
 def _forced(subject: Subject, name: str, copy: Loaded) -> _Cause:
     by_name = subject.python[0].by_name
     entries = [entry for entry in preload_list(subject.variables.values) if by_name.get(entry) is copy]
-    advice = f"Take {some(entries)} out of LD_PRELOAD where it is set."
+    advice = f"Take {join_truncated(entries)} out of LD_PRELOAD where it is set."
     if not subject.installation.is_conda:
         return _Cause(
-            "libstdcxx-preload", f"LD_PRELOAD forces an old {name}.", fix(advice, "unset LD_PRELOAD"), {}
+            "libstdcxx-preload", f"LD_PRELOAD forces an old {name}.", Remedy(advice, "unset LD_PRELOAD"), {}
         )
     return _Cause(
         "libstdcxx-preload",
@@ -134,11 +136,11 @@ def _none_new_enough(subject: Subject, name: str, lacking: frozenset[str], more:
         advice = (
             f"Load a module of GCC {gcc} or newer, or use a conda environment, which has a copy of its own."
         )
-        commands = command("module", "avail", "gcc"), "provision create"
+        commands = shell_command("module", "avail", "gcc"), "provision create"
         return _Cause(
             "libstdcxx-missing",
             f"The system's {name} is too old, and a venv has none.",
-            fix(advice, *commands),
+            Remedy(advice, *commands),
             {},
         )
     facts = {"manager": "conda", "install": spec, **more}
@@ -174,7 +176,7 @@ def _older_than_the_system(subject: Subject) -> Iterator[Finding]:
             "info",
             "The environment's libstdc++ is older than the system's. Nothing in it needs more today.",
             (f"{own.path} ends at {level(own)[0]}, and {best.path} at {level(best)[0]}.",),
-            fix(
+            Remedy(
                 "Before you use Mesa's OpenGL or compile with the system's g++:", subject.conda_install(spec)
             ),
             {"manager": "conda", "install": spec},

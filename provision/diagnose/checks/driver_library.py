@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from provision.binaries.image import Malformed, open_image
-from provision.binaries.search import Loaded, Rule, preload_list
-from provision.diagnose.finding import Finding, Severity
+from provision.binaries.search import Loaded, SearchRule, preload_list
+from provision.core.findings import Finding, Severity
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.text import join_truncated
+from provision.core.versions import Version
 from provision.diagnose.knowledge import knowledge
-from provision.diagnose.packages import release
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, fix, some
-from provision.versions import Version
+from provision.environment.packages import release
 
 _CONSUMER_CARD = re.compile(r"GeForce|GTX|Titan|^RTX [2-5]0[5-9]0", re.IGNORECASE)
 
@@ -51,23 +53,23 @@ def compat_version(subject: Subject) -> Version | None:
 
 def _wrong_copy(subject: Subject, copy: Loaded, code: str, severity: Severity, summary: str) -> Finding:
     evidence = (f"Programs get {copy.path}: {subject.why_it_wins(copy)}.",)
-    if copy.rule is Rule.PRELOAD:
+    if copy.rule is SearchRule.PRELOAD:
         entries = [
             e for e in preload_list(subject.variables.values) if subject.python[0].by_name.get(e) is copy
         ]
-    elif copy.rule is Rule.LIBRARY_PATH:
+    elif copy.rule is SearchRule.LIBRARY_PATH:
         entries = [subject.library_path_entry(copy.path)]
     elif subject.owns(copy.path):
-        advice = fix("Move it out of the way:", command("mv", copy.path, f"{copy.path}.unused"))
+        advice = Remedy("Move it out of the way:", shell_command("mv", copy.path, f"{copy.path}.unused"))
         return Finding(code, severity, summary, evidence, advice)
     else:
-        advice = fix(
+        advice = Remedy(
             "Ask the administrator to take its folder out of /etc/ld.so.conf.d, then to run:", "sudo ldconfig"
         )
         return Finding(code, severity, summary, evidence, advice)
-    advice = f"Take {some(entries)} out of {copy.rule.value} where it is set."
+    advice = f"Take {join_truncated(entries)} out of {copy.rule.value} where it is set."
     if not subject.installation.is_conda:
-        return Finding(code, severity, summary, evidence, fix(advice))
+        return Finding(code, severity, summary, evidence, Remedy(advice))
     facts = {"drop_from": copy.rule.value, "drop": ":".join(entries)}
     return Finding(
         code, severity, summary, evidence, subject.repair(f"{advice} Or have activation drop it:"), facts
@@ -82,7 +84,7 @@ def check_copy(subject: Subject) -> Iterator[Finding]:
         yield _wrong_copy(
             subject, copy, "libcuda-stub", "error" if target.gpus or target.driver else "warning", summary
         )
-    elif for_linking and for_linking.rule is Rule.LIBRARY_PATH and _is_stub(subject, for_linking):
+    elif for_linking and for_linking.rule is SearchRule.LIBRARY_PATH and _is_stub(subject, for_linking):
         summary = "libcuda.so is the toolkit's stub, so a program that opens it by that name will see no GPU."
         yield _wrong_copy(subject, for_linking, "libcuda-stub", "warning", summary)
     elif (
@@ -97,16 +99,14 @@ def check_copy(subject: Subject) -> Iterator[Finding]:
 def _other_version(subject: Subject, copy: Loaded, version: Version, driver: Version) -> Iterator[Finding]:
     is_compat = _in_folder(subject, copy, "compat")
     # Another machine has its own system folders.
-    if copy.rule is Rule.SYSTEM and (not is_compat or driver != subject.host.driver.version):
+    if copy.rule is SearchRule.SYSTEM and (not is_compat or driver != subject.host.driver.version):
         return
     cards = [str(gpu) for gpu in subject.target.gpus if _CONSUMER_CARD.search(gpu.name)]
     if not is_compat or version < driver:
         summary = f"libcuda {version} comes before the driver's own, {driver}: CUDA fails with error 803."
         yield _wrong_copy(subject, copy, "driver-library-mismatch", "error", summary)
     elif cards:
-        summary = (
-            f"cuda-compat's libcuda {version} does not work on {some(cards)}: CUDA fails with error 804."
-        )
+        summary = f"cuda-compat's libcuda {version} does not work on {join_truncated(cards)}: CUDA fails with error 804."
         yield _wrong_copy(subject, copy, "forward-compat-unsupported", "error", summary)
 
 
@@ -133,7 +133,7 @@ def check_driver_here(subject: Subject) -> Iterator[Finding]:
             "error" if updated else "warning" if driver.gpus else "info",
             "The NVIDIA driver on this machine does not work in full.",
             (f"NVML says that {driver.problem}.",),
-            fix(
+            Remedy(
                 "On a GPU machine only root can mend that, usually by a restart. Show them the output of:",
                 "nvidia-smi",
             ),
@@ -147,8 +147,10 @@ def check_driver_here(subject: Subject) -> Iterator[Finding]:
                 "NVML is not installed, as is usual on a login node.",
                 *(f"{path} loads only with a driver." for path in waiting[:2]),
             ),
-            fix(
+            Remedy(
                 "To compare with the GPU nodes, name theirs:",
-                command("provision", "doctor", "-p", subject.prefix, "--gpu", "A100", "--driver", "535"),
+                shell_command(
+                    "provision", "doctor", "-p", subject.prefix, "--gpu", "A100", "--driver", "535"
+                ),
             ),
         )

@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from provision.catalog import load_catalog
+from provision.core.findings import Finding, Severity
+from provision.core.remedies import Remedy
+from provision.core.specs import pip_name
+from provision.core.text import first_lines, join_truncated
+from provision.core.versions import cuda_tag
 from provision.diagnose import extension_builds as built
-from provision.diagnose.finding import Finding, Severity
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.loads import Load
-from provision.diagnose.packages import Distribution, release
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import first_lines, fix, some
 from provision.diagnose.torch_build import TorchBuild
-from provision.recipe.values import pip_name
-from provision.versions import cuda_tag
+from provision.environment.packages import Distribution, release
 
 
 def by_package(subject: Subject) -> dict[str, list[Load]]:
@@ -84,9 +85,9 @@ class _Extension:
     def _lacking(self) -> Iterator[str]:
         for load in self._loads:
             if libraries := built.missing_torch_libraries(load):
-                yield f"{load.module.path} needs {some(libraries)}, which this torch does not have."
+                yield f"{load.module.path} needs {join_truncated(libraries)}, which this torch does not have."
             elif symbols := built.missing_torch_symbols(self._subject, load):
-                yield f"{load.module.path} needs {some(symbols, 1)}, which this torch does not define."
+                yield f"{load.module.path} needs {join_truncated(symbols, 1)}, which this torch does not define."
                 yield from filter(None, [built.abi_difference(self._subject, load, symbols)])
 
     def cpu_only(self) -> Finding | None:
@@ -110,7 +111,7 @@ class _Extension:
         advice = (
             self._subject.repair(f"Install the {remedy['install']} that was built for this torch:")
             if remedy
-            else fix(
+            else Remedy(
                 "Install its wheel for exactly this torch, CUDA and C++ ABI, or compile it here:",
                 self._subject.compile_command(name),
             )

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from provision.binaries.elf import newest
 from provision.binaries.search import Loaded
 from provision.catalog import load_catalog
-from provision.diagnose.finding import Finding
+from provision.core.findings import Finding
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.text import first_lines, join_truncated
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, first_lines, fix, some
 
 
 def _own_files(subject: Subject) -> dict[Loaded, str]:
@@ -36,17 +38,17 @@ def check_version(subject: Subject) -> Iterator[Finding]:
     if not failing:
         return
     failing.sort(key=lambda row: row[0], reverse=True)
-    packages = some(module.partition(".")[0] for *_, module in failing)
+    packages = join_truncated(module.partition(".")[0] for *_, module in failing)
     yield Finding(
         "glibc-too-old",
         "error",
         f"glibc {failing[0][0]} is needed by {packages}, and the target has {glibc}.",
         first_lines(f"{path} needs GLIBC_{needed}." for needed, path, _ in failing),
-        fix(
+        Remedy(
             "glibc belongs to the system: conda cannot supply it, and replacing it by hand breaks the "
             "machine. Use an older wheel, conda-forge's build, a build from source there, or a container. "
             "For a whole stack that fits:",
-            command("provision", "create", "--glibc", str(glibc)),
+            shell_command("provision", "create", "--glibc", str(glibc)),
         ),
         {"modules": failing[0][2], "version": f"GLIBC_{failing[0][0]}"},
     )
@@ -69,13 +71,13 @@ def check_stack(subject: Subject) -> Iterator[Finding]:
     yield Finding(
         "exec-stack",
         "error" if refused else "info",
-        f"{some(asking.values())} {'cannot' if refused else 'will not'} be imported under glibc "
+        f"{join_truncated(asking.values())} {'cannot' if refused else 'will not'} be imported under glibc "
         f"{glibc if refused else way_out.glibc}, which refuses a library that asks for an executable stack.",
         first_lines(f"{path} asks for one." for path in asking),
-        fix(
+        Remedy(
             "Install a newer build of that package, or allow it for your programs (glibc 2.42, and the "
             "updated 2.41 of some distributions):",
-            command("export", setting),
+            shell_command("export", setting),
         ),
         {"modules": next(iter(asking.values()))},
     )

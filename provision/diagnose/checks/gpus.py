@@ -6,14 +6,16 @@ from contextlib import suppress
 from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import Malformed
 from provision.catalog import load_catalog
+from provision.core.findings import Finding, Severity
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.text import join_truncated, read_object
 from provision.diagnose.checks.driver_library import compat_version
 from provision.diagnose.checks.extensions import by_package
-from provision.diagnose.finding import Finding, Severity
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, fix, read_object, some
-from provision.host.target import Gpu
-from provision.install.state import state_file
-from provision.plan.fit import at_least
+from provision.environment.state import state_file
+from provision.host.target import GpuModel
+from provision.plan.compatibility import at_least
 from provision.smoke.standalone.archs import cubin_for, ptx_for
 
 
@@ -22,7 +24,7 @@ def _another_stack(subject: Subject) -> str:
     flags = [word for gpu in target.gpus for word in ("--gpu", str(gpu.capability))]
     flags += ["--driver", str(target.driver)] if target.driver else []
     advice = "Install a build that fits. This names one, and `provision create` with the same flags makes it:"
-    return fix(advice, command("provision", "plan", "--cuda", "auto", *flags))
+    return Remedy(advice, shell_command("provision", "plan", "--cuda", "auto", *flags))
 
 
 def check_cpu_build(subject: Subject) -> Iterator[Finding]:
@@ -32,7 +34,7 @@ def check_cpu_build(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             "torch-cpu-build",
             "info" if on_purpose else "error",
-            f"torch {torch.label} was built without CUDA, so it cannot use {some(map(str, gpus))}.",
+            f"torch {torch.label} was built without CUDA, so it cannot use {join_truncated(map(str, gpus))}.",
             (f"{torch.folder / 'version.py'} says: cuda = None",),
             _another_stack(subject),
         )
@@ -68,14 +70,16 @@ def check_kernels(subject: Subject) -> Iterator[Finding]:
         installed = subject.distribution_of(loads[0].module)
         name = installed.name if installed else package
         build = subject.compile_command(name)
-        wanted = command(";".join(str(gpu.capability) for gpu in gpus))
-        advice = fix(
+        wanted = shell_command(";".join(str(gpu.capability) for gpu in gpus))
+        advice = Remedy(
             "Install a build for this GPU, or compile one:", f"TORCH_CUDA_ARCH_LIST={wanted} {build}"
         )
         yield from _judge(subject, package, list(dict.fromkeys(archs)), gpus, advice)
 
 
-def _judge(subject: Subject, label: str, archs: list[str], gpus: list[Gpu], advice: str) -> Iterator[Finding]:
+def _judge(
+    subject: Subject, label: str, archs: list[str], gpus: list[GpuModel], advice: str
+) -> Iterator[Finding]:
     unserved = [gpu for gpu in gpus if archs and not cubin_for(archs, gpu.numbers)]
     if not unserved or not subject.torch or not subject.torch.cuda:
         return
@@ -84,14 +88,17 @@ def _judge(subject: Subject, label: str, archs: list[str], gpus: list[Gpu], advi
     driver, needed = subject.target.driver, load_catalog().cuda_release(subject.torch.cuda).driver
     severity: Severity = "error"
     if hopeless:
-        code, summary = "gpu-arch-not-in-build", f"{label} has no code for {some(map(str, hopeless))}."
+        code, summary = (
+            "gpu-arch-not-in-build",
+            f"{label} has no code for {join_truncated(map(str, hopeless))}.",
+        )
     elif driver and not at_least(driver, needed):
         code, summary = (
             "ptx-toolchain",
-            f"{label} has only PTX for {some(map(str, unserved))}, too new for the driver.",
+            f"{label} has only PTX for {join_truncated(map(str, unserved))}, too new for the driver.",
         )
         evidence.append(f"PTX of CUDA {subject.torch.cuda} needs driver {needed}; the target has {driver}.")
     else:
         code, severity = "gpu-runs-from-ptx", "info"
-        summary = f"{label} runs on {some(map(str, unserved))} from PTX, so its first use is slow."
+        summary = f"{label} runs on {join_truncated(map(str, unserved))} from PTX, so its first use is slow."
     yield Finding(code, severity, summary, tuple(evidence), advice)

@@ -5,10 +5,11 @@ from contextlib import suppress
 
 from provision.binaries.image import Malformed, open_image
 from provision.catalog import load_catalog
-from provision.diagnose.finding import Finding
-from provision.diagnose.packages import allows, release
+from provision.core.findings import Finding
+from provision.core.remedies import Remedy
+from provision.core.text import first_lines, join_truncated
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import first_lines, fix, some
+from provision.environment.packages import allows, release
 
 _NUMPY_1 = ("1.26.4", "1.26.0", "1.24.4", "1.23.5", "1.21.6")
 _CONSTANTS_READ = 4 * 2**20
@@ -46,7 +47,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     old = dict(_built_for_numpy_1(subject)) if version and version.major >= 2 else {}
     if not old:
         return
-    packages = some(module.partition(".")[0] for module in old)
+    packages = join_truncated(module.partition(".")[0] for module in old)
     objecting = [
         f"{one} requires {spec}."
         for one in subject.distributions.values()
@@ -54,7 +55,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     ]
     facts = {"modules": ",".join(list(old)[:3])}
     if objecting:
-        advice = fix(
+        advice = Remedy(
             f"Upgrade {packages}; or go back to NumPy 1 together with the packages that object:",
             subject.pip("install", "numpy<2", *(line.split()[0] for line in objecting)),
         )

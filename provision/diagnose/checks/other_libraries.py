@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from provision.binaries.image import Malformed, OtherClass
 from provision.catalog import load_catalog
-from provision.diagnose.finding import Finding
+from provision.core.findings import Finding
+from provision.core.remedies import Remedy
+from provision.core.text import first_lines, join_truncated
 from provision.diagnose.loads import TORCH_LIBRARY, is_of_the_stack
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import first_lines, fix, some
 
 
 def check_python(subject: Subject) -> Iterator[Finding]:
@@ -23,14 +24,14 @@ def check_python(subject: Subject) -> Iterator[Finding]:
     elif os.path.lexists(python) or subject.installation.site.exists():
         evidence = [f"It leads to {os.path.realpath(python)}, which does not exist."]
     else:
-        advice = fix("If it should have one:", subject.conda_install("python"))
+        advice = Remedy("If it should have one:", subject.conda_install("python"))
         yield Finding(
             "python-missing", "info", "The environment has no Python.", (f"There is no {python}.",), advice
         )
         return
     if evidence:
         advice = (
-            fix("Install Python again.", subject.conda_install("--force-reinstall", "python"))
+            Remedy("Install Python again.", subject.conda_install("--force-reinstall", "python"))
             if subject.installation.is_conda
             else "Load the module of the Python that made this venv, or make the venv again."
         )
@@ -55,8 +56,8 @@ def check_missing(subject: Subject) -> Iterator[Finding]:
             "library-missing",
             # Another package may load it in a way that its files do not show.
             "error" if absent[0][0] is torch else "warning",
-            f"{some(load.module.package for load, _ in absent)} cannot find "
-            f"{some(missing.name for _, missing in absent)}.",
+            f"{join_truncated(load.module.package for load, _ in absent)} cannot find "
+            f"{join_truncated(missing.name for _, missing in absent)}.",
             first_lines(f"{missing.asker.path} needs {missing.name}." for _, missing in absent),
             "Install that package again, or the conda package or the module that has the library.",
             {"modules": absent[0][0].module.import_name},
@@ -69,7 +70,7 @@ def check_damaged(subject: Subject) -> Iterator[Finding]:
         yield Finding(
             "library-damaged",
             "error",
-            f"Importing {some(load.module.package for load, _ in hits)} stops at a damaged library.",
+            f"Importing {join_truncated(load.module.package for load, _ in hits)} stops at a damaged library.",
             first_lines(f"{damaged.path}: {damaged.reason}." for _, damaged in hits),
             "A full disk or quota leaves such files. Install its package again, or delete a stray one.",
             {"modules": hits[0][0].module.import_name},

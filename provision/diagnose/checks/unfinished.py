@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from provision.diagnose.finding import Finding
+from provision.core.errors import BadInput
+from provision.core.findings import Finding
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
+from provision.core.text import read_object
 from provision.diagnose.subject import Subject
-from provision.diagnose.texts import command, fix, read_object
-from provision.errors import BadInput
-from provision.install.state import state_file
-from provision.repair.journal import journals
+from provision.environment.journal import journals
+from provision.environment.state import state_file
 
 
 def check(subject: Subject) -> Iterator[Finding]:
@@ -18,12 +20,14 @@ def check(subject: Subject) -> Iterator[Finding]:
             "error",
             "`provision create` did not finish this environment.",
             (f"{state_file(subject.prefix)} says so.",),
-            fix("Finish it:", command("provision", "create", "--dir", str(state.get("project", ".")))),
+            Remedy(
+                "Finish it:", shell_command("provision", "create", "--dir", str(state.get("project", ".")))
+            ),
         )
     try:
         repairs = journals(subject.prefix)
     except BadInput as error:
-        yield Finding("unreadable-file", "warning", error.summary, error.evidence, fix(error.fix))
+        yield Finding("unreadable-file", "warning", error.summary, error.evidence, Remedy(error.fix))
         return
     for journal in repairs[-1:]:
         if not journal.is_finished:
@@ -32,5 +36,8 @@ def check(subject: Subject) -> Iterator[Finding]:
                 "error",
                 "A repair was cut short, or is still running.",
                 (f"Its journal is in {journal.folder}.",),
-                fix("Put the files back:", command("provision", "repair", "-p", subject.prefix, "--undo")),
+                Remedy(
+                    "Put the files back:",
+                    shell_command("provision", "repair", "-p", subject.prefix, "--undo"),
+                ),
             )

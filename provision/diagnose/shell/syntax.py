@@ -44,7 +44,7 @@ class For(NamedTuple):
     body: Group
 
 
-class Case(NamedTuple):
+class CaseClause(NamedTuple):
     word: str
     branches: list[tuple[list[str], Group]]
 
@@ -58,7 +58,7 @@ class Apart(NamedTuple):
     """A pipeline or a subshell: it cannot change this shell's variables."""
 
 
-Command = Simple | Joined | Negated | Group | If | While | For | Case | Function | Apart
+Command = Simple | Joined | Negated | Group | If | While | For | CaseClause | Function | Apart
 
 
 def parse(text: str) -> Group:
@@ -160,14 +160,14 @@ class _Parser:
         self._expect("do")
         return For(name, words, self._closed("done"))
 
-    def _case(self) -> Case:
+    def _case(self) -> CaseClause:
         word = self._word()
         branches: list[tuple[list[str], Group]] = []
         self._expect("in")
         while True:
             self._skip("\n", ";;")
             if self._take("esac"):
-                return Case(word, branches)
+                return CaseClause(word, branches)
             self._take("(")
             patterns = [self._word()]
             while self._take("|"):

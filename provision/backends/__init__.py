@@ -1,0 +1,1 @@
+"""Adapters for uv, rattler and HTTP. Only this package reads their messages."""

@@ -1,0 +1,1 @@
+"""Runs the smoke test in an environment, and remembers a pass."""

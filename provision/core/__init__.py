@@ -1,0 +1,1 @@
+"""What every layer uses: errors, findings, versions, documents, files, processes, secrets and settings."""

@@ -1,0 +1,128 @@
+"""The settings that come from environment variables and from conda's configuration."""
+
+import configparser
+import os
+import shutil
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from provision.core import documents
+from provision.core.errors import BadInput
+
+
+def cache_dir() -> Path:
+    if chosen := os.environ.get("PROVISION_CACHE_DIR"):
+        return Path(chosen).expanduser().absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "provision"
+
+
+def http_timeout() -> int:
+    """The seconds for which a server may say nothing."""
+    value = os.environ.get("PROVISION_HTTP_TIMEOUT") or "60"
+    if not value.isdecimal() or not int(value):
+        raise BadInput(
+            "PROVISION_HTTP_TIMEOUT is not a whole number of seconds.", fix="unset PROVISION_HTTP_TIMEOUT"
+        )
+    return int(value)
+
+
+def index_setting(variable: str) -> str | None:
+    """A mirror's URL, "none", or None where the variable is not set."""
+    value = os.environ.get(variable, "").strip()
+    if value.lower() == "none":
+        return "none"
+    if value and not value.startswith(("https://", "http://", "file://")):
+        raise BadInput(
+            f"{variable} is neither a URL nor 'none'.",
+            fix=f"Set it to a mirror's address, or: unset {variable}",
+        )
+    return value.rstrip("/") or None
+
+
+def uses_torch_index() -> bool:
+    return index_setting("PROVISION_TORCH_INDEX") != "none"
+
+
+def uses_pyg_index() -> bool:
+    return index_setting("PROVISION_PYG_INDEX") != "none"
+
+
+def conda_roots() -> list[Path]:
+    """Where conda, mamba or micromamba keep their environments, the one in use first."""
+    programs = filter(None, [os.environ.get("CONDA_EXE"), shutil.which("conda"), shutil.which("mamba")])
+    roots = [Path(program).resolve().parent.parent for program in programs]
+    roots = [root for root in roots if os.path.isdir(root / "conda-meta")]
+    if mamba_root := os.environ.get("MAMBA_ROOT_PREFIX"):
+        roots.insert(0, Path(mamba_root))
+    return list(dict.fromkeys(roots))
+
+
+def _condarc_files() -> Iterator[Path]:
+    home = Path.home()
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
+    for folder in (Path("/etc/conda"), *reversed(conda_roots()), config / "conda", home / ".conda"):
+        yield from (folder / ".condarc", folder / "condarc", *sorted(folder.glob("condarc.d/*.y*ml")))
+    yield from (home / ".condarc", home / ".mambarc")
+    yield from (
+        Path(os.environ[name]).expanduser() for name in ("CONDARC", "MAMBARC") if os.environ.get(name)
+    )
+
+
+def condarc(key: str) -> list[documents.Node]:
+    """Every value of a conda setting, the one that wins first."""
+    variable = f"CONDA_{key.upper()}"
+    found = [documents.Node(os.environ[variable], variable, 1)] if os.environ.get(variable) else []
+    for path in reversed(list(_condarc_files())):
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            fields = documents.parse(documents.read_text(path), str(path), last_key_wins=True).filled()
+            found += [fields[key]] if key in fields else []
+    return found
+
+
+def child_environment() -> dict[str, str]:
+    """For our own helpers, which must not act on whatever environment the user has active."""
+    unwanted = ("CONDA_PREFIX", "VIRTUAL_ENV", "PYTHONHOME", "PYTHONPATH")
+    return {name: value for name, value in os.environ.items() if name not in unwanted}
+
+
+def pip_setting(key: str) -> str | None:
+    """What pip would use: its variable, else the last of its configuration files that sets the key."""
+    if value := os.environ.get(f"PIP_{key.upper().replace('-', '_')}"):
+        return value
+    chosen = os.environ.get("PIP_CONFIG_FILE")
+    if chosen == os.devnull:
+        return None
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    usual = [
+        "/etc/xdg/pip/pip.conf",
+        "/etc/pip.conf",
+        f"{Path.home()}/.pip/pip.conf",
+        f"{config}/pip/pip.conf",
+    ]
+    parser = configparser.RawConfigParser(strict=False)
+    parser.optionxform = lambda optionstr: optionstr.lower().replace("_", "-")  # type: ignore[method-assign]
+    for path in map(Path, [*usual, *filter(None, [chosen])]):
+        if os.path.isfile(path) and os.access(path, os.R_OK):
+            try:
+                parser.read_string(documents.read_text(path), str(path))
+            except configparser.Error as error:
+                raise BadInput(
+                    f"{path} cannot be read.", error.message.splitlines(), fix="Correct that file."
+                ) from None
+    return parser.get("install", key, fallback=None) or parser.get("global", key, fallback=None)
+
+
+@cache
+def ca_bundle() -> str | None:
+    variables = [os.environ.get(name) for name in ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")]
+    configured = [*(setting.text() for setting in condarc("ssl_verify")), pip_setting("cert")]
+    paths = (os.path.expanduser(path) for path in (*variables, *configured) if path)
+    bundle = next((path for path in paths if os.path.isfile(path)), None)
+    if bundle and b"-----BEGIN" not in Path(bundle).read_bytes():
+        raise BadInput(
+            f"The CA bundle {bundle} holds no certificate, so no server could be trusted.",
+            fix="Point SSL_CERT_FILE, REQUESTS_CA_BUNDLE, "
+            "conda's ssl_verify or pip's cert at a PEM file, or unset it.",
+        )
+    return bundle

@@ -1,0 +1,37 @@
+"""The names in conda specs and pip requirements."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+Manager = Literal["conda", "pip"]
+
+BARE_ADDRESS = re.compile(r"(git\+\w+|https?|file)://\S+")
+
+
+def conda_name(spec: str) -> str:
+    return re.split(r"[ =<>!~\[]", spec.rpartition("::")[2], maxsplit=1)[0].lower()
+
+
+def pip_address(spec: str) -> str | None:
+    """For a requirement that names a repository or a file instead of a version."""
+    found = BARE_ADDRESS.search(spec)
+    return found[0] if found else None
+
+
+def pip_name(spec: str) -> str:
+    """A bare address goes by its egg, else by its last part: only its build knows the true name."""
+    if BARE_ADDRESS.match(spec):
+        egg = re.search(r"[#&]egg=([\w.-]+)", spec)
+        last = re.sub(r"@[^/@]*$", "", spec.partition("#")[0]).rstrip("/").rpartition("/")[2]
+        spec = egg[1] if egg else re.sub(r"(-\d.*|\.git|\.zip|\.tar\.gz)$", "", last)
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", spec, maxsplit=1)[0]).lower()
+
+
+def merge_specs(old: Iterable[str], new: Iterable[str], name_of: Callable[[str], str]) -> tuple[str, ...]:
+    """A new spec for a package takes the place of its old ones."""
+    new = list(new)
+    replaced = {name_of(spec) for spec in new}
+    old = list(old)
+    kept = [spec for spec in old if name_of(spec) not in replaced or spec in new]
+    return tuple(dict.fromkeys([*kept, *new]))

@@ -1,5 +1,0 @@
-"""Names the cause in a log. What is known about errors is in data/; docs/explain.md describes it."""
-
-from provision.diagnose.logs.explanation import Explanation, explain_log, explain_stream, explain_text
-
-__all__ = ["Explanation", "explain_log", "explain_stream", "explain_text"]

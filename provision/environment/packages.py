@@ -1,0 +1,125 @@
+"""What conda and pip have recorded of the packages in an environment."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from provision.catalog import load_catalog
+from provision.core.specs import pip_name
+from provision.core.text import read_object, read_text
+from provision.core.versions import Version
+
+
+def release(version: str) -> Version | None:
+    """2.1.0 of 2.1.0a0+cu118."""
+    found = re.match(r"[0-9]{1,6}(\.[0-9]{1,6}){0,2}", version)
+    return Version.parse(found[0]) if found else None
+
+
+def project_name(name: str) -> str:
+    """The same for conda's package and PyPI's."""
+    plain = pip_name(name)
+    return load_catalog().pypi_names.get(plain, plain)
+
+
+def allows(spec: str, version: str) -> bool:
+    """What cannot be parsed forbids nothing."""
+    from packaging.requirements import Requirement
+
+    try:
+        return Requirement(spec).specifier.contains(version, prereleases=True)
+    except ValueError:
+        return True
+
+
+@dataclass(frozen=True)
+class CondaPackage:
+    name: str
+    record_file: Path
+
+    @property
+    def version(self) -> str:
+        return [*self.record_file.stem.rsplit("-", 2), ""][1]
+
+    @cached_property
+    def record(self) -> dict[str, Any]:
+        return read_object(self.record_file)
+
+    def listed(self, key: str) -> list[str]:
+        entries = self.record.get(key)
+        return [entry for entry in entries if isinstance(entry, str)] if isinstance(entries, list) else []
+
+    @cached_property
+    def files(self) -> list[str]:
+        return self.listed("files")
+
+    def path_entries(self, containing: str) -> Iterator[dict[str, Any]]:
+        """Each has a `_path` that contains that text, and may have a size, hashes and a type."""
+        data = self.record.get("paths_data")
+        entries = data.get("paths") if isinstance(data, dict) else None
+        if not isinstance(entries, list) or not entries:
+            entries = [{"_path": path} for path in self.files]
+        named = (entry for entry in entries if type(entry) is dict and type(entry.get("_path")) is str)
+        return (entry for entry in named if containing in entry["_path"])
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: str
+    version: str
+    # The .dist-info or .egg-info.
+    folder: Path
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+    @cached_property
+    def installer(self) -> str:
+        return read_text(self.folder / "INSTALLER").strip()
+
+    @cached_property
+    def _requires(self) -> dict[str, bool]:
+        """Specs without their markers, and whether only an extra asks for each."""
+        header = read_text(self.folder / "METADATA").partition("\n\n")[0]
+        lines = re.findall(r"^Requires-Dist: *([^;\n]+)(.*)", header, re.MULTILINE)
+        return {re.sub(r"[ ()]", "", spec): "extra" in marker for spec, marker in lines[::-1]}
+
+    @property
+    def requirements(self) -> list[str]:
+        return [spec for spec, is_extra in reversed(self._requires.items()) if not is_extra]
+
+    @property
+    def extra_requirements(self) -> list[str]:
+        return [spec for spec, is_extra in reversed(self._requires.items()) if is_extra]
+
+    def satisfies(self, spec: str) -> bool:
+        return allows(spec, self.version)
+
+    def requirement_on(self, name: str) -> str | None:
+        return next((spec for spec in self.requirements if pip_name(spec) == name), None)
+
+    @cached_property
+    def files(self) -> dict[str, int | None]:
+        """Sizes, by path from site-packages."""
+        try:
+            rows = [
+                [*row, "", ""] for row in csv.reader(read_text(self.folder / "RECORD").splitlines()) if row
+            ]
+        except csv.Error:
+            return {}
+        return {row[0]: int(row[2]) if re.fullmatch("[0-9]{1,15}", row[2]) else None for row in rows}
+
+
+def distributions_in(site: Path) -> list[Distribution]:
+    """One name can come twice: that is a fault to find."""
+    try:
+        names = sorted(os.listdir(site))
+    except OSError:
+        return []
+    parts = (re.fullmatch(r"(\w[^-]*)-([^-]+)(?:-.*)?\.(?:dist|egg)-info", name) for name in names)
+    return [Distribution(pip_name(found[1]), found[2], site / found[0]) for found in parts if found]

@@ -1,0 +1,143 @@
+"""Facts that follow from those in the log. A rule's `derive` names the steps that it needs."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+from provision.host.visibility import VARIABLE, parse_visibility
+
+Facts = Mapping[str, str]
+Step = Callable[[Facts, Mapping[str, str]], Mapping[str, object]]
+
+_SYSTEM_FOLDER = re.compile(r"/(usr/(local/)?)?lib(32|64)?(/[\w-]+-linux-gnu)?")
+_CONDA_FOLDER = re.compile(r"conda|mamba|miniforge|pixi|/envs?/|/\.provision/", re.IGNORECASE)
+_MEBIBYTES = {"b": 2**-20, "k": 2**-10, "m": 1, "g": 2**10, "t": 2**20}
+_DTYPES = {"double": "float64", "float": "float32", "half": "float16", "long": "int64", "int": "int32"}
+_DTYPES |= {"byte": "uint8", "char": "int8", "short": "int16"}
+
+
+def derived(steps: Iterable[str], facts: Facts, environ: Mapping[str, str]) -> dict[str, str]:
+    known = dict(facts)
+    for step in steps:
+        more = STEPS[step](known, environ)
+        known |= {name: str(value) for name, value in more.items() if value not in (None, "")}
+    return known
+
+
+def _yes(condition: object) -> str | None:
+    return "yes" if condition else None
+
+
+def _loaded_copy(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """Whether the library that the loader took is the environment's own."""
+    loaded = posixpath.normpath(facts["loaded"])
+    folder = posixpath.dirname(loaded)
+    root = posixpath.dirname(folder)
+    if _SYSTEM_FOLDER.fullmatch(folder):
+        own = False
+    elif "prefix" in facts:
+        own = root == facts["prefix"] or loaded.startswith(f"{facts['prefix']}/lib")
+    else:
+        asker_is_beside = facts.get("required_by", "").startswith(f"{root}/")
+        own = bool(_CONDA_FOLDER.search(loaded) or "/bin/../lib/" in facts["loaded"] or asker_is_beside)
+    prefix = root if own and "prefix" not in facts and folder.endswith("/lib") else None
+    return {"loaded": loaded, "own_copy": _yes(own), "other_copy": _yes(not own), "prefix": prefix}
+
+
+def _package(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """The package at fault, and whether PyG's index has it."""
+    package = facts.get("package") or facts.get("innermost_package", "")
+    is_pyg = re.fullmatch(r"torch.(scatter|sparse|cluster|spline.conv)|pyg.lib|torch_geometric", package)
+    return {"package": package, "pyg": _yes(is_pyg), "not_pyg": _yes(not is_pyg)}
+
+
+def _cudnn_versions(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    return {name: ".".join(re.findall(r"\d+", facts[name])) for name in ("built", "loaded") if name in facts}
+
+
+def _one_cuda_home(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    folders = [part for part in facts["cuda_home"].split(":") if part.startswith("/")]
+    return {"toolkit": re.sub(r"/(bin|lib64)/?$", "", folders[-1]) if folders else None}
+
+
+def _physical_gpu(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """Which of the machine's GPUs the log's numbers mean. The log's own setting counts before the shell's."""
+    value = facts.get("visible_devices", environ.get(VARIABLE))
+    visibility = parse_visibility(value)
+    if visibility.devices is None:
+        return {"unrestricted": "yes", "physical": facts.get("device")}
+    seen = [f"cuda:{index} is physical GPU {device}" for index, device in enumerate(visibility.devices)]
+    numbering = ", ".join(seen[:16]) or "no GPU is visible"
+    found: dict[str, object] = {
+        "setting": f"{VARIABLE}={value} ({'in the log' if 'visible_devices' in facts else 'in this shell'})",
+        "numbering": f"{numbering}; {visibility.problem}" if visibility.problem else numbering,
+        "other_setting": _yes("count" in facts and int(facts["count"]) != len(seen)),
+    }
+    if "device" in facts:
+        device = int(facts["device"])
+        found |= {"physical": visibility.physical(device), "renumbered": visibility.visible_index(device)}
+    return found
+
+
+def _memory_use(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """Who holds the GPU's memory: other processes, torch's cache, or the tensors."""
+    total, free, tried, allocated, reserved, cached, process = (
+        _mebibytes(facts.get(name))
+        for name in ("total", "free", "tried", "allocated", "reserved", "cached", "process")
+    )
+    if cached is None and reserved is not None and allocated is not None:
+        cached = reserved - allocated
+    if total is None or allocated is None or cached is None:
+        return {"too_large": _yes(total and tried and tried > total)}
+    others = 0 if free is None else total - free - (process or allocated + cached)
+    return {
+        "too_large": _yes(tried and tried > total),
+        # Up to 2 GiB may be this process's own CUDA context.
+        "held_by_others": f"{others / 1024:.1f} GiB" if others > max(total / 4, 2048) else None,
+        "fragmented": _yes(cached > total / 5 and cached + (free or 0) > (tried or 0)),
+    }
+
+
+def _mebibytes(size: str | None) -> float | None:
+    parts = re.fullmatch(r"(\d+(?:\.\d+)?) ?([bkmgt])\w*", (size or "").lower())
+    return float(parts[1]) * _MEBIBYTES[parts[2]] if parts else None
+
+
+def _dtypes(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    names = [facts["first"], facts["second"]]
+    types = {_DTYPES.get(name.lower(), name.lower()) for name in names}
+    return {
+        "dtypes": ",".join(names) if len(types) == 2 else None,
+        "float64": _yes("float64" in types and not any("int" in name for name in types)),
+        "integer": _yes(any("int" in name for name in types)),
+    }
+
+
+def _from_catalog(name: str, *inputs: str) -> Step:
+    """Loading the catalog is a sixth of the start-up, so it waits until there is something to look up."""
+
+    def step(facts: Facts, environ: Mapping[str, str]) -> Mapping[str, object]:
+        if facts.keys().isdisjoint(inputs):
+            return {}
+        from provision.explain import stacks
+
+        look_up: Step = getattr(stacks, name)
+        return look_up(facts, environ)
+
+    return step
+
+
+STEPS: Mapping[str, Step] = {
+    "loaded_copy": _loaded_copy,
+    "package": _package,
+    "cudnn_versions": _cudnn_versions,
+    "one_cuda_home": _one_cuda_home,
+    "physical_gpu": _physical_gpu,
+    "memory_use": _memory_use,
+    "dtypes": _dtypes,
+    "stack_for_driver": _from_catalog("for_driver", "found", "driver_cuda"),
+    "stack_for_gpu": _from_catalog("for_gpu", "sm", "capability", "gpu_name"),
+    "stack_for_toolkit": _from_catalog("for_toolkit", "torch_cuda"),
+    "stack_for_requirement": _from_catalog("for_requirement", "requirement"),
+    "toolkit_for_arch": _from_catalog("toolkit_for_arch", "arch"),
+}

@@ -1,0 +1,96 @@
+"""Quick tests of whether a pattern could match, so that few are compiled and fewer are run."""
+
+import string
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+
+from provision.explain.patterns import Choice, Pattern
+
+_FOLD_CASE = bytes.maketrans(string.ascii_uppercase.encode() + b"\r", string.ascii_lowercase.encode() + b"\n")
+# Bytes beyond ASCII count as letters, for the messages that a shell translates.
+_NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_NOT_LETTERS = _NOT_ALPHANUMERIC + string.digits.encode()
+_ONLY_LETTERS = bytes.maketrans(_NOT_LETTERS, b" " * len(_NOT_LETTERS))
+# From this length, looking among the distinct words first saves time.
+_LONG = 8192
+
+
+def line_shapes(text: bytes) -> list[bytes]:
+    """Each line in lower case and without its digits."""
+    return text.translate(_FOLD_CASE, string.digits.encode()).split(b"\n")
+
+
+class Sieve(ABC):
+    def __init__(self) -> None:
+        self._answers: dict[str, bool] = {}
+
+    def allows(self, pattern: Pattern) -> bool:
+        return self._has_one(pattern.needs)
+
+    def passing(self, patterns: Iterable[Pattern]) -> Iterator[Pattern]:
+        return filter(self.allows, patterns)
+
+    def _has_one(self, choice: Choice) -> bool:
+        for branch in choice:
+            for need in branch:
+                if not isinstance(need, str):
+                    answer = self._has_one(need)
+                elif need in self._answers:
+                    answer = self._answers[need]
+                else:
+                    answer = self._answers[need] = self._has(need)
+                if not answer:
+                    break
+            else:
+                return True
+        return False
+
+    @abstractmethod
+    def _has(self, text: str) -> bool: ...
+
+
+class Vocabulary(Sieve):
+    """The distinct words of a raw text. Most logs repeat a few lines with other numbers, so it is tiny."""
+
+    def __init__(self, text: bytes) -> None:
+        super().__init__()
+        self.shapes = b" ".join(set(line_shapes(text)))
+        self.words = set(self.shapes.translate(_ONLY_LETTERS).split())
+        self._found: dict[bytes, bool] = {}
+
+    @cached_property
+    def _joined(self) -> bytes:
+        return b" ".join(self.words)
+
+    def _has(self, text: str) -> bool:
+        return all(map(self._has_word, _words(text)))
+
+    def _has_word(self, word: bytes) -> bool:
+        if word not in self._found:
+            self._found[word] = word in self._joined
+        return self._found[word]
+
+
+class Phrases(Sieve):
+    """The letters and digits of a cleaned text, run together. Word order counts, so it is far stricter."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._text = _run_together(text)
+        self._vocabulary = Vocabulary(text.encode()) if len(text) > _LONG else None
+
+    def _has(self, text: str) -> bool:
+        return (not self._vocabulary or self._vocabulary._has(text)) and _phrase(text) in self._text
+
+
+def _run_together(text: str) -> bytes:
+    return text.encode().translate(_FOLD_CASE, _NOT_ALPHANUMERIC)
+
+
+_phrase = cache(_run_together)
+
+
+@cache
+def _words(text: str) -> list[bytes]:
+    return sorted(text.encode().lower().translate(_ONLY_LETTERS).split(), key=len, reverse=True)

@@ -1,0 +1,103 @@
+"""Reads the kinds of error, and the rules that recognise them, from data/."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from provision.core.documents import TextLoader
+from provision.core.findings import Severity
+from provision.explain import statuses
+from provision.explain.patterns import Pattern
+
+DATA = Path(__file__).parent / "data"
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """One family of wordings. docs/explain.md describes the fields."""
+
+    code: str
+    match: tuple[Pattern, ...]
+    # Its patterns are loose, so they count only in a message that reports a failure.
+    is_hint: bool = False
+    severity: Severity = "error"
+    near: tuple[Pattern, ...] = ()
+    unless: tuple[Pattern, ...] = ()
+    unless_after: tuple[Pattern, ...] = ()
+    facts: tuple[Pattern, ...] = ()
+    derive: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
+    summary: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
+    explains: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RuleBook:
+    # For one code, the most telling rule comes first.
+    rules: tuple[Rule, ...]
+    # Facts that hold for the whole log, wherever it states them.
+    clues: tuple[Pattern, ...]
+    # What stands before an error's text where prose or source code only speaks of it.
+    mentions: tuple[Pattern, ...]
+    # The marks of a message after which the program goes on.
+    asides: tuple[Pattern, ...]
+
+
+@cache
+def load_rules() -> RuleBook:
+    common = _read(DATA / "common.yml")
+    macros: dict[str, Pattern] = {}
+    macros.update({name: Pattern(text, macros) for name, text in common["macros"].items()})
+    rules = [
+        Rule(code, **{key: _field(key, value, common, macros) for key, value in row.items()})
+        for code, row in _rows(_read(DATA / "statuses.yml"))
+    ]
+    rules.sort(key=lambda rule: rule.is_hint)
+    lists = (_patterns(common[key], macros) for key in ("clues", "mentions", "asides"))
+    return RuleBook(tuple(rules), *lists)
+
+
+def _read(path: Path) -> Any:
+    return yaml.load(path.read_bytes(), TextLoader)
+
+
+def _rows(table: Mapping[str, list[statuses.Status]]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A row for the exact wordings of each entry, and one for its hints."""
+    for path in sorted((DATA / "kinds").glob("*.yml")):
+        for code, kind in _read(path).items():
+            for own in kind.pop("rules", [{}]):
+                row = kind | own
+                exact, hints = row.pop("match", "").splitlines(), row.pop("hints", "").splitlines()
+                for name in row.pop("statuses", []):
+                    exact += statuses.wordings(table[name])
+                    hints += statuses.hints(table[name])
+                if exact:
+                    yield code, row | {"match": "\n".join(exact)}
+                if hints:
+                    yield code, row | {"match": "\n".join(hints), "is_hint": True}
+
+
+def _patterns(lines: str, macros: Mapping[str, Pattern]) -> tuple[Pattern, ...]:
+    return tuple(Pattern(line, macros) for line in lines.splitlines())
+
+
+def _field(key: str, value: Any, common: Mapping[str, Any], macros: Mapping[str, Pattern]) -> Any:
+    if key == "unless_after":
+        value = "\n".join(rf"(?:{line})[^\n]{{0,300}}\s?\Z" for line in value.splitlines())
+    if key in ("match", "near", "unless", "unless_after", "facts"):
+        return _patterns(value, macros)
+    if key == "commands":
+        return tuple(common["commands"].get(line, line) for line in value.splitlines())
+    if key in ("explains", "replaces"):
+        return tuple(other for name in value for other in common["groups"].get(name, [name]))
+    if key in ("severity", "is_hint"):
+        return value
+    return (value,) if isinstance(value, str) else tuple(value)

@@ -1,0 +1,160 @@
+"""Runs the rules over the windows of a log, and keeps the first hit of each."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from provision.explain import messages
+from provision.explain.derived_facts import derived
+from provision.explain.passages import Passage, passages
+from provision.explain.patterns import Pattern
+from provision.explain.prefilter import Phrases, Sieve, Vocabulary
+from provision.explain.repetition import thinned
+from provision.explain.rules import Rule, RuleBook
+from provision.explain.tracebacks import traceback_facts
+from provision.explain.windows import Window
+
+_REACH = 3000
+_TRACEBACK_REACH = 20_000
+_QUOTE_MARGIN = 140
+_GRAVE_WORDS = frozenset([b"traceback", b"fatal"])
+_ERROR_IN_WORDS = re.compile(rb"error: +[a-z]")
+_ANY_ERROR = re.compile(
+    r"^(?:[\w.]{0,80}(?:Error|Exception)(?::.*|$)|(?:ERROR|[Ee]rror|[Ff]atal)\b.*|Segmentation fault.*)",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Hit:
+    rule: Rule
+    # The window's number, and how far through it.
+    position: tuple[int, float]
+    quote: str
+    facts: Mapping[str, str]
+    # The program only warned, and went on.
+    is_aside: bool
+    # Where its message starts. Two hits with the same one are about the same message.
+    message: tuple[int, int]
+
+
+@dataclass
+class Scan:
+    book: RuleBook
+    environ: Mapping[str, str]
+    hits: dict[Rule, Hit] = field(default_factory=dict)
+    clues: dict[str, str] = field(default_factory=dict)
+    last_error: str = ""
+    is_empty: bool = True
+    _windows: int = 0
+    # The words of the last window that woke no rule.
+    _harmless_words: set[bytes] = field(default_factory=set)
+
+    def read(self, window: Window) -> None:
+        self._windows += 1
+        self.is_empty = self.is_empty and not window.body.strip()
+        # The last window is always cleaned: escapes and wrapping can hide a word from the quick test.
+        if window.after:
+            if not self._may_match(Vocabulary(window.body + window.after)):
+                return
+            window = Window(thinned(window.before), thinned(window.body), thinned(window.after))
+        known = self._exact_hits()
+        for number, passage in enumerate(passages(window)):
+            # Lines joined by mistake would put unrelated words in one message.
+            self._search(passage, with_hints=not number)
+            if not number and (errors := _ANY_ERROR.findall(passage.text)):
+                self.last_error = errors[-1][: 2 * _QUOTE_MARGIN]
+            if self._exact_hits() > known:
+                break
+
+    def _exact_hits(self) -> int:
+        return sum(not rule.is_hint for rule in self.hits)
+
+    def _open_clues(self, sieve: Sieve) -> list[Pattern]:
+        clues = sieve.passing(self.book.clues)
+        return [clue for clue in clues if not self.clues.keys() >= clue.regex.groupindex.keys()]
+
+    def _may_match(self, vocabulary: Vocabulary) -> bool:
+        # Hints are made of everyday words, which alone would have most windows cleaned.
+        with_hints = bool(_GRAVE_WORDS & vocabulary.words or _ERROR_IN_WORDS.search(vocabulary.shapes))
+        if not with_hints and vocabulary.words <= self._harmless_words:
+            return False
+        rules = (rule for rule in self.book.rules if rule not in self.hits)
+        rules = (rule for rule in rules if with_hints or not rule.is_hint)
+        if any(any(vocabulary.passing(rule.match)) for rule in rules) or self._open_clues(vocabulary):
+            return True
+        self._harmless_words = vocabulary.words
+        return False
+
+    def _search(self, passage: Passage, with_hints: bool) -> None:
+        for clue in self._open_clues(passage.phrases):
+            if match := clue.regex.search(passage.text):
+                self.clues = _captured(match) | self.clues
+        for rule in self.book.rules:
+            if (rule.is_hint and not with_hints) or (rule in self.hits and not self.hits[rule].is_aside):
+                continue
+            for match in passage.matches(rule):
+                if hit := self._hit(rule, match, passage):
+                    # The first quote stays; but what was a warning may come again as the fatal error.
+                    self.hits[rule] = replace(self.hits.get(rule, hit), is_aside=hit.is_aside)
+                    if not hit.is_aside:
+                        break
+
+    def _hit(self, rule: Rule, match: re.Match[str], passage: Passage) -> Hit | None:
+        text, (start, end) = match.string, match.span()
+        lead, around = text[max(start - 400, 0) : start], text[max(start - _REACH, 0) : end + _REACH]
+        if _any_in(rule.unless_after, lead) or _any_in(rule.unless, around):
+            return None
+        if rule.near and not _any_in(rule.near, around):
+            return None
+        earliest = max(start - _TRACEBACK_REACH, 0)
+        line_start = max(text.rfind("\n", earliest, start) + 1, earliest)
+        line_end = min(text.find("\n", end - 1), end + _REACH)
+        first, last = messages.around(text, start, end)
+        lines = {text[place:line_end].partition("\n")[0] for place in (first, line_start)}
+        is_aside = _any_in(self.book.asides, text[first:last]) or bool(lines & passage.lesser_lines)
+        if (rule.is_hint and is_aside) or _any_in(self.book.mentions, text[first:start]):
+            return None
+        facts = traceback_facts(
+            text[earliest:line_start], text[line_start:line_end], text[line_end : end + _REACH]
+        )
+        if facts.get("prefix", "").startswith("~/") and "HOME" in self.environ:
+            facts["prefix"] = self.environ["HOME"] + facts["prefix"][1:]
+        for pattern in passage.phrases.passing(reversed(rule.facts)):
+            facts |= _nearest_facts(pattern, match)
+        facts = derived(rule.derive, self.clues | facts | _captured(match), self.environ)
+        if not facts.keys() >= set(rule.when):
+            return None
+        quote = _quote(match, line_start, line_end)
+        return Hit(rule, (self._windows, start / len(text)), quote, facts, is_aside, (self._windows, first))
+
+
+def _any_in(patterns: tuple[Pattern, ...], text: str) -> bool:
+    return bool(patterns) and any(pattern.regex.search(text) for pattern in Phrases(text).passing(patterns))
+
+
+def _captured(match: re.Match[str]) -> dict[str, str]:
+    return {name: " ".join(value.split()) for name, value in match.groupdict().items() if value is not None}
+
+
+def _nearest_facts(pattern: Pattern, match: re.Match[str]) -> dict[str, str]:
+    """From the message itself or what follows it; else from the nearest text before it."""
+    text, start = match.string, match.start()
+    if following := pattern.regex.search(text, start, match.end() + _REACH):
+        return _captured(following)
+    preceding = list(pattern.regex.finditer(text, max(start - _TRACEBACK_REACH, 0), match.end()))
+    return _captured(preceding[-1]) if preceding else {}
+
+
+def _quote(match: re.Match[str], line_start: int, line_end: int) -> str:
+    """The lines that matched, cut to a readable length."""
+    text = match.string
+    start, end = max(line_start, match.start() - _QUOTE_MARGIN), min(line_end, match.end() + _QUOTE_MARGIN)
+    if start > line_start:
+        start = text.find(" ", start, match.start()) + 1 or start
+    if end < line_end:
+        end = max(text.rfind(" ", match.end(), end), match.end())
+    quote = text[start:end].replace("\n", " ").strip()
+    if len(quote) > 3 * _QUOTE_MARGIN:
+        quote = f"{quote[: 2 * _QUOTE_MARGIN]} ... {quote[-_QUOTE_MARGIN:]}"
+    return f"{'...' * (start > line_start)}{quote}{'...' * (end < line_end)}"

@@ -1,0 +1,87 @@
+"""Asks the catalog which stack would fit what a log shows, so that a fix names one that exists."""
+
+import re
+from collections.abc import Mapping
+
+from provision.catalog import Build, Source, load_catalog
+from provision.core.errors import BadInput
+from provision.core.versions import Version
+from provision.host.target import GpuModel, Target, parse_gpu
+from provision.plan.candidates import Request
+from provision.recipe.model import Recipe
+
+Facts = Mapping[str, str]
+
+
+def for_driver(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """torch reports the driver as the newest CUDA that it runs: 12080 is 12.8."""
+    if "found" in facts:
+        cuda = Version.parse(f"{int(facts['found']) // 1000}.{int(facts['found']) % 1000 // 10}")
+    elif "driver_cuda" in facts:
+        cuda = Version.parse(facts["driver_cuda"])
+    else:
+        return {}
+    target = Target(driver=load_catalog().cuda_release(cuda).driver)
+    builds = _fitting(Recipe(target=target), environ)
+    # Builds for a later minor version run too, but cannot compile PTX on this driver.
+    build = next((build for build in builds if build.cuda and build.cuda <= cuda), None)
+    return {"driver_cuda": cuda, "stack": build, "stack_cuda": build and build.cuda}
+
+
+def for_gpu(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    gpu = _gpu(facts.get("sm") or facts.get("capability") or facts.get("gpu_name", ""))
+    if gpu is None:
+        return {}
+    builds = _fitting(Recipe(target=Target(gpus=(gpu,))), environ)
+    family = load_catalog().gpus.get(gpu.capability)
+    newest = Version.parse(facts["newest"]) if "newest" in facts else None
+    # Code for 12.0 runs on 12.1, though torch warns of it.
+    runs_anyway = newest and newest.major == gpu.capability.major and newest <= gpu.capability
+    return {
+        "sm": "sm_{}{}".format(*gpu.numbers),
+        "supported": " ".join(re.findall(r"(?:sm|compute)_\w+", facts.get("supported", ""))),
+        "gpu_cuda": family and family.cuda,
+        "stack": builds[0] if builds else None,
+        "stack_gpu": gpu.capability if builds else None,
+        "runs_anyway" if runs_anyway else "cannot_run": newest and "yes",
+    }
+
+
+def for_toolkit(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """torch's CUDA, if a new environment can have it."""
+    cuda = Version.parse(facts["torch_cuda"]).series if "torch_cuda" in facts else None
+    return {"stack_cuda": cuda if cuda and _fitting(Recipe(cuda=cuda), environ) else None}
+
+
+def for_requirement(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """What torch==1.9.1+cu111 asks for. Builds of PyTorch's own index count, since that is the remedy."""
+    asked = re.fullmatch(
+        r"torch ?=+ ?(\d{1,2}\.\d{1,2}\.\d{1,2})\+(?:cu(\d\d?)(\d)|cpu)", facts["requirement"]
+    )
+    if not asked:
+        return {}
+    cuda = Version.parse(f"{asked[2]}.{asked[3]}") if asked[2] else None
+    builds = _fitting(Recipe(cuda=cuda or "cpu", torch=Version.parse(asked[1])), {})
+    if not builds:
+        return {}
+    return {"stack_torch": asked[1], "stack_cuda": cuda or "cpu", "pythons": builds[0].pythons}
+
+
+def toolkit_for_arch(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    gpu = _gpu(facts.get("arch", ""))
+    family = gpu and load_catalog().gpus.get(gpu.capability)
+    return {"capability": gpu.capability, "arch_cuda": family.cuda} if gpu and family else {}
+
+
+def _gpu(text: str) -> GpuModel | None:
+    try:
+        return parse_gpu(text.removesuffix("+PTX"))
+    except BadInput:
+        return None
+
+
+def _fitting(recipe: Recipe, environ: Mapping[str, str]) -> list[Build]:
+    without_index = environ.get("PROVISION_TORCH_INDEX", "").strip().lower() == "none"
+    sources = [source for source in Source if not (without_index and source == Source.PYTORCH)]
+    builds = Request(recipe, load_catalog(), sources).fitting_builds()
+    return [build for build in builds if build.basis != "assumed"]

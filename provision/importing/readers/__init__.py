@@ -1,0 +1,31 @@
+"""Reads a file into a Listing. Its content tells its kind, as names such as env.txt or list.yml do not."""
+
+import re
+from pathlib import Path
+
+from provision.core import documents
+from provision.core.errors import BadInput
+from provision.importing.changes import Adjustments
+from provision.importing.listing import Listing
+from provision.importing.readers.conda_list import is_conda_list, read_conda_list
+from provision.importing.readers.environment import read_environment
+from provision.importing.readers.requirements import PipReader
+
+_YAML = re.compile(r"^\s*([\"']?\w[\w-]*[\"']?\s*:(\s|$)|\{|- |<{7})", re.MULTILINE)
+
+
+def read_listing(path: Path, platform: str, changes: Adjustments) -> Listing:
+    text, listing = documents.read_text(path), Listing()
+    pip = PipReader(listing, platform, changes)
+    if _YAML.search(text):
+        read_environment(text, path, pip)
+    elif is_conda_list(text):
+        read_conda_list(text, str(path), listing)
+    else:
+        pip.read_file(path)
+    if not listing.entries and not listing.local:
+        raise BadInput(
+            f"{path} lists no packages.",
+            fix="Give an environment.yml, a requirements.txt, or what `conda list --export` printed.",
+        )
+    return listing

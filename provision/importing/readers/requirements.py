@@ -1,0 +1,183 @@
+"""pip's lines: in a requirements.txt, or in the pip section of an environment.yml."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.requirements import InvalidRequirement, Requirement
+
+from provision.core import documents
+from provision.core.documents import Node
+from provision.core.specs import pip_name
+from provision.core.versions import Version
+from provision.host.target import processor_of
+from provision.importing.addresses import without_secrets
+from provision.importing.bounds import Bound
+from provision.importing.changes import Adjustments
+from provision.importing.knowledge import canonical, knowledge
+from provision.importing.listing import Condition, Entry, Listing, LocalEntry
+
+_SHORT = {
+    "-r": "--requirement",
+    "-c": "--constraint",
+    "-e": "--editable",
+    "-f": "--find-links",
+    "-i": "--index-url",
+}
+_INDEXES = ("--index-url", "--extra-index-url", "--find-links")
+_UNUSED = {
+    "--hash": "the lock records the hash of every file.",
+    "--no-build-isolation": "source packages that need torch are built after it, and see it.",
+    "--trusted-host": "certificates are always checked; SSL_CERT_FILE names your site's own.",
+    **dict.fromkeys(
+        (
+            *("--pre", "--no-index", "--no-deps", "--no-binary", "--only-binary", "--prefer-binary", "-U"),
+            *("--require-hashes", "--upgrade", "--no-cache-dir", "--use-feature", "--use-pep517", "--user"),
+            *("--config-settings", "--global-option", "--install-option", "--force-reinstall"),
+        ),
+        "all packages are solved together, as wheels where there are any.",
+    ),
+}
+_OPTION = re.compile(r"(--[\w-]+|-\w)[ =]*(.*)", re.DOTALL)
+_ADDRESS = re.compile(r"(\w+\+\w+|https?|git)://")
+_WHEEL = re.compile(r"([\w.]+)-(\d[\w.!+]*)-([\w.-]+)\.whl")
+_MOST_FILES = 100
+
+
+@dataclass
+class PipReader:
+    listing: Listing
+    platform: str
+    changes: Adjustments
+    _seen: set[tuple[str, bool]] = field(default_factory=set)
+
+    def read_file(self, path: Path, selector: Condition | None = None, *, limits: bool = False) -> None:
+        """A file is read once, so one that includes itself does no harm."""
+        if (key := (os.path.realpath(path), limits)) not in self._seen:
+            self._seen.add(key)
+            for line in _logical_lines(documents.read_text(path), str(path)):
+                self.read_line(line, path, selector, limits=limits)
+
+    def read_line(
+        self, line: Node, file: Path, selector: Condition | None = None, *, limits: bool = False
+    ) -> None:
+        text = " ".join(re.sub(r"(^|\s)#.*", "", line.text()).split())
+        if (bare := without_secrets(text)) != text:
+            self.changes.drop(
+                f"the password or token on line {line.line} of {file.name}",
+                "it would be committed. Put it in ~/.netrc, or write ${NAME} for it in provision.yml.",
+            )
+        for part in filter(None, re.split(r" (?=--?[A-Za-z])", bare)):
+            option = _OPTION.fullmatch(part)
+            name, value = (_SHORT.get(option[1], option[1]), option[2].strip("'\"")) if option else ("", part)
+            here = replace(line, value=value)
+            if name in _UNUSED:
+                self.changes.drop(name, _UNUSED[name])
+            elif name not in ("", *_SHORT.values(), *_INDEXES):
+                raise line.error(f"'{name}' is not an option of a requirements file.", "Take it out.")
+            elif not value:
+                raise line.error(f"{name} needs a value.")
+            elif name in _INDEXES:
+                if self._may_hold(selector):
+                    self.listing.indexes.append((name, here))
+            elif name in ("--requirement", "--constraint"):
+                self._include(here, file, selector, limits or name == "--constraint")
+            elif _is_path(value, file.parent) or (name and "://" not in value and "@" not in value):
+                if self._may_hold(selector):
+                    self.listing.local.append(
+                        LocalEntry(re.sub(r"^file:(//)?", "", value), bool(name), file.parent)
+                    )
+            else:
+                if name:
+                    self.changes.drop(f"-e of {pip_name(value)}", "it is locked to a commit instead.")
+                entry = replace(pip_entry(here, self.platform), selector=selector)
+                (self.listing.constraints if limits else self.listing.entries).append(entry)
+
+    def _may_hold(self, selector: Condition | None) -> bool:
+        return selector is None or any(selector(Version.parse(f"3.{minor}")) for minor in range(7, 20))
+
+    def _include(self, line: Node, file: Path, selector: Condition | None, limits: bool) -> None:
+        if not self._may_hold(selector):
+            return
+        if _ADDRESS.match(line.text()):
+            raise line.error(
+                f"{line.text()} is on another machine.",
+                "Download it, and name the copy in a copy of this file.",
+            )
+        path = file.parent / re.sub(r"^file:(//)?", "", line.text())
+        if not os.path.isfile(path):
+            raise line.error(
+                f"{path} does not exist.", "Run this on the file where it lies in its repository."
+            )
+        if len(self._seen) > _MOST_FILES:
+            raise line.error(f"more than {_MOST_FILES} files include one another.", "Merge them into one.")
+        self.read_file(path, selector, limits=limits)
+
+
+def _logical_lines(text: str, origin: str) -> Iterator[Node]:
+    pending: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        bare = re.sub(r"(^|\s)#.*", "", line).strip()
+        pending.append(bare.removesuffix("\\"))
+        if not bare.endswith("\\"):
+            yield Node(" ".join(pending), origin, number + 1 - len(pending))
+            pending = []
+
+
+def _is_path(text: str, beside: Path) -> bool:
+    if _ADDRESS.match(text) or "@" in text:
+        return False
+    start = re.split(r"[;\[]", text)[0]
+    is_archive = start.endswith((".whl", ".tar.gz", ".zip")) and os.path.isfile(beside / start)
+    return text.startswith((".", "file:")) or "/" in start or is_archive
+
+
+def pip_entry(line: Node, platform: str) -> Entry:
+    # GitHub closed the git:// protocol, and pip the scp-like form.
+    text = re.sub(r"\b(git\+)?git://", "git+https://", line.text())
+    text = re.sub(r"\bgit\+git@([^:/]+):", r"git+ssh://git@\1/", text)
+    bare = _ADDRESS.match(text)
+    try:
+        requirement = Requirement(f"unnamed @ {text}" if bare else text)
+        marker = _condition(requirement.marker, platform) if requirement.marker else None
+    except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName):
+        meant = re.sub(r"(?<![=<>!~])=(?!=)", "==", text, count=1) if re.match(r"[\w.-]+ ?=\d", text) else ""
+        raise line.error(
+            f"'{line.text()[:200]}' is not a pip requirement.",
+            f"Write it like {meant or 'einops or einops==0.7.0'}.",
+        ) from None
+    address, choice, build = requirement.url or "", str(requirement.specifier), ""
+    name = pip_name(text) if bare else canonical(requirement.name)
+    if wheel := _WHEEL.fullmatch(unquote(address.partition("#")[0].rpartition("/")[2])):
+        name, choice, build = canonical(wheel[1]), f"=={wheel[2]}", wheel[3]
+    if local := re.search(r"\+([\w.]+)", choice):
+        build = f"{local[1]} {build}".strip()
+    requirement.name = name
+    spec = text if bare else str(requirement)
+    bound = Bound((choice,) if choice else ())
+    # PyPI's own names stand, but for those that are another name for a framework or for scikit-learn.
+    project = knowledge().project(name) if name.startswith(("tensorflow-", "sklearn")) else name
+    return Entry("pip", name, project, line, spec, bound, build=build, address=address, marker=marker)
+
+
+def _condition(marker: Marker, platform: str) -> Condition:
+    def holds(python: Version) -> bool:
+        return marker.evaluate(
+            {
+                "os_name": "posix",
+                "sys_platform": "linux",
+                "platform_system": "Linux",
+                "platform_machine": processor_of(platform),
+                "platform_python_implementation": "CPython",
+                "implementation_name": "cpython",
+                "python_version": str(python.series),
+                "python_full_version": f"{python.series}.99",
+            }
+        )
+
+    holds(Version.parse("3.0"))
+    return holds

@@ -1,0 +1,73 @@
+"""Gives up one thing about a package that does not solve.
+
+Every step leads down one ladder, so it ends: conda, then PyPI; a local version, the exact one, its series,
+its major version, any.
+"""
+
+import re
+from dataclasses import replace
+
+from provision.core.documents import Node
+from provision.core.specs import pip_name
+from provision.importing.changes import Adjustment
+from provision.importing.knowledge import knowledge
+from provision.importing.listing import Entry
+from provision.importing.packages import as_wheel
+from provision.importing.readers.conda_specs import conda_entry
+from provision.importing.readers.requirements import pip_entry
+from provision.recipe.model import Recipe
+
+_WHY = "it cannot be installed with the rest, from the sources in use."
+# Above this, a first number is a year, and says nothing of compatibility.
+_HIGHEST_MAJOR = 1000
+
+
+def loosen(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
+    """None when nothing is left to give up, or `spec` is not the recipe's."""
+    line = Node(spec, "provision.yml", 1)
+    if spec in recipe.add:
+        entry = conda_entry(line)
+        if knowledge().is_on_pypi(entry.name):
+            # PyPI keeps every release, so the author's version outlives the channel's.
+            wheel = as_wheel(entry).spec
+            there = entry.project in map(pip_name, recipe.pip)
+            moved = replace(recipe, add=_swapped(recipe.add, spec), pip=(*recipe.pip, *[wheel] * (not there)))
+            return moved, Adjustment(f"Replaced {spec} with PyPI's {entry.project if there else wheel}", _WHY)
+        looser = _looser_in_conda(entry)
+        changed = replace(recipe, add=_swapped(recipe.add, spec, looser))
+    elif spec in recipe.pip:
+        looser = _looser_in_pip(pip_entry(line, recipe.target.platform or "linux-64"))
+        changed = replace(recipe, pip=_swapped(recipe.pip, spec, looser))
+    else:
+        return None
+    return (changed, Adjustment(f"Replaced {spec} with {looser}", _WHY)) if looser else None
+
+
+def _swapped(specs: tuple[str, ...], old: str, new: str | None = None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(filter(None, (new if spec == old else spec for spec in specs))))
+
+
+def _wider_prefix(entry: Entry) -> str:
+    """1.19 for 1.19.2, then 1, then nothing."""
+    pinned = entry.bound.pinned
+    parts = pinned.parts if pinned else ()
+    if len(parts) > 2 or (len(parts) == 2 and not entry.bound.for_pip.endswith("*")):
+        return f"{parts[0]}.{parts[1]}"
+    return str(parts[0]) if len(parts) == 2 and 0 < parts[0] < _HIGHEST_MAJOR else ""
+
+
+def _looser_in_conda(entry: Entry) -> str | None:
+    if entry.spec == entry.name:
+        return entry.name if str(entry) != entry.name else None
+    channel, prefix = f"{entry.channel}::" if entry.channel else "", _wider_prefix(entry)
+    return channel + (f"{entry.name}={prefix}" if prefix else entry.name)
+
+
+def _looser_in_pip(entry: Entry) -> str | None:
+    # An index may have a stranger's project under the name of one that comes from an address.
+    if entry.address or not entry.bound:
+        return None
+    if re.search(r"\+\w", entry.bound.for_pip):
+        return as_wheel(entry).spec
+    prefix = _wider_prefix(entry)
+    return as_wheel(entry, f"=={prefix}.*" if prefix else "").spec

@@ -1,0 +1,153 @@
+"""Makes an environment match a lock, touching only what differs."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+from provision.core import files, settings
+from provision.core.progress import Progress
+from provision.environment import prefixes
+from provision.environment.inventory import Work, about_to_be_lost, package_hash, work_needed
+from provision.environment.rollback import recover, restored_on_failure
+from provision.environment.state import State, read_state, write_state
+from provision.install.activation import Activation, install_activation
+from provision.install.origins import Origins
+from provision.install.source_builds import Builder, build_conditions
+from provision.lockfile.model import Lock, Package
+from provision.recipe.model import Recipe
+from provision.render.activation import prepare_templates
+from provision.render.templates import Templates
+from provision.sources.local import local_packages
+
+
+@dataclass(frozen=True)
+class Installer:
+    prefix: Path
+    project: Path
+    # For one platform.
+    recipe: Recipe
+    lock: Lock
+    activation: Activation
+    origins: Origins
+    progress: Progress
+
+    @cached_property
+    def _templates(self) -> Templates:
+        return Templates(self.project)
+
+    def bring_in_line(self) -> bool:
+        """Returns whether anything changed. A failure leaves what was there before."""
+        prefixes.require_usable(self.prefix, self.project)
+        with prefixes.lock_prefix(self.prefix):
+            recover(self.prefix)
+            before = read_state(self.prefix)
+            try:
+                changed = self._update(before or State(str(self.project), str(self.prefix)))
+            except BaseException:
+                if before is None:
+                    prefixes.erase(self.prefix)
+                raise
+            prefixes.register(self.prefix)
+        return changed
+
+    def _update(self, state: State) -> bool:
+        wanted = self._finished(state)
+        work = work_needed(self.prefix, self.lock, state, wanted.built_for)
+        still_fit = state.ready and (state.prefix, state.built_for) == (wanted.prefix, wanted.built_for)
+        local = [entry for entry in self.recipe.local if not (still_fit and entry in state.local)]
+        if not work and not local:
+            rewritten = install_activation(self.prefix, self.activation, self._templates)
+            write_state(replace(wanted, checked={}) if rewritten else wanted)
+            return rewritten
+
+        from provision.install.space import require_space
+
+        files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
+        conda = self.origins.located(work.conda)
+        wheels = self.origins.located([package for package in work.wheels if not package.is_source])
+        require_space([*conda, *wheels], self.prefix, self.progress, offline=self.origins.offline)
+        if lost := about_to_be_lost(self.prefix, self.lock, state, work):
+            self.progress.note(
+                f"Installed by hand, and now giving way to the lock: {', '.join(lost)}. To keep one, "
+                "use --pip."
+            )
+        wanted = replace(wanted, checked={})
+        with (
+            restored_on_failure(self.prefix)
+            if state.ready and state.prefix == wanted.prefix
+            else nullcontext()
+        ):
+            write_state(
+                replace(wanted, ready=False, conda=state.conda | wanted.conda, pip=state.pip | wanted.pip)
+            )
+            self._install(work, wheels, state)
+            install_activation(self.prefix, self.activation, self._templates)
+            # Last, because they compile with the torch and the variables that are now in place.
+            self._install_sources([package for package in work.wheels if package.is_source], local)
+            write_state(wanted)
+        return True
+
+    def _finished(self, state: State) -> State:
+        lock = self.lock
+        return replace(
+            state,
+            project=str(self.project),
+            prefix=str(self.prefix),
+            ready=True,
+            stack=f"{lock.build}, on Python {lock.python}",
+            framework=lock.build.framework,
+            cuda=str(lock.build.cuda or "cpu"),
+            archs=list(lock.build.archs),
+            gpus=[str(gpu.capability) for gpu in self.recipe.target.gpus],
+            compiles=self.activation.own_gxx,
+            built_for=build_conditions(lock, self.activation),
+            conda={package.name: package_hash(package) for package in lock.managed_by("conda")},
+            pip={package.name: package_hash(package) for package in lock.managed_by("pip")},
+            local=list(self.recipe.local),
+        )
+
+    def _install(self, work: Work, wheels: list[Package], state: State) -> None:
+        from provision.install.cache import is_cached
+        from provision.install.wheels import fetching_meanwhile, install_wheels, remove_wheels
+
+        # Wheels leave first: conda may be about to take their place, or to replace the Python that lists
+        # them.
+        python_stays = (self.prefix / "bin" / f"python{self.lock.python}").exists()
+        remove_wheels(self.prefix, work.wheel_removals if python_stays else list(state.pip))
+        with_conda = bool(work.conda or work.conda_removals)
+        summaries = [
+            *([_summary("conda package", work.conda, work.conda_removals)] if with_conda else []),
+            *([_summary("wheel", wheels, work.wheel_removals)] if wheels or work.wheel_removals else []),
+        ]
+        if summaries:
+            self.progress.step(f"Installing {' and '.join(summaries)}")
+        if with_conda:
+            both_download = not self.origins.offline and not all(map(is_cached, work.conda))
+            early = [wheel for wheel in wheels if both_download and not is_cached(wheel)]
+            with fetching_meanwhile(early, self.lock, self.progress) if early else nullcontext():
+                from provision.install.conda_packages import install_conda_packages
+
+                meanwhile = partial(prepare_templates, self._templates)
+                install_conda_packages(self.prefix, self.lock, work, self.origins, self.progress, meanwhile)
+            # conda and mamba take a folder for an environment when this file is there.
+            (self.prefix / "conda-meta" / "history").touch()
+        if wheels:
+            install_wheels(self.prefix, wheels, self.progress, offline=self.origins.offline)
+
+    def _install_sources(self, sources: list[Package], local: list[str]) -> None:
+        builder = Builder(self.prefix, self.lock, self.activation, self.origins, self.progress)
+        if sources:
+            from provision.install.wheels import install_wheels
+
+            self.progress.step(f"Installing {_summary('source package', sources, ())}")
+            install_wheels(self.prefix, list(map(builder.wheel_of, sources)), self.progress, offline=True)
+        for package in local_packages(self.project, local):
+            builder.install_local(package)
+
+
+def _summary(kind: str, installing: Sequence[Package], removing: Sequence[str]) -> str:
+    names = f" ({', '.join(package.name for package in installing)})" if 0 < len(installing) <= 4 else ""
+    removal = f", removing {', '.join(removing)}" if removing else ""
+    return f"{len(installing)} {kind}{'' if len(installing) == 1 else 's'}{names}{removal}"

@@ -1,0 +1,1 @@
+"""conda-lock.yml: its model, reader, writer and exports."""

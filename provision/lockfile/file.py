@@ -1,0 +1,220 @@
+"""Reads and writes conda-lock.yml: version 1 of the standard format (CEP 37)."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+import yaml
+
+from provision.catalog import Build, Source, load_catalog
+from provision.catalog.model import Span
+from provision.core import documents, files
+from provision.core.errors import BadInput
+from provision.core.versions import Version
+from provision.host.target import parse_platform
+from provision.lockfile.model import Lock, Package
+from provision.recipe.values import parse_cuda
+
+LOCK_FORMAT = 1
+_HEADER = """\
+# Written by provision from provision.yml. Commit it; do not edit it.
+#   install:  provision create
+#   refresh:  provision lock --update
+"""
+_OUR_KEYS = (
+    "framework", "version", "cuda", "source", "archs", "driver_floor", "glibc", "cxx11_abi", "basis",
+    "packages", "inputs", "environment", "index",
+)  # fmt: skip
+_RELOCK = "Restore the file from version control, or delete it and run: provision lock"
+
+
+def lock_text(locks: Iterable[Lock]) -> str:
+    """One Lock for each platform. What is ours stands in custom_metadata, as PLATFORM.KEY."""
+    by_platform = {lock.build.platform: lock for lock in sorted(locks, key=lambda lock: lock.build.platform)}
+    channels = dict.fromkeys(channel for lock in by_platform.values() for channel in lock.channels)
+    ours = {
+        f"{platform}.{key}": value
+        for platform, lock in by_platform.items()
+        for key, value in _ours(lock).items()
+    }
+    document = {
+        "version": 1,
+        "metadata": {
+            "content_hash": {platform: files.digest(lock.inputs) for platform, lock in by_platform.items()},
+            "channels": [{"url": url, "used_env_vars": re.findall(r"\$\{(\w+)\}", url)} for url in channels],
+            "platforms": list(by_platform),
+            "sources": [lock.source_file for lock in by_platform.values()],
+            "custom_metadata": {"created_by": "provision", "format": str(LOCK_FORMAT), **ours},
+        },
+        "package": [
+            _entry(package, platform)
+            for platform, lock in by_platform.items()
+            for package in sorted(lock.packages, key=lambda package: (package.manager, package.name))
+        ],
+    }
+    return _HEADER + yaml.safe_dump(document, sort_keys=False, width=4096)
+
+
+def _ours(lock: Lock) -> dict[str, str]:
+    build = lock.build
+    return {
+        "framework": build.framework,
+        "version": str(build.version),
+        "cuda": str(build.cuda or "cpu"),
+        "source": build.source.value,
+        "archs": " ".join(build.archs),
+        "driver_floor": str(load_catalog().cuda_release(build.cuda).driver_floor) if build.cuda else "",
+        "glibc": str(build.glibc),
+        "cxx11_abi": str(build.cxx11_abi).lower(),
+        "basis": build.basis,
+        "packages": str(len(lock.packages)),
+        "inputs": lock.inputs,
+        "environment": lock.environment_checksum,
+        "index": lock.index,
+    }
+
+
+def _entry(package: Package, platform: str) -> dict[str, object]:
+    return {
+        "name": package.name,
+        "version": package.version,
+        "manager": package.manager,
+        "platform": platform,
+        "dependencies": dict(sorted(package.dependencies.items())),
+        "url": package.url,
+        "hash": {name: value for name, value in (("md5", package.md5), ("sha256", package.sha256)) if value},
+        # Without it, conda-lock appends the hash to the address, and so to the name of a subdirectory.
+        **({"source": {"type": "url", "url": package.url}} if package.git else {}),
+        "category": "main",
+        "optional": False,
+    }
+
+
+def is_ours(document: documents.Node) -> bool:
+    node: documents.Node | None = document
+    for key in ("metadata", "custom_metadata", "created_by"):
+        node = node.value.get(key) if node and isinstance(node.value, dict) else None
+    return node is not None and node.value == "provision"
+
+
+def read_locks(path: Path) -> dict[str, Lock]:
+    """By platform."""
+    document = documents.load(path)
+    document.require_format(1)
+    if not is_ours(document):
+        raise BadInput(
+            f"{path} was not written by provision, so it is left as it is.",
+            fix="Keep provision's files in a folder of their own with --dir, "
+            "or install that lock as it is:\n"
+            f"provision create --from {shlex.quote(str(path))}",
+        )
+    top = document.fields(required=["package"])
+    metadata = top["metadata"].fields(required=["content_hash", "channels", "platforms", "sources"])
+    format_number = metadata["custom_metadata"].fields(required=["format"])["format"]
+    replace(format_number, value={"version": format_number}).require_format(LOCK_FORMAT)
+    platforms = [node.parsed(parse_platform) for node in metadata["platforms"].items()]
+    sources = [node.text() for node in metadata["sources"].items()]
+    if not platforms or len(sources) != len(platforms):
+        raise metadata["platforms"].error("expected one entry of `sources` for each platform.", _RELOCK)
+    return {
+        platform: _lock(top, metadata, platform, source)
+        for platform, source in zip(platforms, sources, strict=True)
+    }
+
+
+def _lock(
+    top: dict[str, documents.Node], metadata: dict[str, documents.Node], platform: str, source: str
+) -> Lock:
+    everything = metadata["custom_metadata"].fields(required=[f"{platform}.{key}" for key in _OUR_KEYS])
+    custom = {key: everything[f"{platform}.{key}"] for key in _OUR_KEYS}
+    lock = Lock(
+        build=_build(custom, platform),
+        inputs=custom["inputs"].parsed(_json_object),
+        environment_checksum=custom["environment"].text(),
+        channels=tuple(
+            channel.fields(required=["url"])["url"].text() for channel in metadata["channels"].items()
+        ),
+        source_file=source,
+        packages=tuple(map(read_package, entries_for(top["package"], platform))),
+        index=custom["index"].text(),
+    )
+    # A file that was cut short, or merged badly, is still valid YAML.
+    distinct = {(package.manager, package.name) for package in lock.packages}
+    if not str(len(distinct)) == str(len(lock.packages)) == custom["packages"].text():
+        raise top["package"].error(
+            f"the lock was written with {custom['packages'].text()} packages, "
+            f"and now lists {len(lock.packages)}"
+            f"{'' if len(distinct) == len(lock.packages) else ', some twice'}.",
+            _RELOCK,
+        )
+    if ("conda", "python") not in distinct:
+        raise top["package"].error("the lock has no Python.", _RELOCK)
+    return lock
+
+
+def entries_for(packages: documents.Node, platform: str) -> list[documents.Node]:
+    return [
+        node for node in packages.items() if node.fields(required=["platform"])["platform"].text() == platform
+    ]
+
+
+def _json_object(text: str) -> str:
+    if not isinstance(json.loads(text), dict):
+        raise ValueError("expected a JSON object")
+    return text
+
+
+def _build(custom: dict[str, documents.Node], platform: str) -> Build:
+    cuda = custom["cuda"].parsed(parse_cuda)
+    return Build(
+        framework=custom["framework"].text(),
+        version=custom["version"].parsed(Version.parse),
+        cuda=cuda if isinstance(cuda, Version) else None,
+        source=custom["source"].parsed(Source),
+        platform=platform,
+        pythons=Span(),
+        glibc=custom["glibc"].parsed(Version.parse),
+        archs=tuple(custom["archs"].text().split()),
+        cxx11_abi=custom["cxx11_abi"].text() == "true",
+        basis=custom["basis"].text(),
+    )
+
+
+def read_package(node: documents.Node) -> Package:
+    fields = node.fields(required=["name", "version", "manager", "url", "hash"])
+    hashes = {name: value.text() for name, value in fields["hash"].fields().items()}
+    conda = _matching(fields["manager"], "conda|pip", "conda or pip") == "conda"
+    url = _matching(fields["url"], r"(https?|file|git\+\w+)://\S+", "a URL")
+    if conda and not re.search(r"/[^/]+/[^/]+-[^/-]+-[^/-]+\.(conda|tar\.bz2)$", url):
+        raise fields["url"].error("this is not the address of a conda package.", _RELOCK)
+    if not url.startswith("git+") and re.search(r"[/\0]|^\.", unquote(url.rpartition("/")[2])):
+        raise fields["url"].error("its last part is not the name of a file.", _RELOCK)
+    shapes = {
+        "md5": "[0-9a-f]{32}",
+        "sha256": "[0-9a-f]{64}" if not url.startswith("git+") else "[0-9a-f]{40,64}",
+    }
+    known = {name: value for name, value in hashes.items() if name in shapes}
+    if not (known if conda else "sha256" in known) or not all(
+        re.fullmatch(shapes[n], v) for n, v in known.items()
+    ):
+        raise fields["hash"].error(f"{fields['name'].text()} has no valid hash.", _RELOCK)
+    dependencies = fields["dependencies"].fields() if "dependencies" in fields else {}
+    return Package(
+        name=_matching(fields["name"], r"[A-Za-z0-9_][\w.-]*", "a package name"),
+        version=_matching(fields["version"], r"[\w.!+]+", "a version"),
+        manager="conda" if conda else "pip",
+        url=url,
+        sha256=known.get("sha256", ""),
+        md5=known.get("md5", ""),
+        dependencies={name: spec.text() for name, spec in dependencies.items()},
+    )
+
+
+def _matching(node: documents.Node, pattern: str, what: str) -> str:
+    if not re.fullmatch(pattern, node.text()):
+        raise node.error(f"expected {what}.", _RELOCK)
+    return node.text()

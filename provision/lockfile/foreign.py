@@ -1,0 +1,88 @@
+"""Reads a lock that conda-lock wrote, and works out what it was made for."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from provision.catalog import Build, Source, load_catalog
+from provision.catalog.model import Span
+from provision.core import documents
+from provision.core.errors import BadInput
+from provision.core.versions import Version
+from provision.lockfile.file import entries_for, is_ours, read_locks, read_package
+from provision.lockfile.model import Lock, Package
+
+_FROM_SOURCE = "Give --from the environment.yml that it was made from."
+
+
+def read_any_lock(path: Path, platform: str) -> Lock:
+    document = documents.load(path)
+    document.require_format(1)
+    if is_ours(document) and platform in (ours := read_locks(path)):
+        return ours[platform]
+    entries = [
+        node
+        for node in entries_for(document.fields(required=["package"])["package"], platform)
+        if _is_main(node)
+    ]
+    packages = tuple({(one.manager, one.name): one for one in map(_package, entries)}.values())
+    if not any(package.name == "python" for package in packages):
+        raise BadInput(
+            f"{path} has {'no Python' if packages else 'nothing'} for {platform}.",
+            fix=_FROM_SOURCE,
+        )
+    private = {one.url.rsplit("/", 2)[0] for one in packages if one.manager == "conda" and "${" in one.url}
+    return Lock(_build(packages, platform), "{}", "", tuple(sorted(private)), path.name, packages)
+
+
+def _package(entry: documents.Node) -> Package:
+    try:
+        package = read_package(entry)
+    except BadInput as error:
+        # conda-lock records no hash for a wheel that was asked for by its address.
+        raise BadInput(error.summary, fix=_FROM_SOURCE) from None
+    # conda-lock fills in $NAME as well as ${NAME}.
+    return replace(package, url=re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", package.url))
+
+
+def _is_main(entry: documents.Node) -> bool:
+    category = entry.fields().get("category")
+    return category is None or category.text() == "main"
+
+
+def _build(packages: tuple[Package, ...], platform: str) -> Build:
+    """The catalog's row where the package's name and address identify one; else only what the lock
+    itself says."""
+    catalog = load_catalog()
+    for package in packages:
+        framework = catalog.pypi_names.get(package.name, package.name)
+        number = re.match(r"\d+(\.\d+)*", package.version)
+        if framework not in catalog.frameworks or not number:
+            continue
+        variant = re.search(r"(?:cuda|\+cu)(\d\d)\.?(\d)|cpu", package.file_name)
+        cuda = Version.parse(f"{variant[1]}.{variant[2]}") if variant and variant[1] else None
+        source = (
+            Source.CONDA_FORGE if package.manager == "conda" else Source.PYTORCH if variant else Source.PYPI
+        )
+        found = _unknown(framework, Version.parse(number[0]), platform)
+        for build in catalog.builds:
+            same = (build.framework, build.version, build.platform, build.source) == (
+                framework,
+                found.version,
+                platform,
+                source,
+            )
+            if same and (build.cuda == cuda if variant else source == Source.PYPI):
+                return (
+                    build
+                    if source != Source.CONDA_FORGE or "/conda-forge/" in package.url
+                    else replace(build, archs=(), basis="assumed")
+                )
+        return replace(found, cuda=cuda, source=source)
+    return _unknown("", Version.parse("0"), platform)
+
+
+def _unknown(framework: str, version: Version, platform: str) -> Build:
+    return Build(
+        framework, version, None, Source.PYPI, platform, Span(), Version.parse("2.17"), (), True, "assumed"
+    )

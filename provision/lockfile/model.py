@@ -1,0 +1,60 @@
+"""A lock, as a value."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from urllib.parse import unquote
+
+from provision.catalog import Build
+from provision.core.specs import Manager
+from provision.core.versions import Version
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: str
+    manager: Manager
+    url: str
+    sha256: str
+    md5: str = ""
+    dependencies: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def file_name(self) -> str:
+        return unquote(self.url.partition("?")[0].rpartition("/")[2])
+
+    @property
+    def git(self) -> tuple[str, str] | None:
+        """The repository, and the folder in it that holds the package."""
+        found = re.fullmatch(r"git\+(.+)@[0-9a-f]{40,64}(?:#subdirectory=(.+))?", self.url)
+        return (found[1], unquote(found[2] or "")) if found else None
+
+    @property
+    def is_source(self) -> bool:
+        return self.manager == "pip" and not self.file_name.endswith(".whl")
+
+
+@dataclass(frozen=True)
+class Lock:
+    # What the lock was made for. Its glibc is the floor of the whole set of packages.
+    build: Build
+    # What was asked, in the form that project/inputs.py specifies.
+    inputs: str
+    environment_checksum: str
+    channels: tuple[str, ...]
+    source_file: str
+    packages: tuple[Package, ...]
+    # A digest of the address of the wheel index that it was solved on.
+    index: str = ""
+
+    def managed_by(self, manager: Manager) -> list[Package]:
+        return [package for package in self.packages if package.manager == manager]
+
+    def find(self, *names: str) -> Package | None:
+        return next((package for package in self.packages if package.name in names), None)
+
+    @property
+    def python(self) -> Version:
+        version = next(package.version for package in self.managed_by("conda") if package.name == "python")
+        return Version.parse(".".join(version.split(".")[:2]))

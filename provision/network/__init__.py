@@ -1,1 +1,0 @@
-"""Where packages come from: the user's mirrors, proxies and certificates."""

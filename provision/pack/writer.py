@@ -1,0 +1,72 @@
+"""Writes a pack. Each file passes through once, and is verified on its way."""
+
+import glob
+import hashlib
+import io
+import json
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import IO
+
+from provision.backends.download import download
+from provision.core import files
+from provision.core.errors import WorkFailed
+from provision.core.progress import Progress
+from provision.install.origins import Origins
+from provision.lockfile.model import Lock
+from provision.pack.layout import MANIFEST, PACK_FORMAT, PROJECT_MEMBER, member_name
+
+
+def write_pack(
+    output: Path,
+    project: Path,
+    project_files: Iterable[Path],
+    lock: Lock,
+    built: Mapping[str, Path],
+    progress: Progress,
+) -> None:
+    wheels = {name: {"file": path.name, "sha256": files.file_digest(path)} for name, path in built.items()}
+    manifest = {"version": PACK_FORMAT, "platform": lock.build.platform, "built": wheels}
+    packages = [package for package in lock.packages if not package.is_source]
+    for abandoned in output.parent.glob(f".{glob.escape(output.name)}.partial-*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    # Beside the output, because /tmp is often small.
+    with tempfile.TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.partial-") as scratch:
+        partial = Path(scratch, output.name)
+        with tarfile.open(partial, "w") as archive:
+            _add(archive, MANIFEST, io.BytesIO(json.dumps(manifest, indent=2).encode()))
+            named = {f"project/{path.relative_to(project)}": path for path in project_files}
+            named = {name: path for name, path in named.items() if PROJECT_MEMBER.fullmatch(name)}
+            for name, path in (named | {f"built/{path.name}": path for path in built.values()}).items():
+                with path.open("rb") as file:
+                    _add(archive, name, file)
+            for package, located in zip(packages, Origins(lock).located(packages), strict=True):
+                with tempfile.TemporaryFile(dir=scratch) as file:
+                    download(located.url, package.name, progress, file)
+                    require_hash(file, package.file_name, package.sha256, package.md5)
+                    _add(archive, member_name(package), file)
+        partial.replace(output)
+
+
+def require_hash(file: IO[bytes], name: str, sha256: str, md5: str = "") -> None:
+    found = hashlib.sha256() if sha256 else hashlib.md5(usedforsecurity=False)
+    file.seek(0)
+    while block := file.read(2**20):
+        found.update(block)
+    if found.hexdigest() != (sha256 or md5):
+        raise WorkFailed(
+            f"{name} does not have the hash that the lock records.",
+            [f"expected {sha256 or md5}", f"found    {found.hexdigest()}"],
+            fix="Nothing from it was used. Make the pack again, or copy it again.",
+        )
+
+
+def _add(archive: tarfile.TarFile, name: str, file: IO[bytes]) -> None:
+    """With no owner and no time, so that the same project gives the same bytes."""
+    member = tarfile.TarInfo(name)
+    member.size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    archive.addfile(member, file)

@@ -1,0 +1,82 @@
+"""Whether a build runs on a target. Each conflict is told as the two facts that clash."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from provision.catalog import Build, Catalog
+from provision.core.versions import Version
+from provision.host.target import GpuModel, Target
+from provision.smoke.standalone.archs import cubin_for, ptx_for
+
+
+@dataclass(frozen=True)
+class Conflict:
+    summary: str
+    facts: tuple[str, ...]
+
+
+def at_least(driver: Version, needed: Version) -> bool:
+    """A bare branch number, such as 525, stands for that branch's current release."""
+    return driver >= needed or needed.startswith(driver)
+
+
+def is_newer_than_catalog(gpu: GpuModel, catalog: Catalog) -> bool:
+    return gpu.capability.major > max(catalog.gpus).major
+
+
+def runs_from_ptx(build: Build, gpu: GpuModel, target: Target, catalog: Catalog) -> bool:
+    """PTX counts only for a GPU that no build has machine code for: it compiles for minutes, and
+    an old CUDA's cuDNN and cuBLAS are slow or wrong on a newer GPU."""
+    if build.cuda is None or not ptx_for(build.archs, gpu.numbers):
+        return False
+    if any(cubin_for(archs, gpu.numbers) for archs in catalog.arch_lists[build.framework]):
+        return False
+    return target.driver is None or at_least(target.driver, catalog.cuda_release(build.cuda).driver)
+
+
+def target_conflicts(build: Build, target: Target, catalog: Catalog) -> Iterator[Conflict]:
+    if build.cuda:
+        floor = catalog.cuda_release(build.cuda).driver_floor
+        if target.driver and not at_least(target.driver, floor):
+            yield Conflict(
+                f"CUDA {build.cuda} cannot run on driver {target.driver}.",
+                (
+                    f"CUDA {build.cuda} needs driver {floor} or newer.",
+                    f"The target's driver is {target.driver}.",
+                ),
+            )
+        # Another tool's lock may hold a build whose architectures we do not know; the check reads them.
+        for gpu in target.gpus if build.archs else ():
+            if not _may_run_on(build, gpu, target, catalog):
+                yield _no_kernels(build, gpu, catalog)
+            for rule in catalog.dropped_gpus:
+                if rule.gpus and gpu.capability in rule.gpus and rule.concerns(build):
+                    yield Conflict(f"{build} cannot run convolutions on {gpu}.", (rule.reason,))
+    if target.glibc and target.glibc < build.glibc:
+        yield Conflict(
+            f"{build.framework} {build.version} cannot run on glibc {target.glibc}.",
+            (f"{build} needs glibc {build.glibc} or newer.", f"The target has glibc {target.glibc}."),
+        )
+
+
+def _may_run_on(build: Build, gpu: GpuModel, target: Target, catalog: Catalog) -> bool:
+    if cubin_for(build.archs, gpu.numbers) or runs_from_ptx(build, gpu, target, catalog):
+        return True
+    # Nothing is known about this GPU, so the newest CUDA is worth a try; the check after installing decides.
+    newest_cuda = build.cuda is not None and build.cuda.major >= max(catalog.cuda).major
+    return newest_cuda and is_newer_than_catalog(gpu, catalog)
+
+
+def _no_kernels(build: Build, gpu: GpuModel, catalog: Catalog) -> Conflict:
+    facts = [
+        f"{build} {'is taken to have' if build.basis == 'assumed' else 'has'} kernels for "
+        f"{' '.join(build.archs)}."
+    ]
+    family = catalog.gpus.get(gpu.capability)
+    if family and build.cuda and build.cuda not in family.cuda:
+        facts.append(f"{gpu} needs CUDA {family.cuda}.")
+    else:
+        facts.append(f"None of them runs on {gpu}.")
+    return Conflict(
+        f"{build.framework} {build.version} for CUDA {build.cuda} cannot run on {gpu}.", tuple(facts)
+    )

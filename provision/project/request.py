@@ -1,0 +1,89 @@
+"""Puts a request together from the saved recipe, the flags and the machine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from provision.catalog import load_catalog
+from provision.core.files import Authorship, authorship
+from provision.core.specs import conda_name, merge_specs, pip_name
+from provision.host.target import Target, by_platform
+from provision.project.folder import Project
+from provision.recipe.model import COMPANIONS, ENVIRONMENT_FILE, Recipe
+
+
+@dataclass(frozen=True)
+class Flags:
+    # The recipe that --recipe names, which stands in for the saved one.
+    base: Recipe | None = None
+    # Fields of Recipe that a flag replaces.
+    choices: Mapping[str, Any] = field(default_factory=dict)
+    features: frozenset[str] = frozenset()
+    without: frozenset[str] = frozenset()
+    add: tuple[str, ...] = ()
+    pip: tuple[str, ...] = ()
+    # --driver, --gpu and --glibc, which hold on every platform.
+    target: Target = field(default_factory=Target)
+    platforms: tuple[str, ...] = ()
+    # From target files. They describe other machines whole, so nothing is taken from this one.
+    described: tuple[Target, ...] = ()
+
+
+def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
+    saved = project.recipe()
+    base = flags.base or saved or Recipe()
+    if flags.base and saved:
+        base = replace(
+            base,
+            target=base.target.over(saved.target),
+            other_targets=base.other_targets or saved.other_targets,
+            environment_file=saved.environment_file,
+            # The stack is replaced; what the project has added to it stays.
+            name=base.name or saved.name,
+            add=merge_specs(saved.add, base.add, conda_name),
+            pip=merge_specs(saved.pip, base.pip, pip_name),
+            variables={**saved.variables, **base.variables},
+            channels=tuple(dict.fromkeys(saved.channels + base.channels)),
+            indexes=tuple(dict.fromkeys(saved.indexes + base.indexes)),
+            find_links=tuple(dict.fromkeys(saved.find_links + base.find_links)),
+            local=tuple(dict.fromkeys(saved.local + base.local)),
+        )
+    recipe = replace(
+        base,
+        **flags.choices,
+        features=(base.features | flags.features) - flags.without,
+        without=base.without | (flags.without & set(COMPANIONS)),
+        add=merge_specs(base.add, flags.add, conda_name),
+        pip=merge_specs(base.pip, flags.pip, pip_name),
+        environment_file=_environment_file(project, base.environment_file),
+    )
+    if "tensorflow" in flags.without:
+        recipe = replace(recipe, tensorflow=None)
+    first, *others = by_platform(_targets(recipe, saved, flags, machine))
+    return replace(recipe, target=first, other_targets=tuple(others))
+
+
+def _targets(recipe: Recipe, saved: Recipe | None, flags: Flags, machine: Target) -> list[Target]:
+    known = by_platform(list(flags.described)) if flags.described else list(recipe.targets)
+    if flags.platforms:
+        own = {target.platform: target for target in known}
+        known = [own.get(platform, replace(known[0], platform=platform)) for platform in flags.platforms]
+    targets = [flags.target.over(target) for target in known]
+    # Once a target is saved, the recipe must mean the same on every machine.
+    settled = saved and saved.target.platform and saved.cuda == recipe.cuda
+    if flags.described or (settled and (targets[0].gpus or recipe.cuda != "auto")):
+        return [target.over(Target(machine.platform)) for target in targets]
+    here = _worth_recording(machine, recipe)
+    return [target.over(here) if target.platform in (None, here.platform) else target for target in targets]
+
+
+def _worth_recording(machine: Target, recipe: Recipe) -> Target:
+    """A lock's glibc floor is its stack's own, unless this machine's is old enough to narrow the choice."""
+    highest_floor = max(build.glibc for build in load_catalog().builds)
+    glibc = machine.glibc if machine.glibc and machine.glibc < highest_floor else None
+    return Target(machine.platform, glibc=glibc) if recipe.cuda == "cpu" else replace(machine, glibc=glibc)
+
+
+def _environment_file(project: Project, name: str) -> str:
+    in_the_way = authorship(project.folder / name) == Authorship.FOREIGN
+    return "environment.provision.yml" if name == ENVIRONMENT_FILE and in_the_way else name

@@ -1,0 +1,92 @@
+"""Reads provision.yml and the ready recipes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from provision.core import documents, files
+from provision.core.errors import BadInput, suggest
+from provision.host.target import Target, by_platform, target_from_fields
+from provision.recipe import values
+from provision.recipe.model import ENVIRONMENT_FILE, RECIPE_FORMAT, Recipe
+
+T = TypeVar("T")
+
+_KEYS = (
+    "version", "name", "cuda", "torch", "tensorflow", "python", "source", "with", "without",
+    "channels", "add", "pip", "find_links", "indexes", "local", "variables", "target", "environment_file",
+)  # fmt: skip
+_TARGET_KEYS = ("platform", "driver", "gpus", "glibc")
+
+
+def read_recipe(path: Path) -> Recipe:
+    return parse_recipe(documents.load(path))
+
+
+def parse_recipe(document: documents.Node) -> Recipe:
+    document.require_format(RECIPE_FORMAT)
+    fields = document.filled(_KEYS)
+
+    def single(key: str, parse: Callable[[str], T]) -> T | None:
+        return fields[key].parsed(parse) if key in fields else None
+
+    def several(key: str, parse: Callable[[str], T]) -> tuple[T, ...]:
+        return tuple(node.parsed(parse) for node in fields[key].items()) if key in fields else ()
+
+    targets = _targets(fields["target"]) if "target" in fields else [Target()]
+    return Recipe(
+        name=single("name", values.parse_name),
+        cuda=single("cuda", values.parse_cuda) or "auto",
+        torch=single("torch", values.parse_torch),
+        tensorflow=single("tensorflow", values.parse_tensorflow),
+        python=single("python", values.parse_python),
+        source=single("source", values.parse_source),
+        features=frozenset(several("with", values.parse_feature)),
+        without=frozenset(several("without", values.parse_companion)),
+        channels=several("channels", values.parse_channel),
+        add=several("add", values.parse_conda_spec),
+        pip=several("pip", values.parse_pip_spec),
+        find_links=several("find_links", values.parse_address),
+        indexes=several("indexes", values.parse_address),
+        local=several("local", values.parse_local),
+        variables=_variables(fields["variables"]) if "variables" in fields else {},
+        target=targets[0],
+        other_targets=tuple(targets[1:]),
+        environment_file=single("environment_file", _file_name) or ENVIRONMENT_FILE,
+    )
+
+
+def _targets(node: documents.Node) -> list[Target]:
+    entries = node.value if isinstance(node.value, list) else [node]
+    return by_platform([target_from_fields(entry.filled(_TARGET_KEYS)) for entry in entries])
+
+
+def _variables(node: documents.Node) -> dict[str, str]:
+    variables = {}
+    for name, value in node.fields().items():
+        documents.Node(name, value.origin, value.line).parsed(values.parse_variable_name)
+        if "\0" in value.text():
+            raise value.error(f"{name} holds a NUL character, which no variable can.")
+        variables[name] = value.text()
+    return variables
+
+
+def _file_name(text: str) -> str:
+    if Path(text).name != text or not text.startswith("environment") or not text.endswith((".yml", ".yaml")):
+        raise ValueError("environment_file must be a name such as environment.provision.yml")
+    return text
+
+
+def ready_recipes() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(files.bundled("recipes").glob("*.yml"))}
+
+
+def find_recipe(name_or_file: str) -> Path:
+    ready = ready_recipes()
+    if Path(name_or_file).is_file():
+        return Path(name_or_file)
+    if name_or_file not in ready:
+        raise BadInput(
+            f"'{name_or_file}' is neither a file nor a ready recipe.", fix=suggest(name_or_file, ready)
+        )
+    return ready[name_or_file]

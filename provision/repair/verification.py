@@ -1,0 +1,89 @@
+"""Finds out what really works, by importing in the environment and starting the system's programs."""
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from provision.core.text import read_text
+from provision.diagnose.subject import Subject
+from provision.environment.variables import activated_variables
+
+Imports = tuple[str, ...]
+_SECONDS = 600
+_MOST_WITNESSES = 30
+_PROGRAMS = (("ssh", "-V"), ("git", "--version"))
+# Under NumPy 2, a file for NumPy 1 prints this, and its package may still import.
+_NUMPY_COMPLAINT = "compiled using NumPy 1.x"
+
+
+@dataclass(frozen=True)
+class ImportTester:
+    """Starts the environment's Python as the user would."""
+
+    subject: Subject
+    variables: Mapping[str, str]
+
+    @classmethod
+    def of(cls, subject: Subject, *, activated: bool) -> "ImportTester":
+        if activated and subject.installation.is_conda:
+            return cls(subject, activated_variables(subject.prefix, subject.environ))
+        return cls(subject, subject.environ)
+
+    def _import(self, modules: Sequence[str]) -> tuple[list[str], str]:
+        """The problem of each module that it got to, and what Python printed."""
+        code = Path(__file__).with_name("import_probe.py").read_text()
+        reach = "local" if self.subject.working_folder else "installed"
+        with tempfile.NamedTemporaryFile(prefix="provision-") as results:
+            command = [str(self.subject.installation.python), "-B", "-c", code, results.name, reach, *modules]
+            ending, printed = _run(command, self.variables)
+            problems = read_text(results.name).split("\n")[:-1]
+        return (
+            [*problems, ending or "Python ended early"] if len(problems) < len(modules) else problems
+        ), printed
+
+    def problem(self, imports: Imports) -> str:
+        """Empty when they all import, in this order."""
+        problems, printed = self._import(imports)
+        complaint = f"NumPy says that a module was {_NUMPY_COMPLAINT}" if _NUMPY_COMPLAINT in printed else ""
+        return next(filter(None, problems), complaint)
+
+    def survey(self, modules: Sequence[str]) -> dict[str, str]:
+        """The problem, if any, of each module and of the programs that a repair must not break."""
+        found: dict[str, str] = {}
+        while waiting := modules[len(found) :]:
+            # A crash ends the process; the rest go on in another.
+            problems = self._import(waiting)[0]
+            found |= {f"import {name}": problem for name, problem in zip(waiting, problems, strict=False)}
+        for name, option in _PROGRAMS:
+            if program := shutil.which(name, path=self.variables.get("PATH", "")):
+                found[f"{name} {option}"] = _run([program, option], self.variables)[0]
+        return found
+
+
+def _run(command: list[str], variables: Mapping[str, str]) -> tuple[str, str]:
+    """How it failed, if it did, and what it printed."""
+    # A file, not a pipe: an import may leave a child behind that keeps it open.
+    with tempfile.NamedTemporaryFile(prefix="provision-") as output:
+        try:
+            code = subprocess.call(
+                command,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                timeout=_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return getattr(error, "strerror", None) or f"no answer in {_SECONDS} seconds", ""
+        printed = read_text(output.name)
+    ending = f"killed by signal {-code}" if code < 0 else f"exit code {code}"
+    return ": ".join([ending, *printed.strip().splitlines()[-1:]]) if code else "", printed
+
+
+def modules_to_retest(subject: Subject) -> list[str]:
+    """What a change of libraries or packages could break: the packages with compiled parts."""
+    packages = (load.module.package for load in subject.loads.needed if not load.module.is_standard)
+    return list(dict.fromkeys(["ssl", "sqlite3", *packages]))[:_MOST_WITNESSES]

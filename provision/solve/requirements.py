@@ -1,0 +1,68 @@
+"""What a rendered environment.yml asks for. The lock comes from this, so a project's template counts."""
+
+import re
+from dataclasses import dataclass, replace
+
+from provision.core import documents
+from provision.core.specs import pip_name
+from provision.recipe import values
+
+# As in conda-forge/linux-64::numpy, where it is no part of the channel.
+_SUBDIR = re.compile(r"/(noarch|linux-\w+)$")
+
+
+@dataclass(frozen=True)
+class Requirements:
+    channels: tuple[str, ...]
+    conda: tuple[str, ...]
+    pip: tuple[str, ...]
+    wheel_pages: tuple[str, ...]
+    # Names that must come from those pages, as wheels.
+    prebuilt: tuple[str, ...]
+    indexes: tuple[str, ...] = ()
+
+    def only(self, specs: set[str]) -> "Requirements":
+        return replace(
+            self,
+            conda=tuple(spec for spec in self.conda if spec in specs),
+            pip=tuple(spec for spec in self.pip if spec in specs),
+        )
+
+
+def parse_requirements(text: str, origin: str) -> Requirements:
+    fields = documents.parse(text, origin).filled(required=["dependencies"])
+    channels = (
+        [node.parsed(values.parse_channel) for node in fields["channels"].items()]
+        if "channels" in fields
+        else []
+    )
+    conda, pip, pages, prebuilt, indexes = [], [], [], [], []
+    for entry in fields["dependencies"].items():
+        if not isinstance(entry.value, dict):
+            conda.append(entry.parsed(values.parse_conda_spec))
+            continue
+        for line in entry.fields(["pip"], required=["pip"])["pip"].items():
+            option, _, value = line.text().partition(" ")
+            if option in ("--find-links", "-f"):
+                pages.append(value.strip())
+            elif option == "--extra-index-url":
+                indexes.append(value.strip())
+            elif option == "-e" or option.startswith("."):
+                # The recipe's `local` says the same, and a lock cannot hold a folder.
+                continue
+            elif option == "--only-binary":
+                prebuilt += [pip_name(name.strip()) for name in value.split(",")]
+            else:
+                pip.append(line.parsed(values.parse_pip_spec))
+    named_in_specs = (_SUBDIR.sub("", spec.partition("::")[0]) for spec in conda if "::" in spec)
+    used = [
+        channel for channel in (*(channels or ["conda-forge"]), *named_in_specs) if channel != "nodefaults"
+    ]
+    return Requirements(
+        tuple(dict.fromkeys(used)),
+        tuple(conda),
+        tuple(pip),
+        tuple(pages),
+        tuple(filter(None, prebuilt)),
+        tuple(indexes),
+    )

@@ -1,0 +1,77 @@
+"""The data files, and the dialect that they are written in."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from provision.explain.derived_facts import STEPS
+from provision.explain.patterns import Pattern
+from provision.explain.prefilter import Phrases, Vocabulary
+from provision.explain.rules import load_rules
+
+RULES = load_rules().rules
+CODES = {rule.code for rule in RULES}
+
+
+def test_rules_name_only_codes_and_steps_that_exist():
+    for rule in RULES:
+        assert {*rule.explains, *rule.replaces} <= CODES
+        assert set(rule.derive) <= set(STEPS)
+        assert rule.severity in ("error", "warning", "info")
+
+
+def test_every_wording_of_a_rule_gives_a_summary_and_advice():
+    for rule in RULES:
+        for pattern in rule.match:
+            known = {*pattern.regex.groupindex, *rule.when}
+            for templates in (rule.summary, rule.advice):
+                needed = re.findall(r"\{(\w+)\??\}", re.sub(r"\[\[.*?\]\]", "", templates[-1]))
+                assert set(needed) <= known, (rule.code, pattern.source)
+
+
+def test_a_training_log_wakes_no_rule():
+    log = b"INFO Epoch 3, step 40: train loss 0.3, lr 1e-4, cuda memory 9 GiB, 4.1it/s, error rate 2%"
+    vocabulary = Vocabulary(log)
+    exact = [pattern for rule in RULES if not rule.is_hint for pattern in rule.match]
+    assert [pattern.text for pattern in vocabulary.passing(exact)] == []
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "matches"),
+    [
+        ("out of memory", "OUT of\nmemory", True),
+        ("colou?r (?:red|blue)", "color blue", True),
+        ("red|blue", "blue", True),
+        ("(?:very )?red(?! wine)", "red", True),
+        ("[a (|]x(?P<n>yz)+", "(xyzyz", True),
+        (r"sm_\d{2,3}a", "sm_90a", True),
+        ("colour (?:red|blue)", "colour green", False),
+        (r"Errno {1,2}28\]", "errno  28]", True),
+        ("driver~too old", "driver 470.1 is\ntoo old", True),
+        ("driver~too old", "driver is new", False),
+    ],
+)
+def test_the_quick_test_agrees_with_the_pattern(source, text, matches):
+    pattern = Pattern(source)
+    assert bool(pattern.regex.search(text)) == Vocabulary(text.encode()).allows(pattern) == matches
+    assert Phrases(text).allows(pattern) == matches
+
+
+@pytest.mark.parametrize(
+    ("source", "text"), [("driver~too old", "the driver works. The GPU is too old"), ("a: (?!b)", "a: b")]
+)
+def test_a_pattern_does_not_overreach(source, text):
+    assert not Pattern(source).regex.search(text)
+
+
+def test_every_pattern_compiles():
+    book = load_rules()
+    lists = [book.mentions, book.asides]
+    lists += [each for rule in RULES for each in (rule.match, rule.near, rule.unless, rule.unless_after)]
+    assert all(part.regex for patterns in lists for each in patterns for part in (each, *each.companions))
+
+
+def test_the_manual_lists_every_code():
+    manual = (Path(__file__).parents[2] / "docs" / "explain.md").read_text()
+    assert {code for code in CODES if f"`{code}`" not in manual} == set()
