@@ -85,7 +85,7 @@ def show_error(error: ProvisionError, arguments: Sequence[str]) -> None:
         if error.remedy.retry
         else None
     )
-    say(without_credentials(error.summary), label="error: ", style="bold red", errors=True)
+    say(f"{error.summary} [{error.code}]", label="error: ", style="bold red", errors=True)
     for line in error.evidence:
         say(without_credentials(line), indent=2, errors=True)
     advice, *commands = (error.fix or "The nearest command that fits:").split("\n")
@@ -97,6 +97,7 @@ def show_error(error: ProvisionError, arguments: Sequence[str]) -> None:
         show_json(
             {
                 "error": {
+                    "code": error.code,
                     "summary": without_credentials(error.summary),
                     "evidence": evidence,
                     "fix": error.fix,

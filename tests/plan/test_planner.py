@@ -90,7 +90,7 @@ def test_each_machine_gets_the_newest_stack_that_runs_there(
             "needs --with-nvcc",
             {"torch": "2.12.1"},
         ),
-        ({"cuda": "12.6", "features": "tensorflow"}, "11.2, 11.8, 12.2, 12.3, 12.5", {"--cuda": "12.5"}),
+        ({"cuda": "12.6", "features": "tensorflow"}, "11.2, 11.8, 12.2, 12.3, 12.5", {"cuda": "12.5"}),
     ],
 )
 def test_a_refusal_names_the_facts_and_the_nearest_command(asked, facts, retry):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -27,6 +28,10 @@ class Ran:
     @property
     def json(self):
         return json.loads(self.out)
+
+    @property
+    def error_code(self):
+        return re.search(r"^error: .*?\[([a-z0-9-]+)\]$", self.err, re.MULTILINE | re.DOTALL)[1]
 
 
 @dataclass

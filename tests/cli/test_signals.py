@@ -8,7 +8,7 @@ import pytest
 
 PROGRAM = """
 import atexit, os, signal, subprocess, time, weakref
-from provision.cli.stopping import tidy_stops
+from provision.cli.signals import tidy_stops
 from provision.host.children import end_with_us
 
 def send(*_):
