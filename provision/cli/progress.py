@@ -23,7 +23,7 @@ class _Lines(Progress):
     def step(self, text: str) -> None:
         output.say(text, errors=True)
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, *steps: object) -> None:
         output.warn(text)
 
     def transfer(self, name: str, done: int, total: int | None) -> None:
@@ -49,7 +49,7 @@ class _Bars(_Lines):
         self.clear()
         super().step(text)
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, *steps: object) -> None:
         self.clear()
         super().note(text)
 
