@@ -12,6 +12,7 @@ from uv import find_uv_bin
 from provision.backends import credentials
 from provision.backends.mirrors import without_credentials
 from provision.core import documents, processes, settings
+from provision.host.limits import limit_variables
 
 # They would change what is resolved, or where it is installed, behind the lock's back.
 _IGNORED = re.compile(
@@ -70,7 +71,7 @@ def environment() -> dict[str, str]:
     if named := variables.get("UV_CONFIG_FILE"):
         # uv runs in another folder.
         ours["UV_CONFIG_FILE"] = os.path.abspath(os.path.expanduser(named))
-    return {name: value for name, value in from_pip.items() if value} | variables | ours
+    return {name: value for name, value in from_pip.items() if value} | limit_variables() | variables | ours
 
 
 def add_settings(folder: Path, tables: str) -> None:

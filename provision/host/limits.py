@@ -1,6 +1,5 @@
 """What a login node allows one user, and how our helpers are made to fit into it."""
 
-import ctypes
 import os
 import sys
 from contextlib import suppress
@@ -8,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _GIB = 2**30
-_M_ARENA_MAX = -8
 # More would not make a download faster, and a login node is shared.
 _MOST_THREADS = 16
 _MOST_CONDA_DOWNLOADS = 2
@@ -84,19 +82,18 @@ def _cgroup_values(proc: Path, cgroups: Path, names: tuple[str, ...]) -> list[in
     return [value for value in values if value < 2**60]
 
 
-def fit_helpers(limits: Limits) -> None:
-    """Call before rattler or uv starts. The user's own settings win."""
+def limit_variables() -> dict[str, str]:
+    """The variables that keep a child process within the limits. The user's own values win."""
+    limits = read_limits()
     threads = limits.threads
     wanted = dict.fromkeys(("TOKIO_WORKER_THREADS", "RAYON_NUM_THREADS", "UV_CONCURRENT_INSTALLS"), threads)
     if limits.may_stop_a_framework:
         # Each malloc arena reserves 64 MiB, and by default there are eight for each core.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
-        wanted |= {
-            "MALLOC_ARENA_MAX": 1,
-            "UV_CONCURRENT_DOWNLOADS": 4 * threads,
-            "UV_CONCURRENT_BUILDS": 1,
-            "MAX_JOBS": threads,
-        }
-        wanted |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), threads)
-    for name, value in wanted.items():
-        os.environ.setdefault(name, str(value))
+        wanted |= {"MALLOC_ARENA_MAX": 1, "UV_CONCURRENT_DOWNLOADS": 4 * threads, "UV_CONCURRENT_BUILDS": 1}
+        for name in ("MAX_JOBS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+            wanted[name] = threads
+    return {name: os.environ.get(name, str(value)) for name, value in wanted.items()}
+
+
+def fit_helpers(limits: Limits) -> None:  # TRANSITIONAL
+    os.environ.update(limit_variables())

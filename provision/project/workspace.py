@@ -1,7 +1,8 @@
 """Brings a project's three files in step with a request."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from enum import Enum
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -31,6 +32,20 @@ from provision.solve.requirements import Requirements, parse_requirements
 EVERYTHING = "*"
 
 
+class StaleKind(Enum):
+    NO_LOCK = "no-lock"
+    PLATFORMS = "platforms"
+    RECIPE = "recipe"
+    ENVIRONMENT_FILE_EDITED = "environment-file-edited"
+    ENVIRONMENT_FILE_DIFFERS = "environment-file-differs"
+
+
+@dataclass(frozen=True)
+class StaleReason:
+    kind: StaleKind
+    text: str
+
+
 class Workspace:
     """For one platform: by default this machine's, else the recipe's first."""
 
@@ -55,35 +70,38 @@ class Workspace:
     def saved_lock(self) -> Lock | None:
         return self._saved_locks.get(self.here.target.platform or own_platform())
 
-    def why_stale(self) -> list[str]:
-        """Empty when the saved lock answers this request."""
+    def stale_reasons(self) -> list[StaleReason]:
+        """Empty when the saved lock matches this request."""
         if not self._saved_locks:
-            return [f"{self.project.lock_file} does not exist."]
+            return [StaleReason(StaleKind.NO_LOCK, f"{self.project.lock_file} does not exist.")]
         if self.saved_lock is None:
-            return [f"The lock does not serve {self.here.target.platform}."]
-        dropped = self._saved_locks.keys() - self._platforms()
-        changed = differences(self.saved_lock.inputs, self._inputs).values()
-        return [
-            *changed,
-            *(f"The lock serves {platform}, which is no longer asked for." for platform in dropped),
+            return [StaleReason(StaleKind.PLATFORMS, f"The lock does not cover {self.here.target.platform}.")]
+        changes = differences(self.saved_lock.inputs, self._inputs).values()
+        return [StaleReason(StaleKind.RECIPE, change) for change in changes] + [
+            StaleReason(StaleKind.PLATFORMS, f"The lock covers {platform}, which is no longer requested.")
+            for platform in sorted(self._saved_locks.keys() - self._platforms())
         ]
 
     def _platforms(self) -> set[str]:
         return {target.platform or own_platform() for target in self.recipe.targets}
 
-    def environment_file_drift(self) -> list[str]:
+    def environment_file_reasons(self) -> list[StaleReason]:
+        """Empty when environment.yml is the one that was locked."""
         name = self.environment_file.name
         if files.authorship(self.environment_file) == Authorship.EDITED:
-            return [
-                f"{name} was edited by hand, and the lock does not follow. "
-                f"Make the change in provision.yml, then delete {name}."
-            ]
+            advice = f"Make the change in provision.yml, then delete {name}."
+            text = f"{name} was edited by hand, and the lock ignores that edit. {advice}"
+            return [StaleReason(StaleKind.ENVIRONMENT_FILE_EDITED, text)]
         locked = self.saved_lock and self.saved_lock.environment_checksum
-        return (
-            []
-            if files.stamped_checksum(self.environment_file) == locked
-            else [f"{name} is not the one that was locked."]
-        )
+        if files.stamped_checksum(self.environment_file) == locked:
+            return []
+        return [StaleReason(StaleKind.ENVIRONMENT_FILE_DIFFERS, f"{name} is not the one that was locked.")]
+
+    def why_stale(self) -> list[str]:  # TRANSITIONAL
+        return [reason.text for reason in self.stale_reasons()]
+
+    def environment_file_drift(self) -> list[str]:  # TRANSITIONAL
+        return [reason.text for reason in self.environment_file_reasons()]
 
     def plans(self, update: Collection[str] = ()) -> Iterator[Plan]:
         """The locked stack stays first for as long as it fits: adding a package must not move torch."""

@@ -126,22 +126,25 @@ class PlanSearch:
         summary, evidence = f"{named} cannot be installed with {plan}.", _shortened(failure)
         if culprits[0] in requirements.conda and any("<0a0" in line for line in failure.evidence):
             name = conda_name(culprits[0])
-            return Blamed(
-                culprits,
+            conflict = Blamed(
                 summary,
                 [f"conda's {name} needs conda's own {plan.build.framework}, which would be a second copy."],
                 fix=f"Ask for the wheel instead, with --pip {pip_name(name)}; or take the whole stack from "
                 "conda-forge, with --source conda-forge.",
             )
+            conflict.culprits = tuple(culprits)
+            return conflict
 
-        def nearest() -> dict[str, str]:
+        def nearest() -> Any:
             for other, flags in self._alternatives(plan, failure):
                 if not self._failure_of(other, self.requirements_of(other)):
-                    return flags
-            return {}
+                    return retry_with(**{flag[2:]: value for flag, value in flags.items()})
+            return None
 
         fix = "Check the spelling, loosen the version, or take it out."
-        return Blamed(culprits, summary, evidence, fix=fix, nearest=nearest)
+        conflict = Blamed(summary, evidence, fix=fix)
+        conflict.culprits, conflict.find_retry = tuple(culprits), nearest
+        return conflict
 
     def _alternatives(self, plan: Plan, failure: Unsolvable) -> Iterator[tuple[Plan, dict[str, str]]]:
         """The framework version that the culprit pins, then the other Pythons."""
