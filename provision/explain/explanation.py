@@ -1,26 +1,25 @@
 """From a log to findings: one for each cause, the root cause first."""
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from provision.backends.mirrors import without_credentials
-from provision.core.findings import Finding
+from provision.core.findings import SEVERITIES, Finding
 from provision.core.remedies import Remedy
 from provision.explain import phrases
 from provision.explain.rules import load_rules
 from provision.explain.scanner import Hit, Scan
 from provision.explain.windows import Readable, windows
 
-_SEVERITIES = ("error", "warning", "info")
-
 
 @dataclass(frozen=True)
 class Explanation:
-    findings: list[Finding]
+    findings: tuple[Finding, ...]
     # The last line that looks like an error, whether or not a rule knows it.
     last_error: str
     is_empty: bool
+    # The environment that the log shows. An error's traceback counts before a warning's.
+    prefix: Path | None
 
     @property
     def is_recognised(self) -> bool:
@@ -35,19 +34,16 @@ def explain_log(stream: Readable, environ: Mapping[str, str]) -> Explanation:
         scan.read(window)
     in_rule_order = [scan.hits[rule] for rule in book.rules if rule in scan.hits]
     hits = _root_cause_first(_one_for_each_cause(in_rule_order))
-    return Explanation(list(map(_finding, hits)), without_credentials(scan.last_error), scan.is_empty)
+    prefixes = (Path(hit.facts["prefix"]) for hit in sorted(hits, key=_gravity) if "prefix" in hit.facts)
+    return Explanation(tuple(map(_finding, hits)), scan.last_error, scan.is_empty, next(prefixes, None))
 
 
-def explain_stream(stream: Readable, environ: Mapping[str, str]) -> list[Finding]:
-    return explain_log(stream, environ).findings
-
-
-def explain_text(text: str, environ: Mapping[str, str]) -> list[Finding]:
-    return explain_stream(io.BytesIO(text.encode("utf-8", "replace")), environ)
+def explain_stream(stream: Readable, environ: Mapping[str, str]) -> list[Finding]:  # TRANSITIONAL
+    return list(explain_log(stream, environ).findings)
 
 
 def _gravity(hit: Hit) -> int:
-    return _SEVERITIES.index(hit.rule.severity)
+    return SEVERITIES.index(hit.rule.severity)
 
 
 def _one_for_each_cause(hits: list[Hit]) -> list[Hit]:
@@ -85,14 +81,13 @@ def _root_cause_first(hits: list[Hit]) -> list[Hit]:
 
 
 def _finding(hit: Hit) -> Finding:
-    rule = hit.rule
-    facts = {name: without_credentials(value) for name, value in hit.facts.items()}
+    rule, facts = hit.rule, hit.facts
     advice = next(phrases.sentences(rule.advice, facts))
     return Finding(
         code=rule.code,
         severity=rule.severity,
         summary=next(phrases.sentences(rule.summary, facts)),
-        evidence=(without_credentials(hit.quote), *phrases.sentences(rule.notes, facts)),
+        evidence=(hit.quote, *phrases.sentences(rule.notes, facts)),
         remedy=Remedy(advice, *phrases.commands(rule.commands, facts)),
         facts=facts,
     )

@@ -1,32 +1,46 @@
-"""Fills a rule's sentences and commands with facts.
+"""Fills a rule's sentences and commands with facts. docs/explain.md describes the templates."""
 
-`{name}` is a fact. `[[...]]` is left out when one of its facts is unknown, and so is a whole template.
-`{name?}` asks for the fact without showing it.
-"""
-
+import keyword
 import re
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from provision.core.quoting import shell_command
+from provision.core.remedies import NextStep
 
 _FACT = re.compile(r"\{(\w+)(\??)\}")
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\]")
 
 
 def sentences(templates: Iterable[str], facts: Mapping[str, str]) -> Iterator[str]:
-    return _filled(templates, facts, str)
+    return (_fill(template, facts) for template in _usable(templates, facts))
 
 
-def commands(templates: Iterable[str], facts: Mapping[str, str]) -> Iterator[str]:
-    """Every fact is quoted for the shell."""
-    return _filled(templates, facts, shlex.quote)
+def commands(templates: Iterable[str], facts: Mapping[str, str]) -> Iterator[NextStep | str]:
+    """A provision command becomes a NextStep. In any other command, each fact is quoted for the shell."""
+    for template in _usable(templates, facts):
+        if not template.startswith("provision "):
+            yield _fill(template, facts, shell_command)
+            continue
+        command, *options = template.removeprefix("provision ").split(" --")
+        yield NextStep(_fill(command, facts), dict(_option(option, facts) for option in options))
 
 
-def _filled(templates: Iterable[str], facts: Mapping[str, str], show: Callable[[str], str]) -> Iterator[str]:
+def _option(template: str, facts: Mapping[str, str]) -> tuple[str, str | bool]:
+    flag, _, value = template.partition(" ")
+    name = _fill(flag, facts).replace("-", "_")
+    return f"{name}_" if keyword.iskeyword(name) else name, _fill(value, facts) if value else True
+
+
+def _usable(templates: Iterable[str], facts: Mapping[str, str]) -> Iterator[str]:
+    """Drops each `[[optional part]]`, and then each template, that needs an unknown fact."""
+
     def is_known(text: str) -> bool:
         return all(name in facts for name, _ in _FACT.findall(text))
 
-    for template in templates:
-        # Facts go in last and in one pass, so that their own text is never read as a template.
-        chosen = _OPTIONAL.sub(lambda part: part[1] if is_known(part[1]) else "", template)
-        if is_known(chosen):
-            yield _FACT.sub(lambda fact: "" if fact[2] else show(facts[fact[1]]), chosen)
+    trimmed = (_OPTIONAL.sub(lambda part: part[1] if is_known(part[1]) else "", text) for text in templates)
+    return filter(is_known, trimmed)
+
+
+def _fill(template: str, facts: Mapping[str, str], show: Callable[[str], str] = str) -> str:
+    """Facts go in last and in one pass, so that their own text is never read as a template or a flag."""
+    return _FACT.sub(lambda fact: "" if fact[2] else show(facts[fact[1]]), template)

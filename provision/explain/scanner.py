@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from provision.core.redaction import redact
 from provision.explain import messages
 from provision.explain.derived_facts import derived
 from provision.explain.passages import Passage, passages
@@ -17,6 +18,7 @@ from provision.explain.windows import Window
 _REACH = 3000
 _TRACEBACK_REACH = 20_000
 _QUOTE_MARGIN = 140
+_FIRST_WORDS = re.compile(rf"^.{{0,{2 * _QUOTE_MARGIN}}}\S*")
 _GRAVE_WORDS = frozenset([b"traceback", b"fatal"])
 _ERROR_IN_WORDS = re.compile(rb"error: +[a-z]")
 _ANY_ERROR = re.compile(
@@ -63,7 +65,8 @@ class Scan:
             # Lines joined by mistake would put unrelated words in one message.
             self._search(passage, with_hints=not number)
             if not number and (errors := _ANY_ERROR.findall(passage.text)):
-                self.last_error = errors[-1][: 2 * _QUOTE_MARGIN]
+                # Redact whole words first: a URL that was cut may no longer be recognised.
+                self.last_error = redact(_FIRST_WORDS.findall(errors[-1])[0])[: 2 * _QUOTE_MARGIN]
             if self._exact_hits() > known:
                 break
 
@@ -122,7 +125,8 @@ class Scan:
             facts["prefix"] = self.environ["HOME"] + facts["prefix"][1:]
         for pattern in passage.phrases.passing(reversed(rule.facts)):
             facts |= _nearest_facts(pattern, match)
-        facts = derived(rule.derive, self.clues | facts | _captured(match), self.environ)
+        facts = {name: redact(value) for name, value in (self.clues | facts | _captured(match)).items()}
+        facts = derived(rule.derive, facts, self.environ)
         if not facts.keys() >= set(rule.when):
             return None
         quote = _quote(match, line_start, line_end)
@@ -147,14 +151,16 @@ def _nearest_facts(pattern: Pattern, match: re.Match[str]) -> dict[str, str]:
 
 
 def _quote(match: re.Match[str], line_start: int, line_end: int) -> str:
-    """The lines that matched, cut to a readable length."""
-    text = match.string
-    start, end = max(line_start, match.start() - _QUOTE_MARGIN), min(line_end, match.end() + _QUOTE_MARGIN)
-    if start > line_start:
-        start = text.find(" ", start, match.start()) + 1 or start
-    if end < line_end:
-        end = max(text.rfind(" ", match.end(), end), match.end())
-    quote = text[start:end].replace("\n", " ").strip()
+    """The lines that matched, redacted and then shortened to a readable length."""
+    lead = redact(match.string[line_start : match.start()])
+    text = lead + match.string[match.start() : line_end]
+    match_end = len(lead) + len(match[0])
+    start, end = max(0, len(lead) - _QUOTE_MARGIN), min(len(text), match_end + _QUOTE_MARGIN)
+    if start > 0:
+        start = lead.find(" ", start) + 1 or start
+    if end < len(text):
+        end = max(text.rfind(" ", match_end, end), match_end)
+    quote = redact(text[start:end]).replace("\n", " ").strip()
     if len(quote) > 3 * _QUOTE_MARGIN:
         quote = f"{quote[: 2 * _QUOTE_MARGIN]} ... {quote[-_QUOTE_MARGIN:]}"
-    return f"{'...' * (start > line_start)}{quote}{'...' * (end < line_end)}"
+    return ("..." if start > 0 else "") + quote + ("..." if end < len(text) else "")

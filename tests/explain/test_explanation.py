@@ -1,13 +1,15 @@
 import shlex
+from pathlib import Path
 
 import pytest
 
 from provision.catalog import load_catalog
+from provision.core.remedies import next_step
 from provision.core.versions import Version
-from provision.explain import explain_text
 from provision.host.target import Target, parse_driver
 from provision.plan.candidates import Request
 from provision.recipe.model import Recipe
+from tests.support.logs import explain_text, explanation_of
 
 SITE = "/envs/gnn/lib/python3.11/site-packages"
 CHECKPOINT = (
@@ -89,6 +91,16 @@ def test_the_traceback_gives_the_prefix_and_the_failed_imports():
     finding = only(log + OLD_LIBRARY)
     assert (finding.facts["prefix"], finding.facts["modules"]) == ("/envs/gnn", "scipy.sparse,sqlite3")
     assert finding.fix.endswith("\nprovision repair -p /envs/gnn --import scipy.sparse,sqlite3")
+    assert finding.remedy.steps == (next_step("repair", prefix="/envs/gnn", import_="scipy.sparse,sqlite3"),)
+
+
+def test_the_environment_of_an_error_counts_before_that_of_a_warning():
+    warning = "/envs/b/lib/python3.11/site-packages/c.py:1: An issue occurred while importing 'pyg-lib'. "
+    warning += "Disabling its usage\n"
+    error = f"Traceback (most recent call last):\n{frame(f'{SITE}/a.py')}{out_of_memory()}"
+    assert explanation_of(warning, {}).prefix == Path("/envs/b")
+    assert explanation_of(warning + error, {}).prefix == Path("/envs/gnn")
+    assert explanation_of(out_of_memory(), {}).prefix is None
 
 
 def test_a_notebooks_traceback_gives_them_too():
@@ -104,16 +116,42 @@ def test_the_systems_python_is_no_environment():
 
 
 @pytest.mark.parametrize(
-    "prefix", ["/my envs/a", "/envs/$HOME;id", "/envs/{modules}[[x]]", "/envs/it's (new)"]
+    "prefix", ["/my envs/a", "/envs/$HOME;id", "/envs/{modules}[[x]]", "/envs/it's (new)", "/a --yes"]
 )
 def test_text_from_the_log_is_one_word_of_a_command(prefix):
     finding = only(frame(f"{prefix}/lib/python3.11/site-packages/a.py") + OLD_LIBRARY)
     assert finding.fix.splitlines()[-1].startswith(shlex.join(["provision", "repair", "-p", prefix]))
+    assert finding.remedy.steps[-1].options.items() <= {"prefix": prefix, "import_": "a"}.items()
+
+
+def test_text_from_the_log_is_quoted_in_another_programs_command():
+    finding = only("No such file or directory: '/usr/cuda:/opt/my $cuda;id/bin/nvcc'")
+    assert finding.remedy.steps == ("export CUDA_HOME='/opt/my $cuda;id'", next_step("doctor"))
 
 
 def test_passwords_are_not_repeated():
     finding = only("https://ana:secret@example.org/x.whl: No space left on device")
     assert "secret" not in str(finding)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "OSError: https://example.org/x.whl?token=SECRET failed: No space left on device",
+        "OSError: No space left on device: '/cache/x.whl?a=1&sig=SECRET'",
+        "Error: No such file or directory: '/usr/cuda:/opt/cuda?token=SECRET/bin/nvcc'",
+        frame("/envs/a?token=SECRET/lib/python3.11/site-packages/a.py") + OLD_LIBRARY,
+        # Long lines are shortened in the middle of the URL.
+        f"OSError: No space left on device{' x' * 108} https://ana:SECRET{'0' * 40}@example.org/x.whl",
+        f"OSError: https://example.org/x.whl?token={'SECRET' * 40}:[Errno 28]",
+    ],
+    ids=range(6),
+)
+def test_no_part_of_the_answer_repeats_a_token(log):
+    explanation = explanation_of(log, {})
+    assert explanation.is_recognised
+    assert explanation.last_error
+    assert "SECRET" not in repr(explanation)
 
 
 @pytest.mark.parametrize(("visible", "count", "place"), [("3", 1, "cuda:0"), ("1,3", 2, "cuda:1")])

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provision.explain import explain_stream, explain_text, windows
+from provision.explain import explain_log, windows
+from tests.support.logs import explain_text
 
 LOG = "│ RuntimeError: CUDA out of │\n│ memory. Tried to allocate 2.00 GiB │\n"
 
@@ -33,7 +34,7 @@ class Trickle:
     ids=range(9),
 )
 def test_encodings_and_damage_change_nothing(data):
-    assert explain_stream(Trickle(data, 7), {}) == explain_text(LOG, {}) != []
+    assert list(explain_log(Trickle(data, 7), {}).findings) == explain_text(LOG, {}) != []
 
 
 @pytest.mark.parametrize("filler", ["step 1\n", "\r 5%|#| 5/99", "x"])
@@ -85,6 +86,6 @@ PIECES = [
 @settings(max_examples=200)
 @given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=4), max_size=14).map(b"".join))
 def test_any_bytes_give_findings_without_control_codes(data):
-    for finding in explain_stream(io.BytesIO(data), {}):
+    for finding in explain_log(io.BytesIO(data), {}).findings:
         assert finding.summary
         assert not any(ord(character) < 32 for character in finding.summary + "".join(finding.evidence))

@@ -4,7 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
+import typer
 
+from provision.cli.app import app
+from provision.core.remedies import NextStep
+from provision.explain import phrases
 from provision.explain.derived_facts import STEPS
 from provision.explain.patterns import Pattern
 from provision.explain.prefilter import Phrases, Vocabulary
@@ -28,6 +32,24 @@ def test_every_wording_of_a_rule_gives_a_summary_and_advice():
             for templates in (rule.summary, rule.advice):
                 needed = re.findall(r"\{(\w+)\??\}", re.sub(r"\[\[.*?\]\]", "", templates[-1]))
                 assert set(needed) <= known, (rule.code, pattern.source)
+
+
+def test_every_provision_command_is_a_next_step_that_the_cli_accepts():
+    cli = typer.main.get_command(app)
+    templates = {template for rule in RULES for template in rule.commands if "provision" in template}
+    assert len(templates) > 10
+    for template in templates:
+        every_fact = dict.fromkeys(re.findall(r"\{(\w+)", template), "1")
+        (step,) = phrases.commands([template], every_fact)
+        assert isinstance(step, NextStep), template
+        # This parses the flags without running the command.
+        cli.commands[step.command].make_context(step.command, step.flags())
+
+
+def test_no_sentence_spells_a_provision_command():
+    command = re.compile(rf"provision (?:{'|'.join(typer.main.get_command(app).commands)})\b")
+    sentences = [text for rule in RULES for text in (*rule.summary, *rule.notes, *rule.advice)]
+    assert [text for text in sentences if command.search(text)] == []
 
 
 def test_a_training_log_wakes_no_rule():

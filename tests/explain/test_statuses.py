@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from provision.core.documents import TextLoader
-from provision.explain import explain_text
 from provision.explain.rules import DATA
+from tests.support.logs import explain_text
 
 
 def read(path):

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from provision.explain import explain_text
 from provision.explain.rules import load_rules
 from provision.explain.scanner import Scan
 from provision.explain.windows import Window, windows
+from tests.support.logs import explain_text
 
 
 @dataclass(frozen=True)

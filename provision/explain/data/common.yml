@@ -76,9 +76,9 @@ asides: |
   compiled using NumPy 1\.x|_ARRAY_API not found|nvidia-smi: (?:command )?not found|failed call to cuInit|Cannot dlopen some GPU|find libdevice directory|xFormers can't load|CUDA backend failed to initialize|NVIDIA Driver was not detected
 
 commands:
-  doctor: provision doctor[[ -p {prefix}]]
-  repair: provision repair[[ -p {prefix}]][[ --import {modules}]]
-  check: provision check[[ -p {prefix}]] --require-gpu
+  doctor: provision doctor[[ --prefix {prefix}]]
+  repair: provision repair[[ --prefix {prefix}]][[ --import {modules}]]
+  check: provision check[[ --prefix {prefix}]] --require-gpu
 
 groups:
   # What a program says when CUDA did not start, whatever the reason.

@@ -27,7 +27,7 @@ nvcc-torch-mismatch:
     Point CUDA_HOME at a toolkit of torch's version; repair does that where the machine has one. Do not
     disable the check.[[{stack_cuda?} Otherwise make an environment with its own nvcc.]]
   commands: |
-    provision repair[[ -p {prefix}]]
+    provision repair[[ --prefix {prefix}]]
     provision create --cuda {stack_cuda} --with-nvcc
   explains: [build-arch-unsupported, host-gcc-too-new, cuda-headers-missing]
 

@@ -18,9 +18,11 @@ pip-out-of-memory:
   summary: pip ran out of memory[[ on {package}]]; it holds a whole wheel in RAM in order to cache it.
   notes: Login nodes often limit each user's memory.
   advice: >-
-    Turn the cache off (--no-cache-dir, or the variable below) and run the same install again. If that is not enough, install from a job with more
-    memory, or use provision create, which streams wheels to disk.
-  commands: export PIP_NO_CACHE_DIR=1
+    Turn the cache off (--no-cache-dir, or the variable below) and run the same install again. If that is not
+    enough, install from a job with more memory, or let provision install it, which streams wheels to disk.
+  commands: |
+    export PIP_NO_CACHE_DIR=1
+    provision create
   replaces: [host-oom-killed]
 
 disk-full:

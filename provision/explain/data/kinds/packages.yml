@@ -83,8 +83,8 @@ pyg-cpu-build:
     - "{pyg?}Install the build for this torch and CUDA; repair does that."
     - Build it again where nvcc is found, with FORCE_CUDA=1 if that machine has no GPU; doctor names the file.
   commands: |
-    provision repair{pyg?}[[ -p {prefix}]]
-    provision doctor{not_pyg?}[[ -p {prefix}]]
+    provision repair{pyg?}[[ --prefix {prefix}]]
+    provision doctor{not_pyg?}[[ --prefix {prefix}]]
   match: |
     Error: (?:\w+ (?:is |was )?)?(?<!torch\s)(?<!torch\sis\s)(?<!torch\swas\s)Not compiled with (?:CUDA|GPU)(?: support)?
     implementation for device cuda:\d+ not found
@@ -136,8 +136,8 @@ extension-abi-mismatch:
       Install its wheel for exactly this torch and CUDA, or build it again against this torch, with pip's
       --force-reinstall --no-deps --no-build-isolation --no-cache-dir. doctor lists every such extension.
   commands: |
-    provision repair{pyg?}[[ -p {prefix}]][[ --import {modules}]]
-    provision doctor{not_pyg?}[[ -p {prefix}]]
+    provision repair{pyg?}[[ --prefix {prefix}]][[ --import {modules}]]
+    provision doctor{not_pyg?}[[ --prefix {prefix}]]
   explains: [pyg-backend-missing]
 
 pyg-backend-missing:
