@@ -1,14 +1,52 @@
-"""A cause, its evidence and its remedy: what doctor, explain and repair all speak of."""
+"""A finding: the cause of a problem, its evidence and its remedy. doctor, explain and repair report them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from provision.core.remedies import Remedy
+from provision.core.specs import Manager
 
 Severity = Literal["error", "warning", "info"]
 # The most severe first.
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+
+
+@dataclass(frozen=True)
+class RepairActions:
+    """What `repair` can do about a finding. False when there is nothing."""
+
+    # Specs to install with `manager`, and a conda package to install again at its present version.
+    manager: Manager = "conda"
+    install: tuple[str, ...] = ()
+    reinstall: str = ""
+    # Make Python load libstdc++ first, and these packages' own CUDA libraries.
+    preload_runtime: bool = False
+    preload_cuda: tuple[str, ...] = ()
+    # The rest correct activation. `drop` holds entries of the variable that `drop_from` names.
+    drop_from: str = ""
+    drop: tuple[str, ...] = ()
+    expose_cuda: bool = False
+    toolkit: Path | None = None
+    no_user_site: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.as_facts())
+
+    def as_facts(self) -> dict[str, str]:
+        """These keys and values are public: --json prints them."""
+        rows = (
+            (self.install, {"manager": self.manager, "install": " ".join(self.install)}),
+            (self.reinstall, {"manager": "conda", "reinstall": self.reinstall}),
+            (self.preload_cuda, {"preload_cuda": ",".join(self.preload_cuda)}),
+            (self.drop_from, {"drop_from": self.drop_from, "drop": ":".join(self.drop)}),
+            (self.preload_runtime, {"preload": "runtime"}),
+            (self.expose_cuda, {"expose": "cuda"}),
+            (self.toolkit, {"toolkit": str(self.toolkit)}),
+            (self.no_user_site, {"no_user_site": "1"}),
+        )
+        return {key: value for is_set, facts in rows if is_set for key, value in facts.items()}
 
 
 @dataclass(frozen=True)
@@ -18,12 +56,19 @@ class Finding:
     summary: str
     evidence: tuple[str, ...]
     remedy: Remedy
-    # The values behind the summary, for programs.
+    # The values behind the summary, for programs. `imports` and `actions` are added to them as text.
     facts: Mapping[str, str] = field(default_factory=dict)
+    # The imports that fail, in their order.
+    imports: tuple[str, ...] = ()
+    actions: RepairActions = RepairActions()
 
-    def __post_init__(self) -> None:  # TRANSITIONAL
-        if isinstance(self.remedy, str):
+    def __post_init__(self) -> None:
+        if isinstance(self.remedy, str):  # TRANSITIONAL
             object.__setattr__(self, "remedy", Remedy(*self.remedy.split("\n")))
+        if not self.imports and self.facts.get("modules"):  # TRANSITIONAL
+            object.__setattr__(self, "imports", tuple(self.facts["modules"].split(",")))
+        modules = {"modules": ",".join(self.imports)} if self.imports else {}
+        object.__setattr__(self, "facts", {**modules, **self.facts, **self.actions.as_facts()})
 
     @property
     def fix(self) -> str:
@@ -38,6 +83,14 @@ class Finding:
             "fix": self.fix,
             "facts": dict(self.facts),
         }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Finding":
+        """Reads a finding from another node, in order to show it. Its steps and actions stay text."""
+        remedy = Remedy(*data["fix"].split("\n"))
+        return cls(
+            data["code"], data["severity"], data["summary"], tuple(data["evidence"]), remedy, data["facts"]
+        )
 
 
 def has_error(findings: Iterable[Finding]) -> bool:

@@ -9,10 +9,11 @@ from functools import cache, cached_property, partial
 from provision.binaries.elf import Elf
 from provision.binaries.loader import LoaderProcess, Opened
 from provision.binaries.search import Loaded
+from provision.core.text import read_text
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.modules import Compiled, Module
 from provision.diagnose.preloads import AT_START, Preloads
-from provision.diagnose.torch_build import TorchBuild
+from provision.environment.installed_framework import InstalledFramework
 
 TORCH_LIBRARY = re.compile(r"lib(torch(_cpu|_cuda\w*|_python|_hip)?|c10(_cuda|_hip)?)\.so")
 TORCH_SYMBOL = re.compile(rb"_Z[A-Z]*(3c10|2at|5torch|6caffe2)|aoti_torch_|torch_|THP")
@@ -33,7 +34,7 @@ class Load:
 
 class Loads:
     def __init__(
-        self, python: LoaderProcess, compiled: Compiled, torch: TorchBuild | None, preloads: Preloads
+        self, python: LoaderProcess, compiled: Compiled, torch: InstalledFramework | None, preloads: Preloads
     ) -> None:
         self._compiled, self._torch, self._preloads = compiled, torch, preloads
         self._files = python.search.files
@@ -67,11 +68,17 @@ class Loads:
             )
         return Load(Module("torch", main.path if main else str(self._torch.folder)), process, opened)
 
-    def _torch_files(self, torch: TorchBuild, main: Module | None, process: LoaderProcess) -> Iterator[str]:
+    def _torch_files(
+        self, torch: InstalledFramework, main: Module | None, process: LoaderProcess
+    ) -> Iterator[str]:
         if os.path.lexists(first := torch.folder / "lib/libtorch_global_deps.so"):
             yield str(first)
         if any(name.startswith("libcudart.") for name in process.by_name):
-            names = (n for start in torch.preloaded for n in self._compiled.libraries if n.startswith(start))
+            # Newer releases load NVIDIA's wheels by path, in this order, before the loader can search.
+            source = read_text(torch.folder / "__init__.py")
+            preloads = re.search(r"^ +_preload_cuda_deps\(\)", source, re.MULTILINE)
+            starts = re.findall(r"\"(lib[\w-]+\.so\.)\*", source) if preloads else []
+            names = (n for start in starts for n in self._compiled.libraries if n.startswith(start))
             yield from filter(None, (self.bundled("torch", name) for name in names))
         if main:
             yield main.path

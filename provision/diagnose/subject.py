@@ -20,8 +20,8 @@ from provision.diagnose.knowledge import knowledge
 from provision.diagnose.loads import Load, Loads
 from provision.diagnose.modules import Compiled, Module, find_compiled
 from provision.diagnose.preloads import read_preloads
-from provision.diagnose.torch_build import TorchBuild, find_torch
 from provision.environment.installation import Installation
+from provision.environment.installed_framework import InstalledFramework, find_frameworks
 from provision.environment.packages import Distribution, distributions_in
 from provision.host.machine import Host
 from provision.host.target import Target
@@ -69,8 +69,12 @@ class Subject:
         return Imports(self.import_path, {load.module.name for load in self.loads.all})
 
     @cached_property
-    def torch(self) -> TorchBuild | None:
-        return find_torch(self.import_path)
+    def frameworks(self) -> dict[str, InstalledFramework]:
+        return find_frameworks(self.import_path)
+
+    @property
+    def torch(self) -> InstalledFramework | None:
+        return self.frameworks.get("torch")
 
     @cached_property
     def system(self) -> System:
@@ -153,7 +157,7 @@ class Subject:
             return "it is loaded by its full path"
         return f"{copy.rule.value} leads there when {asker} asks"
 
-    def repair(self, advice: str) -> str:
+    def repair(self, advice: str) -> Remedy:
         return Remedy(advice, shell_command("provision", "repair", "-p", self.prefix))
 
     def pip(self, *arguments: str) -> str:

@@ -91,8 +91,11 @@ def _with_toolkit(subject: Subject, cuda: Version, finding: Finding) -> Finding:
         advice = Remedy(f"Use CUDA {toolkit.version}:", shell_command("export", f"CUDA_HOME={toolkit.home}"))
     elif subject.installation.is_conda and cuda >= load_catalog().compiler.conda_forge:
         install = subject.conda_install(f"cuda-nvcc={cuda}", f"cuda-libraries-dev={cuda}")
-        advice = subject.repair("Running needs no nvcc. To compile, install one, and have activation use it:")
-        advice = advice.replace("\n", f"\n{install}\n")
+        advice = Remedy(
+            "Running needs no nvcc. To compile, install one, and have activation use it:",
+            install,
+            *subject.repair("").steps,
+        )
     else:
         advice = Remedy(
             f"Running needs no nvcc. To compile, load a CUDA {cuda} module, or run NVIDIA's runfile with "

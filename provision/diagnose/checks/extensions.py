@@ -14,7 +14,7 @@ from provision.diagnose import extension_builds as built
 from provision.diagnose.knowledge import knowledge
 from provision.diagnose.loads import Load
 from provision.diagnose.subject import Subject
-from provision.diagnose.torch_build import TorchBuild
+from provision.environment.installed_framework import InstalledFramework
 from provision.environment.packages import Distribution, release
 
 
@@ -39,7 +39,7 @@ def check(subject: Subject) -> Iterator[Finding]:
 
 
 class _Extension:
-    def __init__(self, subject: Subject, torch: TorchBuild, package: str, loads: list[Load]) -> None:
+    def __init__(self, subject: Subject, torch: InstalledFramework, package: str, loads: list[Load]) -> None:
         self._subject, self._torch, self._package, self._loads = subject, torch, package, loads
         self._known = knowledge().companions.get(package)
 
