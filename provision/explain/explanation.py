@@ -90,4 +90,5 @@ def _finding(hit: Hit) -> Finding:
         evidence=(hit.quote, *phrases.sentences(rule.notes, facts)),
         remedy=Remedy(advice, *phrases.commands(rule.commands, facts)),
         facts=facts,
+        imports=hit.imports,
     )

@@ -1,7 +1,8 @@
-"""Quick tests of whether a pattern could match, so that few are compiled and fewer are run."""
+"""Makes a search cheap: drops repeated lines, and rules out most patterns before they are compiled."""
 
 import string
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
@@ -14,11 +15,28 @@ _NOT_LETTERS = _NOT_ALPHANUMERIC + string.digits.encode()
 _ONLY_LETTERS = bytes.maketrans(_NOT_LETTERS, b" " * len(_NOT_LETTERS))
 # From this length, looking among the distinct words first saves time.
 _LONG = 8192
+_RARE = 16
+_CONTEXT_LINES = 30
 
 
-def line_shapes(text: bytes) -> list[bytes]:
+def _line_shapes(text: bytes) -> list[bytes]:
     """Each line in lower case and without its digits."""
     return text.translate(_FOLD_CASE, string.digits.encode()).split(b"\n")
+
+
+def thinned(text: bytes) -> bytes:
+    """Keeps only the text around rare lines, and around the first and last copy of each common line."""
+    lines, shapes = text.replace(b"\r", b"\n").split(b"\n"), _line_shapes(text)
+    counts = Counter(shapes)
+    numbered = list(zip(shapes, range(len(shapes)), strict=True))
+    notable = {*dict(numbered).values(), *dict(reversed(numbered)).values()}
+    notable.update(number for shape, number in numbered if counts[shape] <= _RARE)
+    kept: list[bytes] = []
+    end = 0
+    for number in sorted(notable):
+        start, end = max(end, number - _CONTEXT_LINES), number + _CONTEXT_LINES
+        kept += lines[start:end]
+    return b"\n".join(kept)
 
 
 class Sieve(ABC):
@@ -55,7 +73,7 @@ class Vocabulary(Sieve):
 
     def __init__(self, text: bytes) -> None:
         super().__init__()
-        self.shapes = b" ".join(set(line_shapes(text)))
+        self.shapes = b" ".join(set(_line_shapes(text)))
         self.words = set(self.shapes.translate(_ONLY_LETTERS).split())
         self._found: dict[bytes, bool] = {}
 

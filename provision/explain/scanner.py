@@ -9,10 +9,9 @@ from provision.explain import messages
 from provision.explain.derived_facts import derived
 from provision.explain.passages import Passage, passages
 from provision.explain.patterns import Pattern
-from provision.explain.prefilter import Phrases, Sieve, Vocabulary
-from provision.explain.repetition import thinned
+from provision.explain.prefilter import Phrases, Sieve, Vocabulary, thinned
 from provision.explain.rules import Rule, RuleBook
-from provision.explain.tracebacks import traceback_facts
+from provision.explain.tracebacks import read_traceback
 from provision.explain.windows import Window
 
 _REACH = 3000
@@ -34,6 +33,7 @@ class Hit:
     position: tuple[int, float]
     quote: str
     facts: Mapping[str, str]
+    imports: tuple[str, ...]
     # The program only warned, and went on.
     is_aside: bool
     # Where its message starts. Two hits with the same one are about the same message.
@@ -118,7 +118,7 @@ class Scan:
         is_aside = _any_in(self.book.asides, text[first:last]) or bool(lines & passage.lesser_lines)
         if (rule.is_hint and is_aside) or _any_in(self.book.mentions, text[first:start]):
             return None
-        facts = traceback_facts(
+        facts, imports = read_traceback(
             text[earliest:line_start], text[line_start:line_end], text[line_end : end + _REACH]
         )
         if facts.get("prefix", "").startswith("~/") and "HOME" in self.environ:
@@ -130,7 +130,8 @@ class Scan:
         if not facts.keys() >= set(rule.when):
             return None
         quote = _quote(match, line_start, line_end)
-        return Hit(rule, (self._windows, start / len(text)), quote, facts, is_aside, (self._windows, first))
+        position = (self._windows, start / len(text))
+        return Hit(rule, position, quote, facts, imports, is_aside, (self._windows, first))
 
 
 def _any_in(patterns: tuple[Pattern, ...], text: str) -> bool:

@@ -17,10 +17,8 @@ def for_driver(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
     """torch reports the driver as the newest CUDA that it runs: 12080 is 12.8."""
     if "found" in facts:
         cuda = Version.parse(f"{int(facts['found']) // 1000}.{int(facts['found']) % 1000 // 10}")
-    elif "driver_cuda" in facts:
-        cuda = Version.parse(facts["driver_cuda"])
     else:
-        return {}
+        cuda = Version.parse(facts["driver_cuda"])
     target = Target(driver=load_catalog().cuda_release(cuda).driver)
     builds = _fitting(Recipe(target=target), environ)
     # Builds for a later minor version run too, but cannot compile PTX on this driver.
@@ -49,8 +47,8 @@ def for_gpu(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
 
 def for_toolkit(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
     """torch's CUDA, if a new environment can have it."""
-    cuda = Version.parse(facts["torch_cuda"]).series if "torch_cuda" in facts else None
-    return {"stack_cuda": cuda if cuda and _fitting(Recipe(cuda=cuda), environ) else None}
+    cuda = Version.parse(facts["torch_cuda"]).series
+    return {"stack_cuda": cuda if _fitting(Recipe(cuda=cuda), environ) else None}
 
 
 def for_requirement(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
@@ -68,7 +66,7 @@ def for_requirement(facts: Facts, environ: Mapping[str, str]) -> dict[str, objec
 
 
 def toolkit_for_arch(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
-    gpu = _gpu(facts.get("arch", ""))
+    gpu = _gpu(facts["arch"])
     family = gpu and load_catalog().gpus.get(gpu.capability)
     return {"capability": gpu.capability, "arch_cuda": family.cuda} if gpu and family else {}
 

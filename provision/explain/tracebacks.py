@@ -31,19 +31,20 @@ def environment_of(text: str) -> str | None:
     return None
 
 
-def traceback_facts(before: str, message: str, after: str) -> dict[str, str]:
-    """`before` and `after` are the log on both sides of the lines of `message`."""
+def read_traceback(before: str, message: str, after: str) -> tuple[dict[str, str], tuple[str, ...]]:
+    """The facts and the failed imports. `before` and `after` are the log on both sides of `message`."""
     frames = _own_frames(before)
     files = list(_PYTHON_FILE.finditer(frames + message))
     packages = [_module(file["file"]).partition(".")[0] for file in files if file["site"]]
     # torch loads other packages' libraries, so its frames come last whoever is at fault.
     packages.sort(key=lambda package: package != "torch")
+    imports = tuple(_failed_imports(files))
     facts = {
         "prefix": environment_of(frames + message) or environment_of(before) or environment_of(after),
-        "modules": ",".join(_failed_imports(files)),
+        "modules": ",".join(imports),
         "innermost_package": next(filter(None, reversed(packages)), None),
     }
-    return {name: value for name, value in facts.items() if value}
+    return {name: value for name, value in facts.items() if value}, imports
 
 
 def _own_frames(before: str) -> str:

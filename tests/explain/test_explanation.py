@@ -91,6 +91,7 @@ def test_the_traceback_gives_the_prefix_and_the_failed_imports():
     finding = only(log + OLD_LIBRARY)
     assert (finding.facts["prefix"], finding.facts["modules"]) == ("/envs/gnn", "scipy.sparse,sqlite3")
     assert finding.fix.endswith("\nprovision repair -p /envs/gnn --import scipy.sparse,sqlite3")
+    assert finding.imports == ("scipy.sparse", "sqlite3")
     assert finding.remedy.steps == (next_step("repair", prefix="/envs/gnn", import_="scipy.sparse,sqlite3"),)
 
 
@@ -206,6 +207,10 @@ def test_the_stack_offered_for_an_old_driver_runs_on_it(found, driver):
         target=Target(driver=parse_driver(driver)),
     )
     assert Request(recipe, load_catalog()).fitting_builds()
+
+
+def test_the_command_that_reloads_the_driver_is_valid_shell():
+    assert "`rmmod nvidia_uvm && modprobe nvidia_uvm`" in only("CUDA unknown error").fix
 
 
 def test_no_stack_is_offered_where_none_exists():

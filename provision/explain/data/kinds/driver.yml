@@ -170,7 +170,7 @@ cuda-unknown-error:
   notes: The message may blame CUDA_VISIBLE_DEVICES, which is the cause only if the program changes it after importing torch.
   advice: >-
     Run the check in a new process. If it fails too, use another node, and ask the administrator to reboot
-    or to run `rmmod nvidia_uvm AND modprobe nvidia_uvm` as root.
+    or to run `rmmod nvidia_uvm && modprobe nvidia_uvm` as root.
   commands: |
     nvidia-smi
     check
