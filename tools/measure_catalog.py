@@ -16,7 +16,7 @@ from rattler.package_streaming import download_and_extract
 from provision.backends import conda_channels, uv
 from provision.binaries.elf import wants_executable_stack
 from provision.catalog import Build, Source, load_catalog
-from provision.catalog.loader import DATA, read_data
+from provision.catalog.data_files import DATA, read_data
 from provision.host.target import processor_of
 from provision.smoke.standalone.fatbin import read_archs
 

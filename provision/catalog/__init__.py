@@ -1,4 +1,4 @@
-"""What is known about builds, drivers and GPUs. The facts are in data/; this package only reads them."""
+"""Facts about builds, packages, drivers and GPUs. They are in data/; this package only reads them."""
 
 from provision.catalog.loader import load_catalog
 from provision.catalog.model import Build, Catalog, Source

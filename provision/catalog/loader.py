@@ -1,100 +1,51 @@
 """Reads the catalog's data files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from provision.catalog.model import (
-    Build,
-    Catalog,
-    CompilerPackages,
-    CudaRelease,
-    Framework,
-    GpuFamily,
-    KnownPin,
-    PygExtension,
-    PygRelease,
-    Source,
-    Span,
-    Workaround,
-)
-from provision.core.documents import TextLoader
+from provision.catalog import model
+from provision.catalog.data_files import DATA, convert, read_data
+from provision.catalog.model import Build, Catalog, Source, Span
+from provision.core.specs import pip_name
 from provision.core.versions import Version
-
-DATA = Path(__file__).parent / "data"
-
-
-def read_data(name: str) -> Any:
-    return yaml.load((DATA / f"{name}.yml").read_bytes(), TextLoader)
 
 
 @cache
-def load_catalog() -> Catalog:
-    cuda, packages, pyg = read_data("cuda"), read_data("packages"), read_data("pyg")
-    frameworks = {
-        path.stem: read_data(f"frameworks/{path.stem}") for path in sorted(DATA.glob("frameworks/*.yml"))
+def load_catalog(folder: Path = DATA) -> Catalog:
+    cuda, packages, pyg = (read_data(name, folder) for name in ("cuda", "packages", "pyg"))
+    frameworks, builds = {}, []
+    for name in sorted(path.stem for path in folder.glob("frameworks/*.yml")):
+        data = read_data(f"frameworks/{name}", folder)
+        data.pop("shared", None)
+        builds += [build for release in data.pop("releases") for build in _builds(name, release)]
+        frameworks[name] = convert(model.Framework, {"name": name} | data)
+    tied = {
+        name: convert(model.TiedPackage, {"name": name, "module": name.replace("-", "_")} | row)
+        for name, row in read_data("tied_packages", folder).items()
     }
-    builds = [
-        build
-        for name, data in frameworks.items()
-        for release in data["releases"]
-        for build in _builds(name, release)
-    ]
+    conda_names = {pip_name(row.conda): name for name, row in (frameworks | tied).items() if row.conda}
+    for version, row in cuda["toolkits"].items():
+        row["driver_floor"] = cuda["driver_floors"].get(version.split(".")[0], row["driver"])
+        row.setdefault("gxx", row["gcc"])
     return Catalog(
-        frameworks={
-            name: Framework(
-                tuple(data["conda_names"]),
-                tuple(data["planned_names"]),
-                data.get("finds_cuda_by_name") == "true",
-            )
-            for name, data in frameworks.items()
-        },
-        builds=_with_measurements(builds, read_data("measured")),
-        compiler=CompilerPackages(
-            Version.parse(cuda["compiler"]["conda_forge"]),
-            Version.parse(cuda["compiler"]["nvidia_channel"]),
-            tuple(cuda["compiler"]["headers"]),
-        ),
-        cuda={
-            Version.parse(version): CudaRelease(
-                driver=Version.parse(row["driver"]),
-                driver_floor=Version.parse(cuda["driver_floors"].get(version.split(".")[0], row["driver"])),
-                gcc=int(row["gcc"]),
-                gxx=int(row.get("gxx", row["gcc"])),
-            )
-            for version, row in cuda["toolkits"].items()
-        },
-        gpus={
-            Version.parse(capability): GpuFamily(Span.parse(row["cuda"]), tuple(row["names"]))
-            for capability, row in cuda["gpus"].items()
-        },
-        pythons=tuple(map(Version.parse, packages["pythons"])),
-        pyg=tuple(_pyg_release(version, row) for version, row in pyg["releases"].items()),
-        pyg_extensions={
-            name: PygExtension(
-                Span.parse(row["wheels"]),
-                Span.parse(row["source"]) if "source" in row else None,
-                row.get("conda"),
-            )
-            for name, row in pyg["extensions"].items()
-        },
-        pyg_pages={
-            Span.parse(torch): frozenset(map(Version.parse, cudas.split()))
-            for torch, cudas in pyg["pages"].items()
-        },
-        pins=tuple(map(_pin, packages["pins"])),
-        dropped_gpus=tuple(
-            _pin({"name": "", "spec": "", "manager": ""} | row) for row in packages["dropped_gpus"]
-        ),
-        workarounds=tuple(
-            Workaround(**row | {"glibc": Span.parse(row["glibc"])}) for row in packages["workarounds"]
-        ),
-        pypi_names=packages["pypi_names"],
+        frameworks=frameworks,
+        tied=tied,
+        builds=_with_measurements(builds, read_data("measured", folder)),
+        compiler=convert(model.CompilerPackages, cuda["compiler"]),
+        cuda=convert(Mapping[Version, model.CudaRelease], cuda["toolkits"]),
+        gpus=convert(Mapping[Version, model.GpuFamily], cuda["gpus"]),
+        pythons=convert(tuple[Version, ...], packages["pythons"]),
+        pyg=convert(tuple[model.PygRelease, ...], pyg["releases"]),
+        pyg_pages=convert(Mapping[Span, frozenset[Version]], pyg["pages"]),
+        pins=convert(tuple[model.KnownPin, ...], packages["pins"]),
+        dropped_gpus=convert(tuple[model.KnownPin, ...], packages["dropped_gpus"]),
+        workarounds=convert(tuple[model.Workaround, ...], packages["workarounds"]),
+        pypi_names=packages["pypi_names"] | conda_names,
+        aliases=packages["aliases"],
     )
 
 
@@ -103,8 +54,8 @@ def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
         patches = own["only"].split() if "only" in own else release["patches"]
         for patch, cuda, source in product(patches, own["cuda"].split(), own["sources"].split()):
             # conda-forge builds every release the same way, whatever the wheels of its day did.
-            house_rules = {"glibc": "2.17", "cxx11_abi": "true"} if source == Source.CONDA_FORGE else {}
-            row = release | house_rules | own
+            forge_defaults = {"glibc": "2.17", "cxx11_abi": "true"} if source == Source.CONDA_FORGE else {}
+            row = release | forge_defaults | own
             companions = release["patches"][patch] | row.get("instead", {})
             yield Build(
                 framework=framework,
@@ -117,7 +68,7 @@ def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
                 archs=_archs(row.get("archs", "")),
                 cxx11_abi=row["cxx11_abi"] == "true",
                 companions={
-                    name: v for name, v in companions.items() if name not in row.get("lacks", "").split()
+                    name: v for name, v in companions.items() if name not in row.get("missing", "").split()
                 },
                 untagged=frozenset(row.get("untagged", "").split()),
                 wheel=row.get("wheel", ""),
@@ -148,29 +99,3 @@ def _with_measurements(builds: list[Build], measured: dict[str, dict[str, str]])
         return replace(build, executable_stack=True) if flagged and release(build) in flagged else build
 
     return tuple(map(completed, builds))
-
-
-def _pyg_release(version: str, row: dict[str, str]) -> PygRelease:
-    return PygRelease(
-        Version.parse(version),
-        Span.parse(row["torch"]),
-        Span.parse(row["python"]),
-        uses=tuple(row["uses"].split()),
-        needs=frozenset(row.get("needs", "").split()),
-        imports=tuple(row.get("imports", "").split()),
-    )
-
-
-def _pin(row: dict[str, str]) -> KnownPin:
-    framework, versions = row["under"].split()
-    sources = map(Source, row["sources"].split()) if "sources" in row else Source
-    return KnownPin(
-        row["name"],
-        row["spec"],
-        row["reason"],
-        framework,
-        Span.parse(versions),
-        frozenset(sources),
-        row["manager"],
-        Span.parse(row["gpus"]) if "gpus" in row else None,
-    )

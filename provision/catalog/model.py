@@ -3,10 +3,37 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 
+from provision.catalog.data_files import convert, read_data
 from provision.core import settings
+from provision.core.specs import pip_name
 from provision.core.versions import Version, cuda_tag
+
+
+@dataclass(frozen=True)
+class WheelIndex:
+    label: str
+    url: str
+    variable: str
+    page: str
+
+    @property
+    def is_enabled(self) -> bool:
+        return settings.index_setting(self.variable) != "none"
+
+    @property
+    def turned_off(self) -> str:
+        return f"{self.variable}=none turns off {self.label}."
+
+    def page_for(self, build: "Build", package: str) -> str:
+        path = self.page.format(package=package, tag=cuda_tag(build.cuda), series=build.version.series)
+        return f"{self.url}/{path}"
+
+
+@cache
+def wheel_indexes() -> dict[str, WheelIndex]:
+    return {name: convert(WheelIndex, row) for name, row in read_data("indexes").items()}
 
 
 class Source(str, Enum):
@@ -18,12 +45,16 @@ class Source(str, Enum):
 
     @classmethod
     def enabled(cls) -> tuple["Source", ...]:
-        """Those that the settings leave in."""
-        return tuple(source for source in cls if source != cls.PYTORCH or settings.uses_torch_index())
+        """The sources that the settings do not turn off."""
+        return tuple(source for source in cls if not source.wheel_index or source.wheel_index.is_enabled)
+
+    @property
+    def wheel_index(self) -> WheelIndex | None:
+        return wheel_indexes().get(self.value)
 
     @property
     def label(self) -> str:
-        return {"pypi": "PyPI", "pytorch": "PyTorch's index"}.get(self.value, self.value)
+        return self.wheel_index.label if self.wheel_index else "PyPI" if self == Source.PYPI else self.value
 
 
 @dataclass(frozen=True)
@@ -75,6 +106,11 @@ class Build:
     def key(self) -> str:
         return f"{self.framework} {self.version} {cuda_tag(self.cuda)} {self.source.value} {self.platform}"
 
+    def wheel_spec(self, name: str, version: str) -> str:
+        """The requirement for a package from this build's source. A wheel index adds a tag such as +cu128."""
+        tagged = self.source.wheel_index and name not in self.untagged
+        return f"{name}=={version}+{cuda_tag(self.cuda)}" if tagged else f"{name}=={version}"
+
     def __str__(self) -> str:
         if not self.framework:
             return "no framework that provision knows"
@@ -99,11 +135,65 @@ class CompilerPackages:
 
 @dataclass(frozen=True)
 class Framework:
+    """The keys at the top of a file in data/frameworks."""
+
+    name: str
+    display_name: str
+    example_version: str
+    # Its package on conda-forge.
+    conda: str
     # The conda packages that would be a second copy beside its wheel.
     conda_names: tuple[str, ...]
     # The packages that the planner chooses, and a recipe therefore cannot list.
     planned_names: tuple[str, ...]
-    finds_cuda_by_name: bool
+    never_built: tuple[str, ...]
+    # Patterns for the build string of its conda package, under "cuda" and "cpu".
+    conda_builds: Mapping[str, str] = field(default_factory=dict)
+    # The source that is its makers' own wheel index.
+    index: Source | None = None
+    compiles_extensions: bool = False
+    finds_cuda_by_name: bool = False
+
+
+class DeviceMatch(Enum):
+    """What shows whether a conda package was built for CUDA or for the CPU."""
+
+    BUILD_STRING = "build-string"
+    DEPENDENCIES = "dependencies"
+
+
+@dataclass(frozen=True)
+class TiedPackage:
+    """A package that is compiled against a framework. docs/catalog.md describes the fields."""
+
+    name: str
+    framework: str
+    module: str
+    # "pypi", "conda-forge", "source" or a wheel index, each with the framework versions that it serves.
+    routes: Mapping[str, Span]
+    default: bool = False
+    versions: Mapping[Version, str] = field(default_factory=dict)
+    never_built: bool = False
+    conda: str | None = None
+    conda_device: DeviceMatch | None = None
+    mismatch_code: str = "extension-abi-mismatch"
+    other_cuda_code: str = ""
+    cpu_only_code: str = ""
+    core_files: str = ".*"
+    stray_libraries: tuple[str, ...] = ()
+    compares_minor_cuda: bool = False
+
+    @property
+    def maker_index(self) -> WheelIndex | None:
+        """An index that has its wheels and is not a source of the framework, such as PyG's."""
+        names = (name for name in self.routes if name not in list(Source))
+        return next(filter(None, map(wheel_indexes().get, names)), None)
+
+    def has_route(self, route: str, build: Build) -> bool:
+        return route in self.routes and build.version in self.routes[route]
+
+    def version_for(self, build: Build) -> str | None:
+        return build.companions.get(self.name) or self.versions.get(build.version)
 
 
 @dataclass(frozen=True)
@@ -118,29 +208,22 @@ class PygRelease:
     torch: Span
     pythons: Span
     uses: tuple[str, ...]
-    needs: frozenset[str]
-    imports: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class PygExtension:
-    wheels: Span
-    source: Span | None
-    conda: str | None
+    needs: frozenset[str] = frozenset()
+    imports: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class KnownPin:
     """A limit that the packages' own metadata does not state."""
 
-    name: str
-    spec: str
-    reason: str
     framework: str
     versions: Span
-    sources: frozenset[Source]
+    reason: str
+    name: str = ""
+    spec: str = ""
+    sources: frozenset[Source] = frozenset(Source)
     # "conda", "pip" or "either"
-    manager: str
+    manager: str = ""
     # Where it is set, the pin holds only for a target that has a GPU in it.
     gpus: Span | None = None
 
@@ -166,18 +249,42 @@ class Workaround:
 @dataclass(frozen=True)
 class Catalog:
     frameworks: Mapping[str, Framework]
+    tied: Mapping[str, TiedPackage]
     builds: tuple[Build, ...]
     cuda: Mapping[Version, CudaRelease]
     compiler: CompilerPackages
     gpus: Mapping[Version, GpuFamily]
     pythons: tuple[Version, ...]
     pyg: tuple[PygRelease, ...]
-    pyg_extensions: Mapping[str, PygExtension]
     pyg_pages: Mapping[Span, frozenset[Version]]
     pins: tuple[KnownPin, ...]
     dropped_gpus: tuple[KnownPin, ...]
     workarounds: tuple[Workaround, ...]
     pypi_names: Mapping[str, str]
+    aliases: Mapping[str, str]
+
+    @cached_property
+    def tied_by_module(self) -> dict[str, TiedPackage]:
+        return {package.module: package for package in self.tied.values()}
+
+    @cached_property
+    def pyg_extensions(self) -> dict[str, TiedPackage]:
+        return {name: package for name, package in self.tied.items() if "pyg" in package.routes}
+
+    @property
+    def never_built(self) -> set[str]:
+        """The packages that are never compiled from source, even where they have no wheel."""
+        names = {name for name, package in self.tied.items() if package.never_built}
+        return names.union(*(framework.never_built for framework in self.frameworks.values()))
+
+    def companions(self, framework: str | None = None) -> list[str]:
+        """The tied packages that are installed by default, with one framework or with any."""
+        return [name for name, row in self.tied.items() if row.default and framework in (None, row.framework)]
+
+    def project(self, conda_name: str) -> str:
+        """The project on PyPI that someone means by this name."""
+        name = pip_name(conda_name)
+        return self.aliases.get(name) or self.pypi_names.get(name, name)
 
     @cached_property
     def arch_lists(self) -> dict[str, set[tuple[str, ...]]]:

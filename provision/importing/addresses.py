@@ -3,7 +3,6 @@
 import re
 from urllib.parse import unquote
 
-_REFERENCE = r"\$\{\w+\}"
 _VARIANT = r"(?:cu\d+(?:_\w+)?|cpu(?:-[\w-]+)?|rocm[\d.]+|xpu)"
 _TORCH_INDEX = re.compile(
     rf"/(?:whl|pytorch-wheels)(?:/nightly|/test|/lts/[\d.]+)?(?:/{_VARIANT})?"
@@ -13,15 +12,6 @@ _PYG_PAGE = re.compile(r"/torch-([^/+]+?)(?:\+[^/]+)?\.html$")
 _PYPI_MIRROR = re.compile(
     r"https?://(?:pypi|mirrors?)\.[^/@]+(?:/repository)?(?:/pypi)?(?:/web)?(?:/simple)?/?"
 )
-
-
-def without_secrets(text: str) -> str:
-    """A ${VARIABLE} is no secret, and stays."""
-    text = re.sub(rf"(https?://)(?!(?:[^/\s:]*:)?{_REFERENCE}@)[^/\s]*@", r"\1", text, flags=re.IGNORECASE)
-    text = re.sub(rf"(\w://[^/\s:@]+):(?!{_REFERENCE}@)[^/\s]*@", r"\1@", text)
-    text = re.sub(rf"(https?://[^/\s]+(?:/conda)?)/t/(?!{_REFERENCE})[^/\s]+", r"\1", text)
-    secret = r"[\w-]*(?:token|key|secret|password|signature|sig|credential|auth)"
-    return re.sub(rf"\?(?:[^\s#]*&)?{secret}=(?!{_REFERENCE})[^\s#]*", "", text, flags=re.IGNORECASE)
 
 
 def is_torch_index(url: str) -> bool:

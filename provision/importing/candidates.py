@@ -41,7 +41,7 @@ class Candidates:
         return [one for one in self.builds if intent.version.allows(one.version) and intent.allows_cuda(one)]
 
     def asking(self, **keys: Any) -> Request:
-        return replace(self.request, recipe=replace(self.request.recipe, **keys))
+        return replace(self.request, recipe=self.request.recipe.with_choices(**keys))
 
     def runs(self, build: Build) -> bool:
         return not any(target_conflicts(build, self.request.recipe.target, self.request.catalog))

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from provision.catalog import Source, load_catalog
+from provision.catalog.data_files import DEFAULT_FRAMEWORK
+from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.errors import BadInput
+from provision.core.redaction import redact
 from provision.host.target import Target
 from provision.importing import places
-from provision.importing.addresses import without_secrets
 from provision.importing.candidates import Candidates
 from provision.importing.changes import Adjustment, Adjustments
 from provision.importing.intent import Intent, applicable, is_export, read_intent
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
 from provision.importing.pins import beside_planned, with_one_owner
@@ -24,7 +25,7 @@ from provision.importing.readers import read_listing
 from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
 from provision.recipe import values
-from provision.recipe.model import COMPANIONS, Recipe
+from provision.recipe.model import Recipe
 
 
 @dataclass(frozen=True)
@@ -60,20 +61,18 @@ def import_file(
 
 
 def _outline(intent: Intent, target: Target, overrides: Mapping[str, Any]) -> Recipe:
-    is_torch = intent.framework == "torch"
     return Recipe(
-        features=frozenset() if is_torch else frozenset({intent.framework}),
-        without=frozenset(COMPANIONS) - intent.companions.keys() if is_torch else frozenset(),
+        features=frozenset({intent.framework} - {DEFAULT_FRAMEWORK}),
+        without=frozenset(load_catalog().companions(intent.framework)) - intent.companions.keys(),
         target=target,
-        **overrides,
-    )
+    ).with_choices(**overrides)
 
 
 def _tell_origin(listing: Listing, stack: ImportedStack, changes: Adjustments) -> None:
     build = stack.build
     own = listing.named(build.framework)
     if not own:
-        needed = any(entry.project in knowledge().need_framework for entry in listing.entries)
+        needed = any(entry.project in import_rules().need_framework for entry in listing.entries)
         why = (
             "other packages need it."
             if needed
@@ -127,7 +126,7 @@ def _listing(recipe: Recipe, entries: list[Entry]) -> Recipe:
 
 
 def _compiling(listing: Listing, exported: bool) -> list[str]:
-    known = knowledge()
+    known = import_rules()
     selectors = (entry.bound.pinned for entry in listing.named("pytorch-cuda"))
     came_along = exported and any(
         cuda and cuda.series <= known.pytorch_cuda_brought_nvcc for cuda in selectors
@@ -149,14 +148,14 @@ def _name(node: Node | None, changes: Adjustments) -> str | None:
 
 
 def _variables(variables: Mapping[str, Node], changes: Adjustments) -> dict[str, str]:
-    groups, kept = knowledge().variables, {}
+    groups, kept = import_rules().variables, {}
     for name, node in variables.items():
         value = node.text()
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or "\0" in value:
             raise node.error(
                 f"'{name}' cannot be a variable.", "Use letters, digits and underscores in its name."
             )
-        if name in groups["secret"] or without_secrets(value) != value:
+        if name in groups["secret"] or redact(value) != value:
             changes.drop(f"the variable {name}", "it looks like a secret, and would be committed. Export it.")
         elif name in groups["toolkit"] or re.search(r"(^|:)/(home|Users)/", value):
             changes.drop(f"the variable {name}", "it names a folder on the author's machine.")

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from provision.catalog import Build, load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.errors import BadInput
 from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing, quoted
 from provision.importing.variant import Claim, Weight, cuda_claims
 from provision.recipe.model import COMPANIONS
@@ -192,4 +192,6 @@ def _torch_hints(listing: Listing, companions: Mapping[str, WantedVersion]) -> I
 
 
 def is_export(listing: Listing) -> bool:
-    return sum("=" in entry.spec and entry.name in knowledge().export_signs for entry in listing.entries) > 1
+    return (
+        sum("=" in entry.spec and entry.name in import_rules().export_signs for entry in listing.entries) > 1
+    )

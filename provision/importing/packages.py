@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from provision.catalog import Source, load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.core.versions import Version
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
 from provision.importing.pythons import first_series_for
 from provision.importing.stack import ImportedStack
@@ -30,10 +30,8 @@ def without_leftovers(entries: list[Entry], changes: Adjustments, *, exported: b
     """Drops what no stack has a use for."""
     for entry in entries:
         scopes = {"", entry.manager, "export" if exported and entry.manager == "conda" else ""}
-        rules = (rule for rule in knowledge().dropped if rule.only in scopes)
-        rule = next(
-            (one for one in rules if entry.name in one.names and entry.name not in one.exceptions), None
-        )
+        rules = (rule for rule in import_rules().dropped if rule.only in scopes)
+        rule = next((rule for rule in rules if rule.matches(entry.name)), None)
         if rule and entry.spec != "pip":
             changes.drop(entry.name, rule.why)
         elif (
@@ -61,7 +59,7 @@ class Packages:
     def kept(self, entries: list[Entry]) -> list[Entry]:
         build = self.stack.build
         others = [entry for entry in entries if not self._is_planned(entry)]
-        self._needs_libraries = any(entry.project in knowledge().cuda["library_users"] for entry in others)
+        self._needs_libraries = any(entry.project in import_rules().cuda["library_users"] for entry in others)
         adapted = [self._adapted(entry) for entry in others if not self._is_supplied(entry)]
         if build.framework == "torch" and any(entry.project == "tensorflow" for entry in adapted):
             self.changes.add(
@@ -84,7 +82,7 @@ class Packages:
         )
 
     def _is_supplied(self, entry: Entry) -> bool:
-        build, groups = self.stack.build, knowledge().cuda
+        build, groups = self.stack.build, import_rules().cuda
         in_conda = entry.manager == "conda"
         if self.has_nvcc and in_conda and (entry.name in groups["nvcc"] or entry.name in groups["compilers"]):
             self.changes.drop(entry.name, "`with: nvcc` brings an nvcc and a g++ that match the framework.")
@@ -106,7 +104,7 @@ class Packages:
         return True
 
     def _adapted(self, entry: Entry) -> Entry:
-        build, known = self.stack.build, knowledge()
+        build, known = self.stack.build, import_rules()
         if entry.manager == "conda" and entry.build:
             self.changes.drop("build strings", "they name files of the author's channels and platform.")
         if entry.address.startswith("file:"):
@@ -130,7 +128,7 @@ class Packages:
     def _is_at_home_on_pypi(self, entry: Entry) -> bool:
         """What the planner pins is conda's as soon as there is any conda package."""
         planned = any(pin.name == entry.project for pin in load_catalog().pins)
-        return self._uses_wheels and knowledge().is_on_pypi(entry.name) and not planned
+        return self._uses_wheels and import_rules().is_on_pypi(entry.name) and not planned
 
     @property
     def _uses_wheels(self) -> bool:
@@ -145,7 +143,7 @@ class Packages:
         own = cuda_in(entry.name) or (cuda_in(entry.build) if entry.manager == "pip" else None)
         if not own or not cuda or own.major == cuda.major or entry.project in load_catalog().pyg_extensions:
             return entry
-        for pattern, template in knowledge().renamed_by_cuda.items():
+        for pattern, template in import_rules().renamed_by_cuda.items():
             if entry.manager == "pip" and (found := re.fullmatch(pattern, entry.name)):
                 renamed = replace(entry, project=found.expand(template.format(major=cuda.major)))
                 return self._changed(entry, as_wheel(renamed, ""), f"the stack is on CUDA {cuda}.")

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from provision.catalog import load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.versions import Version
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
 from provision.importing.pyg import PYG
 from provision.importing.readers.conda_specs import conda_entry
@@ -61,7 +61,7 @@ def with_one_owner(entries: list[Entry], stack: ImportedStack, changes: Adjustme
     moved = [
         entry
         for entry in entries
-        if movable(entry) and entry.name in owned and entry.name in knowledge().on_pypi
+        if movable(entry) and entry.name in owned and entry.name in import_rules().on_pypi
     ]
     for entry in moved:
         changes.add("Took from conda-forge", entry.spec, "conda installs that package in any case.")

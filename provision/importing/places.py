@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from provision.catalog import Source, load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.core.errors import WorkFailed
+from provision.core.redaction import redact
 from provision.importing import addresses
 from provision.importing.changes import Adjustments
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing, LocalEntry
 from provision.importing.stack import ImportedStack
 from provision.recipe import values
@@ -30,12 +31,12 @@ def framework_origin(listing: Listing, framework: str) -> Source | None:
     channels = {addresses.channel_name(line.text()) for line in listing.channels}
     if entries[0].channel:
         channels = {addresses.channel_name(entries[0].channel)}
-    has_own_channel = any(name in knowledge().channels["frozen"] for name in channels)
+    has_own_channel = any(name in import_rules().channels["frozen"] for name in channels)
     return Source.CONDA_FORGE if _FORGE in channels and not has_own_channel else None
 
 
 def _is_replaced(channel: str) -> bool:
-    name, groups = addresses.channel_name(channel), knowledge().channels
+    name, groups = addresses.channel_name(channel), import_rules().channels
     return name in groups["frozen"] or name in groups["anaconda"]
 
 
@@ -55,10 +56,10 @@ def conda_spec(entry: Entry) -> str:
 def channels(
     listing: Listing, kept: list[Entry], stack: ImportedStack, changes: Adjustments, *, nvcc: bool
 ) -> tuple[str, ...]:
-    known, compiler, cuda = knowledge().channels, load_catalog().compiler, stack.build.cuda
+    known, compiler, cuda = import_rules().channels, load_catalog().compiler, stack.build.cuda
     listed = []
     for line in listing.channels:
-        if (bare := addresses.without_secrets(line.text().strip())) != line.text().strip():
+        if (bare := redact(line.text().strip())) != line.text().strip():
             changes.drop(f"the password or token on line {line.line}", "it would be committed.")
         listed.append(replace(line, value=bare).parsed(values.parse_channel))
     prefixes = [entry.channel for entry in listing.entries if entry.channel]

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from provision.catalog import load_catalog
 from provision.importing.changes import Adjustments
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing
 from provision.importing.packages import as_wheel
 from provision.importing.stack import ImportedStack
@@ -14,10 +14,11 @@ PYG = "torch-geometric"
 
 def with_implied_extensions(listing: Listing, changes: Adjustments) -> Listing:
     """An old PyG imports them, and its conda package brought them along."""
-    known, entries = knowledge(), list(listing.entries)
+    releases, entries = load_catalog().pyg, list(listing.entries)
+    standalone = min(release.version for release in releases if not release.imports)
     for pyg in listing.named(PYG)[:1]:
-        if pyg.bound.pinned and len(pyg.bound.pinned.parts) > 1 and pyg.bound.pinned < known.pyg_stands_alone:
-            for name in known.pyg_needs:
+        if pyg.bound.pinned and len(pyg.bound.pinned.parts) > 1 and pyg.bound.pinned < standalone:
+            for name in releases[-1].imports:
                 if not listing.named(name):
                     entries.append(Entry("pip", name, name, replace(pyg.written, value=name), name))
                     changes.add("Added", name, f"{pyg.spec} imports its extensions.")
@@ -50,7 +51,7 @@ def settle_pyg(
         return [*rest, *pinned], frozenset({"pyg-ext"})
     compiled = []
     for entry in extensions:
-        if known[entry.project].source:
+        if "source" in known[entry.project].routes:
             # A release that is older than torch does not compile against it.
             same_torch = stack.is_authors_release
             compiled.append(as_wheel(entry, None if same_torch else ""))

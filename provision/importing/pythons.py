@@ -2,8 +2,8 @@
 
 import re
 
+from provision.catalog.import_rules import import_rules
 from provision.core.versions import Version
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
 
 
@@ -14,13 +14,13 @@ def newest_python(entry: Entry) -> Version | None:
     pinned = entry.bound.pinned
     if not pinned or len(pinned.parts) < 2:
         return None
-    table = knowledge().wheels_until.get(entry.project, {})
+    table = import_rules().wheels_until.get(entry.project, {})
     return next((python for series, python in table.items() if pinned.series <= series), None)
 
 
 def first_series_for(entry: Entry, python: Version) -> str | None:
     """For a pin that has no wheel for this Python: the nearest that has, as `==1.21.*` or `>=2.0`."""
-    table, newest = knowledge().wheels_until.get(entry.project), newest_python(entry)
+    table, newest = import_rules().wheels_until.get(entry.project), newest_python(entry)
     if not table or not newest or python.series <= newest or entry.address:
         return None
     series = next((series for series, until in table.items() if python.series <= until), None)

@@ -7,10 +7,10 @@ its major version, any.
 import re
 from dataclasses import replace
 
+from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.specs import pip_name
 from provision.importing.changes import Adjustment
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
 from provision.importing.packages import as_wheel
 from provision.importing.readers.conda_specs import conda_entry
@@ -27,7 +27,7 @@ def loosen(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
     line = Node(spec, "provision.yml", 1)
     if spec in recipe.add:
         entry = conda_entry(line)
-        if knowledge().is_on_pypi(entry.name):
+        if import_rules().is_on_pypi(entry.name):
             # PyPI keeps every release, so the author's version outlives the channel's.
             wheel = as_wheel(entry).spec
             there = entry.project in map(pip_name, recipe.pip)

@@ -1,7 +1,7 @@
 """Chooses the build: the author's, else its next of kin where that cannot be had, else an upgrade."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from provision.catalog import Build, Source
@@ -96,10 +96,10 @@ def _stack(candidates: Candidates, build: Build, changes: Adjustments, *, moved:
         "source": build.source if build.source == candidates.origin != Source.PYPI else None,
     }
     for key in candidates.flagged:
-        if getattr(request.recipe, key) not in (None, "auto"):
+        if request.recipe.choice(key) not in (None, "auto"):
             keys.pop(key, None)
     return ImportedStack(
-        build, python, replace(request.recipe, **keys), intent.version.touches(build.version)
+        build, python, request.recipe.with_choices(**keys), intent.version.touches(build.version)
     )
 
 

@@ -7,13 +7,13 @@ from enum import IntEnum
 from urllib.parse import unquote
 
 from provision.catalog import load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.errors import BadInput
 from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry, Listing, quoted
 from provision.recipe.model import COMPANIONS
 
@@ -94,7 +94,7 @@ def _contradiction(claims: list[Claim]) -> BadInput:
 
 def _claims(listing: Listing, framework: str) -> Iterator[Claim]:
     """The framework's own lines come first."""
-    from_a_mac = any(entry.name in knowledge().mac_signs for entry in listing.entries)
+    from_a_mac = any(entry.name in import_rules().mac_signs for entry in listing.entries)
     own = listing.named(framework)
     # conda-forge's build for CUDA 11.2 or 12.0 is meant to run on the later libraries of that major version.
     loose = any(re.match(r"\*?cuda\d{3}", entry.build) for entry in own)
@@ -118,7 +118,7 @@ def _claims(listing: Listing, framework: str) -> Iterator[Claim]:
 
 
 def _entry_claims(entry: Entry, framework: str, loose: bool) -> Iterator[Claim]:
-    groups, line = knowledge().cuda, entry.written
+    groups, line = import_rules().cuda, entry.written
     in_conda = entry.manager == "conda"
     of_stack = entry.project in (framework, *COMPANIONS, "torch-geometric", *load_catalog().pyg_extensions)
     tag = cuda_in(entry.build)

@@ -8,7 +8,7 @@ from provision.catalog.model import Span
 from provision.core.versions import Version
 from provision.plan.compatibility import Conflict, runs_from_ptx, target_conflicts
 from provision.plan.pyg import PygChoice, pyg_choices
-from provision.recipe.model import COMPANIONS, Recipe
+from provision.recipe.model import Recipe
 from provision.smoke.standalone.archs import cubin_for
 
 
@@ -23,9 +23,7 @@ class Request:
     @property
     def companions(self) -> list[str]:
         return [
-            name
-            for name in COMPANIONS
-            if self.recipe.framework == "torch" and name not in self.recipe.without
+            name for name in self.catalog.companions(self.recipe.framework) if name not in self.recipe.without
         ]
 
     def builds(self) -> list[Build]:

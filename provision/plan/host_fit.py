@@ -31,7 +31,7 @@ def require_runnable(build: Build, machine: Target, recipe: Recipe, *, for_elsew
     widened = {
         "--cuda": "auto" if both.gpus and recipe.cuda != "cpu" else None,
         # What the recipe has fixed may be the very thing that cannot run here.
-        **{f"--{key}": getattr(recipe, key) and "auto" for key in (recipe.framework, "python", "source")},
+        **{f"--{key}": recipe.choice(key) and "auto" for key in (recipe.framework, "python", "source")},
         "--gpu": ",".join(str(gpu.capability) for gpu in both.gpus),
         "--driver": both.driver,
         "--glibc": machine.glibc if too_old else None,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from provision.catalog import Build
+from provision.catalog.model import WheelIndex
 from provision.core.specs import Manager
 from provision.core.versions import Version
 
@@ -21,6 +22,8 @@ class Pin:
     requested: bool = False
     # Only the wheel on PyG's page for this build will do.
     prebuilt: bool = False
+    # Where its wheel is listed, beside PyPI.
+    index: WheelIndex | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,11 @@ class Plan:
     reasons: tuple[str, ...]
     warnings: tuple[str, ...]
     extensions: ExtensionRoute | None = None
+
+    @property
+    def wheel_pages(self) -> list[str]:
+        """One page for each package, not the whole index, so that everything else still comes from PyPI."""
+        return list(dict.fromkeys(pin.index.page_for(self.build, pin.name) for pin in self.pins if pin.index))
 
     def as_json(self) -> dict[str, Any]:
         build = self.build

@@ -1,11 +1,14 @@
 """The packages that go with a build."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from provision.catalog import Build, Source
+from provision.catalog import Build, Catalog, Source
+from provision.catalog.data_files import FRAMEWORKS
+from provision.catalog.model import DeviceMatch, TiedPackage
 from provision.core.errors import BadInput
 from provision.core.specs import Manager, conda_name, pip_name
-from provision.core.versions import Version, cuda_tag
+from provision.core.versions import Version
 from provision.plan.candidates import Request
 from provision.plan.compiler import compiler_pins
 from provision.plan.model import Pin
@@ -14,10 +17,14 @@ from provision.plan.pyg import PygChoice, pyg_pins
 
 def reject_contradictions(request: Request) -> None:
     recipe, framework = request.recipe, request.recipe.framework
-    if framework != "torch" and (recipe.wants_pyg or recipe.torch):
+    others = [
+        name for name in FRAMEWORKS if name != framework and name in (*recipe.versions, *recipe.features)
+    ]
+    if recipe.wants_pyg and framework != "torch":
+        others = ["PyG, which needs torch"]
+    if others:
         raise BadInput(
-            f"The request is for {framework}, "
-            f"and also for {'PyG, which needs torch' if recipe.wants_pyg else 'torch'}.",
+            f"The request is for {framework}, and also for {others[0]}.",
             ["Each needs CUDA libraries of its own version."],
             fix="Make one project for each, with --dir; "
             "or take one of the two out of the flags and provision.yml.",
@@ -41,7 +48,7 @@ def pins_for(request: Request, build: Build, python: Version, pyg: PygChoice | N
     ours = (
         Pin("python", "conda", f"python={python}"),
         Pin("pip", "conda", "pip"),
-        *(_conda_torch(request, build) if build.source == Source.CONDA_FORGE else _wheels(request, build)),
+        *_framework_pins(request, build),
         *_cuda_libraries(build),
         *(pyg_pins(pyg, build, python, request.catalog) if pyg else ()),
         *compiler_pins(recipe, build, request.catalog),
@@ -52,7 +59,7 @@ def pins_for(request: Request, build: Build, python: Version, pyg: PygChoice | N
     return (
         *{pin.name: pin for pin in ours if pin.name not in named}.values(),
         *(Pin(conda_name(spec), "conda", spec, requested=True) for spec in recipe.add),
-        *(Pin(pip_name(spec), "pip", spec, requested=True) for spec in recipe.pip),
+        *(_requested_wheel(spec, build, request.catalog) for spec in recipe.pip),
     )
 
 
@@ -62,51 +69,49 @@ def _cuda_libraries(build: Build) -> Iterator[Pin]:
     yield from (Pin(pip_name(spec), "pip", spec, why) for spec in build.needs.get("pip", ()))
 
 
-def _wheels(request: Request, build: Build) -> Iterator[Pin]:
-    variant = f"CUDA {build.cuda}" if build.cuda else "CPU"
+def _framework_pins(request: Request, build: Build) -> Iterator[Pin]:
+    framework, cuda = request.catalog.frameworks[build.framework], build.cuda
+    if build.source == Source.CONDA_FORGE:
+        patterns = framework.conda_builds
+        variant = patterns["cuda"].format(major=cuda.major, minor=cuda.minor) if cuda else patterns["cpu"]
+        why = "without the build string the solver may pick another variant, and say nothing."
+        yield Pin(framework.name, "conda", f"{framework.conda}={build.version}={variant}", why)
+    else:
+        why = f"this version on {build.source.label} is the {f'CUDA {cuda}' if cuda else 'CPU'} build."
+        spec = build.wheel_spec(build.wheel or framework.name, str(build.version))
+        yield Pin(framework.name, "pip", spec, why, index=build.source.wheel_index)
+    yield from (_tied_pin(request.catalog.tied[name], build) for name in request.companions)
+    if cuda and build.source == Source.CONDA_FORGE:
+        name = "cuda-version" if cuda.major >= 12 else "cudatoolkit"
+        yield Pin(name, "conda", f"{name}={cuda}", f"keeps the CUDA libraries at {framework.name}'s version.")
 
-    def wheel(name: str, version: str | None, reason: str) -> Pin:
-        tagged = build.source == Source.PYTORCH and name not in build.untagged
-        tag = f"+{cuda_tag(build.cuda)}" if tagged else ""
-        project = build.wheel if name == build.framework and build.wheel else name
-        return Pin(name, "pip", f"{project}=={version}{tag}" if version else project, reason)
 
-    yield wheel(
-        build.framework, str(build.version), f"this version on {build.source.label} is the {variant} build."
+def _tied_pin(package: TiedPackage, build: Build) -> Pin:
+    """Takes a tied package from the same source as its framework."""
+    name, version = package.name, package.version_for(build)
+    if build.source != Source.CONDA_FORGE:
+        why = f"the release that loads under {build.framework} {build.version}." if version else ""
+        spec = build.wheel_spec(name, version) if version else name
+        return Pin(name, "pip", spec, why, index=build.source.wheel_index)
+    series = f"{Version.parse(version).series}.*" if version else "*"
+    if package.conda_device != DeviceMatch.BUILD_STRING:
+        return Pin(name, "conda", f"{package.conda}={series}")
+    spec = f"{package.conda}={series}={'cuda*' if build.cuda else 'cpu*'}"
+    return Pin(name, "conda", spec, "its operators must be built for the same device.")
+
+
+def _requested_wheel(spec: str, build: Build, catalog: Catalog) -> Pin:
+    """A tied package follows the framework. Companions and PyG's extensions have flags for that instead."""
+    name = pip_name(spec)
+    package = catalog.tied.get(name)
+    follows = (
+        package and package.framework == build.framework and not (package.default or package.maker_index)
     )
-    for name in request.companions:
-        version = build.companions[name]
-        yield wheel(name, version, f"the release that loads under torch {build.version}." if version else "")
-
-
-def _conda_torch(request: Request, build: Build) -> Iterator[Pin]:
-    variant = f"cuda{build.cuda.major}{build.cuda.minor}*" if build.cuda else "cpu*"
-    why = "without the build string the solver may pick another variant, and say nothing."
-    yield Pin("torch", "conda", f"pytorch={build.version}={variant}", why)
-    for name in request.companions:
-        version = build.companions[name]
-        series = f"{Version.parse(version).series}.*" if version else "*"
-        if name == "torchvision":
-            kind = "cuda*" if build.cuda else "cpu*"
-            yield Pin(
-                name, "conda", f"{name}={series}={kind}", "its operators must be built for the same device."
-            )
-        else:
-            yield Pin(name, "conda", f"{name}={series}")
-    if build.cuda and build.cuda.major >= 12:
-        yield Pin(
-            "cuda-version",
-            "conda",
-            f"cuda-version={build.cuda}",
-            "keeps the CUDA libraries at torch's version.",
-        )
-    elif build.cuda:
-        yield Pin(
-            "cudatoolkit",
-            "conda",
-            f"cudatoolkit={build.cuda}",
-            "keeps the CUDA libraries at torch's version.",
-        )
+    if not package or not follows or not package.has_route(build.source, build):
+        return Pin(name, "pip", spec, requested=True)
+    if len(spec) == len(name):
+        return replace(_tied_pin(package, build), requested=True)
+    return Pin(name, "pip", spec, requested=True, index=build.source.wheel_index)
 
 
 def _known_pins(request: Request, build: Build) -> Iterator[Pin]:

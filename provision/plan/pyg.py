@@ -33,7 +33,8 @@ def pyg_choices(
     if releases and not everything and not releases[0].imports:
         yield PygChoice(releases[0])
         return
-    for route, offered in _routes(recipe, build, catalog, use_index):
+    for route, key in _routes(recipe, build, catalog, use_index):
+        offered = {name for name, row in catalog.pyg_extensions.items() if row.has_route(key, build)}
         for release in releases:
             wanted = release.uses if everything else release.imports
             if (set(wanted) - {_OPTIONAL}) | release.needs <= offered:
@@ -43,17 +44,14 @@ def pyg_choices(
 
 def _routes(
     recipe: Recipe, build: Build, catalog: Catalog, use_index: bool
-) -> Iterator[tuple[ExtensionRoute, set[str]]]:
-    known = catalog.pyg_extensions.items()
+) -> Iterator[tuple[ExtensionRoute, str]]:
+    """Each route that is open, as a plan names it and as tied_packages.yml does."""
     if build.source == Source.CONDA_FORGE:
-        yield "conda-forge", {name for name, extension in known if extension.conda}
+        yield "conda-forge", "conda-forge"
     elif use_index and _has_page(build, catalog):
-        yield "index", {name for name, extension in known if build.version in extension.wheels}
+        yield "index", "pyg"
     if "nvcc" in recipe.features:
-        yield (
-            "source",
-            {name for name, extension in known if extension.source and build.version in extension.source},
-        )
+        yield "source", "source"
 
 
 def _has_page(build: Build, catalog: Catalog) -> bool:
@@ -75,8 +73,9 @@ def pyg_pins(choice: PygChoice, build: Build, python: Version, catalog: Catalog)
     for name in choice.extensions:
         if choice.route == "conda-forge":
             why = "the lock takes the build for this torch and device."
-            yield Pin(name, "conda", catalog.pyg_extensions[name].conda or name, why)
+            yield Pin(name, "conda", catalog.tied[name].conda or name, why)
         elif choice.route == "index":
-            yield Pin(name, "pip", name, "PyG's wheel for exactly this torch and CUDA.", prebuilt=True)
+            why = "PyG's wheel for exactly this torch and CUDA."
+            yield Pin(name, "pip", name, why, prebuilt=True, index=catalog.tied[name].maker_index)
         else:
             yield Pin(name, "pip", name, "compiled against this torch, once; that takes minutes.")

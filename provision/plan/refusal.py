@@ -72,10 +72,12 @@ def _nearest(request: Request) -> dict[str, str]:
         "features": recipe.features | {"nvcc"} if recipe.wants_pyg else recipe.features,
         "cuda": "cpu" if recipe.cuda == "cpu" else "auto",
     }
-    movable = [choice for choice in free if getattr(recipe, choice) != free[choice]]
+    movable = [choice for choice in free if recipe.choice(choice) != free[choice]]
     for count in range(1, len(movable) + 1):
         for moved in combinations(movable, count):
-            relaxed = replace(request, recipe=replace(recipe, **{choice: free[choice] for choice in moved}))
+            relaxed = replace(
+                request, recipe=recipe.with_choices(**{choice: free[choice] for choice in moved})
+            )
             if builds := relaxed.fitting_builds():
                 return _flags(
                     request, relaxed, min(builds, key=lambda build: _distance(request, build)), moved

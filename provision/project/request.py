@@ -5,18 +5,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from provision.catalog import load_catalog
+from provision.catalog.data_files import FRAMEWORKS
 from provision.core.files import Authorship, authorship
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target, by_platform
 from provision.project.folder import Project
-from provision.recipe.model import COMPANIONS, ENVIRONMENT_FILE, Recipe
+from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, Recipe
 
 
 @dataclass(frozen=True)
 class Flags:
     # The recipe that --recipe names, which stands in for the saved one.
     base: Recipe | None = None
-    # Fields of Recipe that a flag replaces.
+    # The values of the STACK_KEYS that flags set.
     choices: Mapping[str, Any] = field(default_factory=dict)
     features: frozenset[str] = frozenset()
     without: frozenset[str] = frozenset()
@@ -48,17 +49,15 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
             find_links=tuple(dict.fromkeys(saved.find_links + base.find_links)),
             local=tuple(dict.fromkeys(saved.local + base.local)),
         )
-    recipe = replace(
-        base,
-        **flags.choices,
+    # --without tensorflow also removes that framework's version.
+    recipe = base.with_choices(
+        **{**flags.choices, **dict.fromkeys(flags.without & set(FRAMEWORKS))},
         features=(base.features | flags.features) - flags.without,
-        without=base.without | (flags.without & set(COMPANIONS)),
+        without=base.without | flags.without.difference(FEATURES),
         add=merge_specs(base.add, flags.add, conda_name),
         pip=merge_specs(base.pip, flags.pip, pip_name),
         environment_file=_environment_file(project, base.environment_file),
     )
-    if "tensorflow" in flags.without:
-        recipe = replace(recipe, tensorflow=None)
     first, *others = by_platform(_targets(recipe, saved, flags, machine))
     return replace(recipe, target=first, other_targets=tuple(others))
 
@@ -70,7 +69,7 @@ def _targets(recipe: Recipe, saved: Recipe | None, flags: Flags, machine: Target
         known = [own.get(platform, replace(known[0], platform=platform)) for platform in flags.platforms]
     targets = [flags.target.over(target) for target in known]
     # Once a target is saved, the recipe must mean the same on every machine.
-    settled = saved and saved.target.platform and saved.cuda == recipe.cuda
+    settled = saved and saved.target.platform and str(saved.cuda) == str(recipe.cuda)
     if flags.described or (settled and (targets[0].gpus or recipe.cuda != "auto")):
         return [target.over(Target(machine.platform)) for target in targets]
     here = _worth_recording(machine, recipe)

@@ -1,29 +1,32 @@
 """A request for an environment."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from typing import Any, Literal
 
 from provision.catalog import Source
+from provision.catalog.data_files import DEFAULT_FRAMEWORK, FRAMEWORKS
 from provision.core.versions import Version
 from provision.host.target import Target
 
 RECIPE_FORMAT = 1
-FEATURES = ("pyg", "pyg-ext", "nvcc", "tensorflow")
-COMPANIONS = ("torchvision", "torchaudio")
+FEATURES = ("pyg", "pyg-ext", "nvcc", *FRAMEWORKS[1:])
+COMPANIONS = ("torchvision", "torchaudio")  # TRANSITIONAL
+# The keys, and flags, that choose the stack.
+STACK_KEYS = ("cuda", *FRAMEWORKS, "python", "source")
 ENVIRONMENT_FILE = "environment.yml"
 
 CudaChoice = Version | Literal["auto", "cpu"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recipe:
     """None leaves a choice to the planner."""
 
     name: str | None = None
     cuda: CudaChoice = "auto"
-    torch: Version | None = None
-    tensorflow: Version | None = None
+    # By framework. Flags can still resolve a recipe that names two, so only the planner refuses it.
+    versions: Mapping[str, Version] = field(default_factory=dict)
     python: Version | None = None
     source: Source | None = None
     features: frozenset[str] = frozenset()
@@ -41,6 +44,25 @@ class Recipe:
     # For a lock that serves several platforms: the target on each of the others.
     other_targets: tuple[Target, ...] = ()
     environment_file: str = ENVIRONMENT_FILE
+    torch: InitVar[Version | None] = None  # TRANSITIONAL
+    tensorflow: InitVar[Version | None] = None  # TRANSITIONAL
+
+    def __post_init__(self, torch: Version | None, tensorflow: Version | None) -> None:  # TRANSITIONAL
+        named = {name: version for name, version in (("torch", torch), ("tensorflow", tensorflow)) if version}
+        object.__setattr__(self, "versions", {**self.versions, **named})
+
+    def __eq__(self, other: object) -> bool:
+        """Compares versions as written: 2.10 allows any patch and 2.10.0 does not, though they are equal."""
+        return isinstance(other, Recipe) and self.as_document() == other.as_document()
+
+    def choice(self, key: str) -> Any:
+        """The value of a field, or the version of the framework with that name."""
+        return self.versions.get(key) if key in FRAMEWORKS else getattr(self, key)
+
+    def with_choices(self, **choices: Any) -> "Recipe":
+        """Like dataclasses.replace, but a framework's name sets its version, as in torch=None."""
+        versions = {name: version for name in FRAMEWORKS if (version := choices.pop(name, self.choice(name)))}
+        return replace(self, versions=versions, **choices)
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -55,13 +77,12 @@ class Recipe:
 
     @property
     def framework(self) -> str:
-        """Also the name of the key and of the flag that choose its version."""
-        return "tensorflow" if self.tensorflow or "tensorflow" in self.features else "torch"
+        named = (name for name in FRAMEWORKS[1:] if name in self.versions or name in self.features)
+        return next(named, DEFAULT_FRAMEWORK)
 
     @property
     def framework_version(self) -> Version | None:
-        version: Version | None = getattr(self, self.framework)
-        return version
+        return self.versions.get(self.framework)
 
     @property
     def addresses(self) -> tuple[str, ...]:
@@ -81,8 +102,7 @@ class Recipe:
             "version": RECIPE_FORMAT,
             "name": self.name,
             "cuda": str(self.cuda),
-            "torch": self.torch and str(self.torch),
-            "tensorflow": self.tensorflow and str(self.tensorflow),
+            **{name: str(self.versions[name]) for name in FRAMEWORKS if name in self.versions},
             "python": self.python and str(self.python),
             "source": self.source and self.source.value,
             "with": sorted(self.features),

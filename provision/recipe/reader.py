@@ -1,6 +1,7 @@
 """Reads provision.yml and the ready recipes."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,12 +9,12 @@ from provision.core import documents, files
 from provision.core.errors import BadInput, suggest
 from provision.host.target import Target, by_platform, target_from_fields
 from provision.recipe import values
-from provision.recipe.model import ENVIRONMENT_FILE, RECIPE_FORMAT, Recipe
+from provision.recipe.model import ENVIRONMENT_FILE, RECIPE_FORMAT, STACK_KEYS, Recipe
 
 T = TypeVar("T")
 
 _KEYS = (
-    "version", "name", "cuda", "torch", "tensorflow", "python", "source", "with", "without",
+    "version", "name", *STACK_KEYS, "with", "without",
     "channels", "add", "pip", "find_links", "indexes", "local", "variables", "target", "environment_file",
 )  # fmt: skip
 _TARGET_KEYS = ("platform", "driver", "gpus", "glibc")
@@ -34,13 +35,9 @@ def parse_recipe(document: documents.Node) -> Recipe:
         return tuple(node.parsed(parse) for node in fields[key].items()) if key in fields else ()
 
     targets = _targets(fields["target"]) if "target" in fields else [Target()]
+    stack = {key: single(key, partial(values.parse_choice, key)) for key in STACK_KEYS if key in fields}
     return Recipe(
         name=single("name", values.parse_name),
-        cuda=single("cuda", values.parse_cuda) or "auto",
-        torch=single("torch", values.parse_torch),
-        tensorflow=single("tensorflow", values.parse_tensorflow),
-        python=single("python", values.parse_python),
-        source=single("source", values.parse_source),
         features=frozenset(several("with", values.parse_feature)),
         without=frozenset(several("without", values.parse_companion)),
         channels=several("channels", values.parse_channel),
@@ -53,7 +50,7 @@ def parse_recipe(document: documents.Node) -> Recipe:
         target=targets[0],
         other_targets=tuple(targets[1:]),
         environment_file=single("environment_file", _file_name) or ENVIRONMENT_FILE,
-    )
+    ).with_choices(**stack)
 
 
 def _targets(node: documents.Node) -> list[Target]:

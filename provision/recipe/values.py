@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from provision.catalog import Source
+from provision.catalog import Source, load_catalog
+from provision.catalog.data_files import FRAMEWORKS
 from provision.core.errors import BadInput, suggest
 from provision.core.redaction import redact
 from provision.core.specs import BARE_ADDRESS
 from provision.core.versions import Version
-from provision.recipe.model import COMPANIONS, FEATURES, CudaChoice
+from provision.recipe.model import FEATURES, CudaChoice
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
 _CONDA_SPEC = re.compile(
@@ -36,17 +37,30 @@ def parse_cuda(text: str) -> CudaChoice:
     raise BadInput(f"'{text}' is not a CUDA version.", fix="Give one such as 11.7, or auto, or cpu.")
 
 
-def parse_torch(text: str) -> Version | None:
-    if "+" in text:
+def parse_choice(key: str, text: str) -> CudaChoice | Source | None:
+    """Parses the value of one of the STACK_KEYS."""
+    if key in FRAMEWORKS:
+        return _framework_version(key, text)
+    return {"cuda": parse_cuda, "python": parse_python, "source": parse_source}[key](text)
+
+
+def _framework_version(name: str, text: str) -> Version | None:
+    framework = load_catalog().frameworks[name]
+    if "+" in text and framework.index:
         version, _, tag = text.partition("+")
         raise BadInput(
-            f"'{text}' names both a torch and a variant.", fix=f"Give torch {version} and cuda {tag} apart."
+            f"'{text}' names both a {name} and a variant.", fix=f"Give {name} {version} and cuda {tag} apart."
         )
-    return _optional_version(text, r"[0-9]{1,2}(\.[0-9]{1,2}){0,2}", "torch", "2.0.1")
+    pattern = r"[0-9]{1,2}(\.[0-9]{1,2}){0,2}"
+    return _optional_version(text, pattern, framework.display_name, framework.example_version)
 
 
-def parse_tensorflow(text: str) -> Version | None:
-    return _optional_version(text, r"[0-9](\.[0-9]{1,2}){0,2}", "TensorFlow", "2.15")
+def parse_torch(text: str) -> Version | None:  # TRANSITIONAL
+    return _framework_version("torch", text)
+
+
+def parse_tensorflow(text: str) -> Version | None:  # TRANSITIONAL
+    return _framework_version("tensorflow", text)
 
 
 def parse_python(text: str) -> Version | None:
@@ -79,12 +93,12 @@ def parse_feature(text: str) -> str:
 
 
 def parse_companion(text: str) -> str:
-    return _one_of(text, COMPANIONS, "a package that can be left out")
+    return _one_of(text, load_catalog().companions(), "a package that can be left out")
 
 
 def parse_omission(text: str) -> str:
     """--without also takes back what an earlier --with put into the recipe."""
-    return _one_of(text, (*COMPANIONS, *FEATURES), "something that can be left out")
+    return _one_of(text, (*load_catalog().companions(), *FEATURES), "something that can be left out")
 
 
 def parse_name(text: str) -> str:

@@ -1,7 +1,7 @@
 from collections import Counter
 
 from provision.catalog import Source, load_catalog
-from provision.catalog.loader import read_data
+from provision.catalog.data_files import read_data
 from provision.core.versions import Version
 
 CATALOG = load_catalog()

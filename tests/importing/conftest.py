@@ -14,13 +14,6 @@ from provision.recipe.reader import parse_recipe
 from provision.render.templates import Templates
 
 TEMPLATES = Templates()
-PARSERS = {
-    "cuda": values.parse_cuda,
-    "torch": values.parse_torch,
-    "tensorflow": values.parse_tensorflow,
-    "python": values.parse_python,
-    "source": values.parse_source,
-}
 
 
 class Outcome:
@@ -53,7 +46,7 @@ def imported(tmp_path):
         path.write_bytes(data)
         target = Target("linux-64", driver and parse_driver(driver), (parse_gpu(gpu),) if gpu else ())
         sources = [source for source in Source if indexes or source != Source.PYTORCH]
-        overrides = {key: PARSERS[key](value) for key, value in flags.items()}
+        overrides = {key: values.parse_choice(key, value) for key, value in flags.items()}
         found = import_file(
             path, target, overrides, project=tmp_path, upgrade=upgrade, sources=sources, use_pyg_index=indexes
         )

@@ -67,7 +67,7 @@ def test_included_files_are_read_from_the_folder_of_the_file(imported, tmp_path)
     )
     (tmp_path / "env/more/limits.txt").write_text("scipy<1.12\nunused==1\n")
     found = imported(environment("pip", pip=["-r file:requirements.txt"]), "env/conda.yaml")
-    assert (str(found.recipe.torch), found.recipe.pip) == ("2.1.0", ("scipy<1.12",))
+    assert (str(found.recipe.framework_version), found.recipe.pip) == ("2.1.0", ("scipy<1.12",))
 
 
 def test_a_key_that_conda_ignores_is_told_with_its_line(imported):

@@ -33,7 +33,9 @@ def request(
         glibc and Version.parse(glibc),
     )
     chosen = {key: Version.parse(text) for key, text in versions.items()}
-    recipe = Recipe(cuda=parse_cuda(cuda), target=target, features=frozenset(features.split()), **chosen)
+    recipe = Recipe(cuda=parse_cuda(cuda), target=target, features=frozenset(features.split())).with_choices(
+        **chosen
+    )
     return Request(recipe, load_catalog(), sources)
 
 
@@ -202,7 +204,7 @@ def test_each_ready_recipe_is_planned(name):
     build = next(rank_plans(Request(recipe, load_catalog()))).build
     assert build.framework == recipe.framework
     assert str(build.cuda or "cpu").startswith(str(recipe.cuda).replace("auto", "1"))
-    assert str(build.version).startswith(str(recipe.torch or ""))
+    assert str(build.version).startswith(str(recipe.framework_version or ""))
 
 
 def test_a_pyg_that_the_recipe_names_takes_the_place_of_the_planners():

@@ -36,7 +36,9 @@ targets = st.builds(
 recipes = st.builds(
     Recipe,
     cuda=st.sampled_from(["auto"] * 20 + ["cpu", *CATALOG.cuda]),
-    torch=maybe({build.version.series for build in CATALOG.builds if build.framework == "torch"}),
+    versions=maybe({build.version.series for build in CATALOG.builds if build.framework == "torch"}).map(
+        lambda version: {"torch": version} if version else {}
+    ),
     python=maybe(CATALOG.pythons),
     source=st.sampled_from([None] * 6 + list(Source)),
     features=st.sampled_from(["", "pyg", "pyg-ext", "nvcc", "pyg-ext nvcc", "tensorflow"])
@@ -59,7 +61,7 @@ def assert_sound(plan, request):
     recipe, target, build = request.recipe, request.recipe.target, plan.build
     assert (build.cuda is None) == (recipe.cuda == "cpu")
     assert recipe.cuda in ("auto", "cpu", build.cuda)
-    assert recipe.torch is None or build.version.startswith(recipe.torch)
+    assert recipe.framework_version is None or build.version.startswith(recipe.framework_version)
     assert recipe.python in (None, plan.python)
     assert plan.python in build.pythons
     assert build.source in request.sources
@@ -93,7 +95,7 @@ def with_flags(recipe, flags):
         elif key == "gpu":
             recipe = replace(recipe, target=replace(recipe.target, gpus=(parse_gpu(value),)))
         else:
-            recipe = replace(recipe, **{key: getattr(values, f"parse_{key}")(value)})
+            recipe = recipe.with_choices(**{key: values.parse_choice(key, value)})
     return recipe
 
 

@@ -5,46 +5,54 @@ pythons: [3.12, 3.11, 3.10, 3.13, 3.14, 3.9, 3.8, 3.7, 3.15]
 pins:
   - name: numpy
     spec: <2
-    under: torch -2.2
+    framework: torch
+    versions: -2.2
     manager: either
     reason: torch before 2.3 was compiled against NumPy 1; under NumPy 2, tensor.numpy() raises.
   - name: setuptools
     spec: <70
-    under: torch 1.11-2.1
+    framework: torch
+    versions: 1.11-2.1
     manager: conda
     reason: this torch's cpp_extension imports pkg_resources.packaging, which setuptools 70 removed.
   - name: setuptools
     spec: <59.6
-    under: torch -1.10
+    framework: torch
+    versions: -1.10
     manager: conda
     reason: this torch reads distutils.version without importing it, which fails from setuptools 59.6.
   - name: mkl
     spec: <2024.1
-    under: torch -2.1
+    framework: torch
+    versions: -2.1
     sources: conda-forge
     manager: conda
     reason: MKL 2024.1 dropped iJIT_NotifyEvent, without which this torch does not import.
   - name: numpy
     spec: <2
-    under: tensorflow -2.11
+    framework: tensorflow
+    versions: -2.11
     manager: either
     reason: this TensorFlow was compiled against NumPy 1, and does not import under NumPy 2.
   - name: cudnn
     spec: <9.11
-    under: torch 2.4-
+    framework: torch
+    versions: 2.4-
     sources: conda-forge
     gpus: -7.2
     manager: conda
     reason: &no-volta cuDNN 9.11 dropped the GPUs before Turing, and this build would take the newest.
   - name: nvidia-cudnn-cu12
     spec: <9.11
-    under: tensorflow 2.20-
+    framework: tensorflow
+    versions: 2.20-
     gpus: -7.2
     manager: pip
     reason: *no-volta
   - name: cudnn
     spec: <8.8
-    under: torch -1.13
+    framework: torch
+    versions: -1.13
     sources: conda-forge
     gpus: -3.7
     manager: conda
@@ -52,8 +60,8 @@ pins:
 
 # Builds that have kernels for a GPU, and need a library that has none.
 dropped_gpus:
-  - {under: torch 2.4-, gpus: -3.7, reason: "It needs cuDNN 9, which starts at sm_50."}
-  - {under: torch 2.0-, sources: conda-forge, gpus: -3.7, reason: "It needs cuDNN 8.8 or later; 8.9 starts at sm_50."}
+  - {framework: torch, versions: 2.4-, gpus: -3.7, reason: "It needs cuDNN 9, which starts at sm_50."}
+  - {framework: torch, versions: 2.0-, sources: conda-forge, gpus: -3.7, reason: "It needs cuDNN 8.8 or later; 8.9 starts at sm_50."}
 
 # `trait` is a field of measured.yml.
 workarounds:
@@ -64,6 +72,7 @@ workarounds:
     reason: this build's libraries ask for an executable stack, which glibc 2.41 no longer grants on import.
 
 # conda packages whose project on PyPI has another name. Any other is taken to have the same.
+# Frameworks and tied packages give their conda names in their own rows.
 pypi_names:
   antlr-python-runtime: antlr4-python3-runtime
   brotli-python: brotli
@@ -85,12 +94,21 @@ pypi_names:
   python-lmdb: lmdb
   python-tzdata: tzdata
   python-xxhash: xxhash
-  pytorch: torch
-  pytorch-cluster: torch-cluster
   pytorch-geometric: torch-geometric
-  pytorch-scatter: torch-scatter
-  pytorch-sparse: torch-sparse
-  pytorch-spline-conv: torch-spline-conv
   ray-core: ray
   redis-py: redis
   seaborn-base: seaborn
+
+# Names that people write for a project, such as metapackages. The importer reads them as that project.
+# The solver does not: it must count only the package that really installs a project's files.
+aliases:
+  ignite: pytorch-ignite
+  opencv: opencv-python
+  pyg: torch-geometric
+  pytorch-cpu: torch
+  pytorch-gpu: torch
+  sklearn: scikit-learn
+  tensorflow-cpu: tensorflow
+  tensorflow-gpu: tensorflow
+  tensorflow-macos: tensorflow
+  torchvision-cpu: torchvision

@@ -4,24 +4,16 @@
 # `imports`: those without which it does not load at all.
 # None imports under torch 2.16, which removed torch.jit.script.
 releases:
-  2.8: {torch: 2.9-2.15, python: 3.10-, uses: pyg-lib torch-scatter torch-sparse, needs: pyg-lib}
-  2.7: {torch: 2.6-2.15, python: 3.10-, uses: &all pyg-lib torch-scatter torch-sparse torch-cluster torch-spline-conv}
-  2.6: {torch: 1.13-2.15, python: 3.8-, uses: *all}
-  2.5: {torch: 1.12-2.15, python: 3.8-, uses: *all}  # claims 1.11, where its layers fail without torch-scatter
-  2.3: {torch: 1.12-2.15, python: 3.7-, uses: *all}
-  2.0:
+  - {version: 2.8, torch: 2.9-2.15, pythons: 3.10-, uses: pyg-lib torch-scatter torch-sparse, needs: pyg-lib}
+  - {version: 2.7, torch: 2.6-2.15, pythons: 3.10-, uses: &all pyg-lib torch-scatter torch-sparse torch-cluster torch-spline-conv}
+  - {version: 2.6, torch: 1.13-2.15, pythons: 3.8-, uses: *all}
+  - {version: 2.5, torch: 1.12-2.15, pythons: 3.8-, uses: *all}  # claims 1.11, where its layers fail without torch-scatter
+  - {version: 2.3, torch: 1.12-2.15, pythons: 3.7-, uses: *all}
+  - version: 2.0
     torch: 1.9-1.11
-    python: 3.7-
+    pythons: 3.7-
     uses: torch-scatter torch-sparse torch-cluster torch-spline-conv
     imports: torch-scatter torch-sparse
-
-# `wheels`: the torch releases for which PyG's index has it. `source`: those under which its source on PyPI builds.
-extensions:
-  pyg-lib: {wheels: 1.12-2.13}  # conda-forge has only 0.4, for few torch releases
-  torch-scatter: {wheels: 1.9-2.12, source: 1.9-, conda: pytorch_scatter}
-  torch-sparse: {wheels: 1.9-2.12, source: 1.9-, conda: pytorch_sparse}
-  torch-cluster: {wheels: 1.9-2.8, source: 1.9-, conda: pytorch_cluster}
-  torch-spline-conv: {wheels: 1.9-2.8, source: 1.9-, conda: pytorch_spline_conv}
 
 # The CUDA versions that PyG's index has a page for, beside the CPU.
 pages:

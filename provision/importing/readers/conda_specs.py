@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from urllib.parse import unquote
 
+from provision.catalog import load_catalog
 from provision.core.documents import Node
+from provision.core.redaction import redact
 from provision.core.specs import conda_name
-from provision.importing.addresses import without_secrets
 from provision.importing.bounds import Bound
-from provision.importing.knowledge import knowledge
 from provision.importing.listing import Entry
 from provision.recipe import values
 
@@ -19,7 +19,7 @@ def conda_entry(line: Node) -> Entry:
     from rattler import MatchSpec
     from rattler.exceptions import InvalidMatchSpecError
 
-    written = replace(line, value=without_secrets(" ".join(line.text().split())))
+    written = replace(line, value=redact(" ".join(line.text().split())))
     if found := _PACKAGE_URL.fullmatch(written.text()):
         channel, text = found[1], unquote("=".join(found.groups()[1:]))
         written = replace(written, value=text)
@@ -40,7 +40,7 @@ def conda_entry(line: Node) -> Entry:
     return Entry(
         "conda",
         name,
-        knowledge().project(name),
+        load_catalog().project(name),
         written,
         spec,
         Bound.from_conda(version),

@@ -9,16 +9,17 @@ from urllib.parse import unquote
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
+from provision.catalog import load_catalog
 from provision.core import documents
 from provision.core.documents import Node
+from provision.core.redaction import redact
 from provision.core.specs import pip_name
 from provision.core.versions import Version
 from provision.host.target import processor_of
-from provision.importing.addresses import without_secrets
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
-from provision.importing.knowledge import canonical, knowledge
 from provision.importing.listing import Condition, Entry, Listing, LocalEntry
 
 _SHORT = {
@@ -66,7 +67,7 @@ class PipReader:
         self, line: Node, file: Path, selector: Condition | None = None, *, limits: bool = False
     ) -> None:
         text = " ".join(re.sub(r"(^|\s)#.*", "", line.text()).split())
-        if (bare := without_secrets(text)) != text:
+        if (bare := redact(text)) != text:
             self.changes.drop(
                 f"the password or token on line {line.line} of {file.name}",
                 "it would be committed. Put it in ~/.netrc, or write ${NAME} for it in provision.yml.",
@@ -151,16 +152,16 @@ def pip_entry(line: Node, platform: str) -> Entry:
             f"Write it like {meant or 'einops or einops==0.7.0'}.",
         ) from None
     address, choice, build = requirement.url or "", str(requirement.specifier), ""
-    name = pip_name(text) if bare else canonical(requirement.name)
+    name = pip_name(text) if bare else canonicalize_name(requirement.name)
     if wheel := _WHEEL.fullmatch(unquote(address.partition("#")[0].rpartition("/")[2])):
-        name, choice, build = canonical(wheel[1]), f"=={wheel[2]}", wheel[3]
+        name, choice, build = canonicalize_name(wheel[1]), f"=={wheel[2]}", wheel[3]
     if local := re.search(r"\+([\w.]+)", choice):
         build = f"{local[1]} {build}".strip()
     requirement.name = name
     spec = text if bare else str(requirement)
     bound = Bound((choice,) if choice else ())
     # PyPI's own names stand, but for those that are another name for a framework or for scikit-learn.
-    project = knowledge().project(name) if name.startswith(("tensorflow-", "sklearn")) else name
+    project = load_catalog().project(name) if name.startswith(("tensorflow-", "sklearn")) else name
     return Entry("pip", name, project, line, spec, bound, build=build, address=address, marker=marker)
 
 

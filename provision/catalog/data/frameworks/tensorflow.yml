@@ -1,5 +1,9 @@
 # The last patch of each TensorFlow release. docs/catalog.md describes the fields and the sources.
 
+display_name: TensorFlow
+example_version: 2.15
+never_built: [tensorflow]
+conda: tensorflow
 conda_names: [tensorflow-base]
 planned_names: [tensorflow, tensorflow-gpu, tensorflow-cpu]
 # It opens CUDA's libraries by name at run time, and several releases do not look in their own wheels.

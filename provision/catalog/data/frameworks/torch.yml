@@ -1,10 +1,17 @@
 # Every torch build that the planner may choose. docs/catalog.md describes the fields and the sources.
 # Where measured.yml has the same build, its architectures win.
 
+display_name: torch
+example_version: 2.0.1
+index: pytorch
+compiles_extensions: true
+never_built: [torch, triton]
+conda: pytorch
+conda_builds: {cuda: "cuda{major}{minor}*", cpu: "cpu*"}
 conda_names: [pytorch, libtorch]
 planned_names: [torch, pytorch, pytorch-gpu, pytorch-cpu, pytorch-cuda]
 
-archs:
+shared:
   cu102: &cu102 37 50 60 70
   cu111: &cu111 37 50 60 70 75 80 86
   cu118: &cu118 37 50 60 70 75 80 86 90
@@ -33,10 +40,10 @@ releases:
       - {cuda: 10.2, sources: pypi pytorch, archs: *cu102, untagged: torchaudio}
       - {cuda: 11.1, sources: pytorch, archs: *cu111, untagged: torchaudio}
       - {cuda: cpu, sources: pytorch, untagged: torchaudio}
-      - {cuda: 10.2, sources: conda-forge, archs: *forge102, lacks: torchaudio}
-      - {cuda: 11.0, sources: conda-forge, archs: *forge110, lacks: torchaudio}
-      - {cuda: 11.1 11.2, sources: conda-forge, archs: *forge111, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, lacks: torchaudio}
+      - {cuda: 10.2, sources: conda-forge, archs: *forge102, missing: torchaudio}
+      - {cuda: 11.0, sources: conda-forge, archs: *forge110, missing: torchaudio}
+      - {cuda: 11.1 11.2, sources: conda-forge, archs: *forge111, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, missing: torchaudio}
 
   - patches:
       1.10.0: {torchvision: 0.11.1, torchaudio: 0.10.0}
@@ -49,10 +56,10 @@ releases:
       - {cuda: 10.2, sources: pypi pytorch, archs: *cu102}
       - {cuda: 11.1 11.3, sources: pytorch, archs: *cu111}
       - {cuda: cpu, sources: pytorch}
-      - {cuda: 10.2, sources: conda-forge, archs: *forge102, lacks: torchaudio}
-      - {cuda: 11.0, sources: conda-forge, archs: *forge110, lacks: torchaudio}
-      - {cuda: 11.1 11.2, sources: conda-forge, archs: *forge111, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, lacks: torchaudio}
+      - {cuda: 10.2, sources: conda-forge, archs: *forge102, missing: torchaudio}
+      - {cuda: 11.0, sources: conda-forge, archs: *forge110, missing: torchaudio}
+      - {cuda: 11.1 11.2, sources: conda-forge, archs: *forge111, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, missing: torchaudio}
 
   - patches:
       1.11.0: {torchvision: 0.12.0, torchaudio: 0.11.0}
@@ -64,10 +71,10 @@ releases:
       - {cuda: 11.3 11.5, sources: pytorch, archs: *cu111}
       - {cuda: cpu, sources: pytorch}
       - {cuda: cpu, sources: pypi, platform: linux-aarch64}
-      - {cuda: 10.2, sources: conda-forge, archs: *forge102, lacks: torchaudio}
-      - {cuda: 11.0, sources: conda-forge, archs: *forge110, lacks: torchaudio}
-      - {cuda: 11.1 11.2, sources: conda-forge, archs: *forge112, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, lacks: torchaudio}
+      - {cuda: 10.2, sources: conda-forge, archs: *forge102, missing: torchaudio}
+      - {cuda: 11.0, sources: conda-forge, archs: *forge110, missing: torchaudio}
+      - {cuda: 11.1 11.2, sources: conda-forge, archs: *forge112, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, missing: torchaudio}
 
   - patches:
       1.12.0: {torchvision: 0.13.0, torchaudio: 0.12.0}
@@ -80,8 +87,8 @@ releases:
       - {cuda: 11.3 11.6, sources: pytorch, archs: *cu111}
       - {cuda: cpu, sources: pytorch}
       - {cuda: cpu, sources: pypi, platform: linux-aarch64}
-      - {cuda: 11.2, sources: conda-forge, archs: *forge112, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, lacks: torchaudio}
+      - {cuda: 11.2, sources: conda-forge, archs: *forge112, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, missing: torchaudio}
 
   - patches:
       1.13.0: {torchvision: 0.14.0, torchaudio: 0.13.0}
@@ -94,8 +101,8 @@ releases:
       - {cuda: 11.6, sources: pytorch, archs: *cu111}
       - {cuda: cpu, sources: pytorch}
       - {cuda: cpu, sources: pypi, platform: linux-aarch64}
-      - {cuda: 11.2, sources: conda-forge, archs: *forge112, python: 3.8-3.11, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, python: 3.8-3.11, lacks: torchaudio}
+      - {cuda: 11.2, sources: conda-forge, archs: *forge112, python: 3.8-3.11, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, python: 3.8-3.11, missing: torchaudio}
 
   - patches:
       2.0.0: {torchvision: 0.15.1, torchaudio: 2.0.1}
@@ -108,10 +115,10 @@ releases:
       - {cuda: 11.8, sources: pytorch, archs: *cu118}
       - {cuda: cpu, sources: pytorch}
       - {cuda: cpu, sources: pypi, platform: linux-aarch64}
-      - {cuda: 11.2, sources: conda-forge, archs: *forge112, only: 2.0.0, lacks: torchaudio}
-      - {cuda: 11.8, sources: conda-forge, archs: *forge118, only: 2.0.0, lacks: torchaudio}
-      - {cuda: 12.0, sources: conda-forge, archs: *forge120, only: 2.0.0, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, only: 2.0.0, lacks: torchaudio}
+      - {cuda: 11.2, sources: conda-forge, archs: *forge112, only: 2.0.0, missing: torchaudio}
+      - {cuda: 11.8, sources: conda-forge, archs: *forge118, only: 2.0.0, missing: torchaudio}
+      - {cuda: 12.0, sources: conda-forge, archs: *forge120, only: 2.0.0, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, only: 2.0.0, missing: torchaudio}
 
   - patches:
       2.1.0: {torchvision: 0.16.0, torchaudio: 2.1.0}
@@ -125,9 +132,9 @@ releases:
       - {cuda: 11.8, sources: pytorch, archs: *cu118}
       - {cuda: cpu, sources: pytorch}
       - {cuda: cpu, sources: pypi, platform: linux-aarch64}
-      - {cuda: 11.8, sources: conda-forge, archs: *forge118, only: 2.1.0 2.1.2, lacks: torchaudio}
-      - {cuda: 12.0, sources: conda-forge, archs: *forge120, only: 2.1.0 2.1.2, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, only: 2.1.0 2.1.2, lacks: torchaudio}
+      - {cuda: 11.8, sources: conda-forge, archs: *forge118, only: 2.1.0 2.1.2, missing: torchaudio}
+      - {cuda: 12.0, sources: conda-forge, archs: *forge120, only: 2.1.0 2.1.2, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, only: 2.1.0 2.1.2, missing: torchaudio}
 
   - patches:
       2.2.0: {torchvision: 0.17.0, torchaudio: 2.2.0}
@@ -153,9 +160,9 @@ releases:
       - {cuda: 11.8, sources: pytorch, archs: *cu118}
       - {cuda: cpu, sources: pytorch}
       - {cuda: cpu, sources: pypi, platform: linux-aarch64}
-      - {cuda: 11.8, sources: conda-forge, archs: *forge118, lacks: torchaudio}
-      - {cuda: 12.0, sources: conda-forge, archs: *forge120, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, lacks: torchaudio}
+      - {cuda: 11.8, sources: conda-forge, archs: *forge118, missing: torchaudio}
+      - {cuda: 12.0, sources: conda-forge, archs: *forge120, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, missing: torchaudio}
 
   - patches:
       2.4.0: {torchvision: 0.19.0, torchaudio: 2.4.0}
@@ -280,8 +287,8 @@ releases:
       - {cuda: cpu, sources: pytorch, platform: linux-aarch64}
       - {cuda: 12.6, sources: pytorch, platform: linux-aarch64, archs: *arm126}
       - {cuda: 13.0, sources: pypi pytorch, platform: linux-aarch64, archs: *arm130}
-      - {cuda: 12.9, sources: conda-forge, archs: *forge129, lacks: torchaudio}
-      - {cuda: 13.0, sources: conda-forge, archs: *forge130, glibc: 2.28, lacks: torchaudio}
+      - {cuda: 12.9, sources: conda-forge, archs: *forge129, missing: torchaudio}
+      - {cuda: 13.0, sources: conda-forge, archs: *forge130, glibc: 2.28, missing: torchaudio}
 
   # From here on torchaudio stays at 2.11, which loads under any later torch of the same CUDA.
   - patches:
@@ -299,9 +306,9 @@ releases:
       - {cuda: cpu, sources: pytorch, platform: linux-aarch64}
       - {cuda: 12.6, sources: pytorch, platform: linux-aarch64, archs: *arm126}
       - {cuda: 13.0, sources: pypi pytorch, platform: linux-aarch64, archs: *arm130}
-      - {cuda: 12.9, sources: conda-forge, archs: *forge129, lacks: torchaudio}
-      - {cuda: 13.0, sources: conda-forge, archs: *forge130, glibc: 2.28, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, lacks: torchaudio}
+      - {cuda: 12.9, sources: conda-forge, archs: *forge129, missing: torchaudio}
+      - {cuda: 13.0, sources: conda-forge, archs: *forge130, glibc: 2.28, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, missing: torchaudio}
 
   - patches:
       2.13.0: {torchvision: 0.28.0, torchaudio: 2.11.0}
@@ -317,9 +324,9 @@ releases:
       - {cuda: cpu, sources: pytorch, platform: linux-aarch64}
       - {cuda: 12.6, sources: pytorch, platform: linux-aarch64, archs: *arm126}
       - {cuda: 13.0, sources: pypi pytorch, platform: linux-aarch64, archs: *arm130}
-      - {cuda: 12.9, sources: conda-forge, archs: *forge129, lacks: torchaudio}
-      - {cuda: 13.0, sources: conda-forge, archs: *forge130, glibc: 2.28, lacks: torchaudio}
-      - {cuda: cpu, sources: conda-forge, lacks: torchaudio}
+      - {cuda: 12.9, sources: conda-forge, archs: *forge129, missing: torchaudio}
+      - {cuda: 13.0, sources: conda-forge, archs: *forge130, glibc: 2.28, missing: torchaudio}
+      - {cuda: cpu, sources: conda-forge, missing: torchaudio}
 
   - patches:
       2.14.0: {torchvision: 0.29.0, torchaudio: 2.11.0}
@@ -334,7 +341,7 @@ releases:
       - {cuda: cpu, sources: pytorch}
       - {cuda: cpu, sources: pytorch, platform: linux-aarch64}
       - {cuda: 13.0, sources: pypi pytorch, platform: linux-aarch64, archs: *arm130}
-      - {cuda: cpu, sources: conda-forge, only: 2.14.1, lacks: torchvision torchaudio}
+      - {cuda: cpu, sources: conda-forge, only: 2.14.1, missing: torchvision torchaudio}
 
   - patches:
       2.15.0: {torchvision: 0.29.2, torchaudio: 2.11.1}

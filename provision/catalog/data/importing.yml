@@ -1,19 +1,6 @@
 # What the importer knows of packages. Lists hold patterns (* and [..]) for names in PyPI's spelling:
 # lower case, with a dash for each dot and underscore.
 
-# conda names that the catalog's own table lacks, and names that stand for a framework.
-projects:
-  pyg: torch-geometric
-  pytorch-gpu: torch
-  pytorch-cpu: torch
-  torchvision-cpu: torchvision
-  tensorflow-gpu: tensorflow
-  tensorflow-cpu: tensorflow
-  tensorflow-macos: tensorflow
-  ignite: pytorch-ignite
-  opencv: opencv-python
-  sklearn: scikit-learn
-
 # The first that matches gives the reason. `only`: one manager, or conda's part of a full export.
 dropped:
   - why: only macOS or Windows has a use for that.
@@ -53,7 +40,7 @@ dropped:
       qt6-main qtwebkit rav1e re2 readline rhash s2n sip sleef snappy sqlite svt-av1 tbb tbb-devel tk typing
       tzdata unicodedata2 utf8proc wayland wheel x264 x265 xcb-* xkeyboard-config xorg-* xxhash xz xz-* yaml
       yaml-cpp zeromq zfp zlib zlib-ng zstd
-    except: librosa libcst libpysal libsass libclang libarchive-c python-* pytorch-*
+    exceptions: librosa libcst libpysal libsass libclang libarchive-c python-* pytorch-*
 
 # No one writes these by hand, so a file that pins two of them is an export.
 export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurses readline tk xz vc libcxx
@@ -77,21 +64,20 @@ cuda:
   # They load CUDA 11's libraries from the environment, and not from torch's wheels.
   library_users: cupy cupy-cuda* numba onnxruntime-gpu tensorflow jax jaxlib mxnet-cu* dgl-cu* pycuda
   nvcc: cuda cuda-toolkit cudatoolkit-dev cuda-nvcc cuda-compiler nvcc-*
-  # Up to this version, pytorch-cuda depended on the whole toolkit.
-  pytorch_cuda_brought_nvcc: 11.7
   compilers: gcc gxx gcc-linux-* gxx-linux-* gcc-impl-* gxx-impl-* c-compiler cxx-compiler compilers
-  # Names that follow CUDA's major version: a pattern, and the name for another.
-  renamed:
-    cupy-cuda\d+x?: cupy-cuda{major}x
-    (.+)-cu1\d: \1-cu{major}
+
+# Up to this version, pytorch-cuda depended on the whole toolkit.
+pytorch_cuda_brought_nvcc: 11.7
+
+# Names that follow CUDA's major version: a pattern, and the name for another version.
+renamed_by_cuda:
+  cupy-cuda\d+x?: cupy-cuda{major}x
+  (.+)-cu1\d: \1-cu{major}
 
 # PyPI has only their source, and it compiles against torch.
 compiled_against_torch: >-
   flash-attn flash-attention mamba-ssm causal-conv1d minkowskiengine detectron2 pytorch3d tiny-cuda-nn
   tinycudann apex mmcv-full torchsparse diff-gaussian-rasterization simple-knn nvdiffrast openfold
-
-# PyG before this version does not import without these.
-pyg_needs: {before: 2.3, extensions: torch-scatter torch-sparse}
 
 # conda's packages of these depend on conda's own framework, which would be a second copy beside a wheel.
 need_framework: >-

@@ -1,0 +1,61 @@
+"""Facts that only the importer needs, from data/importing.yml."""
+
+import fnmatch
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from packaging.utils import canonicalize_name
+
+from provision.catalog.data_files import convert, read_data
+from provision.catalog.loader import load_catalog
+from provision.core.versions import Version
+
+
+class Names:
+    """Shell-style patterns, separated by spaces."""
+
+    def __init__(self, patterns: str) -> None:
+        self._pattern = re.compile("|".join(map(fnmatch.translate, patterns.split())))
+
+    def __contains__(self, name: str) -> bool:
+        return self._pattern.match(canonicalize_name(name)) is not None
+
+
+@dataclass(frozen=True)
+class DropRule:
+    why: str
+    names: Names
+    exceptions: Names | None = None
+    # "conda", "export", or empty for any entry.
+    only: str = ""
+
+    def matches(self, name: str) -> bool:
+        return name in self.names and name not in (self.exceptions or ())
+
+
+@dataclass(frozen=True)
+class ImportRules:
+    dropped: tuple[DropRule, ...]
+    export_signs: Names
+    mac_signs: Names
+    cuda: Mapping[str, Names]
+    pytorch_cuda_brought_nvcc: Version
+    renamed_by_cuda: Mapping[str, str]
+    compiled_against_torch: Names
+    need_framework: Names
+    wheels_until: Mapping[str, Mapping[Version, Version]]
+    on_pypi: Names
+    channels: Mapping[str, Names]
+    variables: Mapping[str, Names]
+
+    def is_on_pypi(self, conda_name: str) -> bool:
+        renamed = load_catalog().project(conda_name) != canonicalize_name(conda_name)
+        return renamed or conda_name in self.on_pypi or conda_name in self.need_framework
+
+
+@cache
+def import_rules() -> ImportRules:
+    rules: ImportRules = convert(ImportRules, read_data("importing"))
+    return rules
