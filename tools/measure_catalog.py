@@ -14,7 +14,7 @@ from rattler import Gateway, Subdir
 from rattler.package_streaming import download_and_extract
 
 from provision.backends import conda_channels, uv
-from provision.binaries.elf import wants_executable_stack
+from provision.binaries.elf import Elf, read_elf
 from provision.catalog import Build, Source, load_catalog
 from provision.catalog.data_files import DATA, read_data
 from provision.host.target import processor_of
@@ -84,7 +84,8 @@ def measure(build: Build) -> dict[str, str] | None:
             return None
         archs, cxx11 = read_torch(folder) if build.framework == "torch" else read_tensorflow(folder)
         # The libraries that an import loads: those that are named after the framework.
-        stack = any(map(wants_executable_stack, libraries(folder, f"*{build.framework}*.so*")))
+        files = map(read_elf, libraries(folder, f"*{build.framework}*.so*"))
+        stack = any(isinstance(elf, Elf) and elf.executable_stack for elf in files)
         row = {"archs": " ".join(archs), "cxx11_abi": str(cxx11).lower()}
         return row | {"executable_stack": "true"} if stack else row
 
