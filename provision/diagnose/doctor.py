@@ -1,9 +1,11 @@
 """Runs every check on an environment."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from provision.core.findings import Finding
+from provision.core.errors import BadInput
+from provision.core.findings import SEVERITIES, Finding
 from provision.diagnose.checks import (
     activation_scripts,
     compilers,
@@ -19,8 +21,9 @@ from provision.diagnose.checks import (
     unfinished,
 )
 from provision.diagnose.subject import Subject
+from provision.diagnose.toolchain import HOME_VARIABLES
 from provision.environment.installation import Installation
-from provision.host.machine import Host
+from provision.host.machine import Host, probe
 from provision.host.target import Target
 
 # A cause stands before what it can lead to.
@@ -51,7 +54,36 @@ CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     copies.check_conda_files,
     other_libraries.check_unreadable,
 )
-_SEVERITIES = ("error", "warning", "info")
+# Turns this machine's target into the one to check against.
+TargetFor = Callable[[Target], Target]
+
+
+def diagnose_here(prefix: Path, target_for: TargetFor | None = None) -> list[Finding]:
+    """Like `diagnose`, with this machine and this process's variables."""
+    host = probe_outside(prefix)
+    return diagnose(prefix, host, target_for(host.target) if target_for else host.target, os.environ)
+
+
+def errors_in(prefix: Path) -> list[Finding]:
+    """For commands that have already seen a failure. Empty if the folder is not an environment."""
+    try:
+        return [finding for finding in diagnose_here(prefix) if finding.severity == "error"]
+    except BadInput:
+        return []
+
+
+def probe_outside(prefix: Path) -> Host:
+    """The probe runs each nvcc that PATH or CUDA_HOME names, and the environment may be the active one."""
+    saved = {name: os.environ[name] for name in ("PATH", *HOME_VARIABLES) if name in os.environ}
+    inside = os.path.realpath(prefix)
+    try:
+        for name, value in saved.items():
+            folders = value.split(os.pathsep)
+            kept = (folder for folder in folders if not Path(os.path.realpath(folder)).is_relative_to(inside))
+            os.environ[name] = os.pathsep.join(kept)
+        return probe()
+    finally:
+        os.environ.update(saved)
 
 
 def diagnose(prefix: Path, host: Host, target: Target, environ: Mapping[str, str]) -> list[Finding]:
@@ -62,7 +94,7 @@ def diagnose(prefix: Path, host: Host, target: Target, environ: Mapping[str, str
 def examine(subject: Subject) -> list[Finding]:
     findings = [finding for check in CHECKS for finding in check(subject)]
     kept = [finding for finding in findings if not any(_explains(other, finding) for other in findings)]
-    return sorted(kept, key=lambda finding: _SEVERITIES.index(finding.severity))
+    return sorted(kept, key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def _explains(cause: Finding, other: Finding) -> bool:

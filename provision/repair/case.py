@@ -1,21 +1,24 @@
 """What is to be repaired: an environment, and the imports that the user says fail in it."""
 
+import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from provision.core.errors import BadInput
 from provision.core.findings import Finding, has_error
+from provision.core.progress import Progress
 from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
+from provision.core.remedies import Remedy, next_step
 from provision.diagnose.checks import cxx_versions
 from provision.diagnose.doctor import examine
 from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
 from provision.host.machine import Host
 from provision.host.target import Target
-from provision.host.toolkits import Toolkit
+from provision.host.toolkits import Toolkit, read_toolkit
 from provision.repair.verification import Imports, ImportTester
 
 MODULE_NAME = re.compile(r"[^\W\d]\w*(\.\w+)*")
@@ -32,6 +35,62 @@ class Case:
     logged: tuple[Finding, ...] = ()
     # The one that --cuda-home names.
     toolkit: Toolkit | None = None
+
+    def with_imports(self, names: Sequence[str]) -> "Case":
+        case = replace(self, named=tuple(name.strip() for name in names))
+        for name in case.named:
+            if not can_be_found(case.subject(), name):
+                raise BadInput(
+                    f"{name!r} is not a module in {case.prefix} or in this folder.",
+                    code="module-not-found",
+                    fix="Give the names as `import` takes them, in the order that fails: --import torch,scipy",
+                )
+        return case
+
+    def with_toolkit(self, home: Path | None) -> "Case":
+        if home is None:
+            return self
+        toolkit = read_toolkit(Path(os.path.realpath(home.expanduser())))
+        listing = Remedy("To list the toolkits here:", next_step("probe"))
+        if toolkit is None or ":" in str(toolkit.home):
+            raise BadInput(
+                f"{home} is not a CUDA toolkit: it needs a bin/nvcc that runs, and no colon in its path.",
+                code="invalid-value",
+                fix=listing,
+            )
+        subject = self.subject()
+        if not subject.installation.is_conda:
+            raise BadInput(
+                "A venv has no activation scripts to add to.",
+                code="needs-conda-environment",
+                fix=Remedy("Set it in your shell:", shell_command("export", f"CUDA_HOME={toolkit.home}")),
+            )
+        if subject.torch and subject.torch.cuda and subject.torch.cuda.major != toolkit.version.major:
+            raise BadInput(
+                f"The toolkit at {home} is CUDA {toolkit.version}, and cannot compile for {subject.torch}.",
+                code="invalid-value",
+                fix=listing,
+            )
+        return replace(self, host=replace(self.host, toolkits=(toolkit,)), toolkit=toolkit)
+
+    def with_log(self, log: Path | None, progress: Progress) -> "Case":
+        if log is None:
+            return self
+        from provision.explain import explain_log
+
+        try:
+            with log.open("rb") as stream:
+                found = [one for one in explain_log(stream, self.environ).findings if one.severity != "info"]
+        except OSError as error:
+            summary = f"Cannot read {log}: {error.strerror}."
+            raise BadInput(summary, code="file-unreadable", fix="Name a log that you can read.") from None
+        elsewhere = {os.path.realpath(one.facts["prefix"]) for one in found if "prefix" in one.facts}
+        if elsewhere and str(self.prefix) not in elsewhere:
+            progress.note(f"The log is from {min(elsewhere)}, not from {self.prefix}; -p names another.")
+        # Only what is installed: a log can name anything, and importing the user's own script would run it.
+        installed = replace(self, named=()).subject()
+        modules = [name for one in found for name in one.imports if can_be_found(installed, name)]
+        return replace(self, named=tuple(dict.fromkeys([*self.named, *modules])), logged=tuple(found))
 
     def subject(self) -> Subject:
         """A fresh look at the environment."""
@@ -79,6 +138,8 @@ def _pointing_at(toolkit: Toolkit, subject: Subject, found: list[Finding]) -> li
 
 
 def can_be_found(subject: Subject, module: str) -> bool:
+    if not MODULE_NAME.fullmatch(module):
+        return False
     top = module.partition(".")[0]
     names = (name for folder in subject.import_path for name in subject.files.listing(str(folder)))
     return top in sys.stdlib_module_names or any(name.partition(".")[0] == top for name in names)

@@ -13,6 +13,7 @@ from provision.diagnose.subject import Subject
 from provision.environment import prefixes
 from provision.environment.journal import Journal, require_inside
 from provision.environment.state import OWN_FOLDER, read_state, state_file, write_state
+from provision.repair.activation import CorrectActivation
 from provision.repair.case import Case
 from provision.repair.planner import Treatment, plan
 from provision.repair.verification import Imports, ImportTester, modules_to_retest
@@ -30,6 +31,7 @@ class RepairOutcome:
     verified: list[str] = field(default_factory=list)
     # Why it was rolled back; empty if it was not.
     failures: list[str] = field(default_factory=list)
+    changes_activation: bool = False
 
 
 @contextmanager
@@ -93,6 +95,7 @@ def _treat(
         outcome.changes += treatment.description
         for step in treatment.steps:
             step.apply(journal, progress)
+            outcome.changes_activation |= isinstance(step, CorrectActivation)
         mended += treatment.mends
         subject = case.subject()
         # The journal that doctor sees unfinished is this one.

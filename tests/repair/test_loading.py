@@ -12,6 +12,7 @@ from provision.host.toolkits import read_toolkit
 from provision.render.activation import hook_script
 from provision.render.templates import Templates
 from provision.repair.activation import CorrectActivation, Corrections
+from provision.repair.workflow import repair_environment
 from tests.support import causes, natives
 from tests.support.scenes import NEW_VERSIONS, OLD_VERSIONS, faults, tree
 from tests.support.toolkits import make_toolkit
@@ -50,7 +51,7 @@ def test_a_fault_that_activation_hides_is_mended_when_named(scene):
 
 
 @pytest.mark.parametrize("what", ["remains", "breaks another"])
-def test_rolls_back_and_says_so(scene, capsys, what):
+def test_rolls_back_and_says_so(scene, what):
     causes.import_order(scene)
     natives.extension(scene.site / "other/core.so")
     picky = "import sys\nif '_provision_preload' in sys.modules: __import__('os').abort()"
@@ -58,8 +59,7 @@ def test_rolls_back_and_says_so(scene, capsys, what):
         scene.site / "other/__init__.py", "raise OSError('no licence')" if what == "remains" else picky
     )
     before = tree(scene.prefix)
-    assert scene.mend(*(["needy", "other"] if what == "remains" else [])) == 1
-    said = capsys.readouterr().out
+    said = scene.repair("--yes", *(["--import", "needy,other"] if what == "remains" else []), expect=1).out
     assert "Rolled back" in said
     assert (
         "still fails: OSError: no licence" if what == "remains" else "now fails: killed by signal 6"
@@ -154,26 +154,43 @@ def test_undo_keeps_later_work_unless_forced(scene):
     before = tree(scene.prefix)
     scene.mend()
     edited = scene.write(scene.site / "_provision_preload.py", "# mine\n")
-    with pytest.raises(BadInput, match="changed since"):
+    with pytest.raises(BadInput) as refused:
         scene.undo()
+    assert refused.value.code == "changed-since-repair"
     assert edited.read_text() == "# mine\n"
     scene.undo(force=True)
     assert tree(scene.prefix) == before
 
 
-def test_what_needs_root_or_code_gets_instructions(scene, capsys):
+def test_what_needs_root_or_code_gets_instructions(scene):
     scene.torch()
     scene.torch_extension("mine", "1.0", calls=["_ZN2at5newerEv"])
     before = tree(scene.prefix)
-    assert scene.mend() == 1
-    assert "--no-build-isolation --no-binary mine mine" in capsys.readouterr().out
+    assert "--no-build-isolation --no-binary mine mine" in scene.repair("--yes", expect=1).out
     assert tree(scene.prefix) == before
 
 
-def test_a_failure_with_no_known_cause_is_not_called_healthy(scene, capsys):
+def test_a_failure_with_no_known_cause_is_not_called_healthy(scene):
     scene.write(scene.site / "plain.py", "1 / 0")
-    assert scene.mend("plain") == 1
-    assert "ZeroDivisionError" in capsys.readouterr().out
+    assert "ZeroDivisionError" in scene.repair("--yes", "--import", "plain", expect=1).out
+
+
+def test_the_workflow_reports_in_values_and_prints_nothing(scene, capsys, monkeypatch):
+    _, variables = causes.preloaded(scene)
+    monkeypatch.setenv("LD_PRELOAD", variables["LD_PRELOAD"])
+    before, seen = tree(scene.prefix), []
+    planned = repair_environment(scene.prefix, dry_run=True, preview=seen.append)
+    declined = repair_environment(scene.prefix, confirm=lambda proposal: False)
+    assert [(one.status, one.exit_code) for one in (planned, declined)] == [("planned", 1), ("declined", 1)]
+    assert (faults(seen[0].findings), seen[0].changes) == (["libstdcxx-preload"], planned.changes)
+    assert (planned.left_for_user, tree(scene.prefix)) == ((), before)
+    done = repair_environment(scene.prefix)
+    assert (done.status, done.exit_code, done.needs_reactivation) == ("repaired", 0, True)
+    assert list(done.as_json()) == ["prefix", "status", "changes", "findings", "verified", "failures"]
+    undone = scene.undo()
+    assert undone.as_json() == {"prefix": str(scene.prefix), "status": "undone", "changes": [*done.changes]}
+    assert (undone.earlier_repair_remains, scene.undo().status) == (False, "unchanged")
+    assert capsys.readouterr() == ("", "")
 
 
 def test_the_command_asks_and_reads_a_log(scene):

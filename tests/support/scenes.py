@@ -8,13 +8,14 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from provision.cli import repair
+from provision.core.progress import Progress
 from provision.diagnose.doctor import diagnose
 from provision.environment.variables import activated_variables
 from provision.host.machine import Host, probe
 from provision.host.nvml import Driver
 from provision.host.target import Target, parse_driver, parse_glibc, parse_gpu
 from provision.repair.case import Case
+from provision.repair.workflow import repair_case, undo_repair
 from tests.support import natives
 from tests.support.world import PYTHON, SUBDIR
 
@@ -22,7 +23,6 @@ from tests.support.world import PYTHON, SUBDIR
 NEW = "GLIBCXX_3.4.99"
 OLD_VERSIONS = {"GLIBCXX_3.4": "_ZSt9terminatev"}
 NEW_VERSIONS = {**OLD_VERSIONS, NEW: "from_the_future"}
-YES = repair.Dialogue(dry_run=False, yes=True, as_json=False)
 TORCH_SYMBOL = "_ZN3c105Error4whatEv"
 
 
@@ -184,10 +184,10 @@ class Scene:
 
     def mend(self, *named, **variables):
         """The exit code of `repair --yes`, run in this process, where no package has to change."""
-        return repair.mend(self.case(*named, **variables), YES)
+        return repair_case(self.case(*named, **variables), lambda _: True, Progress()).exit_code
 
     def undo(self, force=False):
-        repair.undo(self.prefix, YES, force=force)
+        return undo_repair(self.prefix, force=force)
 
     def activated(self, **variables):
         return activated_variables(self.prefix, self.user.variables | variables)

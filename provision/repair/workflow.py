@@ -1,0 +1,168 @@
+"""The whole of `repair` and `repair --undo`, from plain values to a result."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from provision.core.errors import BadInput, ProvisionError, WorkFailed
+from provision.core.findings import Finding, has_error
+from provision.core.progress import Progress
+from provision.core.remedies import Remedy, next_step
+from provision.core.text import first_lines
+from provision.diagnose.doctor import TargetFor, probe_outside
+from provision.environment.installation import Installation
+from provision.environment.journal import Journal, journals
+from provision.repair import executor
+from provision.repair.case import Case
+from provision.repair.planner import Treatment, plan
+
+RepairStatus = Literal["unchanged", "planned", "declined", "repaired", "rolled-back", "undone"]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """One round of a repair, before it is applied."""
+
+    findings: tuple[Finding, ...]
+    changes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RepairResult:
+    prefix: Path
+    status: RepairStatus
+    changes: tuple[str, ...] = ()
+    # What doctor still finds.
+    findings: tuple[Finding, ...] = ()
+    verified: tuple[str, ...] = ()
+    # Why the repair was rolled back.
+    failures: tuple[str, ...] = ()
+    # The errors and warnings that are left, except those that the proposed changes are meant to fix.
+    left_for_user: tuple[Finding, ...] = ()
+    needs_reactivation: bool = False
+    exit_code: int = 0
+    is_undo: bool = False
+    earlier_repair_remains: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        report = {"prefix": str(self.prefix), "status": self.status, "changes": list(self.changes)}
+        if self.is_undo:
+            return report
+        findings = [finding.as_json() for finding in self.findings]
+        return report | {"findings": findings, "verified": [*self.verified], "failures": [*self.failures]}
+
+
+def repair_environment(
+    prefix: Path,
+    *,
+    target_for: TargetFor | None = None,
+    imports: Sequence[str] = (),
+    log: Path | None = None,
+    cuda_home: Path | None = None,
+    dry_run: bool = False,
+    preview: Callable[[Proposal], None] | None = None,
+    confirm: Callable[[Proposal], bool] | None = None,
+    progress: Progress | None = None,
+) -> RepairResult:
+    """`preview` sees each round, also in a dry run. Then `confirm` decides; without it the answer is yes."""
+    prefix, progress = Installation.at(prefix).prefix, progress or Progress()
+    host = probe_outside(prefix)
+    case = Case(prefix, host, target_for(host.target) if target_for else host.target, os.environ)
+    case = case.with_imports(imports).with_toolkit(cuda_home).with_log(log, progress)
+
+    def approve(treatment: Treatment) -> bool:
+        proposal = Proposal(tuple(treatment.mends), tuple(treatment.description))
+        if preview:
+            preview(proposal)
+        return not dry_run and (confirm is None or confirm(proposal))
+
+    if _interrupted(prefix):
+        _roll_back_interrupted(prefix, progress, has_consent=confirm is None and not dry_run)
+    return repair_case(case, approve, progress, dry_run=dry_run)
+
+
+def repair_case(
+    case: Case, approve: Callable[[Treatment], bool], progress: Progress, *, dry_run: bool = False
+) -> RepairResult:
+    subject = case.subject()
+    findings = case.findings(subject)
+    treatment = plan(subject, findings, progress)
+    if not treatment.steps:
+        unexplained = [] if dry_run else case.unexplained(findings)
+        result = RepairResult(case.prefix, "unchanged", findings=(*unexplained, *findings))
+    elif approve(treatment):
+        done = executor.mend(case, findings, treatment, approve, progress)
+        result = RepairResult(
+            case.prefix,
+            "rolled-back" if done.failures else "repaired",
+            tuple(done.changes),
+            tuple(done.findings),
+            tuple(done.verified),
+            tuple(done.failures),
+            needs_reactivation=done.changes_activation and not done.failures,
+        )
+    else:
+        status: RepairStatus = "planned" if dry_run else "declined"
+        result = RepairResult(case.prefix, status, tuple(treatment.description), tuple(findings))
+    blocked = {(one.code, one.summary): _blocked(one, error) for one, error in treatment.obstacles}
+    left = (*blocked.values(), *(one for one in result.findings if (one.code, one.summary) not in blocked))
+    proposed = [] if result.status == "repaired" else treatment.mends
+    for_user = tuple(one for one in left if one.severity != "info" and one not in proposed)
+    exit_code = int(has_error(left) or result.status in ("rolled-back", "declined"))
+    if any(isinstance(error, WorkFailed) for _, error in treatment.obstacles):
+        exit_code = WorkFailed.exit_code
+    return replace(result, findings=left, left_for_user=for_user, exit_code=exit_code)
+
+
+def _blocked(finding: Finding, error: ProvisionError) -> Finding:
+    wanted = finding.facts.get("install") or finding.facts.get("reinstall")
+    reason = (f"{wanted} cannot be installed here: {error.summary}", *first_lines(error.evidence, 8))
+    by_hand = Remedy(f"Install {wanted} yourself, together with the packages that are named above.")
+    return replace(finding, evidence=finding.evidence + reason, remedy=error.remedy if error.fix else by_hand)
+
+
+def undo_repair(prefix: Path, *, force: bool = False, dry_run: bool = False) -> RepairResult:
+    """Undoes the last repair. `force` overwrites the files that have changed since."""
+    prefix = Installation.at(prefix).prefix
+    if not journals(prefix):
+        return RepairResult(prefix, "unchanged", is_undo=True)
+    with executor.alone_in(prefix):
+        *earlier, journal = journals(prefix)
+        if not force:
+            _require_unchanged(journal)
+        if not dry_run:
+            journal.undo()
+    status: RepairStatus = "planned" if dry_run else "undone"
+    remains = bool(earlier) and not dry_run
+    return RepairResult(prefix, status, tuple(journal.steps), is_undo=True, earlier_repair_remains=remains)
+
+
+def _interrupted(prefix: Path) -> Journal | None:
+    return next((journal for journal in journals(prefix)[-1:] if not journal.is_finished), None)
+
+
+def _roll_back_interrupted(prefix: Path, progress: Progress, *, has_consent: bool) -> None:
+    """This changes files, so it needs the same consent as a repair."""
+    if not has_consent:
+        raise BadInput(
+            "An earlier repair was interrupted, so no new repair can be planned.",
+            code="repair-interrupted",
+            fix=Remedy("Undo it first:", next_step("repair", prefix=prefix, undo=True)),
+        )
+    with executor.alone_in(prefix):
+        if journal := _interrupted(prefix):
+            _require_unchanged(journal)
+            journal.undo()
+    progress.note("An earlier repair was interrupted. Its changes have been rolled back.")
+
+
+def _require_unchanged(journal: Journal) -> None:
+    if changed := journal.changed_since():
+        raise BadInput(
+            "Files have changed since that repair, and undoing it would overwrite them.",
+            first_lines(map(str, changed)),
+            code="changed-since-repair",
+            fix=Remedy("To undo anyway:", next_step("repair", prefix=journal.prefix, undo=True, force=True)),
+        )
