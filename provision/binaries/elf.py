@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -86,10 +87,8 @@ def newest(names: Iterable[str], family: str) -> Version | None:
     found = []
     for name in names:
         if name.startswith(f"{family}_"):
-            try:
+            with suppress(ValueError):
                 found.append(Version.parse(name[len(family) + 1 :]))
-            except ValueError:
-                continue
     return max(found, default=None)
 
 
@@ -99,7 +98,3 @@ def newest_defined(library: Path, family: str) -> Version | None:
         return newest(read_elf(library).defines, family)
     except (OSError, Malformed):
         return None
-
-
-def wants_executable_stack(library: Path) -> bool:
-    return read_elf(library).executable_stack

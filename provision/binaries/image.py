@@ -9,6 +9,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 PT_LOAD, PT_DYNAMIC, PT_GNU_STACK = 1, 2, 0x6474E551
@@ -16,7 +17,7 @@ _HEADER = struct.Struct("<18xH12xQQ8xH2xHH")
 _SEGMENT = struct.Struct("<IIQQ8xQ16x")
 _SECTION = struct.Struct("<I20xQQ24x")
 _DYNAMIC = struct.Struct("<qQ")
-_DT_STRTAB = 5
+_DT_NULL, _DT_STRTAB = 0, 5
 _LONGEST_READ = 64 * 2**20
 _LONGEST_TEXT = 2**16
 
@@ -69,13 +70,9 @@ class Image:
     @cached_property
     def dynamic(self) -> list[tuple[int, int]]:
         """Tags and values. Like the loader, this trusts the segments and ignores the sections."""
-        entries: list[tuple[int, int]] = []
-        for segment in [segment for segment in self.segments if segment.kind == PT_DYNAMIC][:1]:
-            for tag, value in self.rows(_DYNAMIC, segment.offset, segment.size // _DYNAMIC.size):
-                if tag == 0:
-                    break
-                entries.append((tag, value))
-        return entries
+        segment = next((segment for segment in self.segments if segment.kind == PT_DYNAMIC), None)
+        rows = self.rows(_DYNAMIC, segment.offset, segment.size // _DYNAMIC.size) if segment else ()
+        return list(takewhile(lambda row: row[0] != _DT_NULL, rows))
 
     @cached_property
     def tags(self) -> dict[int, int]:

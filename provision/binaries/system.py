@@ -5,7 +5,7 @@ import platform
 import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from itertools import takewhile
 
 from provision.core.versions import Version
 
@@ -63,20 +63,15 @@ def parse_cache(data: bytes) -> dict[str, list[str]]:
 
 
 def _levels() -> list[str]:
-    line = next(
-        (line for line in _read("/proc/cpuinfo", 8192).splitlines() if line.startswith(b"flags")), b""
-    )
-    flags, levels = set(line.decode(errors="replace").split()), []
-    for level, added in _X86_LEVELS.items():
-        if not added <= flags:
-            break
-        levels.append(level)
-    return levels[::-1]
+    """The x86-64 levels that this processor supports, highest first."""
+    lines = _read("/proc/cpuinfo", 8192).decode(errors="replace").splitlines()
+    flags = next((set(line.split()) for line in lines if line.startswith("flags")), set())
+    return list(takewhile(lambda level: _X86_LEVELS[level] <= flags, _X86_LEVELS))[::-1]
 
 
 def _read(path: str, most: int = -1) -> bytes:
     try:
-        with Path(path).open("rb") as file:
+        with open(path, "rb") as file:
             return file.read(most)
     except OSError:
         return b""

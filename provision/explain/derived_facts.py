@@ -46,8 +46,10 @@ def _loaded_copy(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
 
 def _package(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
     """The package at fault, and whether PyG's index has it."""
+    from provision.catalog import load_catalog
+
     package = facts.get("package") or facts.get("innermost_package", "")
-    is_pyg = re.fullmatch(r"torch.(scatter|sparse|cluster|spline.conv)|pyg.lib|torch_geometric", package)
+    is_pyg = package.replace("_", "-") in (*load_catalog().pyg_extensions, "torch-geometric")
     return {"package": package, "pyg": _yes(is_pyg), "not_pyg": _yes(not is_pyg)}
 
 

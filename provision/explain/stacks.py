@@ -59,7 +59,7 @@ def for_requirement(facts: Facts, environ: Mapping[str, str]) -> dict[str, objec
     if not asked:
         return {}
     cuda = Version.parse(f"{asked[2]}.{asked[3]}") if asked[2] else None
-    builds = _fitting(Recipe(cuda=cuda or "cpu", torch=Version.parse(asked[1])), {})
+    builds = _fitting(Recipe(cuda=cuda or "cpu").with_choices(torch=Version.parse(asked[1])), {})
     if not builds:
         return {}
     return {"stack_torch": asked[1], "stack_cuda": cuda or "cpu", "pythons": builds[0].pythons}
@@ -79,7 +79,7 @@ def _gpu(text: str) -> GpuModel | None:
 
 
 def _fitting(recipe: Recipe, environ: Mapping[str, str]) -> list[Build]:
-    without_index = environ.get("PROVISION_TORCH_INDEX", "").strip().lower() == "none"
-    sources = [source for source in Source if not (without_index and source == Source.PYTORCH)]
+    turned_off = {name for name, value in environ.items() if value.strip().lower() == "none"}
+    sources = [one for one in Source if not (one.wheel_index and one.wheel_index.variable in turned_off)]
     builds = Request(recipe, load_catalog(), sources).fitting_builds()
     return [build for build in builds if build.basis != "assumed"]

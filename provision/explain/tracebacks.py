@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from itertools import takewhile
 
 _PYTHON_FILE = re.compile(
     r"(?<![^\s'\"(`=:])(?P<root>[~/][^\s'\"(`:]{0,400}?)/lib(?:64)?/python(?P<python>\d\.\d{1,2})t?/"
@@ -16,6 +16,7 @@ _NOT_ENVIRONMENTS = re.compile(
 )
 # What `python -m` runs is the program, not an import.
 _MAIN_MODULE = re.compile(r"in _run_code\n(?:exec\(.*\n)?File .* in <module>")
+_MODULE_NAME = re.compile(r"(?!__init__$)[A-Za-z_]\w*", re.ASCII)
 _START = "Traceback (most recent call last)"
 _ERROR_LINE = re.compile(r"^[\w.]+(?:Error|Exception): ", re.MULTILINE)
 
@@ -38,7 +39,7 @@ def read_traceback(before: str, message: str, after: str) -> tuple[dict[str, str
     packages = [_module(file["file"]).partition(".")[0] for file in files if file["site"]]
     # torch loads other packages' libraries, so its frames come last whoever is at fault.
     packages.sort(key=lambda package: package != "torch")
-    imports = tuple(_failed_imports(files))
+    imports = _failed_imports(files)
     facts = {
         "prefix": environment_of(frames + message) or environment_of(before) or environment_of(after),
         "modules": ",".join(imports),
@@ -54,18 +55,17 @@ def _own_frames(before: str) -> str:
     return _MAIN_MODULE.sub("", frames[max(ended, default=0) :])
 
 
-def _failed_imports(files: list[re.Match[str]]) -> Iterator[str]:
+def _failed_imports(files: list[re.Match[str]]) -> tuple[str, ...]:
     """The outermost module of each package: `scipy` alone may import where `scipy.linalg` does not."""
     modules = [_module(file["file"]) for file in files if file["importing"]]
     if not any(modules):
         libraries = [file["file"] for file in files if file["site"] and ".so" in file["file"]]
         libraries = [library for library in libraries if "/../../../" not in library]
         modules = [_module(library).partition(".")[0] for library in libraries]
-    seen = set()
+    by_package: dict[str, str] = {}
     for module in filter(None, modules):
-        if (package := module.partition(".")[0]) not in seen:
-            seen.add(package)
-            yield module
+        by_package.setdefault(module.partition(".")[0], module)
+    return tuple(by_package.values())
 
 
 def _module(file: str) -> str:
@@ -73,11 +73,4 @@ def _module(file: str) -> str:
     if not folders and name.startswith("lib") and ".cpython" not in name and ".so" in name:
         return ""
     parts = [*folders, name.partition(".")[0]]
-    if "__main__" in parts:
-        return ""
-    names = []
-    for part in parts:
-        if part == "__init__" or not re.fullmatch(r"[A-Za-z_]\w*", part, re.ASCII):
-            break
-        names.append(part)
-    return ".".join(names)
+    return "" if "__main__" in parts else ".".join(takewhile(_MODULE_NAME.fullmatch, parts))

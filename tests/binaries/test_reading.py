@@ -11,7 +11,7 @@ from elftools.elf.elffile import ELFFile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provision.binaries.elf import newest_defined, read_elf, wants_executable_stack
+from provision.binaries.elf import newest_defined, read_elf
 from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import Malformed
 from provision.binaries.symbols import read_symbols
@@ -64,7 +64,7 @@ def test_symbols_agree_with_pyelftools(sample):
 @pytest.mark.parametrize("wanted", [True, False])
 def test_the_stack_flag(tmp_path, wanted):
     path = natives.library(tmp_path / "lib.so", flags=["-z", "execstack" if wanted else "noexecstack"])
-    assert wants_executable_stack(path) == wanted
+    assert read_elf(path).executable_stack == wanted
 
 
 def test_an_architecture_of_a_few_kernels_does_not_count(tmp_path):

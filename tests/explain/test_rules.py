@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from provision.catalog import load_catalog
 from provision.cli.app import app
 from provision.core.remedies import NextStep
 from provision.explain import phrases
@@ -13,6 +14,7 @@ from provision.explain.derived_facts import STEPS
 from provision.explain.patterns import Pattern
 from provision.explain.prefilter import Phrases, Vocabulary
 from provision.explain.rules import load_rules
+from tests.support.logs import explain_text
 
 RULES = load_rules().rules
 CODES = {rule.code for rule in RULES}
@@ -50,6 +52,12 @@ def test_no_sentence_spells_a_provision_command():
     command = re.compile(rf"provision (?:{'|'.join(typer.main.get_command(app).commands)})\b")
     sentences = [text for rule in RULES for text in (*rule.summary, *rule.notes, *rule.advice)]
     assert [text for text in sentences if command.search(text)] == []
+
+
+def test_the_rules_know_every_pyg_extension_of_the_catalog():
+    for name in load_catalog().pyg_extensions:
+        (finding,) = explain_text(f"PyTorch and {name} were compiled with different CUDA versions", {})
+        assert (finding.code, finding.facts["package"]) == ("pyg-cuda-mismatch", name)
 
 
 def test_a_training_log_wakes_no_rule():
