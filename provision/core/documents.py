@@ -39,9 +39,12 @@ _ESCAPED_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
+def encoding_from_bom(data: bytes) -> str | None:
+    return next((name for bom, name in _BOMS if data.startswith(bom)), None)
+
+
 def decode(data: bytes) -> str:
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
-    return re.sub(r"\r\n?", "\n", data.decode(encoding))
+    return re.sub(r"\r\n?", "\n", data.decode(encoding_from_bom(data) or "utf-8-sig"))
 
 
 def read_text(path: Path) -> str:
