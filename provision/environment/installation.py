@@ -1,4 +1,4 @@
-"""The layout of a conda environment or a venv, whoever made it."""
+"""Reads a conda environment or a venv, whichever tool made it. Damaged files never raise an error."""
 
 import os
 import re
@@ -8,13 +8,15 @@ from functools import cached_property
 from pathlib import Path
 
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy, next_step
 from provision.core.text import read_text
-from provision.environment.inventory import conda_records
-from provision.environment.packages import CondaPackage
+from provision.environment.packages import CondaPackage, Distribution, wheels_in
 
 
 @dataclass(frozen=True)
 class Installation:
+    """Each part is read once, on first use. After changing the environment, make a new Installation."""
+
     prefix: Path
 
     @classmethod
@@ -24,7 +26,10 @@ class Installation:
             raise BadInput(
                 f"There is no environment at {prefix}.",
                 ["It has no conda-meta, no pyvenv.cfg and no bin/python that can be read."],
-                fix="Name one with -p PREFIX or -n NAME; `conda env list` and `provision list` show them.",
+                code="environment-not-found",
+                fix=Remedy(
+                    "Name one with -p PREFIX or -n NAME. To list them:", "conda env list", next_step("list")
+                ),
             )
         return found
 
@@ -41,14 +46,23 @@ class Installation:
         return dict(re.findall(r"^([\w-]+) *= *(.*)", read_text(self.prefix / "pyvenv.cfg"), re.MULTILINE))
 
     @cached_property
+    def python_folders(self) -> list[Path]:
+        """Every lib/pythonX.Y, oldest first. An upgrade leaves the old folder behind."""
+        # conda adds python3.1 as a link to python3.10 or later.
+        folders = (path for path in self.prefix.glob("lib/python[23].*") if not path.is_symlink())
+        return sorted(folders, key=lambda path: (len(path.name), path.name))
+
+    @cached_property
+    def sites(self) -> list[Path]:
+        return [site for folder in self.python_folders if os.path.isdir(site := folder / "site-packages")]
+
+    @cached_property
     def python_name(self) -> str:
-        """Like python3.11. An upgrade leaves the old folder behind, and conda links python3.1 to the new."""
+        """Like python3.11."""
         program = os.path.basename(os.path.realpath(self.python))
-        folders = [path.parent for path in self.prefix.glob("lib/python[23].*/site-packages")]
-        names = sorted((path.name for path in folders if not path.is_symlink()), key=lambda n: (len(n), n))
-        return next(
-            (name for name in names if name.rstrip("t") == program.rstrip("t")), [program, *names][-1]
-        )
+        names = [site.parent.name for site in self.sites]
+        matching = (name for name in names if name.rstrip("t") == program.rstrip("t"))
+        return next(matching, names[-1] if names else program)
 
     @property
     def site(self) -> Path:
@@ -93,7 +107,14 @@ class Installation:
 
     @cached_property
     def conda(self) -> dict[str, CondaPackage]:
-        return {name: CondaPackage(name, path) for name, path in conda_records(self.prefix).items()}
+        records = sorted((self.prefix / "conda-meta").glob("*.json"))
+        return {package.name: package for package in map(CondaPackage.from_record, records)}
+
+    @cached_property
+    def wheels(self) -> dict[str, Distribution]:
+        """From every site-packages. Where two have the same name, the current Python's is used."""
+        sites = sorted(self.sites, key=lambda site: site == self.site)
+        return {name: wheel for site in sites for name, wheel in wheels_in(site).items()}
 
     @cached_property
     def conda_owners(self) -> dict[str, CondaPackage]:
@@ -102,6 +123,23 @@ class Installation:
 
     def conda_owner(self, path: str | Path) -> CondaPackage | None:
         return self.conda_owners.get(os.path.relpath(path, self.prefix))
+
+    def is_from_conda(self, distribution: Distribution) -> bool:
+        """Whether conda installed it here, and pip has not replaced it since."""
+        folder, installer = distribution.folder, distribution.installer
+        if not (self.is_conda and folder.is_relative_to(self.prefix)):
+            return False
+        if installer == "conda":
+            return True
+        # Searching the text is much faster than parsing every record.
+        listed = f"site-packages/{folder.name}"
+        owners = (package for package in self.conda.values() if listed in read_text(package.record_file))
+        if not installer:
+            return any(owners)
+        # Some conda packages keep the INSTALLER file of the pip that built them.
+        entries = (entry for package in owners for entry in package.path_entries(f"{listed}/INSTALLER"))
+        size = (folder / "INSTALLER").stat().st_size
+        return any(entry.get("size_in_bytes") in (None, size) for entry in entries)
 
     def holds(self, path: str) -> bool:
         return path.startswith(f"{self.prefix}/")

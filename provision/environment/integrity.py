@@ -1,16 +1,66 @@
-"""Whether the libraries of a conda package are still the ones that conda installed."""
+"""Checks that a package's files are still the ones that were installed."""
 
-import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
+from provision.core.files import file_digest
 from provision.environment.installation import Installation
-from provision.environment.packages import CondaPackage
+from provision.environment.packages import CondaPackage, Distribution
 
 _LIBRARY = re.compile(r"\.so(\.[0-9.]+)?$")
 _LARGEST_HASHED = 64 * 2**20
+
+
+def files_match(root: Path, sizes: Iterable[tuple[str, int | None]]) -> bool:
+    """Whether each file exists, and has its size where one is given.
+
+    On NFS each system call is a round trip, so files without a size share one listing of their folder.
+    """
+    unsized: defaultdict[str, set[str]] = defaultdict(set)
+    try:
+        top = os.open(root, os.O_RDONLY)
+        try:
+            for path, size in sizes:
+                if size is None:
+                    folder, _, name = path.rpartition("/")
+                    unsized[folder].add(name)
+                elif os.stat(path, dir_fd=top).st_size != size:
+                    return False
+        finally:
+            os.close(top)
+        return all(_all_in(os.path.join(root, folder), names) for folder, names in unsized.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _all_in(folder: str, names: set[str]) -> bool:
+    # Listing all of site-packages for each package's one file there would take quadratic time.
+    unseen = names.difference(os.listdir(folder)) if len(names) > 4 else names
+    return all(os.path.lexists(f"{folder}/{name}") for name in unseen)
+
+
+def conda_package_is_complete(prefix: Path, package: CondaPackage) -> bool:
+    libraries = (entry for entry in package.path_entries(".so") if entry.get("path_type") == "hardlink")
+    sizes = {entry["_path"]: entry.get("size_in_bytes") for entry in libraries}
+    return _is_complete(prefix, package.files, sizes)
+
+
+def wheel_is_complete(wheel: Distribution) -> bool:
+    return bool(wheel.files) and _is_complete(wheel.folder.parent, wheel.files, wheel.files)
+
+
+def _is_complete(root: Path, paths: Iterable[str], sizes: dict[str, int | None]) -> bool:
+    """Only a library must also have its size. Any other file may hold the user's own edit."""
+    expected = (
+        (path, sizes.get(path) if ".so" in path and _LIBRARY.search(path) else None)
+        for path in paths
+        if not path.endswith(".pyc")
+    )
+    return files_match(root, expected)
 
 
 def altered_libraries(
@@ -55,8 +105,9 @@ def _problem(installation: Installation, path: str, entry: dict[str, Any], insta
         and status.st_mtime_ns > installed
         and status.st_size <= _LARGEST_HASHED
         and os.path.isfile(path)
+        and file_digest(Path(path)) != expected
     ):
-        return "" if _sha256(path) == expected else "does not have the SHA-256 that conda-meta records"
+        return "does not have the SHA-256 that conda-meta records"
     return ""
 
 
@@ -70,11 +121,3 @@ def _link_problem(installation: Installation, path: str, was_link: bool, size: o
     if (was_link and is_conda_file) or os.path.getsize(real) == size or not (size or was_link):
         return ""
     return f"is a link to {real}, which conda did not put there"
-
-
-def _sha256(path: str) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()

@@ -1,20 +1,16 @@
-"""What is really in an environment, and what that lacks of a lock."""
+"""Compares an environment with a lock."""
 
-import csv
-import json
-import os
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from provision.core.specs import pip_name
-from provision.environment.presence import sizes_hold
+from provision.core.text import read_text
+from provision.environment.installation import Installation
+from provision.environment.integrity import conda_package_is_complete, wheel_is_complete
+from provision.environment.packages import Distribution, wheels_in
 from provision.environment.state import State
 from provision.lockfile.model import Lock, Package
-
-_LIBRARY = re.compile(r"\.so(\.\d+)*$")
 
 
 @dataclass(frozen=True)
@@ -28,72 +24,52 @@ class Work:
         return any(vars(self).values())
 
 
-def site_packages(prefix: Path, lock: Lock) -> Path:
+def _locked_site(prefix: Path, lock: Lock) -> Path:
     return prefix / "lib" / f"python{lock.python}" / "site-packages"
 
 
-def conda_records(prefix: Path) -> dict[str, Path]:
-    return {path.stem.rsplit("-", 2)[0]: path for path in sorted((prefix / "conda-meta").glob("*.json"))}
+def conda_records(prefix: Path) -> dict[str, Path]:  # TRANSITIONAL
+    return {name: package.record_file for name, package in Installation(prefix).conda.items()}
 
 
-def distributions(site: Path) -> dict[str, Path]:
-    return {pip_name(path.name.partition("-")[0]): path for path in sorted(site.glob("*.dist-info"))}
+def distributions(site: Path) -> dict[str, Path]:  # TRANSITIONAL
+    return {name: wheel.folder for name, wheel in wheels_in(site).items()}
 
 
-def package_hash(package: Package) -> str:
-    return package.sha256 or package.md5
+def package_hash(package: Package) -> str:  # TRANSITIONAL
+    return package.checksum
 
 
 def work_needed(prefix: Path, lock: Lock, state: State, built_for: str) -> Work:
     """After an interrupted run or a move, no file can be trusted, so everything is installed again."""
     trusted = state.ready and state.prefix == str(prefix)
-    records, installed = conda_records(prefix), distributions(site_packages(prefix, lock))
+    # Each is removed from these as it is checked, so that only one list of files is in memory at a time.
+    conda_packages = Installation(prefix).conda if trusted else {}
+    distributions = wheels_in(_locked_site(prefix, lock)) if trusted else {}
+
+    def has_conda_package(locked: Package) -> bool:
+        found = conda_packages.pop(locked.name, None)
+        if not found or locked.checksum not in (found.record.get("sha256"), found.record.get("md5")):
+            return False
+        return conda_package_is_complete(prefix, found)
+
+    def has_wheel(locked: Package) -> bool:
+        found = distributions.pop(locked.name, None)
+        if not found or state.pip.get(locked.name) != locked.sha256:
+            return False
+        # A build chooses its own version, and often appends a local part.
+        same = (
+            state.built_for == built_for if locked.is_source else _same_version(found.version, locked.version)
+        )
+        return same and wheel_is_complete(found)
+
     conda, wheels = lock.managed_by("conda"), lock.managed_by("pip")
-
-    def conda_is_whole(package: Package) -> bool:
-        return trusted and package.name in records and _conda_is_whole(prefix, records[package.name], package)
-
-    def wheel_is_whole(package: Package) -> bool:
-        same = trusted and state.pip.get(package.name) == package.sha256
-        same = same and (not package.is_source or state.built_for == built_for)
-        return same and package.name in installed and _wheel_is_whole(installed[package.name], package)
-
     return Work(
-        conda=tuple(package for package in conda if not conda_is_whole(package)),
-        wheels=tuple(package for package in wheels if not wheel_is_whole(package)),
+        conda=tuple(package for package in conda if not has_conda_package(package)),
+        wheels=tuple(package for package in wheels if not has_wheel(package)),
         conda_removals=tuple(sorted(state.conda.keys() - {package.name for package in conda})),
         wheel_removals=tuple(sorted(state.pip.keys() - {package.name for package in wheels})),
     )
-
-
-def _conda_is_whole(prefix: Path, record_file: Path, package: Package) -> bool:
-    try:
-        record = json.loads(record_file.read_bytes())
-    except ValueError:
-        return False
-    paths = record.get("paths_data", {}).get("paths", ())
-    sizes = {
-        path["_path"]: path.get("size_in_bytes")
-        for path in paths
-        if ".so" in path["_path"] and path.get("path_type") == "hardlink"
-    }
-    files = ((path, sizes.get(path)) for path in record.get("files", ()))
-    return package_hash(package) in (record.get("sha256"), record.get("md5")) and _all_there(prefix, files)
-
-
-def _wheel_is_whole(dist_info: Path, package: Package) -> bool:
-    version = dist_info.name.removesuffix(".dist-info").partition("-")[2]
-    # A build chooses its own version, and often appends a local part.
-    if not package.is_source and not _same_version(version, package.version):
-        return False
-    try:
-        with (dist_info / "RECORD").open(newline="", encoding="utf-8") as record:
-            return _all_there(
-                dist_info.parent,
-                ((row[0], int(row[2]) if row[2] else None) for row in csv.reader(record) if len(row) == 3),
-            )
-    except (OSError, ValueError):
-        return False
 
 
 def _same_version(one: str, other: str) -> bool:
@@ -104,57 +80,31 @@ def _same_version(one: str, other: str) -> bool:
     return canonicalize_version(one) == canonicalize_version(other)
 
 
-def _all_there(root: Path, files: Iterable[tuple[str, int | None]]) -> bool:
-    """A library must also have its size. Any other file may hold the user's own edit."""
-    return sizes_hold(
-        root,
-        (
-            (path, size if size is not None and _LIBRARY.search(path) else None)
-            for path, size in files
-            if not path.endswith(".pyc")
-        ),
-    )
-
-
-def about_to_be_lost(prefix: Path, lock: Lock, state: State, work: Work) -> list[str]:
-    """Wheels installed by hand that the lock overrides, or that belong to a Python which is leaving."""
-    lost, records = [], conda_records(prefix).values()
-    for site in (
-        {path.resolve() for path in prefix.glob("lib/python3.*/site-packages")} if state.ready else ()
-    ):
-        stays = site == site_packages(prefix, lock)
-        is_leaving = not stays and (prefix / "bin" / site.parent.name).exists()
-        for name, dist_info in distributions(site).items():
-            version = dist_info.name.removesuffix(".dist-info").partition("-")[2]
-            locked = next((one for one in work.wheels if one.name == name and not one.is_source), None)
-            replaced = stays and locked and state.pip.get(name) == locked.sha256 and locked.version != version
-            if replaced or (is_leaving and name not in state.pip and not _is_condas(dist_info, records)):
-                lost.append(f"{name} {version}")
-    return lost
+def manual_installs_to_replace(prefix: Path, lock: Lock, state: State, work: Work) -> Iterator[Distribution]:
+    """Manually installed wheels that the lock overrides, or whose Python is about to be replaced."""
+    installation, locked_site = Installation(prefix), _locked_site(prefix, lock)
+    wheels = wheels_in(locked_site)
+    for locked in (package for package in work.wheels if not package.is_source):
+        found = wheels.get(locked.name)
+        if found and state.pip.get(locked.name) == locked.sha256 and found.version != locked.version:
+            yield found
+    for site in installation.sites:
+        if site != locked_site and (prefix / "bin" / site.parent.name).exists():
+            unknown = (wheel for name, wheel in wheels_in(site).items() if name not in state.pip)
+            yield from (wheel for wheel in unknown if not installation.is_from_conda(wheel))
 
 
 def installed_by_hand(prefix: Path, lock: Lock, local: Collection[Path]) -> list[str]:
-    """With their versions. They are the user's, so they are reported and never removed."""
-    records, locked = conda_records(prefix), {package.name for package in lock.packages}
-    found = [" ".join(path.stem.rsplit("-", 2)[:2]) for name, path in records.items() if name not in locked]
-    for name, dist_info in distributions(site_packages(prefix, lock)).items():
-        if (
-            name not in locked
-            and not _is_condas(dist_info, records.values())
-            and not _is_local(dist_info, local)
-        ):
-            found.append(f"{name} {dist_info.name.removesuffix('.dist-info').partition('-')[2]}")
-    return found
+    """Names with versions. These packages are the user's, so they are reported and never removed."""
+    installation, locked = Installation(prefix), {package.name for package in lock.packages}
+    wheels = [
+        str(wheel)
+        for name, wheel in wheels_in(_locked_site(prefix, lock)).items()
+        if name not in locked and not _is_local(wheel, local) and not installation.is_from_conda(wheel)
+    ]
+    return [*(str(package) for name, package in installation.conda.items() if name not in locked), *wheels]
 
 
-def _is_condas(dist_info: Path, records: Iterable[Path]) -> bool:
-    installer = dist_info / "INSTALLER"
-    if installer.is_file() and installer.read_bytes().strip() == b"conda":
-        return True
-    return any(os.fsencode(f"/{dist_info.name}/") in record.read_bytes() for record in records)
-
-
-def _is_local(dist_info: Path, local: Collection[Path]) -> bool:
-    origin = dist_info / "direct_url.json"
-    text = unquote(origin.read_text(errors="replace")) if origin.is_file() else ""
-    return any(f'"file://{path}"' in text for path in local)
+def _is_local(wheel: Distribution, local: Collection[Path]) -> bool:
+    origin = unquote(read_text(wheel.folder / "direct_url.json"))
+    return any(f'"file://{path}"' in origin for path in local)

@@ -4,25 +4,25 @@ No file is ever written in place: a new one takes its name. A hard link to the o
 backup, and no write reaches a package cache. The journal is on disk before the change that it describes.
 """
 
-import hashlib
-import json
 import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from provision.core.errors import BadInput
+from provision.core.files import file_digest
+from provision.core.records import read_record, record_text
+from provision.core.remedies import Remedy, next_step
 from provision.environment.state import OWN_FOLDER
 
-JOURNAL_FORMAT = 1
 JOURNALS = f"{OWN_FOLDER}/repairs"
 _LARGEST_HASHED = 2**20
 
 
 @dataclass
-class _Record:
+class _JournalRecord:
     # What the repair did, in words.
     steps: list[str] = field(default_factory=list)
     # Paths are from the prefix, or absolute for a project's files. Each has the name of its backup, or None
@@ -40,7 +40,10 @@ class Journal:
     def __init__(self, prefix: Path, folder: Path) -> None:
         self.prefix, self.folder = prefix, folder
         self._file = folder / "journal.json"
-        self._record = self._read()
+        advice = (
+            f"That repair cannot be undone. The earlier files are in saved/. To go on, move {folder} away."
+        )
+        self._record = read_record(self._file, _JournalRecord, if_damaged=advice) or _JournalRecord()
 
     @classmethod
     def begin(cls, prefix: Path) -> "Journal":
@@ -50,24 +53,10 @@ class Journal:
         (folder / "saved").mkdir(parents=True)
         return cls(prefix, folder)
 
-    def _read(self) -> _Record:
-        try:
-            stored = json.loads(self._file.read_bytes())
-            if stored.pop("version") > JOURNAL_FORMAT:
-                raise BadInput(f"{self._file} was written by a newer provision.", fix="Upgrade provision.")
-            return _Record(**stored)
-        except FileNotFoundError:
-            return _Record()
-        except (ValueError, KeyError, TypeError, AttributeError):
-            raise BadInput(
-                f"{self._file} is damaged, so that repair cannot be undone.",
-                fix=f"The earlier files are in saved/ beside it. To go on, move {self.folder} away.",
-            ) from None
-
     def _save(self) -> None:
         partial = self.folder / "journal.partial"
         with partial.open("w") as file:
-            json.dump({"version": JOURNAL_FORMAT, **asdict(self._record)}, file, indent=1)
+            file.write(record_text(self._record))
             file.flush()
             os.fsync(file.fileno())
         partial.replace(self._file)
@@ -203,7 +192,10 @@ def require_inside(prefix: Path, path: Path) -> Path:
     if not real.is_relative_to(prefix) or path.name == "..":
         raise BadInput(
             f"The repair would have to change {real}, which is outside the environment.",
-            fix="Make that change by hand, as `provision doctor` describes it.",
+            code="outside-environment",
+            fix=Remedy(
+                "Make that change by hand, as doctor describes it:", next_step("doctor", prefix=prefix)
+            ),
         )
     return real
 
@@ -242,4 +234,4 @@ def _fingerprint(path: Path) -> str:
     if not path.is_file():
         return "absent"
     size = path.stat().st_size
-    return f"{size} bytes" if size > _LARGEST_HASHED else hashlib.sha256(path.read_bytes()).hexdigest()
+    return f"{size} bytes" if size > _LARGEST_HASHED else file_digest(path)

@@ -1,6 +1,7 @@
 """What conda and pip have recorded of the packages in an environment."""
 
 import csv
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -39,12 +40,20 @@ def allows(spec: str, version: str) -> bool:
 
 @dataclass(frozen=True)
 class CondaPackage:
+    """A damaged record reads as an empty one."""
+
     name: str
+    version: str
+    build: str
     record_file: Path
 
-    @property
-    def version(self) -> str:
-        return [*self.record_file.stem.rsplit("-", 2), ""][1]
+    @classmethod
+    def from_record(cls, record_file: Path) -> "CondaPackage":
+        name, version, build, *_ = *record_file.stem.rsplit("-", 2), "", ""
+        return cls(name, version, build, record_file)
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
 
     @cached_property
     def record(self) -> dict[str, Any]:
@@ -64,8 +73,11 @@ class CondaPackage:
         entries = data.get("paths") if isinstance(data, dict) else None
         if not isinstance(entries, list) or not entries:
             entries = [{"_path": path} for path in self.files]
-        named = (entry for entry in entries if type(entry) is dict and type(entry.get("_path")) is str)
-        return (entry for entry in named if containing in entry["_path"])
+        return (
+            entry
+            for entry in entries
+            if type(entry) is dict and type(path := entry.get("_path")) is str and containing in path
+        )
 
 
 @dataclass(frozen=True)
@@ -105,21 +117,23 @@ class Distribution:
 
     @cached_property
     def files(self) -> dict[str, int | None]:
-        """Sizes, by path from site-packages."""
+        """Sizes, by path from site-packages. Empty if RECORD is missing or damaged."""
+        rows = csv.reader(io.StringIO(read_text(self.folder / "RECORD"), newline=""))
         try:
-            rows = [
-                [*row, "", ""] for row in csv.reader(read_text(self.folder / "RECORD").splitlines()) if row
-            ]
-        except csv.Error:
+            return {row[0]: int(row[2]) if row[2:] and row[2].isdecimal() else None for row in rows if row}
+        except (csv.Error, ValueError):
             return {}
-        return {row[0]: int(row[2]) if re.fullmatch("[0-9]{1,15}", row[2]) else None for row in rows}
 
 
 def distributions_in(site: Path) -> list[Distribution]:
-    """One name can come twice: that is a fault to find."""
+    """One name can appear twice, which doctor reports."""
     try:
         names = sorted(os.listdir(site))
     except OSError:
         return []
     parts = (re.fullmatch(r"(\w[^-]*)-([^-]+)(?:-.*)?\.(?:dist|egg)-info", name) for name in names)
     return [Distribution(pip_name(found[1]), found[2], site / found[0]) for found in parts if found]
+
+
+def wheels_in(site: Path) -> dict[str, Distribution]:
+    return {found.name: found for found in distributions_in(site) if found.folder.suffix == ".dist-info"}

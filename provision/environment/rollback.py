@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from provision.environment.prefixes import unregister
 from provision.environment.state import OWN_FOLDER, read_state, state_file
 
 
@@ -48,6 +49,15 @@ def recover(prefix: Path) -> None:
         old_record.replace(record)
     kept.rename(partial)
     shutil.rmtree(partial, ignore_errors=True)
+
+
+def erase(prefix: Path) -> None:
+    """Deletes an environment. Its state goes last, so that an interrupted removal can be run again."""
+    _clear(prefix, {str(prefix / OWN_FOLDER)})
+    state_file(prefix).unlink(missing_ok=True)
+    # On NFS the open lock file keeps its folder. A prefix with only that in it counts as vacant.
+    shutil.rmtree(prefix, ignore_errors=True)
+    unregister(prefix)
 
 
 def _not_copied(prefix: Path) -> set[str]:

@@ -1,19 +1,20 @@
 """What provision records inside an environment that it made."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from provision.core import files
-from provision.core.errors import BadInput
+from provision.core.records import read_record, record_text
+from provision.core.remedies import Remedy, next_step
 
-STATE_FORMAT = 1
 OWN_FOLDER = "etc/provision"
 
 
 @dataclass(frozen=True)
 class State:
+    """Add no field: the first release rejects a state.json with a key that it does not know."""
+
     project: str
     prefix: str
     # False from before the first change until after the last.
@@ -41,22 +42,9 @@ def state_file(prefix: Path) -> Path:
 
 def read_state(prefix: Path) -> State | None:
     """None for anything that provision did not make."""
-    path = state_file(prefix)
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored.pop("version") > STATE_FORMAT:
-            raise BadInput(f"{prefix} was made by a newer provision.", fix="Upgrade provision.")
-        return State(**stored)
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise BadInput(
-            f"{path} is damaged, so provision cannot tell whose environment this is.",
-            fix=f"If it is yours, delete {prefix} and run: provision create",
-        ) from None
+    advice = f"Its owner is unknown. If the environment is yours, delete {prefix} and run:"
+    return read_record(state_file(prefix), State, if_damaged=Remedy(advice, next_step("create")))
 
 
 def write_state(state: State) -> None:
-    files.write(
-        state_file(Path(state.prefix)), json.dumps({"version": STATE_FORMAT, **asdict(state)}, indent=1)
-    )
+    files.write(state_file(Path(state.prefix)), record_text(state))

@@ -1,10 +1,9 @@
 """Decides what activation changes, and writes the scripts."""
 
-import json
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,10 @@ from provision import __version__
 from provision.catalog import Build
 from provision.catalog.model import Workaround
 from provision.core import files
+from provision.core.errors import BadInput
 from provision.core.files import Authorship
 from provision.core.quoting import InActivePrefix
+from provision.core.records import read_record, record_text
 from provision.environment.state import OWN_FOLDER
 from provision.host.toolkits import Toolkit
 from provision.install.libraries import exposed_libraries
@@ -54,7 +55,7 @@ class Activation:
             home = self.toolkit.home
             nvcc = home / "bin" / "nvcc"
             yield from (Change("set", name, home, needs=nvcc) for name in ("CUDA_HOME", "CUDA_PATH"))
-            if not _shares_its_bin(self.toolkit):
+            if not nvcc_wrapper(home):
                 yield Change("prepend", "PATH", nvcc.parent, needs=nvcc)
         elif self.own_nvcc:
             yield from (Change("set", name, prefix) for name in ("CUDA_HOME", "CUDA_PATH"))
@@ -68,9 +69,23 @@ class Activation:
             yield Change("prepend", "LIBRARY_PATH", cuda / "lib")
 
 
-def _shares_its_bin(toolkit: Toolkit) -> bool:
-    """A toolkit in /usr or in a conda environment: its bin first on PATH would hide our Python."""
-    return any((toolkit.home / "bin").glob("python*"))
+@dataclass(frozen=True)
+class _ScriptRecord:
+    # A digest of what the scripts were last rendered from.
+    inputs: str = ""
+    # Every change that they have ever made here, as its kind, name and value.
+    changes: list[list[Any]] = field(default_factory=list)
+
+
+def nvcc_wrapper(home: Path) -> str | None:
+    """A script to put on PATH in place of the toolkit's bin folder, or None if that folder will do.
+
+    The bin of a toolkit in /usr or in a conda environment would hide the environment's Python. A link would
+    not work, because nvcc looks for its headers beside the path that it was called by.
+    """
+    if any((home / "bin").glob("python*")):
+        return f'#!/bin/sh\nexec {shlex.quote(str(home / "bin" / "nvcc"))} "$@"\n'
+    return None
 
 
 def write_scripts(folder: Path, scripts: Mapping[str, str]) -> bool:
@@ -89,7 +104,7 @@ def write_scripts(folder: Path, scripts: Mapping[str, str]) -> bool:
 
 def install_activation(prefix: Path, activation: Activation, templates: Templates) -> bool:
     """Returns whether anything changed."""
-    extra = [*_nvcc_alone(prefix, activation.toolkit), *exposed_libraries(prefix, activation.build)]
+    extra = [*_wrapped_nvcc(prefix, activation.toolkit), *exposed_libraries(prefix, activation.build)]
     changes = activation.changes(prefix, extra)
     inputs = files.digest(repr([__version__, str(prefix), changes, templates.fingerprint()]))
     written = _written(prefix)
@@ -100,31 +115,31 @@ def install_activation(prefix: Path, activation: Activation, templates: Template
         *(prefix / OWN_FOLDER / name for name in hooks),
         *(prefix / "etc/conda" / name for name in SCRIPTS),
     ]
-    if written["inputs"] == inputs and all(map(os.path.exists, expected)):
+    if written.inputs == inputs and all(map(os.path.exists, expected)):
         return False
     # Only a folder's value is needed to undo a change.
     now = [[one.kind, one.name, str(one.value) if one.kind == "prepend" else ""] for one in changes]
-    retired = [entry for entry in written["changes"] if entry not in now]
+    retired = [entry for entry in written.changes if entry not in now]
     scripts = env_vars_scripts(templates, str(prefix), changes, [Change(*entry) for entry in retired])
     for name, (action, shell) in hooks.items():
         files.write(prefix / OWN_FOLDER / name, hook_script(templates, action, shell, prefix))
     changed = write_scripts(prefix / "etc" / "conda", scripts)
-    files.write(prefix / _RECORD, json.dumps({"version": 1, "inputs": inputs, "changes": now + retired}))
+    files.write(prefix / _RECORD, record_text(_ScriptRecord(inputs, now + retired)))
     return changed
 
 
-def _written(prefix: Path) -> dict[str, Any]:
-    """What the scripts were last made from, and every change that they have ever made here."""
-    nothing = {"inputs": "", "changes": []}
+def _written(prefix: Path) -> _ScriptRecord:
+    """A damaged record only means that the scripts are rendered again."""
     try:
-        return nothing | dict(json.loads((prefix / _RECORD).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        return nothing
+        return read_record(prefix / _RECORD, _ScriptRecord, if_damaged="") or _ScriptRecord()
+    except (OSError, BadInput) as error:
+        if isinstance(error, BadInput) and error.code != "file-damaged":
+            raise
+        return _ScriptRecord()
 
 
-def _nvcc_alone(prefix: Path, toolkit: Toolkit | None) -> Iterator[Change]:
-    if toolkit and toolkit.home != prefix and _shares_its_bin(toolkit):
-        nvcc, wrapper = toolkit.home / "bin" / "nvcc", prefix / OWN_FOLDER / "bin" / "nvcc"
-        # Not a link: nvcc looks for its headers beside the name that it was called by.
-        files.write(wrapper, f'#!/bin/sh\nexec {shlex.quote(str(nvcc))} "$@"\n', executable=True)
-        yield Change("prepend", "PATH", str(wrapper.parent), needs=nvcc)
+def _wrapped_nvcc(prefix: Path, toolkit: Toolkit | None) -> Iterator[Change]:
+    if toolkit and toolkit.home != prefix and (script := nvcc_wrapper(toolkit.home)):
+        folder = prefix / OWN_FOLDER / "bin"
+        files.write(folder / "nvcc", script, executable=True)
+        yield Change("prepend", "PATH", str(folder), needs=toolkit.home / "bin" / "nvcc")

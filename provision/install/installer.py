@@ -9,8 +9,10 @@ from pathlib import Path
 from provision.core import files, settings
 from provision.core.progress import Progress
 from provision.environment import prefixes
-from provision.environment.inventory import Work, about_to_be_lost, package_hash, work_needed
-from provision.environment.rollback import recover, restored_on_failure
+from provision.environment.inventory import Work, manual_installs_to_replace, work_needed
+from provision.environment.ownership import require_usable
+from provision.environment.prefix_lock import lock_prefix
+from provision.environment.rollback import erase, recover, restored_on_failure
 from provision.environment.state import State, read_state, write_state
 from provision.install.activation import Activation, install_activation
 from provision.install.origins import Origins
@@ -32,22 +34,28 @@ class Installer:
     activation: Activation
     origins: Origins
     progress: Progress
+    # The prefix that the project used last. It shows that a moved project owns its environment.
+    remembered: Path | None = None  # TRANSITIONAL: the default
 
     @cached_property
     def _templates(self) -> Templates:
         return Templates(self.project)
 
-    def bring_in_line(self) -> bool:
+    def bring_in_line(self) -> bool:  # TRANSITIONAL
+        return self.sync()
+
+    def sync(self) -> bool:
         """Returns whether anything changed. A failure leaves what was there before."""
-        prefixes.require_usable(self.prefix, self.project)
-        with prefixes.lock_prefix(self.prefix):
+        remembered = self.remembered or prefixes._remembered(self.project)  # TRANSITIONAL
+        require_usable(self.prefix, self.project, remembered)
+        with lock_prefix(self.prefix):
             recover(self.prefix)
             before = read_state(self.prefix)
             try:
                 changed = self._update(before or State(str(self.project), str(self.prefix)))
             except BaseException:
                 if before is None:
-                    prefixes.erase(self.prefix)
+                    erase(self.prefix)
                 raise
             prefixes.register(self.prefix)
         return changed
@@ -68,10 +76,11 @@ class Installer:
         conda = self.origins.located(work.conda)
         wheels = self.origins.located([package for package in work.wheels if not package.is_source])
         require_space([*conda, *wheels], self.prefix, self.progress, offline=self.origins.offline)
-        if lost := about_to_be_lost(self.prefix, self.lock, state, work):
+        if state.ready and (manual := list(manual_installs_to_replace(self.prefix, self.lock, state, work))):
+            names = ", ".join(map(str, manual))
             self.progress.note(
-                f"Installed by hand, and now giving way to the lock: {', '.join(lost)}. To keep one, "
-                "use --pip."
+                f"Replacing manually installed packages with the locked versions: {names}. "
+                "To keep one, use --pip."
             )
         wanted = replace(wanted, checked={})
         with (
@@ -103,8 +112,8 @@ class Installer:
             gpus=[str(gpu.capability) for gpu in self.recipe.target.gpus],
             compiles=self.activation.own_gxx,
             built_for=build_conditions(lock, self.activation),
-            conda={package.name: package_hash(package) for package in lock.managed_by("conda")},
-            pip={package.name: package_hash(package) for package in lock.managed_by("pip")},
+            conda={package.name: package.checksum for package in lock.managed_by("conda")},
+            pip={package.name: package.checksum for package in lock.managed_by("pip")},
             local=list(self.recipe.local),
         )
 
@@ -116,14 +125,12 @@ class Installer:
         # them.
         python_stays = (self.prefix / "bin" / f"python{self.lock.python}").exists()
         remove_wheels(self.prefix, work.wheel_removals if python_stays else list(state.pip))
-        with_conda = bool(work.conda or work.conda_removals)
-        summaries = [
-            *([_summary("conda package", work.conda, work.conda_removals)] if with_conda else []),
-            *([_summary("wheel", wheels, work.wheel_removals)] if wheels or work.wheel_removals else []),
-        ]
-        if summaries:
+        if removals := [*work.conda_removals, *work.wheel_removals]:
+            self.progress.step(f"Removing {', '.join(removals)}")
+        groups = {"conda package": work.conda, "wheel": wheels}
+        if summaries := [_summary(kind, packages) for kind, packages in groups.items() if packages]:
             self.progress.step(f"Installing {' and '.join(summaries)}")
-        if with_conda:
+        if work.conda or work.conda_removals:
             both_download = not self.origins.offline and not all(map(is_cached, work.conda))
             early = [wheel for wheel in wheels if both_download and not is_cached(wheel)]
             with fetching_meanwhile(early, self.lock, self.progress) if early else nullcontext():
@@ -141,13 +148,12 @@ class Installer:
         if sources:
             from provision.install.wheels import install_wheels
 
-            self.progress.step(f"Installing {_summary('source package', sources, ())}")
+            self.progress.step(f"Installing {_summary('source package', sources)}")
             install_wheels(self.prefix, list(map(builder.wheel_of, sources)), self.progress, offline=True)
         for package in local_packages(self.project, local):
             builder.install_local(package)
 
 
-def _summary(kind: str, installing: Sequence[Package], removing: Sequence[str]) -> str:
-    names = f" ({', '.join(package.name for package in installing)})" if 0 < len(installing) <= 4 else ""
-    removal = f", removing {', '.join(removing)}" if removing else ""
-    return f"{len(installing)} {kind}{'' if len(installing) == 1 else 's'}{names}{removal}"
+def _summary(kind: str, packages: Sequence[Package]) -> str:
+    names = f" ({', '.join(package.name for package in packages)})" if len(packages) <= 4 else ""
+    return f"{len(packages)} {kind}{'' if len(packages) == 1 else 's'}{names}"

@@ -1,12 +1,11 @@
 """Runs a conda package's post-link and pre-unlink scripts, as conda would."""
 
-import shutil
 from pathlib import Path
 from typing import Literal
 
 from provision.core import processes, settings
 from provision.core.errors import WorkFailed
-from provision.environment.variables import activated_variables
+from provision.environment.variables import activated_variables, script_shell
 
 
 def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link", "pre-unlink"]) -> None:
@@ -21,7 +20,7 @@ def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link"
         "PKG_BUILDNUM": build.rpartition("_")[2],
     }
     done = processes.run(
-        [shutil.which("bash") or "/bin/sh", script],
+        [script_shell(), script],
         cwd=prefix,
         env=variables,
         stderr=processes.STDOUT,
@@ -35,5 +34,6 @@ def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link"
         raise WorkFailed(
             f"The post-link script of {name} {version} failed with exit code {done.returncode}.",
             said.strip().splitlines()[-10:],
-            fix=f"Mend what it reports and run the command again, or choose another version of {name}.",
+            code="link-script-failed",
+            fix=f"Fix the error above and run the command again, or choose another version of {name}.",
         )

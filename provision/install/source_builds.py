@@ -74,7 +74,7 @@ class Builder:
                 facts = read_facts(source)
                 if source.is_dir():
                     # A build leaves its objects in place, where the next would reuse them for another torch.
-                    inside = package.git[1] if package.git else ""
+                    inside = package.git.subdirectory if package.git else ""
                     top = source.parents[len(Path(inside).parts) - 1] if inside else source
                     source = Path(shutil.copytree(top, scratch / "source", symlinks=True), inside)
                 self._run(

@@ -3,11 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from provision.catalog import Build
 from provision.core.specs import Manager
 from provision.core.versions import Version
+
+
+class GitSource(NamedTuple):
+    repository: str
+    subdirectory: str
 
 
 @dataclass(frozen=True)
@@ -25,10 +31,13 @@ class Package:
         return unquote(self.url.partition("?")[0].rpartition("/")[2])
 
     @property
-    def git(self) -> tuple[str, str] | None:
-        """The repository, and the folder in it that holds the package."""
+    def checksum(self) -> str:
+        return self.sha256 or self.md5
+
+    @property
+    def git(self) -> GitSource | None:
         found = re.fullmatch(r"git\+(.+)@[0-9a-f]{40,64}(?:#subdirectory=(.+))?", self.url)
-        return (found[1], unquote(found[2] or "")) if found else None
+        return GitSource(found[1], unquote(found[2] or "")) if found else None
 
     @property
     def is_source(self) -> bool:

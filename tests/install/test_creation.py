@@ -42,7 +42,7 @@ def test_deleted_files_and_replaced_packages_are_restored(user, world):
     (site_of(user) / "numpy-2.2.0.dist-info").rename(site_of(user) / "numpy-9.0.dist-info")
     said = create(user).err
     assert "1 conda package (pip)" in said
-    assert "giving way to the lock: numpy 9.0" in said
+    assert "locked versions: numpy 9.0" in said
     assert "2 wheels (numpy, torch)" in said
     assert python_says(user, "import torch; print(torch.__version__)") == "2.10.0"
     assert (prefix_of(user) / "share" / "pip.txt").exists()
@@ -196,7 +196,7 @@ def test_an_environment_of_a_newer_format_is_left_alone(user, world):
     create(user, *STACK)
     state = prefix_of(user) / "etc/provision/state.json"
     state.write_text(json.dumps(json.loads(state.read_text()) | {"version": 2}))
-    assert "newer provision" in create(user, expect=2).err
+    assert create(user, expect=2).error_code == "format-too-new"
 
 
 def test_run_passes_arguments_input_and_the_exit_code_through(user, world):

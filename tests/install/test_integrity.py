@@ -1,6 +1,6 @@
 import pytest
 
-from provision.environment.presence import sizes_hold
+from provision.environment.integrity import files_match
 
 
 @pytest.mark.parametrize("count", [1, 20])
@@ -11,16 +11,16 @@ def test_each_missing_or_resized_file_is_noticed_whether_or_not_its_folder_is_li
     root = tmp_path / "site"
     for path, _ in sizes:
         (root / path).write_text("text")
-    assert sizes_hold(root, sizes)
+    assert files_match(root, sizes)
     for path, size in sizes:
         (root / path).write_text("longer")
-        assert sizes_hold(root, sizes) == (size is None)
+        assert files_match(root, sizes) == (size is None)
         (root / path).unlink()
-        assert not sizes_hold(root, sizes)
+        assert not files_match(root, sizes)
         (root / path).write_text("text")
 
 
 def test_a_dangling_link_is_there_and_a_missing_root_is_not(tmp_path):
     (tmp_path / "link").symlink_to("nowhere")
-    assert sizes_hold(tmp_path, [("link", None)])
-    assert not sizes_hold(tmp_path / "gone", [])
+    assert files_match(tmp_path, [("link", None)])
+    assert not files_match(tmp_path / "gone", [])

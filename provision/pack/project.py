@@ -1,0 +1,74 @@
+"""Packs a project: chooses its files, and collects the wheels of its source packages."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from provision.core import files
+from provision.core.errors import BadInput
+from provision.core.progress import Progress
+from provision.core.remedies import Remedy, next_step
+from provision.environment.inventory import work_needed
+from provision.environment.state import read_state
+from provision.host.machine import probe
+from provision.install.origins import Origins
+from provision.install.source_builds import Builder, build_conditions
+from provision.install.toolchain import activation_for
+from provision.lockfile.model import Lock
+from provision.pack.reader import is_pack
+from provision.pack.writer import write_pack
+from provision.project.workspace import Workspace
+from provision.render.templates import FOLDER
+
+
+@dataclass(frozen=True)
+class PackResult:
+    path: Path
+    size: int
+    packages: int
+
+    def as_json(self) -> dict[str, str | int]:
+        return {"pack": str(self.path), "bytes": self.size, "packages": self.packages}
+
+
+def pack_project(workspace: Workspace, output: Path | None, progress: Progress) -> PackResult:
+    """`output` defaults to provision-pack.tar in the project."""
+    project, lock = workspace.project, workspace.saved_lock
+    if (reasons := [reason.text for reason in workspace.stale_reasons()]) or lock is None:
+        fix = Remedy("Run:", next_step("lock"))
+        raise BadInput("The lock is not current.", reasons, code="lock-not-current", fix=fix)
+    path = (output or project.folder / "provision-pack.tar").expanduser().absolute()
+    if path.exists() and not is_pack(path):
+        summary = f"{path} is not a pack, so it was not overwritten."
+        raise BadInput(summary, code="file-not-ours", fix="Choose another name with --output.")
+    files.require_writable(path.parent, "--output")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    project_files = [
+        project.recipe_file,
+        project.lock_file,
+        *(platform.environment_file for platform in workspace.every_platform()),
+        *sorted((project.folder / FOLDER).rglob("*")),
+    ]
+    built = _built_wheels(workspace, lock, progress)
+    progress.step(f"Packing {len(lock.packages)} packages for {lock.build.platform}")
+    write_pack(path, project.folder, filter(Path.is_file, project_files), lock, built, progress)
+    if workspace.recipe.local:
+        progress.note("The folders under `local` are not in the pack. Copy them too, and unpack beside them.")
+    return PackResult(path, path.stat().st_size, len(lock.packages))
+
+
+def _built_wheels(workspace: Workspace, lock: Lock, progress: Progress) -> dict[str, Path]:
+    """A build needs tools from the network, so a pack holds the wheels that were built here."""
+    sources = [package for package in lock.packages if package.is_source]
+    if not sources:
+        return {}
+    prefix, cuda_home = workspace.project.prefix(), workspace.project.local().cuda_home
+    activation = activation_for(lock.build, workspace.here, probe(), cuda_home)
+    state = read_state(prefix)
+    if not state or work_needed(prefix, lock, state, build_conditions(lock, activation)):
+        raise BadInput(
+            f"{', '.join(package.name for package in sources)} must be built before packing.",
+            code="not-built",
+            fix=Remedy(f"On a {lock.build.platform} machine, first run:", next_step("create")),
+        )
+    builder = Builder(prefix, lock, activation, Origins(lock), progress)
+    return {package.name: builder.wheel_file(package) for package in sources}
