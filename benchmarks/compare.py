@@ -1,4 +1,4 @@
-"""`make bench`: provision beside its peers on the same work. Rewrites the table and the chart in docs/."""
+"""`make bench`: compares provision with other tools. Rewrites the table and the chart in docs/."""
 
 import os
 import shutil
@@ -10,8 +10,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from measuring import Contender, Sample, in_turns
-from peers import BIN, Field, Tool
+from measuring import Contender, Sample, measure_alternately
+from peers import BIN, Tool, Tools
 
 DOCS = Path(__file__).parent.parent / "docs"
 BEGIN, END = "<!-- make bench -->\n", "<!-- end -->\n"
@@ -34,7 +34,7 @@ class Row:
         return self.target is not None and self.ratio > self.target
 
 
-def race(
+def compare(
     work: str,
     contenders: Mapping[str, Contender],
     targets: Mapping[str, float | None],
@@ -43,62 +43,66 @@ def race(
     warm_up: bool = True,
 ) -> list[Row]:
     print(f"{work}: ", end="", flush=True)
-    results = in_turns({name: contenders[name] for name in ("provision", *targets)}, rounds, warm_up=warm_up)
+    results = measure_alternately(
+        {name: contenders[name] for name in ("provision", *targets)}, rounds, warm_up=warm_up
+    )
     return [Row(work, peer, results["provision"], results[peer], target) for peer, target in targets.items()]
 
 
 def cuda_stack(root: Path, pixi: Path, rounds: int, facts: list[str]) -> Iterator[Row]:
-    field = Field(root, pixi, ["--cuda", "11.7", "--with-pyg"])
+    tools = Tools(root, pixi, ["--cuda", "11.7", "--with-pyg"])
     hand = "micromamba, then uv"
-    yield from race("lock, warm index", field.locking(), {"pixi": 0.75, "conda-lock": 0.33}, rounds)
-    cold = field.installing("env", "../cache")
-    yield from race(
+    yield from compare("lock, warm index", tools.locking(), {"pixi": 0.75, "conda-lock": 0.33}, rounds)
+    cold = tools.installing("env", "../cache")
+    yield from compare(
         "install, empty cache", cold, {hand: 0.9, "pixi": 1, "conda-lock": 0.33}, rounds, warm_up=False
     )
-    field.conda_lock.remove("env", "../cache")
-    field.pixi.remove(".pixi", "../cache")
-    warm = field.installing("env")
-    yield from race("install, warm cache", warm, {hand: 0.6}, rounds)
+    tools.conda_lock.remove("env", "../cache")
+    tools.pixi.remove(".pixi", "../cache")
+    warm = tools.installing("env")
+    yield from compare("install, warm cache", warm, {hand: 0.6}, rounds)
     importing = {
         name: replace(one, commands=[*one.commands, ["env/bin/python", "-c", "import torch"]])
         for name, one in warm.items()
     }
-    yield from race("the same, to the first `import torch`", importing, {hand: None}, rounds, warm_up=False)
+    yield from compare(
+        "the same, to the first `import torch`", importing, {hand: None}, rounds, warm_up=False
+    )
     examining = {
-        "provision": field.ours.doing([BIN / "provision", "doctor"]),
-        "collect_env": field.ours.doing(["env/bin/python", "-m", "torch.utils.collect_env"]),
+        "provision": tools.ours.contender([BIN / "provision", "doctor"]),
+        "collect_env": tools.ours.contender(["env/bin/python", "-m", "torch.utils.collect_env"]),
     }
-    yield from race("`doctor`", examining, {"collect_env": 0.25}, rounds)
-    before = disk_use(field.ours.root)
-    field.ours.doing([BIN / "provision", "create", "--no-check", "-p", "second"]).run()
+    yield from compare("`doctor`", examining, {"collect_env": 0.25}, rounds)
+    before = disk_use(tools.ours.root)
+    tools.ours.contender([BIN / "provision", "create", "--no-check", "-p", "second"]).run()
     facts.append(
-        f"A second environment with the same torch adds {disk_use(field.ours.root) / before - 1:.1%} "
+        f"A second environment with the same torch adds {disk_use(tools.ours.root) / before - 1:.1%} "
         "to the disk."
     )
 
 
 def cpu_stack(root: Path, pixi: Path, rounds: int) -> Iterator[Row]:
-    field = Field(
+    tools = Tools(
         root, pixi, ["--cuda", "cpu", "--source", "conda-forge", "--without", "torchvision,torchaudio"]
     )
-    field.locking()["pixi"].run()
-    yield from race(
-        "conda only, empty cache", field.installing("env", "../cache"), {"pixi": 1}, rounds, warm_up=False
+    tools.locking()["pixi"].run()
+    yield from compare(
+        "conda only, empty cache", tools.installing("env", "../cache"), {"pixi": 1}, rounds, warm_up=False
     )
-    yield from race("conda only, warm cache", field.installing("env"), {"pixi": 1}, rounds)
-    yield from race(
-        "conda only, nothing to do", field.installing(), {"micromamba": 0.1, "pixi": None}, rounds
+    yield from compare("conda only, warm cache", tools.installing("env"), {"pixi": 1}, rounds)
+    yield from compare(
+        "conda only, nothing to do", tools.installing(), {"micromamba": 0.1, "pixi": None}, rounds
     )
 
 
-def starting(tool: Tool, rounds: int) -> Iterator[Row]:
+def start_up(tool: Tool, rounds: int) -> Iterator[Row]:
     (tool.folder / "log").write_text("RuntimeError: CUDA error: no kernel image is available for execution\n")
     for words in ("plan --gpu A100 --with-pyg", "gpus", "explain log", "--help"):
         contenders = {
-            "provision": tool.doing([BIN / "provision", *words.split()]),
-            "conda-lock --help": tool.doing([BIN / "conda-lock", "--help"]),
+            "provision": tool.contender([BIN / "provision", *words.split()]),
+            "conda-lock --help": tool.contender([BIN / "conda-lock", "--help"]),
         }
-        yield from race(f"`{words.split()[0]}`", contenders, {"conda-lock --help": 0.5}, 3 * rounds)
+        yield from compare(f"`{words.split()[0]}`", contenders, {"conda-lock --help": 0.5}, 3 * rounds)
 
 
 def disk_use(folder: Path) -> int:
@@ -145,32 +149,34 @@ def main(rounds: int) -> None:
     facts: list[str] = []
     with tempfile.TemporaryDirectory() as name:
         tools = Tool(Path(name, "tools"))
-        tools.doing(
+        tools.contender(
             [micromamba, "create", "-y", "-p", "./env", "--override-channels", "-c", "conda-forge", "pixi"]
         ).run()
         pixi = tools.folder / "env/bin/pixi"
         for stack in (partial(cuda_stack, facts=facts), cpu_stack):
             with tempfile.TemporaryDirectory(dir=name) as root:
                 rows += stack(Path(root), pixi, rounds)
-        rows += starting(tools, rounds)
+        rows += start_up(tools, rounds)
         programs: dict[str, str | Path] = {
             "pixi": pixi,
             "micromamba": micromamba,
             "conda-lock": BIN / "conda-lock",
             "uv": BIN / "uv",
         }
-        said = {
+        outputs = {
             key: subprocess.check_output([path, "--version"], text=True) for key, path in programs.items()
         }
     versions = ", ".join(
-        f"{key} {next(word for word in text.split() if word[0].isdigit())}" for key, text in said.items()
+        f"{key} {next(word for word in text.split() if word[0].isdigit())}" for key, text in outputs.items()
     )
     processor = next(
         line.partition(": ")[2]
         for line in Path("/proc/cpuinfo").read_text().splitlines()
         if "model name" in line
     )
-    method = f"Medians of {rounds} runs in turns, on {os.cpu_count()} cores ({processor}), with {versions}."
+    method = (
+        f"Medians of {rounds} alternating runs, on {os.cpu_count()} cores ({processor}), with {versions}."
+    )
     page = (DOCS / "performance.md").read_text()
     measured = "\n\n".join([table(rows), " ".join([method, *facts])])
     (DOCS / "performance.md").write_text(

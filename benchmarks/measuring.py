@@ -1,4 +1,4 @@
-"""Runs commands in turns, and keeps each one's time and peak memory."""
+"""Runs commands alternately, and records each one's time and peak memory."""
 
 import os
 import statistics
@@ -17,7 +17,7 @@ class Contender:
     commands: Sequence[Command]
     folder: Path
     variables: Mapping[str, str]
-    # Runs before each round, off the clock.
+    # Runs before each round, and is not timed.
     prepare: Callable[[], None] = field(default=lambda: None)
 
     def run(self) -> "Sample":
@@ -50,11 +50,14 @@ class Sample:
     megabytes: float
 
 
-def in_turns(contenders: Mapping[str, Contender], rounds: int, *, warm_up: bool) -> dict[str, Sample]:
-    """The median time and the highest peak. Taking turns spreads the machine's moods over all."""
-    samples = [{name: one.run() for name, one in contenders.items()} for _ in range(rounds + warm_up)][
-        warm_up:
-    ]
+def measure_alternately(
+    contenders: Mapping[str, Contender], rounds: int, *, warm_up: bool
+) -> dict[str, Sample]:
+    """The median time and the highest peak. Alternating makes background load affect all alike."""
+    if warm_up:
+        for one in contenders.values():
+            one.run()
+    samples = [{name: one.run() for name, one in contenders.items()} for _ in range(rounds)]
     results = {
         name: Sample(
             statistics.median(row[name].seconds for row in samples),

@@ -1,4 +1,4 @@
-"""The same stack, as each tool is told about it."""
+"""Describes the same stack in the format of each tool."""
 
 import json
 import os
@@ -17,7 +17,7 @@ BIN = Path(sys.executable).parent
 
 @dataclass(frozen=True)
 class Tool:
-    """A project folder, a cache and a home of its own. Every tool's environment is `env` in its folder."""
+    """A tool's own project folder, cache and home. Every tool's environment is `env` in its folder."""
 
     root: Path
 
@@ -45,17 +45,17 @@ class Tool:
         for path in (self.folder / name for name in names):
             shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
-    def doing(self, *commands: Command, without: tuple[str, ...] = ()) -> Contender:
+    def contender(self, *commands: Command, without: tuple[str, ...] = ()) -> Contender:
         return Contender(commands, self.folder, self.variables, partial(self.remove, *without))
 
 
-class Field:
+class Tools:
     def __init__(self, root: Path, pixi: Path, flags: list[str]) -> None:
         self.ours, self.pixi, self.conda_lock, self.by_hand = (
             Tool(root / name) for name in ("ours", "pixi", "conda-lock", "by-hand")
         )
         self._pixi, self._micromamba = pixi, shutil.which("micromamba") or "micromamba"
-        self.ours.doing([BIN / "provision", "lock", *flags]).run()
+        self.ours.contender([BIN / "provision", "lock", *flags]).run()
         text = (self.ours.folder / "environment.yml").read_text()
         self._asked = parse_requirements(text, "environment.yml")
         (self.conda_lock.folder / "environment.yml").write_text(text)
@@ -91,9 +91,9 @@ class Field:
             names,
         ]
         return {
-            "provision": self.ours.doing([BIN / "provision", "lock"], without=("conda-lock.yml",)),
-            "pixi": self.pixi.doing([self._pixi, "lock"], without=("pixi.lock",)),
-            "conda-lock": self.conda_lock.doing(conda_lock, without=("conda-lock.yml",)),
+            "provision": self.ours.contender([BIN / "provision", "lock"], without=("conda-lock.yml",)),
+            "pixi": self.pixi.contender([self._pixi, "lock"], without=("pixi.lock",)),
+            "conda-lock": self.conda_lock.contender(conda_lock, without=("conda-lock.yml",)),
         }
 
     def installing(self, *without: str) -> dict[str, Contender]:
@@ -119,15 +119,17 @@ class Field:
             "ours-lock.yml",
         ]
         return {
-            "provision": self.ours.doing(
+            "provision": self.ours.contender(
                 [BIN / "provision", "create", "--locked", "--no-check", "-p", "env"], without=without
             ),
-            "pixi": self.pixi.doing(
+            "pixi": self.pixi.contender(
                 [self._pixi, "install", "--frozen"], without=(*without, ".pixi") if without else ()
             ),
-            "micromamba, then uv": self.by_hand.doing([*conda, *self._asked.conda], wheels, without=without),
-            "conda-lock": self.conda_lock.doing(conda_lock, without=without),
-            "micromamba": self.conda_lock.doing(
+            "micromamba, then uv": self.by_hand.contender(
+                [*conda, *self._asked.conda], wheels, without=without
+            ),
+            "conda-lock": self.conda_lock.contender(conda_lock, without=without),
+            "micromamba": self.conda_lock.contender(
                 [self._micromamba, "create", "-y", "-p", "./env", "-f", "ours-lock.yml"], without=without
             ),
         }

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import Contender, in_turns
+from measuring import Contender, measure_alternately
 
 THIS = Path(sys.executable).parent / "provision"
 QUICK_COMMANDS = ("--help", "plan --gpu A100 --driver 550")
@@ -20,7 +20,7 @@ def compare(command: str, other: Path, folder: Path, rounds: int) -> str:
         name: Contender([[program, *command.split()]], folder, os.environ)
         for name, program in (("this", THIS), ("other", other))
     }
-    medians = in_turns(contenders, rounds, warm_up=True)
+    medians = measure_alternately(contenders, rounds, warm_up=True)
     ours, theirs = medians["this"].seconds, medians["other"].seconds
     return f"| `{command}` | {ours:.3f} s | {theirs:.3f} s | {ours / theirs:.2f} |"
 

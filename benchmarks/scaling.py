@@ -1,4 +1,4 @@
-"""How the commands grow with ten times the packages, on loopback, and ten times the shared libraries."""
+"""Measures the commands with ten times as many packages (on loopback) or shared libraries."""
 
 import json
 import sys
@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from measuring import Command, Sample, in_turns
+from measuring import Command, Sample, measure_alternately
 from peers import BIN, Tool
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -31,11 +31,11 @@ def with_packages(count: int, root: Path) -> dict[str, Sample]:
     (tool.folder / "provision.yml").write_text(json.dumps({"cuda": "12.8", "python": PYTHON, **lists}))
     creating: Command = [BIN / "provision", "create", "--no-check", "-p", "env"]
     steps = {
-        "lock": tool.doing([BIN / "provision", "lock"], without=("conda-lock.yml",)),
-        "install": tool.doing(creating, without=("env",)),
-        "again": tool.doing(creating),
+        "lock": tool.contender([BIN / "provision", "lock"], without=("conda-lock.yml",)),
+        "install": tool.contender(creating, without=("env",)),
+        "again": tool.contender(creating),
     }
-    return in_turns(
+    return measure_alternately(
         {name: replace(one, variables={**one.variables, **world.variables}) for name, one in steps.items()},
         3,
         warm_up=True,
@@ -55,8 +55,8 @@ def with_libraries(count: int, root: Path) -> dict[str, Sample]:
         for path, original in copies.items():
             path.write_bytes(original.read_bytes().replace(mark.encode(), name.encode()))
         scene.record(name, "1.0", copies)
-    return in_turns(
-        {"doctor": tool.doing([BIN / "provision", "doctor", "-p", scene.prefix])}, 3, warm_up=True
+    return measure_alternately(
+        {"doctor": tool.contender([BIN / "provision", "doctor", "-p", scene.prefix])}, 3, warm_up=True
     )
 
 

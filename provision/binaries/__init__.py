@@ -1,1 +1,1 @@
-"""Facts read out of compiled files, without running them."""
+"""Reads compiled files without running them."""

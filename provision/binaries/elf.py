@@ -1,4 +1,4 @@
-"""What the dynamic loader reads of a shared library: its needs, search paths, symbol versions and flags."""
+"""Reads what the loader uses from a library: dependencies, search paths, symbol versions and flags."""
 
 import os
 import struct
@@ -14,12 +14,12 @@ from provision.core.versions import Version
 _NEEDED, _SONAME, _RPATH, _RUNPATH = 1, 14, 15, 29
 _FLAGS_1, _VERDEF, _VERNEED = 0x6FFFFFFB, 0x6FFFFFFC, 0x6FFFFFFE
 _NO_DEFAULT_FOLDERS, _WEAK, _EXECUTABLE, _X86_64 = 0x800, 2, 1, 62
-# Each ends with the distance to the next of its list.
+# Each record ends with the offset to the next record in its list.
 _DEFINITION = struct.Struct("<12xII")  # its name's entry
 _NEEDED_FILE = struct.Struct("<4xIII")  # name, first version
 _NEEDED_VERSION = struct.Struct("<4xH2xII")  # flags, name
 _WORD = struct.Struct("<I")
-_LONGEST_LIST = 1000
+_MAX_LIST_LENGTH = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Elf:
     runpath: str | None
     uses_default_folders: bool
     defines: frozenset[str]
-    # The versions that it cannot do without, by library.
+    # The symbol versions that it requires, by library.
     needs: Mapping[str, tuple[str, ...]]
     executable_stack: bool
 
@@ -51,13 +51,13 @@ def read_elf(path: str | os.PathLike[str]) -> Elf:
             uses_default_folders=not image.tags.get(_FLAGS_1, 0) & _NO_DEFAULT_FOLDERS,
             defines=frozenset(_definitions(image)),
             needs=dict(_needs(image)),
-            # On x86 a file that says nothing is taken to want one.
+            # On x86 a file without PT_GNU_STACK gets an executable stack.
             executable_stack=bool(stacks[0] & _EXECUTABLE) if stacks else image.machine == _X86_64,
         )
 
 
-def _linked(image: Image, layout: struct.Struct, offset: int) -> Iterator[tuple[Any, ...]]:
-    for _ in range(_LONGEST_LIST):
+def _linked_list(image: Image, layout: struct.Struct, offset: int) -> Iterator[tuple[Any, ...]]:
+    for _ in range(_MAX_LIST_LENGTH):
         *fields, step = image.row(layout, offset)
         yield offset, *fields
         if not step:
@@ -68,14 +68,14 @@ def _linked(image: Image, layout: struct.Struct, offset: int) -> Iterator[tuple[
 
 def _definitions(image: Image) -> Iterator[str]:
     if _VERDEF in image.tags:
-        for offset, entry in _linked(image, _DEFINITION, image.table(_VERDEF)):
+        for offset, entry in _linked_list(image, _DEFINITION, image.table(_VERDEF)):
             yield image.text(*image.row(_WORD, offset + entry))
 
 
 def _needs(image: Image) -> Iterator[tuple[str, tuple[str, ...]]]:
     if _VERNEED in image.tags:
-        for offset, library, first in _linked(image, _NEEDED_FILE, image.table(_VERNEED)):
-            versions = _linked(image, _NEEDED_VERSION, offset + first)
+        for offset, library, first in _linked_list(image, _NEEDED_FILE, image.table(_VERNEED)):
+            versions = _linked_list(image, _NEEDED_VERSION, offset + first)
             yield (
                 image.text(library),
                 tuple(image.text(name) for _, flags, name in versions if not flags & _WEAK),
@@ -93,7 +93,7 @@ def newest(names: Iterable[str], family: str) -> Version | None:
 
 
 def newest_defined(library: Path, family: str) -> Version | None:
-    """The newest `family`_X.Y (GLIBCXX, CXXABI) that a library provides. File names can lie; this cannot."""
+    """The newest `family`_X.Y (GLIBCXX, CXXABI) that a library provides. Its file name may be wrong."""
     try:
         return newest(read_elf(library).defines, family)
     except (OSError, Malformed):

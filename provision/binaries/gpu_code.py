@@ -1,4 +1,4 @@
-"""The GPU architectures that a library was compiled for, from the headers in its .nv_fatbin section alone."""
+"""Reads the GPU architectures that a library supports from the headers in its .nv_fatbin section."""
 
 import os
 from collections import Counter
@@ -8,7 +8,7 @@ from provision.binaries.image import Image, open_image
 from provision.smoke.standalone.fatbin import CONTAINER, ENTRY, KINDS, MAGIC
 
 # A few kernels carry an extra architecture, which does not make the library support it.
-_SMALLEST_SHARE = 0.05
+_MIN_SHARE = 0.05
 
 
 def supported_archs(path: str | os.PathLike[str]) -> list[str]:
@@ -16,7 +16,7 @@ def supported_archs(path: str | os.PathLike[str]) -> list[str]:
     with open_image(path) as image:
         containers = [found for found in _containers(image) if found]
     counts = Counter(arch for found in containers for arch in found)
-    common = [arch for arch, count in counts.items() if count >= _SMALLEST_SHARE * len(containers)]
+    common = [arch for arch, count in counts.items() if count >= _MIN_SHARE * len(containers)]
     return [f"{KINDS[kind]}_{number}" for kind, number in sorted(common, key=lambda arch: (-arch[0], arch))]
 
 

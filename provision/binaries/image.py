@@ -18,8 +18,8 @@ _SEGMENT = struct.Struct("<IIQQ8xQ16x")
 _SECTION = struct.Struct("<I20xQQ24x")
 _DYNAMIC = struct.Struct("<qQ")
 _DT_NULL, _DT_STRTAB = 0, 5
-_LONGEST_READ = 64 * 2**20
-_LONGEST_TEXT = 2**16
+_MAX_READ = 64 * 2**20
+_MAX_STRING = 2**16
 
 
 class Malformed(Exception):
@@ -27,7 +27,7 @@ class Malformed(Exception):
 
 
 class OtherClass(Malformed):
-    """Made for another kind of processor; the loader passes over such a file."""
+    """The file is for another kind of processor, so the loader skips it."""
 
 
 class Segment(NamedTuple):
@@ -52,13 +52,13 @@ class Image:
         self.segments = [Segment(*row) for row in self.rows(_SEGMENT, table, count)]
         self._mapped = [segment for segment in self.segments if segment.kind == PT_LOAD]
         if any(segment.offset + segment.size > size for segment in self._mapped):
-            raise Malformed("it is cut short")
+            raise Malformed("it is truncated")
 
     def read(self, offset: int, size: int) -> bytes:
-        fits = 0 <= size <= _LONGEST_READ and 0 <= offset <= self._size - size
+        fits = 0 <= size <= _MAX_READ and 0 <= offset <= self._size - size
         data = os.pread(self._descriptor, size, offset) if fits else b""
         if not fits or len(data) < size:
-            raise Malformed("it is cut short")
+            raise Malformed("it is truncated")
         return data
 
     def row(self, layout: struct.Struct, offset: int) -> tuple[Any, ...]:
@@ -79,7 +79,7 @@ class Image:
         return dict(self.dynamic)
 
     def table(self, tag: int) -> int:
-        """Where in the file the table is that a dynamic entry points to."""
+        """The file offset of the table that a dynamic entry points to."""
         address = self.tags.get(tag, -1)
         for segment in self._mapped:
             if segment.address <= address < segment.address + segment.size:
@@ -92,14 +92,14 @@ class Image:
 
     def text(self, index: int) -> str:
         start = self.strings + index
-        for size in (256, _LONGEST_TEXT):
+        for size in (256, _MAX_STRING):
             text, end, _ = self.read(start, min(size, self._size - start)).partition(b"\0")
             if end:
                 return os.fsdecode(text)
         raise Malformed("its string table is damaged")
 
     def section(self, name: str) -> range:
-        """The section's offsets in the file; none where there is no such section."""
+        """The section's offsets in the file. The range is empty if there is no such section."""
         sections = list(self.rows(_SECTION, self._sections, self._section_count))
         if self._names >= len(sections):
             return range(0)
@@ -109,15 +109,15 @@ class Image:
                 return range(offset, offset + size)
         return range(0)
 
-    def constants(self, most: int) -> bytes:
+    def constants(self, limit: int) -> bytes:
         """The start of the read-only data, where a program's messages are."""
         section = self.section(".rodata")
-        return self.read(section.start, min(len(section), most))
+        return self.read(section.start, min(len(section), limit))
 
 
 @contextmanager
 def open_image(path: str | os.PathLike[str]) -> Iterator[Image]:
-    """Raises OSError or Malformed. A named pipe does not make it wait."""
+    """Raises OSError or Malformed. Does not block on a named pipe."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         status = os.fstat(descriptor)

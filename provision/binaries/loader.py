@@ -1,4 +1,4 @@
-"""A process as glibc's loader would build it, without running anything."""
+"""Simulates how glibc's loader loads libraries into a process, without running anything."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Missing:
 
 @dataclass(frozen=True)
 class Unmet:
-    """Symbol versions that the winning copy lacks. The search does not go on to a better one."""
+    """Symbol versions that are missing from the loaded copy. The loader does not look for another."""
 
     asker: Loaded
     provider: Loaded
@@ -32,7 +32,7 @@ class Unmet:
 
 @dataclass
 class Opened:
-    """What one dlopen adds. The real one stops at the first fault; this goes on, to find them all."""
+    """What one dlopen adds. A real dlopen stops at the first error; this continues, to find them all."""
 
     added: list[Loaded] = field(default_factory=list)
     missing: list[Missing] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Opened:
 @dataclass
 class LoaderProcess:
     search: LibrarySearch
-    # The first object loaded under a name answers every later request for it.
+    # The first object loaded under a name is used for every later request for that name.
     by_name: dict[str, Loaded] = field(default_factory=dict)
     by_file: dict[Elf, Loaded] = field(default_factory=dict)
 
@@ -50,7 +50,7 @@ class LoaderProcess:
     def start(
         cls, program: str, variables: Mapping[str, str], system: System, files: Files
     ) -> tuple[LoaderProcess, Opened] | None:
-        """None where `program` is no ELF file."""
+        """Returns None if `program` is not an ELF file."""
         elf = files.elf(program)
         if not isinstance(elf, Elf):
             return None
@@ -58,7 +58,7 @@ class LoaderProcess:
         process, opened = cls(LibrarySearch(main, variables, system, files)), Opened()
         process._add(main, main.path, opened)
         for entry in preload_list(variables):
-            # One that cannot be loaded only costs a warning.
+            # A preload that cannot be loaded only causes a warning.
             if isinstance(found := process.search.find(entry, main), Loaded):
                 process._add(replace(found, rule=SearchRule.PRELOAD), entry, opened)
         process._complete(opened, None)
@@ -81,10 +81,10 @@ class LoaderProcess:
         for asker in opened.added:
             for name, versions in asker.elf.needs.items():
                 provider = self.by_name.get(name)
-                # A library with no versions at all only costs a warning.
+                # A library with no versions at all only causes a warning.
                 if provider and provider.elf.defines and not provider.elf.defines.issuperset(versions):
-                    lacking = tuple(version for version in versions if version not in provider.elf.defines)
-                    opened.unmet.append(Unmet(asker, provider, lacking))
+                    missing = tuple(version for version in versions if version not in provider.elf.defines)
+                    opened.unmet.append(Unmet(asker, provider, missing))
 
     def _need(self, name: str, asker: Loaded, opened: Opened, fallback: Fallback | None) -> None:
         if name in self.by_name:
@@ -106,7 +106,7 @@ class LoaderProcess:
                 self.by_name.setdefault(found.elf.soname, found)
 
     def undefined(self, names: Iterable[bytes], likely: Iterable[str] = ()) -> list[bytes]:
-        """Those that neither the `likely` files define, which are tried first, nor any loaded object."""
+        """The symbols that no loaded object and no `likely` file defines. Tries the `likely` files first."""
         left = list(names)
         for path in (*likely, *(loaded.path for loaded in self.by_file.values())):
             if not left:

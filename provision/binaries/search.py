@@ -1,4 +1,4 @@
-"""Which file glibc's loader takes for a library's name, and by which rule."""
+"""Finds the file that glibc's loader picks for a library name, and the rule that picks it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class Loaded:
     path: str
     elf: Elf
     rule: SearchRule
-    # The object whose need brought it in.
+    # The object that required it.
     asker: Loaded | None = None
 
     @property
@@ -61,7 +61,7 @@ class Files:
         self._required = cache(lambda path: self._symbols(path).required)
 
     def _real(self, path: str) -> str:
-        """As realpath, but files share the work on their folder."""
+        """Like realpath, but resolves each folder only once."""
         folder, name = os.path.split(path)
         if name in ("", ".", "..") or not folder:
             return os.path.realpath(path)
@@ -75,7 +75,7 @@ class Files:
         return self._symbols(self.real(path))
 
     def required(self, path: str) -> list[bytes]:
-        """The symbols that a file expects of others."""
+        """The symbols that a file needs from other files."""
         return self._required(self.real(path))
 
     @staticmethod
@@ -128,7 +128,7 @@ class LibrarySearch:
         return tuple(folders)
 
     def folders(self, asker: Loaded) -> Iterator[tuple[str, SearchRule]]:
-        """In order, up to the system's own."""
+        """The folders that are searched before the system's, in order."""
         if asker.elf.runpath is None:
             for owner in (*asker.lineage(), self.program):
                 yield from (
@@ -153,7 +153,7 @@ class LibrarySearch:
         yield from (f"{folder}/{name}" for folder in self._expanded(":".join(self._system.folders), ""))
 
     def find(self, name: str, asker: Loaded) -> Loaded | Damaged | None:
-        """A file that cannot be opened, or is for another processor, is passed over; a broken one is not."""
+        """Skips a file that cannot be opened or is for another processor, but stops at a damaged one."""
         for path, rule in self._candidates(name, asker):
             elf = self.files.elf(path)
             if isinstance(elf, Elf):

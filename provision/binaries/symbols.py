@@ -1,4 +1,4 @@
-"""The symbols that a shared library exports, and those that it expects of others."""
+"""The symbols that a shared library exports, and those that it needs from other files."""
 
 import os
 import struct

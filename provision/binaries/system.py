@@ -1,4 +1,4 @@
-"""Where this machine's dynamic loader looks when nothing else tells it: its cache and its own folders."""
+"""Where this machine's dynamic loader looks by default: its cache and the system folders."""
 
 import os
 import platform
@@ -35,7 +35,7 @@ def this_system(glibc: Version) -> System:
     machine = platform.machine()
     multiarch = f"lib/{machine}-linux-gnu"
     libs = (multiarch, "lib") if os.path.exists(f"/usr/{multiarch}/libc.so.6") else ("lib64",)
-    subfolders = [f"glibc-hwcaps/{level}" for level in _levels()] if glibc >= _FIRST_WITH_HWCAPS else []
+    subfolders = [f"glibc-hwcaps/{level}" for level in _cpu_levels()] if glibc >= _FIRST_WITH_HWCAPS else []
     if glibc < _FIRST_WITHOUT_LEGACY:
         subfolders += [f"tls/{machine}", "tls", machine]
     return System(
@@ -47,7 +47,7 @@ def this_system(glibc: Version) -> System:
 
 
 def parse_cache(data: bytes) -> dict[str, list[str]]:
-    """Paths by library name. Before glibc 2.32 an older table comes first, which says the same."""
+    """Paths by library name. Before glibc 2.32 an older table with the same data comes first."""
     data = data[max(data.find(_CACHE_MAGIC), 0) :]
     if not data.startswith(_CACHE_MAGIC) or len(data) < _CACHE_HEADER.size:
         return {}
@@ -62,16 +62,16 @@ def parse_cache(data: bytes) -> dict[str, list[str]]:
     return paths
 
 
-def _levels() -> list[str]:
+def _cpu_levels() -> list[str]:
     """The x86-64 levels that this processor supports, highest first."""
     lines = _read("/proc/cpuinfo", 8192).decode(errors="replace").splitlines()
     flags = next((set(line.split()) for line in lines if line.startswith("flags")), set())
     return list(takewhile(lambda level: _X86_LEVELS[level] <= flags, _X86_LEVELS))[::-1]
 
 
-def _read(path: str, most: int = -1) -> bytes:
+def _read(path: str, limit: int = -1) -> bytes:
     try:
         with open(path, "rb") as file:
-            return file.read(most)
+            return file.read(limit)
     except OSError:
         return b""

@@ -1,4 +1,4 @@
-"""Names the cause in a log. What is known about errors is in data/; docs/explain.md describes it."""
+"""Finds the cause of the error in a log. The rules are in data/, and docs/explain.md describes them."""
 
 from provision.explain.explanation import Explanation, explain_log, explain_stream
 

@@ -1,4 +1,4 @@
-"""Recovers what the programs printed from what launchers, terminals and notebooks made of it."""
+"""Recovers what a program printed, by removing what launchers, terminals and notebooks added."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -39,8 +39,8 @@ _PREFIX = re.compile(
     ))+""",
     re.VERBOSE,
 )
-GRAVE = re.compile(r"ERROR|[Ee]rror|FATAL|CRITICAL|[EF]\d{4} |\[[EF][ :\]\d]")
-LESSER = re.compile(r"\b(?:WARN|INFO|DEBUG|warning|info|[IW]\d{4} )|\[[IW][ :\]\d]")
+ERROR_LEVEL = re.compile(r"ERROR|[Ee]rror|FATAL|CRITICAL|[EF]\d{4} |\[[EF][ :\]\d]")
+LOW_LEVEL = re.compile(r"\b(?:WARN|INFO|DEBUG|warning|info|[IW]\d{4} )|\[[IW][ :\]\d]")
 _LISTING_HEADER = re.compile(r"(?:Cell In|Input In|File [^\"]|<ipython-|\S+\.py(?::\d+)? in )")
 _LISTING_LINE = re.compile(r"(?:-*> ?)?\d+(?: |$)|\(\.\.\.\)")
 _SOURCE_LINE = re.compile(
@@ -56,20 +56,20 @@ _MID_WORD = re.compile(r"\S[a-z0-9_./-]|[A-Z_/][A-Z]")
 
 
 def raw_lines(data: bytes) -> list[str]:
-    """The lines as they were on the screen."""
+    """Returns the lines as they looked on the screen."""
     text = data.decode("utf-8", "replace")
     if '"source"' in text:
         text = _NOTEBOOK_SOURCE.sub("", text)
     if '"' in text or "\\" in text:
-        text = "\n".join(map(_unescaped, text.splitlines()))
+        text = "\n".join(map(_unescape, text.splitlines()))
     text = _INVISIBLE.sub("", _TERMINAL_CODES.sub("", text))
     for written, meant in _PUNCTUATION.items():
         text = text.replace(written, meant)
     return text.splitlines()
 
 
-def _unescaped(line: str) -> str:
-    """Opens the strings of a notebook or a JSON log, and output that a program showed with repr()."""
+def _unescape(line: str) -> str:
+    """Decodes the strings in a notebook or a JSON log, and text that a program printed with repr()."""
     if _JSON_LINE.match(line):
         line = "\n".join(_json_values(line))
     elif "\\n" not in line or re.search(r"[A-Za-z]:\\[A-Za-mo-z]", line):
@@ -94,12 +94,12 @@ def _character(escape: re.Match[str]) -> str:
 
 
 def wrap_width(lines: Sequence[str]) -> tuple[int, bool]:
-    """The column at which a terminal may have cut the lines (or 0), and whether that is likely."""
+    """The column at which a terminal may have wrapped the lines (or 0), and whether that is likely."""
     width = max(map(len, lines), default=0)
     cuts = [
         line[-1] + rest[0]
         for line, rest in pairwise(lines)
-        if len(line) == width and rest and line[-1].isascii() and not _starts_afresh(rest)
+        if len(line) == width and rest and line[-1].isascii() and not _starts_new_message(rest)
     ]
     if width not in _WRAP_WIDTHS or not cuts:
         return 0, False
@@ -110,30 +110,30 @@ def wrap_width(lines: Sequence[str]) -> tuple[int, bool]:
     return width, is_regular and any(map(_MID_WORD.match, cuts))
 
 
-def _starts_afresh(line: str) -> bool:
+def _starts_new_message(line: str) -> bool:
     return bool(_NEW_MESSAGE.match(line) or _PREFIX.match(line, 0, 400))
 
 
-def unwrapped(lines: Iterable[str], width: int) -> list[str]:
+def join_wrapped(lines: Iterable[str], width: int) -> list[str]:
     return "".join(line if len(line) == width else f"{line}\n" for line in lines).split("\n")
 
 
 def plain_text(lines: Iterable[str]) -> str:
-    """Bare messages with single spaces. Ranks that print in step become one."""
-    bare = _without_source(filter(None, map(_bare, lines)))
+    """Removes prefixes and extra spaces, and merges a line that several ranks print in a row."""
+    bare = _without_source(filter(None, map(_without_prefix, lines)))
     return _BROKEN_AT_HYPHEN.sub("-", "".join(f"{line}\n" for line, _ in groupby(bare)))
 
 
 def logged_at(level: re.Pattern[str], lines: Iterable[str]) -> list[str]:
-    """The distinct bare messages whose prefix has the level."""
+    """The distinct messages that were logged at this level, without their prefixes."""
     prefixes = (
         _PREFIX.match(_DRAWING.sub(" ", line), 0, 400) for line in lines if level.search(line, 0, 400)
     )
-    bare = (_bare(prefix.string) for prefix in prefixes if prefix and level.search(prefix[0]))
+    bare = (_without_prefix(prefix.string) for prefix in prefixes if prefix and level.search(prefix[0]))
     return list(filter(None, dict.fromkeys(bare)))
 
 
-def _bare(line: str) -> str:
+def _without_prefix(line: str) -> str:
     if not line.isascii():
         line = _DRAWING.sub(" ", line)
     prefix = _PREFIX.match(line, 0, 400)
@@ -142,7 +142,7 @@ def _bare(line: str) -> str:
 
 
 def _without_source(lines: Iterable[str]) -> Iterator[str]:
-    """Tracebacks quote source code, and with it the text of errors that did not happen."""
+    """Drops source code that tracebacks quote: it can contain the text of errors that did not happen."""
     in_listing = False
     for line in lines:
         if in_listing and _LISTING_LINE.match(line):

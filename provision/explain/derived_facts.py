@@ -1,4 +1,4 @@
-"""Facts that follow from those in the log. A rule's `derive` names the steps that it needs."""
+"""Computes more facts from those in the log. A rule's `derive` lists the steps that it needs."""
 
 import posixpath
 import re
@@ -16,7 +16,7 @@ _DTYPES = {"double": "float64", "float": "float32", "half": "float16", "long": "
 _DTYPES |= {"byte": "uint8", "char": "int8", "short": "int16"}
 
 
-def derived(steps: Iterable[str], facts: Facts, environ: Mapping[str, str]) -> dict[str, str]:
+def derive_facts(steps: Iterable[str], facts: Facts, environ: Mapping[str, str]) -> dict[str, str]:
     known = dict(facts)
     for step in steps:
         more = STEPS[step](known, environ)
@@ -29,7 +29,7 @@ def _yes(condition: object) -> str | None:
 
 
 def _loaded_copy(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
-    """Whether the library that the loader took is the environment's own."""
+    """Whether the library that was loaded is the environment's own."""
     loaded = posixpath.normpath(facts["loaded"])
     folder = posixpath.dirname(loaded)
     root = posixpath.dirname(folder)
@@ -38,14 +38,14 @@ def _loaded_copy(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
     elif "prefix" in facts:
         own = root == facts["prefix"] or loaded.startswith(f"{facts['prefix']}/lib")
     else:
-        asker_is_beside = facts.get("required_by", "").startswith(f"{root}/")
-        own = bool(_CONDA_FOLDER.search(loaded) or "/bin/../lib/" in facts["loaded"] or asker_is_beside)
+        requester_is_inside = facts.get("required_by", "").startswith(f"{root}/")
+        own = bool(_CONDA_FOLDER.search(loaded) or "/bin/../lib/" in facts["loaded"] or requester_is_inside)
     prefix = root if own and "prefix" not in facts and folder.endswith("/lib") else None
     return {"loaded": loaded, "own_copy": _yes(own), "other_copy": _yes(not own), "prefix": prefix}
 
 
 def _package(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
-    """The package at fault, and whether PyG's index has it."""
+    """The package that failed, and whether it belongs to PyG."""
     from provision.catalog import load_catalog
 
     package = facts.get("package") or facts.get("innermost_package", "")
@@ -63,7 +63,7 @@ def _one_cuda_home(facts: Facts, environ: Mapping[str, str]) -> dict[str, object
 
 
 def _physical_gpu(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
-    """Which of the machine's GPUs the log's numbers mean. The log's own setting counts before the shell's."""
+    """Maps the log's GPU numbers to physical GPUs. A setting in the log overrides the shell's."""
     value = facts.get("visible_devices", environ.get(VARIABLE))
     visibility = parse_visibility(value)
     if visibility.devices is None:
@@ -82,7 +82,7 @@ def _physical_gpu(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]
 
 
 def _memory_use(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
-    """Who holds the GPU's memory: other processes, torch's cache, or the tensors."""
+    """What uses the GPU's memory: other processes, torch's cache, or the tensors."""
     total, free, tried, allocated, reserved, cached, process = (
         _mebibytes(facts.get(name))
         for name in ("total", "free", "tried", "allocated", "reserved", "cached", "process")
@@ -116,7 +116,7 @@ def _dtypes(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
 
 
 def _from_catalog(name: str, *inputs: str) -> Step:
-    """Loading the catalog is a sixth of the start-up, so it waits until there is something to look up."""
+    """Loading the catalog takes a sixth of the start-up time, so load it only when a step needs it."""
 
     def step(facts: Facts, environ: Mapping[str, str]) -> Mapping[str, object]:
         if facts.keys().isdisjoint(inputs):

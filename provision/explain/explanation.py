@@ -1,4 +1,4 @@
-"""From a log to findings: one for each cause, the root cause first."""
+"""Turns a log into findings: one for each cause, with the root cause first."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from provision.core.findings import SEVERITIES, Finding
 from provision.core.remedies import Remedy
-from provision.explain import phrases
+from provision.explain import templates
 from provision.explain.rules import load_rules
 from provision.explain.scanner import Hit, Scan
 from provision.explain.windows import Readable, windows
@@ -15,10 +15,10 @@ from provision.explain.windows import Readable, windows
 @dataclass(frozen=True)
 class Explanation:
     findings: tuple[Finding, ...]
-    # The last line that looks like an error, whether or not a rule knows it.
+    # The last line that looks like an error, whether or not a rule matches it.
     last_error: str
     is_empty: bool
-    # The environment that the log shows. An error's traceback counts before a warning's.
+    # The environment that the log shows. An error's traceback is preferred to a warning's.
     prefix: Path | None
 
     @property
@@ -27,46 +27,48 @@ class Explanation:
 
 
 def explain_log(stream: Readable, environ: Mapping[str, str]) -> Explanation:
-    """`environ` gives CUDA_VISIBLE_DEVICES, HOME and PROVISION_TORCH_INDEX."""
+    """Reads CUDA_VISIBLE_DEVICES, HOME and PROVISION_TORCH_INDEX from `environ`."""
     book = load_rules()
     scan = Scan(book, environ)
     for window in windows(stream):
         scan.read(window)
     in_rule_order = [scan.hits[rule] for rule in book.rules if rule in scan.hits]
-    hits = _root_cause_first(_one_for_each_cause(in_rule_order))
-    prefixes = (Path(hit.facts["prefix"]) for hit in sorted(hits, key=_gravity) if "prefix" in hit.facts)
-    return Explanation(tuple(map(_finding, hits)), scan.last_error, scan.is_empty, next(prefixes, None))
+    hits = _root_cause_first(_one_per_cause(in_rule_order))
+    errors_first = sorted(hits, key=_severity_rank)
+    prefix = next((Path(hit.facts["prefix"]) for hit in errors_first if "prefix" in hit.facts), None)
+    return Explanation(tuple(map(_finding, hits)), scan.last_error, scan.is_empty, prefix)
 
 
 def explain_stream(stream: Readable, environ: Mapping[str, str]) -> list[Finding]:  # TRANSITIONAL
     return list(explain_log(stream, environ).findings)
 
 
-def _gravity(hit: Hit) -> int:
+def _severity_rank(hit: Hit) -> int:
     return SEVERITIES.index(hit.rule.severity)
 
 
-def _one_for_each_cause(hits: list[Hit]) -> list[Hit]:
-    # A hint has nothing to add about a message that an exact wording names.
+def _one_per_cause(hits: list[Hit]) -> list[Hit]:
+    # A hint adds nothing about a message that an exact pattern has matched.
     named = {hit.message for hit in hits if not hit.rule.is_hint}
     hits = [hit for hit in hits if not (hit.rule.is_hint and hit.message in named)]
     best: dict[str, Hit] = {}
-    for hit in sorted(hits, key=_gravity):
+    for hit in sorted(hits, key=_severity_rank):
         shown = best.setdefault(hit.rule.code, hit)
-        if shown.is_aside and not hit.is_aside and _gravity(hit) == _gravity(shown):
-            best[hit.rule.code] = replace(shown, is_aside=False)
+        if shown.is_nonfatal and not hit.is_nonfatal and _severity_rank(hit) == _severity_rank(shown):
+            best[hit.rule.code] = replace(shown, is_nonfatal=False)
     replaced = {code for hit in best.values() for code in hit.rule.replaces}
     kept = [hit for code, hit in best.items() if code not in replaced]
-    # Where an exact wording names the fatal error, a hint matters only as its cause.
-    if certain := {hit.rule.code for hit in kept if not (hit.rule.is_hint or hit.is_aside or _gravity(hit))}:
+    # If an exact pattern matched the fatal error, keep only the hints that explain that error.
+    fatal = [hit.rule for hit in kept if hit.rule.severity == "error" and not hit.is_nonfatal]
+    if certain := {rule.code for rule in fatal if not rule.is_hint}:
         kept = [hit for hit in kept if not hit.rule.is_hint or certain.intersection(hit.rule.explains)]
-    # Beside a real fault, remarks on harmless lines only distract.
+    # When there is a real problem, notes about harmless lines only distract.
     return [hit for hit in kept if hit.rule.severity != "info"] or kept
 
 
 def _root_cause_first(hits: list[Hit]) -> list[Hit]:
-    """Errors before warnings, fatal ones first, in the log's order; but a cause before what it explains."""
-    waiting = sorted(hits, key=lambda hit: (_gravity(hit), hit.is_aside, hit.position))
+    """Sorts by severity, then fatal first, then by position. A cause moves before what it explains."""
+    waiting = sorted(hits, key=lambda hit: (_severity_rank(hit), hit.is_nonfatal, hit.position))
     ordered: list[Hit] = []
 
     def place(hit: Hit) -> None:
@@ -82,13 +84,13 @@ def _root_cause_first(hits: list[Hit]) -> list[Hit]:
 
 def _finding(hit: Hit) -> Finding:
     rule, facts = hit.rule, hit.facts
-    advice = next(phrases.sentences(rule.advice, facts))
+    advice = next(templates.sentences(rule.advice, facts))
     return Finding(
         code=rule.code,
         severity=rule.severity,
-        summary=next(phrases.sentences(rule.summary, facts)),
-        evidence=(hit.quote, *phrases.sentences(rule.notes, facts)),
-        remedy=Remedy(advice, *phrases.commands(rule.commands, facts)),
+        summary=next(templates.sentences(rule.summary, facts)),
+        evidence=(hit.quote, *templates.sentences(rule.notes, facts)),
+        remedy=Remedy(advice, *templates.commands(rule.commands, facts)),
         facts=facts,
         imports=hit.imports,
     )

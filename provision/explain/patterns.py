@@ -1,4 +1,4 @@
-"""The rules' dialect of regular expressions, and the text without which one cannot match."""
+"""Compiles the rules' regular expressions, and finds the literal text that each one requires."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,7 +16,7 @@ _TEXT = r"(?:\w(?![?*+{])|(?:[ ,:;'=/-]|\\\W)(?![*+{])\??)+"
 _TEXT_OR_TOKEN = re.compile(rf"({_TEXT})|({_MACRO}|{_ATOM})({_TIMES})?")
 _GAP = r"(?:[^.]|\.(?!\s)){0,60}?"
 
-# One of the branches must be there with all of its parts.
+# A list of alternatives. At least one must be present, with all of its parts.
 Choice: TypeAlias = list[list["str | Choice"]]
 
 
@@ -39,18 +39,18 @@ class Pattern:
             rf"\s{times or '?'}" if token == " " else _GAP if token == "~" else token + times
             for token, times in _TOKEN.findall(self.source)
         )
-        # Or a lookahead would pass by standing before the space.
+        # Otherwise a negative lookahead could succeed just by being tested before the space.
         source = source.replace(r"\s?(?!", r"\s?(?!\s)(?!")
         return re.compile(source, re.IGNORECASE | re.MULTILINE | re.DOTALL | re.ASCII)
 
     @cached_property
     def needs(self) -> Choice:
-        """Compiling takes a hundred times as long as finding these."""
+        """The text that a match must contain. Finding it is a hundred times faster than compiling."""
         own = self._choice(iter(_TEXT_OR_TOKEN.findall(self.text)))[0]
         return [[own, *(other.needs for other in self.companions)]] if self.companions else own
 
     def _choice(self, tokens: Iterator[tuple[str, str, str]]) -> tuple[Choice, str]:
-        """Reads to the end of a group, and gives that group's quantifier too."""
+        """Reads to the end of a group, and returns that group's quantifier too."""
         branches: Choice = []
         texts: list[str] = []
         groups: list[Choice] = []

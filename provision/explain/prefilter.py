@@ -9,11 +9,11 @@ from functools import cache, cached_property
 from provision.explain.patterns import Choice, Pattern
 
 _FOLD_CASE = bytes.maketrans(string.ascii_uppercase.encode() + b"\r", string.ascii_lowercase.encode() + b"\n")
-# Bytes beyond ASCII count as letters, for the messages that a shell translates.
+# Non-ASCII bytes count as letters, for the messages that a shell translates.
 _NOT_ALPHANUMERIC = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _NOT_LETTERS = _NOT_ALPHANUMERIC + string.digits.encode()
 _ONLY_LETTERS = bytes.maketrans(_NOT_LETTERS, b" " * len(_NOT_LETTERS))
-# From this length, looking among the distinct words first saves time.
+# For a text longer than this, it is faster to check the distinct words first.
 _LONG = 8192
 _RARE = 16
 _CONTEXT_LINES = 30
@@ -24,7 +24,7 @@ def _line_shapes(text: bytes) -> list[bytes]:
     return text.translate(_FOLD_CASE, string.digits.encode()).split(b"\n")
 
 
-def thinned(text: bytes) -> bytes:
+def drop_repeated_lines(text: bytes) -> bytes:
     """Keeps only the text around rare lines, and around the first and last copy of each common line."""
     lines, shapes = text.replace(b"\r", b"\n").split(b"\n"), _line_shapes(text)
     counts = Counter(shapes)
@@ -39,7 +39,7 @@ def thinned(text: bytes) -> bytes:
     return b"\n".join(kept)
 
 
-class Sieve(ABC):
+class Prefilter(ABC):
     def __init__(self) -> None:
         self._answers: dict[str, bool] = {}
 
@@ -68,8 +68,8 @@ class Sieve(ABC):
     def _has(self, text: str) -> bool: ...
 
 
-class Vocabulary(Sieve):
-    """The distinct words of a raw text. Most logs repeat a few lines with other numbers, so it is tiny."""
+class WordFilter(Prefilter):
+    """Checks a raw text's distinct words. There are few: most logs repeat a few lines with new numbers."""
 
     def __init__(self, text: bytes) -> None:
         super().__init__()
@@ -90,23 +90,23 @@ class Vocabulary(Sieve):
         return self._found[word]
 
 
-class Phrases(Sieve):
-    """The letters and digits of a cleaned text, run together. Word order counts, so it is far stricter."""
+class PhraseFilter(Prefilter):
+    """Checks a cleaned text's letters and digits. Word order counts, so this is much stricter."""
 
     def __init__(self, text: str) -> None:
         super().__init__()
-        self._text = _run_together(text)
-        self._vocabulary = Vocabulary(text.encode()) if len(text) > _LONG else None
+        self._text = _letters_and_digits(text)
+        self._word_filter = WordFilter(text.encode()) if len(text) > _LONG else None
 
     def _has(self, text: str) -> bool:
-        return (not self._vocabulary or self._vocabulary._has(text)) and _phrase(text) in self._text
+        return (not self._word_filter or self._word_filter._has(text)) and _phrase(text) in self._text
 
 
-def _run_together(text: str) -> bytes:
+def _letters_and_digits(text: str) -> bytes:
     return text.encode().translate(_FOLD_CASE, _NOT_ALPHANUMERIC)
 
 
-_phrase = cache(_run_together)
+_phrase = cache(_letters_and_digits)
 
 
 @cache

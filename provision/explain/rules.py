@@ -18,7 +18,7 @@ DATA = Path(__file__).parent / "data"
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One family of wordings. docs/explain.md describes the fields."""
+    """One way to recognise an error. docs/explain.md describes the fields."""
 
     code: str
     match: tuple[Pattern, ...]
@@ -41,14 +41,14 @@ class Rule:
 
 @dataclass(frozen=True)
 class RuleBook:
-    # For one code, the most telling rule comes first.
+    # For one code, the most specific rule comes first.
     rules: tuple[Rule, ...]
-    # Facts that hold for the whole log, wherever it states them.
+    # Facts that apply to the whole log, wherever they appear in it.
     clues: tuple[Pattern, ...]
-    # What stands before an error's text where prose or source code only speaks of it.
+    # What comes before an error's text when prose or source code only mentions it.
     mentions: tuple[Pattern, ...]
-    # The marks of a message after which the program goes on.
-    asides: tuple[Pattern, ...]
+    # Signs that the program continued after a message.
+    nonfatal: tuple[Pattern, ...]
 
 
 @cache
@@ -61,7 +61,7 @@ def load_rules() -> RuleBook:
         for code, row in _rows(_read(DATA / "statuses.yml"))
     ]
     rules.sort(key=lambda rule: rule.is_hint)
-    lists = (_patterns(common[key], macros) for key in ("clues", "mentions", "asides"))
+    lists = (_patterns(common[key], macros) for key in ("clues", "mentions", "nonfatal"))
     return RuleBook(tuple(rules), *lists)
 
 
@@ -70,14 +70,14 @@ def _read(path: Path) -> Any:
 
 
 def _rows(table: Mapping[str, list[statuses.Status]]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """A row for the exact wordings of each entry, and one for its hints."""
+    """Yields one row for each entry's exact patterns, and one for its hints."""
     for path in sorted((DATA / "kinds").glob("*.yml")):
         for code, kind in _read(path).items():
             for own in kind.pop("rules", [{}]):
                 row = kind | own
                 exact, hints = row.pop("match", "").splitlines(), row.pop("hints", "").splitlines()
                 for name in row.pop("statuses", []):
-                    exact += statuses.wordings(table[name])
+                    exact += statuses.exact_patterns(table[name])
                     hints += statuses.hints(table[name])
                 if exact:
                     yield code, row | {"match": "\n".join(exact)}

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from provision.core.redaction import redact
 from provision.explain import messages
-from provision.explain.derived_facts import derived
+from provision.explain.derived_facts import derive_facts
 from provision.explain.passages import Passage, passages
 from provision.explain.patterns import Pattern
-from provision.explain.prefilter import Phrases, Sieve, Vocabulary, thinned
+from provision.explain.prefilter import PhraseFilter, Prefilter, WordFilter, drop_repeated_lines
 from provision.explain.rules import Rule, RuleBook
 from provision.explain.tracebacks import read_traceback
 from provision.explain.windows import Window
@@ -18,7 +18,7 @@ _REACH = 3000
 _TRACEBACK_REACH = 20_000
 _QUOTE_MARGIN = 140
 _FIRST_WORDS = re.compile(rf"^.{{0,{2 * _QUOTE_MARGIN}}}\S*")
-_GRAVE_WORDS = frozenset([b"traceback", b"fatal"])
+_FAILURE_WORDS = frozenset([b"traceback", b"fatal"])
 _ERROR_IN_WORDS = re.compile(rb"error: +[a-z]")
 _ANY_ERROR = re.compile(
     r"^(?:[\w.]{0,80}(?:Error|Exception)(?::.*|$)|(?:ERROR|[Ee]rror|[Ff]atal)\b.*|Segmentation fault.*)",
@@ -34,8 +34,8 @@ class Hit:
     quote: str
     facts: Mapping[str, str]
     imports: tuple[str, ...]
-    # The program only warned, and went on.
-    is_aside: bool
+    # The program only warned, and continued.
+    is_nonfatal: bool
     # Where its message starts. Two hits with the same one are about the same message.
     message: tuple[int, int]
 
@@ -49,17 +49,17 @@ class Scan:
     last_error: str = ""
     is_empty: bool = True
     _windows: int = 0
-    # The words of the last window that woke no rule.
+    # The words of the last window that no rule could match.
     _harmless_words: set[bytes] = field(default_factory=set)
 
     def read(self, window: Window) -> None:
         self._windows += 1
         self.is_empty = self.is_empty and not window.body.strip()
-        # The last window is always cleaned: escapes and wrapping can hide a word from the quick test.
+        # The last window is always cleaned: escapes and wrapping can hide a word from the prefilter.
         if window.after:
-            if not self._may_match(Vocabulary(window.body + window.after)):
+            if not self._may_match(WordFilter(window.body + window.after)):
                 return
-            window = Window(thinned(window.before), thinned(window.body), thinned(window.after))
+            window = Window(*map(drop_repeated_lines, window))
         known = self._exact_hits()
         for number, passage in enumerate(passages(window)):
             # Lines joined by mistake would put unrelated words in one message.
@@ -73,34 +73,34 @@ class Scan:
     def _exact_hits(self) -> int:
         return sum(not rule.is_hint for rule in self.hits)
 
-    def _open_clues(self, sieve: Sieve) -> list[Pattern]:
-        clues = sieve.passing(self.book.clues)
+    def _missing_clues(self, prefilter: Prefilter) -> list[Pattern]:
+        clues = prefilter.passing(self.book.clues)
         return [clue for clue in clues if not self.clues.keys() >= clue.regex.groupindex.keys()]
 
-    def _may_match(self, vocabulary: Vocabulary) -> bool:
-        # Hints are made of everyday words, which alone would have most windows cleaned.
-        with_hints = bool(_GRAVE_WORDS & vocabulary.words or _ERROR_IN_WORDS.search(vocabulary.shapes))
-        if not with_hints and vocabulary.words <= self._harmless_words:
+    def _may_match(self, word_filter: WordFilter) -> bool:
+        # Hints are made of everyday words, so without this test most windows would need cleaning.
+        with_hints = bool(_FAILURE_WORDS & word_filter.words or _ERROR_IN_WORDS.search(word_filter.shapes))
+        if not with_hints and word_filter.words <= self._harmless_words:
             return False
         rules = (rule for rule in self.book.rules if rule not in self.hits)
         rules = (rule for rule in rules if with_hints or not rule.is_hint)
-        if any(any(vocabulary.passing(rule.match)) for rule in rules) or self._open_clues(vocabulary):
+        if any(any(word_filter.passing(rule.match)) for rule in rules) or self._missing_clues(word_filter):
             return True
-        self._harmless_words = vocabulary.words
+        self._harmless_words = word_filter.words
         return False
 
     def _search(self, passage: Passage, with_hints: bool) -> None:
-        for clue in self._open_clues(passage.phrases):
+        for clue in self._missing_clues(passage.phrases):
             if match := clue.regex.search(passage.text):
                 self.clues = _captured(match) | self.clues
         for rule in self.book.rules:
-            if (rule.is_hint and not with_hints) or (rule in self.hits and not self.hits[rule].is_aside):
+            if (rule.is_hint and not with_hints) or (rule in self.hits and not self.hits[rule].is_nonfatal):
                 continue
             for match in passage.matches(rule):
                 if hit := self._hit(rule, match, passage):
-                    # The first quote stays; but what was a warning may come again as the fatal error.
-                    self.hits[rule] = replace(self.hits.get(rule, hit), is_aside=hit.is_aside)
-                    if not hit.is_aside:
+                    # Keep the first quote. A warning may appear again later as the fatal error.
+                    self.hits[rule] = replace(self.hits.get(rule, hit), is_nonfatal=hit.is_nonfatal)
+                    if not hit.is_nonfatal:
                         break
 
     def _hit(self, rule: Rule, match: re.Match[str], passage: Passage) -> Hit | None:
@@ -115,8 +115,8 @@ class Scan:
         line_end = min(text.find("\n", end - 1), end + _REACH)
         first, last = messages.around(text, start, end)
         lines = {text[place:line_end].partition("\n")[0] for place in (first, line_start)}
-        is_aside = _any_in(self.book.asides, text[first:last]) or bool(lines & passage.lesser_lines)
-        if (rule.is_hint and is_aside) or _any_in(self.book.mentions, text[first:start]):
+        is_nonfatal = _any_in(self.book.nonfatal, text[first:last]) or bool(lines & passage.low_level_lines)
+        if (rule.is_hint and is_nonfatal) or _any_in(self.book.mentions, text[first:start]):
             return None
         facts, imports = read_traceback(
             text[earliest:line_start], text[line_start:line_end], text[line_end : end + _REACH]
@@ -126,16 +126,16 @@ class Scan:
         for pattern in passage.phrases.passing(reversed(rule.facts)):
             facts |= _nearest_facts(pattern, match)
         facts = {name: redact(value) for name, value in (self.clues | facts | _captured(match)).items()}
-        facts = derived(rule.derive, facts, self.environ)
+        facts = derive_facts(rule.derive, facts, self.environ)
         if not facts.keys() >= set(rule.when):
             return None
         quote = _quote(match, line_start, line_end)
         position = (self._windows, start / len(text))
-        return Hit(rule, position, quote, facts, imports, is_aside, (self._windows, first))
+        return Hit(rule, position, quote, facts, imports, is_nonfatal, (self._windows, first))
 
 
 def _any_in(patterns: tuple[Pattern, ...], text: str) -> bool:
-    return bool(patterns) and any(pattern.regex.search(text) for pattern in Phrases(text).passing(patterns))
+    return bool(patterns) and any(one.regex.search(text) for one in PhraseFilter(text).passing(patterns))
 
 
 def _captured(match: re.Match[str]) -> dict[str, str]:
@@ -143,7 +143,7 @@ def _captured(match: re.Match[str]) -> dict[str, str]:
 
 
 def _nearest_facts(pattern: Pattern, match: re.Match[str]) -> dict[str, str]:
-    """From the message itself or what follows it; else from the nearest text before it."""
+    """Looks in the message and the text after it first, then in the nearest text before it."""
     text, start = match.string, match.start()
     if following := pattern.regex.search(text, start, match.end() + _REACH):
         return _captured(following)

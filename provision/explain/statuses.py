@@ -1,4 +1,4 @@
-"""Turns the table of NVIDIA's status codes into patterns for the sentences that libraries wrap them in."""
+"""Turns the table of NVIDIA's status codes into patterns for the messages that libraries print."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,7 +6,7 @@ Status = Mapping[str, str]
 _WHOLE = r"\b(?![.:/]\d)"
 
 
-def wordings(statuses: Sequence[Status]) -> Iterator[str]:
+def exact_patterns(statuses: Sequence[Status]) -> Iterator[str]:
     for status in statuses:
         if "text" in status:
             if "cuda" in status:
@@ -23,7 +23,7 @@ def wordings(statuses: Sequence[Status]) -> Iterator[str]:
 def hints(statuses: Sequence[Status]) -> Iterator[str]:
     if numbers := _numbers(statuses):
         yield rf"@CUDACODE(?P<code>{numbers}){_WHOLE}"
-        # Exit codes and errno end before these.
+        # Smaller numbers could be exit codes or errno values.
         if large := "|".join(number for number in numbers.split("|") if int(number) > 200):
             yield rf"@STATUS(?P<code>{large}){_WHOLE} AND \bcuda"
     if numbers := _numbers(statuses, "nvml"):

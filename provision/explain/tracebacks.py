@@ -1,4 +1,4 @@
-"""What the paths in a traceback tell: the environment, and the imports that were under way."""
+"""Reads the environment and the failed imports from the paths in a traceback."""
 
 import posixpath
 import re
@@ -22,8 +22,8 @@ _ERROR_LINE = re.compile(r"^[\w.]+(?:Error|Exception): ", re.MULTILINE)
 
 
 def environment_of(text: str) -> str | None:
-    """The prefix of the environment that the text mentions last. Its packages count before its
-    standard library, which a venv borrows."""
+    """The prefix of the environment that the text mentions last. Paths of packages come before paths
+    of the standard library, which a venv shares with its base Python."""
     files = sorted(_PYTHON_FILE.finditer(text), key=lambda file: bool(file["site"]))
     spaced: list[str] = [root for root in _QUOTED_ROOT.findall(text) if " " in root]
     for root in reversed([posixpath.normpath(file["root"]) for file in files] + spaced):
@@ -37,7 +37,7 @@ def read_traceback(before: str, message: str, after: str) -> tuple[dict[str, str
     frames = _own_frames(before)
     files = list(_PYTHON_FILE.finditer(frames + message))
     packages = [_module(file["file"]).partition(".")[0] for file in files if file["site"]]
-    # torch loads other packages' libraries, so its frames come last whoever is at fault.
+    # torch loads other packages' libraries, so its frames come last whichever package failed.
     packages.sort(key=lambda package: package != "torch")
     imports = _failed_imports(files)
     facts = {
@@ -49,14 +49,14 @@ def read_traceback(before: str, message: str, after: str) -> tuple[dict[str, str
 
 
 def _own_frames(before: str) -> str:
-    """The frames of the last traceback, unless an error of its own has ended it."""
+    """The frames of the last traceback, unless an earlier error has already ended it."""
     frames = before[max(before.rfind(_START), 0) :]
     ended = [error.end() for error in _ERROR_LINE.finditer(frames) if len(frames) - error.end() > 200]
     return _MAIN_MODULE.sub("", frames[max(ended, default=0) :])
 
 
 def _failed_imports(files: list[re.Match[str]]) -> tuple[str, ...]:
-    """The outermost module of each package: `scipy` alone may import where `scipy.linalg` does not."""
+    """The outermost module of each package: `scipy` alone may import even if `scipy.linalg` fails."""
     modules = [_module(file["file"]) for file in files if file["importing"]]
     if not any(modules):
         libraries = [file["file"] for file in files if file["site"] and ".so" in file["file"]]

@@ -3,12 +3,11 @@
 import codecs
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 BLOCK = 256 * 1024
-# A traceback stands before its error, and details follow it.
+# A traceback comes before its error, and details follow it.
 LOOK_BACK = 24 * 1024
 LOOK_AHEAD = 8 * 1024
 
@@ -26,8 +25,7 @@ class Readable(Protocol):
     def read(self, size: int, /) -> bytes: ...
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """Each byte of the log is in the body of one window."""
 
     before: bytes
@@ -36,12 +34,12 @@ class Window:
 
 
 def windows(stream: Readable) -> Iterator[Window]:
-    chunks = _as_utf8(_unzipped(iter(lambda: stream.read(BLOCK), b"")))
+    chunks = _as_utf8(_gunzip_if_needed(iter(lambda: stream.read(BLOCK), b"")))
     before, pending = b"", bytearray()
     for chunk in chunks:
         pending += chunk
         while len(pending) > BLOCK + LOOK_AHEAD:
-            end = _natural_end(pending)
+            end = _split_point(pending)
             body = bytes(pending[:end])
             yield Window(before, body, bytes(pending[end : end + LOOK_AHEAD]))
             before = body[-LOOK_BACK:]
@@ -49,24 +47,24 @@ def windows(stream: Readable) -> Iterator[Window]:
     yield Window(before, bytes(pending), b"")
 
 
-def _natural_end(data: bytearray) -> int:
+def _split_point(data: bytearray) -> int:
     ends = (data.rfind(mark, BLOCK // 2, BLOCK) + 1 for mark in (b"\n", b"\r", b" "))
     return next(filter(None, ends), BLOCK)
 
 
-def _peeked(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     head = b""
     while len(head) < _SAMPLE and (chunk := next(chunks, None)) is not None:
         head += chunk
     return head[:_SAMPLE], chain([head], chunks)
 
 
-def _unzipped(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    head, chunks = _peeked(chunks)
-    return _inflated(chunks) if head.startswith(b"\x1f\x8b\x08") else chunks
+def _gunzip_if_needed(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    head, chunks = _peek(chunks)
+    return _gunzip(chunks) if head.startswith(b"\x1f\x8b\x08") else chunks
 
 
-def _inflated(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
     inflater = zlib.decompressobj(_GZIP)
     try:
         for data in chunks:
@@ -81,7 +79,7 @@ def _inflated(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    head, chunks = _peeked(chunks)
+    head, chunks = _peek(chunks)
     if encoding := _wide_encoding(head):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
     # Two writers to one file leave holes, and UTF-16 appended to UTF-8 is readable without its zeros.

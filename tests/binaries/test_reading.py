@@ -76,21 +76,21 @@ def test_an_architecture_of_a_few_kernels_does_not_count(tmp_path):
     ]
 
 
-def test_a_pipe_and_a_cut_file_are_refused(tmp_path, sample):
+def test_a_pipe_and_a_truncated_file_are_refused(tmp_path, sample):
     os.mkfifo(tmp_path / "pipe.so")
     (tmp_path / "cut.so").write_bytes(sample.read_bytes()[:5000])
-    for name, reason in (("pipe.so", "regular"), ("cut.so", "cut short")):
+    for name, reason in (("pipe.so", "regular"), ("cut.so", "truncated")):
         with pytest.raises(Malformed, match=reason):
             read_elf(tmp_path / name)
 
 
 def test_damage_of_any_kind_raises_nothing_but_malformed(tmp_path, sample):
     chance, whole, path = random.Random(1), sample.read_bytes(), tmp_path / "damaged.so"
-    telling = [index for index in range(0, len(whole) - 8, 4) if any(whole[index : index + 4])]
+    nonzero = [index for index in range(0, len(whole) - 8, 4) if any(whole[index : index + 4])]
     refused = 0
     for _ in range(300):
         data = bytearray(whole)
-        for index in chance.sample(telling, 12):
+        for index in chance.sample(nonzero, 12):
             value = chance.choice([0, 1, 2**31, 2**32 - 1, 2**64 - 1, chance.randrange(len(whole))])
             data[index : index + 8] = struct.pack("<Q", value)
         path.unlink(missing_ok=True)

@@ -59,7 +59,7 @@ def frame(file, function="<module>"):
         ),
         (["UserWarning: [Errno 28]", out_of_memory(), "OSError: [Errno 28]"], ["disk-full", "cuda-oom"]),
         (["cudaErrorInsufficientDriver", "cudaErrorStubLibrary"], ["libcuda-stub", "driver-too-old"]),
-        # A hint gives way to an exact wording, unless it names the cause.
+        # An exact match hides a hint, unless the hint names its cause.
         (["Error: CUDA Toolkit not found", out_of_memory()], ["cuda-oom"]),
         (
             ["No CUDA GPUs are available", "Error: The NVIDIA driver is outdated"],

@@ -9,10 +9,10 @@ import typer
 from provision.catalog import load_catalog
 from provision.cli.app import app
 from provision.core.remedies import NextStep
-from provision.explain import phrases
+from provision.explain import templates
 from provision.explain.derived_facts import STEPS
 from provision.explain.patterns import Pattern
-from provision.explain.prefilter import Phrases, Vocabulary
+from provision.explain.prefilter import PhraseFilter, WordFilter
 from provision.explain.rules import load_rules
 from tests.support.logs import explain_text
 
@@ -31,18 +31,18 @@ def test_every_wording_of_a_rule_gives_a_summary_and_advice():
     for rule in RULES:
         for pattern in rule.match:
             known = {*pattern.regex.groupindex, *rule.when}
-            for templates in (rule.summary, rule.advice):
-                needed = re.findall(r"\{(\w+)\??\}", re.sub(r"\[\[.*?\]\]", "", templates[-1]))
+            for texts in (rule.summary, rule.advice):
+                needed = re.findall(r"\{(\w+)\??\}", re.sub(r"\[\[.*?\]\]", "", texts[-1]))
                 assert set(needed) <= known, (rule.code, pattern.source)
 
 
 def test_every_provision_command_is_a_next_step_that_the_cli_accepts():
     cli = typer.main.get_command(app)
-    templates = {template for rule in RULES for template in rule.commands if "provision" in template}
-    assert len(templates) > 10
-    for template in templates:
+    commands = {template for rule in RULES for template in rule.commands if "provision" in template}
+    assert len(commands) > 10
+    for template in commands:
         every_fact = dict.fromkeys(re.findall(r"\{(\w+)", template), "1")
-        (step,) = phrases.commands([template], every_fact)
+        (step,) = templates.commands([template], every_fact)
         assert isinstance(step, NextStep), template
         # This parses the flags without running the command.
         cli.commands[step.command].make_context(step.command, step.flags())
@@ -60,11 +60,11 @@ def test_the_rules_know_every_pyg_extension_of_the_catalog():
         assert (finding.code, finding.facts["package"]) == ("pyg-cuda-mismatch", name)
 
 
-def test_a_training_log_wakes_no_rule():
+def test_a_training_log_passes_no_rules_prefilter():
     log = b"INFO Epoch 3, step 40: train loss 0.3, lr 1e-4, cuda memory 9 GiB, 4.1it/s, error rate 2%"
-    vocabulary = Vocabulary(log)
+    word_filter = WordFilter(log)
     exact = [pattern for rule in RULES if not rule.is_hint for pattern in rule.match]
-    assert [pattern.text for pattern in vocabulary.passing(exact)] == []
+    assert [pattern.text for pattern in word_filter.passing(exact)] == []
 
 
 @pytest.mark.parametrize(
@@ -82,10 +82,10 @@ def test_a_training_log_wakes_no_rule():
         ("driver~too old", "driver is new", False),
     ],
 )
-def test_the_quick_test_agrees_with_the_pattern(source, text, matches):
+def test_the_prefilter_agrees_with_the_pattern(source, text, matches):
     pattern = Pattern(source)
-    assert bool(pattern.regex.search(text)) == Vocabulary(text.encode()).allows(pattern) == matches
-    assert Phrases(text).allows(pattern) == matches
+    assert bool(pattern.regex.search(text)) == WordFilter(text.encode()).allows(pattern) == matches
+    assert PhraseFilter(text).allows(pattern) == matches
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_pattern_does_not_overreach(source, text):
 
 def test_every_pattern_compiles():
     book = load_rules()
-    lists = [book.mentions, book.asides]
+    lists = [book.mentions, book.nonfatal]
     lists += [each for rule in RULES for each in (rule.match, rule.near, rule.unless, rule.unless_after)]
     assert all(part.regex for patterns in lists for each in patterns for part in (each, *each.companions))
 

@@ -46,7 +46,7 @@ LIBRARIES = {
 }
 
 
-def faults(log):
+def problems(log):
     return [finding for finding in explain_text(log, {}) if finding.severity != "info"]
 
 
@@ -84,7 +84,7 @@ SHAPES = {
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.code)
 def test_a_log_gets_its_kind_and_its_values(case):
-    found = faults(case.log)
+    found = problems(case.log)
     assert [finding.code for finding in found] == case.codes
     for finding in found:
         assert case.facts.items() <= finding.facts.items()
@@ -94,13 +94,13 @@ def test_a_log_gets_its_kind_and_its_values(case):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_shape_of_a_log_changes_nothing(shape):
     logs = [(SHAPES[shape](case.log), case.codes) for case in CASES]
-    assert [log for log, codes in logs if [finding.code for finding in faults(log)] != codes] == []
+    assert [log for log, codes in logs if [finding.code for finding in problems(log)] != codes] == []
 
 
 @pytest.mark.parametrize("code", LIBRARIES)
 def test_other_libraries_wordings_get_their_kind_first(code):
     def first_code(log):
-        found = faults(log)
+        found = problems(log)
         assert not any(re.search(r"\{\w+\??\}|\[\[", finding.summary + finding.fix) for finding in found)
         return found[0].code if found else "none"
 

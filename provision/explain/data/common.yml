@@ -1,4 +1,4 @@
-# What several rules use. docs/explain.md describes the format.
+# Shared by several rules. docs/explain.md describes the format.
 
 macros:
   # A path, from its first character.
@@ -20,7 +20,7 @@ macros:
   FOREIGN: vc|vc14_runtime|vs20\d\d_runtime|ucrt|pywin32|pywinpty|winpty|wincertstore|win_inet_pton|m2w64-[\w-]+|msys2-[\w-]+|icc_rt|appnope|libcxx(?:abi)?|python\.app
   # A function of CUDA's runtime or driver.
   CUDACALL: \b(?:cudaGet|cudaSet|cudaMalloc|cudaMem|cudaDevice|cudaStream|cudaEvent|cudaLaunch|cudaFunc|cudaFree|cudaRuntime|cudaDriver|cudaPeek|cuInit|cuModule|cuCtx|cuDevice|cuMem|cuLink|cuLaunch|cuLibrary|cuDriver)\w*\b(?!\.[a-z])
-  # What leads up to a status's number, and to a text that is CUDA's only in such a place.
+  # The text before a status number, or before a message that comes from CUDA only in that context.
   RETURNED: >-
     (?:\([^()\n]{0,60}\))?[^\n\d]{0,40}?\b(?:error|err|returned|result|code|status|failed|failure)(?: with| is| number)?[\s=:(#\['"]{1,4}
   CUDACODE: >-
@@ -32,9 +32,9 @@ macros:
   CANNOT: (?:failure|can ?not|can't|could not|couldn't|unable to|not able to|fail(?:ed|s)? to|did not|didn't)
   NOFIND: '@CANNOT (?:find|locat|load|open|dlopen|detect|execut|run|import)(?:e|ing)?'
   ABSENT: (?:cannot|not|n't) (?:be |been )?(?:found|installed|located|detected|loaded|present|set|defined|available|specified)|(?:does not|doesn't) exist|\bmissing|No such file|\bunset
-  # Between a package and the feature that its build lacks.
+  # Between a package and the feature that is missing from its build.
   BUILTWITHOUT: (?:(?:not|n't) (?:been )?(?:compiled|built|linked|installed) (?:with|for|against)|(?:compiled|built|installed) without) (?:support for |NVIDIA )?(?:CUDA|GPU)
-  # The subjects and complaints that hints combine.
+  # The subjects and problems that hints combine.
   ASKED: required|requested|specified|desired|world.size|parallel.size|nproc\w*|num.(?:gpus|processes|devices)|number of (?:GPUs|processes|ranks)
   USABLE: usable|available|visible|valid|compatible|supported|NVIDIA|CUDA(?:[- ](?:capable|enabled))?
   ARCH: \bsm[_ ]?\d{2,3}|compute[ _]capabilit|\b(?:GPU|CUDA) arch
@@ -67,8 +67,8 @@ mentions: |
   Failed to sample metric: \Z
   with this container but was unavailable:.{0,200}\Z
 
-# A warning's label, prose in the first person, a lesser level, a way round; then notices with no such mark.
-asides: |
+# A warning's label, prose in the first person, a low log level, a fallback; then warnings with no such sign.
+nonfatal: |
   \A(?:(?!(?-i:Error|ERROR|error)\W? ?[:\]]).){0,300}?(?:Warning\W?[:\]]|\bwarning\b(?! about)|(?<!NCCL\s)\bWARN\b)
   \A(?:(?!(?-i:Error|ERROR)).){0,200}?\b(?-i:I|[Ww]e|[Mm]y|[Oo]ur)\s
   \A(?-i:[WI] \S+\]|INFO\b|DEBUG\b)|NCCL INFO

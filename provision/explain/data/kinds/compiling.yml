@@ -21,11 +21,12 @@ nvcc-torch-mismatch:
     Cuda compilation tools, release (?P<nvcc>@VERSION)
   derive: stack_for_toolkit
   summary:
-    - The build found the nvcc of CUDA {nvcc}, but torch was built with CUDA {torch_cuda}.
-    - The build found the nvcc of another CUDA version than torch's[[ ({torch_cuda})]].
+    - The build used nvcc from CUDA {nvcc}, but torch was built with CUDA {torch_cuda}.
+    - The build used nvcc from a different CUDA version than torch's[[ ({torch_cuda})]].
   advice: >-
-    Point CUDA_HOME at a toolkit of torch's version; repair does that where the machine has one. Do not
-    disable the check.[[{stack_cuda?} Otherwise make an environment with its own nvcc.]]
+    Set CUDA_HOME to a toolkit with the same CUDA version as torch; repair does this if the machine has one.
+    Do not disable the version check.[[{stack_cuda?} If there is no such toolkit, create an environment with
+    its own nvcc.]]
   commands: |
     provision repair[[ --prefix {prefix}]]
     provision create --cuda {stack_cuda} --with-nvcc
@@ -41,18 +42,18 @@ cuda-home-malformed:
     CUDA_HOME='(?P<cuda_home>(?:/[^\s':]{1,300})?:/[^\s']{1,600})'
   derive: one_cuda_home
   summary: CUDA_HOME is '{cuda_home}'; it must be one folder, not a list with colons.
-  advice: It was appended to like PATH, probably in ~/.bashrc. Correct it there too.
+  advice: A script, probably ~/.bashrc, appends to it as if it were PATH. Correct it there too.
   commands: |
     export CUDA_HOME={toolkit}
     doctor
   replaces: [nvcc-missing]
 
 nvcc-missing:
-  summary: The build needs nvcc, the CUDA compiler, and found none.
-  notes: Neither torch's wheels nor conda's cudatoolkit holds one.
+  summary: The build needs nvcc, the CUDA compiler, but cannot find it.
+  notes: torch's wheels and conda's cudatoolkit do not include nvcc.
   advice: >-
-    Set CUDA_HOME to a full toolkit of torch's CUDA version (doctor lists what it finds; a cluster may offer
-    `module load cuda`), or make an environment with its own nvcc.
+    Set CUDA_HOME to a full toolkit with the same CUDA version as torch (doctor lists the toolkits that it
+    finds; a cluster may offer `module load cuda`), or create an environment with its own nvcc.
   commands: |
     doctor
     provision create --with-nvcc
@@ -94,7 +95,7 @@ nvcc-missing:
         Failed to launch ptxas
       unless: |
         Relying on driver to perform ptx compilation
-      summary: The program compiles kernels with ptxas, which comes with nvcc, and found none.
+      summary: The program needs ptxas, which comes with nvcc, to compile kernels, but cannot find it.
 
 cuda-headers-missing:
   match: |
@@ -112,8 +113,8 @@ cuda-headers-missing:
     - The compiler cannot find {header}, a header of the CUDA toolkit.
     - The build cannot find the headers[[ of {component}]].
   advice: >-
-    conda keeps the headers in -dev packages, under targets/. Install those of torch's CUDA version and add
-    their folder, or make an environment that has them.
+    conda keeps the headers in -dev packages, under targets/. Install the ones for torch's CUDA version and
+    add their folder to CPATH, or create an environment that has them.
   commands: |
     export CPATH="$CONDA_PREFIX/targets/$(uname -m)-linux/include${CPATH:+:$CPATH}"
     provision create --with-nvcc
@@ -138,8 +139,8 @@ host-gcc-too-new:
     Please make sure to use an adequate version of \S+ \(>= ?[\d.]+, < ?(?P<below_gcc>\d{1,2})
   summary: The C++ compiler[[ ({gcc})]] is too new for this nvcc[[, which accepts GCC up to {max_gcc}]][[, which needs a GCC below {below_gcc}]].
   advice: >-
-    Install an older compiler into the environment, which sets CC and CXX on activation, or make an
-    environment whose nvcc and compiler match. -allow-unsupported-compiler only moves the error.
+    Install an older compiler into the environment, which sets CC and CXX on activation, or create an
+    environment whose nvcc and compiler match. -allow-unsupported-compiler only leads to other errors.
   commands: |
     conda install -c conda-forge gxx_linux-64={max_gcc}
     conda install -c conda-forge 'gxx_linux-64<'{below_gcc}
@@ -168,18 +169,18 @@ build-arch-unsupported:
     Nvvm\w*Error~compute capability (?P<arch>@VERSION) is not supported
     CUDA [\d.]+ or (?:higher|later|newer) is required for (?:GPUs with )?compute capability (?P<arch>@VERSION)
   derive: [toolkit_for_arch, stack_for_gpu]
-  summary: The build asks for a GPU architecture[[, {arch},]] that this nvcc or torch does not know.
+  summary: The build asks for a GPU architecture[[, {arch},]] that this nvcc or torch does not support.
   notes: "{arch} can be compiled by CUDA {arch_cuda}."
   advice: >-
-    If your GPU is another one, name only yours in TORCH_CUDA_ARCH_LIST (the first command shows it).
-    Otherwise take a toolkit that knows it.
+    If your GPU has a different architecture, list only that one in TORCH_CUDA_ARCH_LIST (the first command
+    shows it). Otherwise use a toolkit that supports it.
   commands: |
     nvidia-smi --query-gpu=name,compute_cap --format=csv
     provision create[[ --gpu {stack_gpu}]] --with-nvcc
 
 build-no-gpu-visible:
-  summary: The build saw no GPU, so it does not know which architecture to compile for.
-  advice: Name the compute capability of the GPUs that will run it (8.0 is an A100, 8.6 an RTX 3090, 9.0 an H100), and build again.
+  summary: The build found no GPU, so it does not know which architecture to compile for.
+  advice: Set the compute capability of the GPUs that will run the code (8.0 is an A100, 8.6 an RTX 3090, 9.0 an H100), and build again.
   commands: export TORCH_CUDA_ARCH_LIST='8.0;8.6'
   rules:
     - match: |
@@ -204,8 +205,8 @@ build-isolation-no-torch:
     /pip-install-[\w-]+/(?P<package>[a-z\d][a-z\d.-]{0,60})[_/]
     Collecting (?P<package>\w[\w.-]{0,60})(?:(?!Collecting ).){0,6000}?No module named
   summary:
-    - "{package} imports torch in order to build, and the isolated build environment has none."
-    - The package imports torch in order to build, and the isolated build environment has none.
+    - "{package} imports torch in order to build, but torch is not in the isolated build environment."
+    - The package imports torch in order to build, but torch is not in the isolated build environment.
   advice: Install torch first, then build against it with --no-build-isolation. A prebuilt wheel for your torch needs no build at all.
   commands: |
     python -m pip install setuptools wheel ninja

@@ -4,17 +4,17 @@ checkpoint-device:
   derive: physical_gpu
   notes:
     - &numbering Under {setting}, {numbering}.
-    - The checkpoint holds the number that the saving process used. Physical GPU {device} is cuda:{renumbered} now.
-    - "{other_setting?}The log counts {count} visible, so the job ran with another setting or has fewer GPUs."
-    - "{unrestricted?}CUDA_VISIBLE_DEVICES is not set in this shell. Where it is, the GPUs that it lists are numbered from 0."
+    - The checkpoint stores the GPU number of the process that saved it. Physical GPU {device} is cuda:{renumbered} now.
+    - "{other_setting?}The log shows {count} visible GPU(s), so the job ran with another setting or has fewer GPUs."
+    - "{unrestricted?}CUDA_VISIBLE_DEVICES is not set in this shell. When it is set, the GPUs that it lists are numbered from 0."
   rules:
     - match: |
         deserialize object on CUDA device (?P<device>\d{1,4}) but (?:torch\.cuda\.)?device_count\(\) is (?P<count>0)\b
         deserialize object on a CUDA device but (?:torch\.cuda\.)?is_available\(\) is False
-      summary: The checkpoint was saved from a GPU, and this process sees none.
+      summary: The checkpoint was saved from a GPU, but this process sees no GPU.
       advice: >-
-        Load it with torch.load(path, map_location="cpu"). If there should be a GPU here, the check tells
-        why there is none.
+        Load it with torch.load(path, map_location="cpu"). If there should be a GPU here, this check shows why
+        it is not found.
       commands: check
     - match: |
         deserialize object on CUDA device (?P<device>\d{1,4}) but (?:torch\.cuda\.)?device_count\(\) is (?P<count>\d{1,4})
@@ -51,21 +51,21 @@ invalid-device-ordinal:
     explicitly assigned to /device:GPU:(?P<device>[1-9]\d?) but available devices are[^\]]{0,400}GPU:0
     No slot '(?P<device>\d+)' specified on host
   derive: physical_gpu
-  summary: The program asked for a GPU number[[ ({device})]] beyond those that it can see.
+  summary: The program requested a GPU number[[ ({device})]] that is not among its visible GPUs.
   notes: *numbering
   advice: >-
     Visible GPUs are numbered from 0, whatever their physical numbers: with CUDA_VISIBLE_DEVICES=3, use
-    cuda:0. Start no more ranks on a node (--nproc_per_node) than this counts:
+    cuda:0. Do not start more ranks on a node (--nproc_per_node) than the GPU count that this prints:
   commands: python -c 'import torch; print(torch.cuda.device_count())'
   explains: [peer-died]
 
 no-visible-gpu:
   derive: physical_gpu
-  summary: The driver is there, but this process may see no GPU.
+  summary: The driver is installed, but no GPU is visible to this process.
   notes: *numbering
   advice: >-
-    Usually the script sets CUDA_VISIBLE_DEVICES to a GPU that this machine lacks; remove that line. Under
-    Slurm or HTCondor, the job must ask for a GPU.
+    Usually the script sets CUDA_VISIBLE_DEVICES to a GPU that this machine does not have; remove that line.
+    Under Slurm or HTCondor, the job must request a GPU.
   commands: |
     grep -rn CUDA_VISIBLE_DEVICES --include='*.py' --include='*.sh' .
     nvidia-smi -L
@@ -102,8 +102,8 @@ no-visible-gpu:
       summary: The program found no GPU that it can use; the log does not say why.
       explains: []
       advice: >-
-        The usual causes are a CUDA_VISIBLE_DEVICES that names no GPU here, a job or container that was given
-        none, and a CPU build of the framework. These tell which:
+        The usual causes are a CUDA_VISIBLE_DEVICES that names no GPU here, a job or container without a GPU,
+        and a CPU build of the framework. These commands show which one it is:
       commands: |
         nvidia-smi -L
         check
@@ -118,7 +118,7 @@ device-count-stale:
   notes: *numbering
   advice: >-
     Export CUDA_VISIBLE_DEVICES in the shell before Python starts, not in os.environ after importing torch.
-    Under MIG, give it the MIG-... name of one slice, from:
+    Under MIG, set it to the MIG-... name of one slice. This lists the names:
   commands: nvidia-smi -L
   explains: [peer-died]
 
@@ -138,20 +138,21 @@ cuda-oom:
     (?P<loading>serialization\.py).{0,600}?out of memory
   derive: [physical_gpu, memory_use]
   summary: >-
-    The GPU[[ (cuda:{device})]] ran out of memory[[ on a request for {tried}]][[, with {free} of {total} free]].
+    The GPU[[ (cuda:{device})]] ran out of memory[[ on a request for {tried}]][[, with {free} of {total}
+    free]].
   notes:
     - Under {setting}, the log's GPU {device} is physical GPU {physical}.
     - "{unrestricted?}CUDA_VISIBLE_DEVICES is not set in this shell; without it, GPU {device} is physical GPU {physical}."
     - >-
-      {unrestricted?}If you meant another GPU, name it in CUDA_VISIBLE_DEVICES: torch.load puts tensors back on
-      the GPU that saved them unless given map_location="cpu".
+      {unrestricted?}If you meant another GPU, select it in CUDA_VISIBLE_DEVICES: torch.load puts tensors back
+      on the GPU that saved them unless given map_location="cpu".
     - '{setting?}torch.load puts tensors back on the GPU that saved them unless given map_location="cpu".'
-    - Other processes hold about {held_by_others} of it.
+    - Other processes use about {held_by_others} of its memory.
   advice:
     - "{too_large?}That one tensor is larger than the whole GPU. Check its shape; lower the batch size or the input's size."
     - '{loading?}It happened inside torch.load. Load with torch.load(path, map_location="cpu"), then move the model.'
-    - "{held_by_others?}Wait, or choose a free GPU with CUDA_VISIBLE_DEVICES. These show each GPU's use:"
-    - "{fragmented?}torch holds much that it cannot hand out in one piece. Let it grow its blocks (torch 2.1 or later), or lower the batch size."
+    - "{held_by_others?}Wait, or choose a free GPU with CUDA_VISIBLE_DEVICES. This shows the memory use of each GPU:"
+    - "{fragmented?}torch's cached memory is fragmented. Turn on expandable segments (torch 2.1 or later), or lower the batch size."
     - Lower the batch size, or use mixed precision or gradient checkpointing; evaluate under torch.no_grad(). This shows whether others use the GPU too.
   commands: |
     export PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True{fragmented?}
@@ -194,7 +195,7 @@ cuda-oom:
       notes: []
       advice: >-
         If others use the GPU, choose a free one or lower --gpu-memory-utilization. If not, raise it, lower
-        --max-model-len, or use more GPUs. This shows each GPU's use:
+        --max-model-len, or use more GPUs. This shows the memory use of each GPU:
 
 device-side-assert:
   match: |
@@ -203,11 +204,11 @@ device-side-assert:
   statuses: [assertion]
   facts: |
     thread: \[[\d,]+\],? Assertion:? `(?P<assertion>[^`]{1,200})`
-  summary: A kernel's own check failed[[ ({assertion})]]. This is the data or the code, not the environment.
-  notes: Usually a label is not below the number of classes, or an index not below the size of an embedding.
+  summary: An assertion failed in a GPU kernel[[ ({assertion})]]. The problem is in the data or the code, not in the environment.
+  notes: Usually a label is too large for the number of classes, or an index is too large for an embedding.
   advice: >-
-    The traceback points at a later call, as kernels run asynchronously. Run it again on the CPU, or with
-    this set, to see the real line:
+    The traceback points at a later call, because kernels run asynchronously. Run it again on the CPU, or with
+    this variable set, to see the real line:
   commands: export CUDA_LAUNCH_BLOCKING=1
   explains: [peer-died, cuda-oom]
 
@@ -228,12 +229,12 @@ dtype-mismatch:
     Warning: |ValidationError|supported types are|invalid combination of arguments|max (?:abs|rel)\w* (?:error|diff)
   derive: dtypes
   summary:
-    - An operation was given both {first} and {second} tensors. This is the code, not the environment.
-    - An operation was given tensors of two types. This is the code, not the environment.
+    - An operation was given both {first} and {second} tensors. The problem is in the code, not in the environment.
+    - An operation was given tensors of two types. The problem is in the code, not in the environment.
   advice:
     - >-
-      {float64?}NumPy and pandas make float64 (Double), and models use float32 (Float). Cast the data where it
-      is loaded, with x = x.float() or array.astype("float32").
+      {float64?}NumPy and pandas create float64 (Double), and models use float32 (Float). Cast the data where
+      it is loaded, with x = x.float() or array.astype("float32").
     - "{integer?}Class labels and indices must be Long (y = y.long()); inputs and regression targets Float (x = x.float())."
     - Cast the input to the model's type with x = x.to(next(model.parameters()).dtype), or run under torch.autocast.
   explains: [peer-died]

@@ -1,4 +1,4 @@
-# The driver and the GPU, against what the build expects.
+# A driver or GPU that does not match what the build needs.
 
 gpu-arch-not-in-build:
   facts: |
@@ -10,12 +10,12 @@ gpu-arch-not-in-build:
     - This build has no kernels for {gpu_name} ({sm}).
     - This build has no kernels for the GPU[[ ({sm})]].
   notes:
-    - It has {supported}.
+    - It has kernels for {supported}.
     - "{sm} needs CUDA {gpu_cuda}."
   advice:
-    - "{stack} has them. Given the driver too (--driver, or run on that machine), create picks a build that fits both:"
-    - "{sm?}No build that provision knows runs on it. Use another GPU, or build torch from source."
-    - torch or an extension was built for newer or older GPUs. On the GPU's machine, doctor names which, and create makes a stack that fits.
+    - "{stack} has kernels for this GPU. Add --driver, or run this on that machine, to get a build that fits the driver too:"
+    - "{sm?}No build in provision's catalog runs on this GPU. Use another GPU, or build torch from source."
+    - torch or an extension was built for newer or older GPUs. On the GPU's machine, doctor shows which package it is, and create installs a stack that fits.
   commands: |
     provision create --gpu {stack_gpu}
     doctor
@@ -54,14 +54,14 @@ gpu-arch-not-in-build:
     - match: |
         Target GPU SM \d{2,3} is not supported by this TensorRT release
       summary: This TensorRT has no kernels for the GPU.
-      advice: "Install a TensorRT release that supports the compute capability which this shows:"
+      advice: "Install a TensorRT release that supports the compute capability that this prints:"
       commands: nvidia-smi --query-gpu=name,compute_cap --format=csv
     - match: *range
       when: runs_anyway
       severity: info
       summary: torch warns about capability {capability}, but its kernels for {newest} run on it.
       notes: []
-      advice: Nothing to mend. To be sure, run the smoke test on that GPU.
+      advice: Nothing to fix. To be sure, run the smoke test on that GPU.
       commands: check
 
 driver-too-old:
@@ -84,12 +84,12 @@ driver-too-old:
   facts: |
     Driver Version: [\d.]+ CUDA Version: (?P<driver_cuda>@VERSION)
   derive: stack_for_driver
-  summary: The NVIDIA driver[[, which runs CUDA up to {driver_cuda},]] is too old for this build's CUDA.
-  notes: "{found} is a CUDA version, not the driver's own number."
+  summary: The NVIDIA driver[[, which supports CUDA up to {driver_cuda},]] is too old for this build's CUDA.
+  notes: "{found} is a CUDA version, not a driver version."
   advice:
-    - A newer driver needs root. Without it, take an older build; {stack} runs on this driver.
-    - "{driver_cuda?}No build that provision knows runs on it. Ask the administrator for a newer driver."
-    - A newer driver needs root. Without it, take an older build; run on that machine, create picks one that the driver runs.
+    - Updating the driver needs root access. If you cannot, use an older build; {stack} runs on this driver.
+    - "{driver_cuda?}No build in provision's catalog runs on this driver. Ask the administrator for a newer driver."
+    - Updating the driver needs root access. If you cannot, use an older build. Run this on that machine to get one that the driver supports.
   commands: provision create[[ --cuda {stack_cuda}]]
   explains: [no-cuda]
 
@@ -103,11 +103,11 @@ ptx-toolchain:
         unsupported PTX (?:ISA )?version
         PTX~(?:newer than|too new for|not supported by)~driver
     - statuses: [invalid-ptx]
-      summary: The driver could not compile the code's PTX; most often the toolkit that made it is newer than the driver.
+      summary: The driver could not compile the code's PTX; usually the toolkit that produced it is newer than the driver.
   summary: The code was compiled by a CUDA toolkit newer than the driver, which cannot compile its PTX.
   advice: >-
     Build it again for your exact GPU (TORCH_CUDA_ARCH_LIST, without +PTX), or with a toolkit no newer than
-    the 'CUDA Version' that nvidia-smi shows. A newer driver also does, but needs root.
+    the 'CUDA Version' that nvidia-smi shows. Updating the driver also works, but needs root access.
   commands: |
     nvidia-smi
     doctor
@@ -119,10 +119,10 @@ driver-library-mismatch:
   statuses: [driver-mismatch]
   hints: |
     (?:NVIDIA|CUDA|NVML)~kernel (?:module|driver)~(?:@DIFFERS)~(?:librar|user.?(?:space|mode)|driver component)
-  summary: The driver's library[[ ({library})]] and its kernel module[[ ({module})]] are of different versions.
+  summary: The driver's library[[ ({library})]] and its kernel module[[ ({module})]] have different versions.
   advice: >-
     If nvidia-smi fails too, the driver was updated while running, and the administrator must reboot. If it
-    works, a cuda/compat folder on LD_LIBRARY_PATH comes first; doctor names it.
+    works, a cuda/compat folder on LD_LIBRARY_PATH comes first; doctor shows which one.
   commands: |
     nvidia-smi
     doctor
@@ -132,8 +132,8 @@ forward-compat-unsupported:
   statuses: [forward-compat]
   summary: A libcuda newer than the driver was loaded, which only data-centre GPUs allow.
   advice: >-
-    Take cuda/compat off LD_LIBRARY_PATH, or cuda-compat out of the container; doctor names the copy. If
-    nvidia-smi fails too, the driver was just updated, and the administrator must reboot.
+    Remove cuda/compat from LD_LIBRARY_PATH, or cuda-compat from the container; doctor shows where the library
+    is. If nvidia-smi fails too, the driver was just updated, and the administrator must reboot.
   commands: |
     nvidia-smi
     doctor
@@ -149,8 +149,8 @@ libcuda-stub:
   hints: |
     (?:libcuda|CUDA|NVML|driver)~\bstub (?:library|driver|version)
     \bstub (?:version of )?(?:libcuda|CUDA (?:driver|library))
-  summary: The toolkit's stub libcuda, which is only for linking, was loaded in place of the driver's.
-  advice: Take the folder that ends in /stubs off LD_LIBRARY_PATH; doctor names it.
+  summary: The toolkit's stub libcuda, which is only for linking, was loaded instead of the driver's.
+  advice: Remove the folder that ends in /stubs from LD_LIBRARY_PATH; doctor shows which one.
   commands: doctor
   explains: [no-cuda, no-driver, driver-too-old]
 
@@ -169,8 +169,8 @@ cuda-unknown-error:
   summary: CUDA could not reach the GPU. The driver is usually stuck, after a suspend or an update.
   notes: The message may blame CUDA_VISIBLE_DEVICES, which is the cause only if the program changes it after importing torch.
   advice: >-
-    Run the check in a new process. If it fails too, use another node, and ask the administrator to reboot
-    or to run `rmmod nvidia_uvm && modprobe nvidia_uvm` as root.
+    Run the check in a new process. If it fails too, use another node, and ask the administrator to reboot or
+    to run `rmmod nvidia_uvm && modprobe nvidia_uvm` as root.
   commands: |
     nvidia-smi
     check
@@ -183,10 +183,10 @@ fabric-not-ready:
   statuses: [not-ready]
   hints: |
     fabric.?manager~(?:not (?:running|started|installed|ready)|failed)
-  summary: This machine's GPUs are joined by NVSwitch, and its Fabric Manager is not running.
+  summary: This machine's GPUs are connected by NVSwitch, but its Fabric Manager is not running.
   advice: >-
-    No environment can mend this. Use another node, and ask the administrator to start the
-    nvidia-fabricmanager of exactly the driver's version. Send them the output of:
+    Changing the environment cannot fix this. Use another node, and ask the administrator to start
+    nvidia-fabricmanager, in exactly the same version as the driver. Send them the output of:
   commands: |
     systemctl status nvidia-fabricmanager
     nvidia-smi --query-gpu=driver_version --format=csv

@@ -15,11 +15,11 @@ pip-out-of-memory:
   facts: |
     (?:Downloading|Using cached) (?:\S*/)?(?P<package>\w+)-\d\S+\.whl(?!.{0,1000}?(?:Downloading|Using cached) )
     Collecting (?P<package>\w[\w.-]{0,60})
-  summary: pip ran out of memory[[ on {package}]]; it holds a whole wheel in RAM in order to cache it.
+  summary: pip ran out of memory[[ on {package}]]; it keeps a whole wheel in RAM in order to cache it.
   notes: Login nodes often limit each user's memory.
   advice: >-
     Turn the cache off (--no-cache-dir, or the variable below) and run the same install again. If that is not
-    enough, install from a job with more memory, or let provision install it, which streams wheels to disk.
+    enough, install from a job with more memory, or install with provision, which streams wheels to disk.
   commands: |
     export PIP_NO_CACHE_DIR=1
     provision create
@@ -31,8 +31,8 @@ disk-full:
     (?:Errno|os error) (?P<errno>28|122)\b
     (?:left on device|quota exceeded): '(?P<path>/[^'\n]{1,400})'
   advice: >-
-    The full one is often /tmp or the home folder, even when the target has room. See which, then point
-    TMPDIR, PIP_CACHE_DIR, UV_CACHE_DIR and CONDA_PKGS_DIRS at folders on a large disk.
+    The full disk is often /tmp or the home folder, even when the destination has space. Find out which, then
+    point TMPDIR, PIP_CACHE_DIR, UV_CACHE_DIR and CONDA_PKGS_DIRS at folders on a large disk.
   commands: |
     df -h "${TMPDIR:-/tmp}" "$HOME" .
     du -sh ~/.cache/* ~/.conda/pkgs
@@ -41,7 +41,7 @@ disk-full:
         Dis[kc] quota exceeded
         \bEDQUOT\b
         \[Errno 122\]
-      summary: Your disk quota is used up[[, at {path}]].
+      summary: Your disk quota is exceeded[[, at {path}]].
     - match: |
         No space left on device(?!: '/dev/shm)
         NoSpaceLeftError
@@ -67,7 +67,7 @@ wheel-index-missing:
     - match: |
         @NOVERSION (?P<requirement>@PYG(?: =+ [\w.]+\+[\w.]*\w))
         (?:@NOVERSION|Because) (?P<requirement>pyg[_-]lib(?:[<>=]+[\w.+]*\w)?)(?! depends)
-      advice: PyG's compiled packages are only on PyG's own page for each torch and CUDA; give it to pip with -f. create finds the right one.
+      advice: PyG's compiled packages are only on PyG's own page for each torch and CUDA; pass it to pip with -f, or let create find the right page.
       commands: provision create --with-pyg-ext
     - match: |
         @NOVERSION (?P<requirement>@NAME(?:\[[\w,-]{1,60}\])?(?:\{[^}]{0,200}\})? (?:[=~>]=* |\(=*)[\w.*]+\+(?:cu|cpu|pt|torch|rocm)[\w.]*(?<!\.)\)?)
@@ -76,8 +76,8 @@ wheel-index-missing:
         (?:not available from current channels|ResolvePackageNotFound):.{0,1000}?- (?P<requirement>@NAME=+[\w.]+\+cu\d+)
       notes: That build exists for Python {pythons}.
       advice: >-
-        Versions with a +cu or +cpu tag are only on their makers' own index, and only for some Pythons. Give
-        that index with --extra-index-url, or let create fetch the build.
+        Versions with a +cu or +cpu tag are only on the project's own index, and only for some Python
+        versions. Pass that index with --extra-index-url, or let create download the build.
       commands: provision create[[ --torch {stack_torch} --cuda {stack_cuda}]]
       replaces: [env-file-wrong-platform]
 
@@ -98,18 +98,18 @@ cuda-virtual-package-missing:
   facts: |
     __cuda\b[^\n]{0,30}? needed by (?P<package>\w[\w.-]{0,60}?)-\d
     (?P<package>\w[\w.-]{0,60}) [^\n]{0,200}would require __cuda
-  summary: The solver sees no NVIDIA driver that fits, so it refuses CUDA builds[[ of {package}]].
+  summary: The solver found no suitable NVIDIA driver, so it refuses CUDA builds[[ of {package}]].
   advice: >-
-    That is normal on a login node. Tell it the 'CUDA Version' that nvidia-smi shows on the GPU nodes, in
-    place of the one below, and solve again. For pixi, set cuda under [system-requirements].
+    That is normal on a login node. Set the variable below to the 'CUDA Version' that nvidia-smi shows on the
+    GPU nodes, and solve again. For pixi, set cuda under [system-requirements].
   commands: export CONDA_OVERRIDE_CUDA=12.6
   replaces: [env-file-wrong-platform]
 
 env-file-wrong-platform:
   summary: The environment file pins packages or builds that its channels do not have for this platform[[, such as {example}]].
   advice: >-
-    It was exported on another operating system, or long ago. Export it again there without builds, or
-    delete the build strings and the system's own packages from the file.
+    It was exported on another operating system, or long ago. Export it again there without builds, or delete
+    the build strings and the platform-specific packages from the file.
   commands: conda env export --from-history
   match: |
     ResolvePackageNotFound:.{0,2000}?- (?P<example>@NAME=+[\w.]+=\w+)

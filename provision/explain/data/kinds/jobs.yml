@@ -14,7 +14,7 @@ nccl-duplicate-gpu:
   notes: Under {setting}, {numbering}.
   advice: >-
     Call torch.cuda.set_device(int(os.environ["LOCAL_RANK"])) before init_process_group, remove any fixed
-    cuda:0, and start no more ranks on a node than this counts:
+    cuda:0, and do not start more ranks on a node than the GPU count that this prints:
   commands: python -c 'import torch; print(torch.cuda.device_count())'
   explains: [peer-died]
 
@@ -29,7 +29,7 @@ nccl-system-error:
       summary: NCCL cannot get shared memory; /dev/shm is too small or not writable.
       advice: >-
         Enlarge it: docker's --shm-size=8g or --ipc=host; on Kubernetes, an emptyDir with medium Memory at
-        /dev/shm. Until then NCCL can do without, more slowly.
+        /dev/shm. Until then, NCCL can run without shared memory, but more slowly.
       commands: |
         df -h /dev/shm
         export NCCL_SHM_DISABLE=1
@@ -75,9 +75,9 @@ dataloader-shm:
 host-oom-killed:
   summary: The process was killed for using too much of the host's memory (RAM, not the GPU's).
   advice: >-
-    Ask for more: --mem under Slurm, request_memory under HTCondor, resources.limits.memory on Kubernetes.
-    Or use less: every DDP rank and every DataLoader worker holds its own copy of the data, so lower
-    num_workers or map the data from disk. These show the memory and its limit:
+    Request more memory: --mem under Slurm, request_memory under HTCondor, resources.limits.memory on
+    Kubernetes. Or use less: every DDP rank and every DataLoader worker keeps its own copy of the data, so
+    lower num_workers or memory-map the data from disk. These show the memory and its limit:
   commands: |
     free -h
     cat /sys/fs/cgroup/memory.max

@@ -13,11 +13,11 @@ cuda-lib-shadowed:
     (?P<lib>(?!libcudnn)@CUDALIB): undefined symbol: (?P<symbol>\w+)
   unless_after: |
     NCCL INFO
-  summary: An older copy of a CUDA library[[, {lib},]] was loaded in place of the one that this build needs.
+  summary: An older copy of a CUDA library[[, {lib},]] was loaded instead of the one that this build needs.
   notes:
-    - That copy lacks {symbol}.
+    - That copy does not define {symbol}.
     - It comes from a toolkit on LD_LIBRARY_PATH (a `module load cuda`), or from nvidia-* wheels of two CUDA versions.
-  advice: Try without the path. If the error stays, repair finds the copy that wins and mends it.
+  advice: Try again without LD_LIBRARY_PATH. If the error remains, repair finds the wrong copy and fixes the problem.
   commands: |
     unset LD_LIBRARY_PATH
     repair
@@ -27,10 +27,10 @@ cudnn-mismatch:
   derive: cudnn_versions
   summary:
     - cuDNN {loaded} was loaded, but the framework was built for {built}.
-    - The cuDNN that was loaded, or a part of it, is of another version than the framework needs.
+    - The cuDNN that was loaded, or a part of it, is not the version that the framework needs.
   advice: >-
-    Another cuDNN usually comes first through LD_LIBRARY_PATH. Try without the path; if the error stays,
-    the environment's own cuDNN is the wrong one, and doctor names it.
+    Another cuDNN usually comes first through LD_LIBRARY_PATH. Try again without that variable. If the error
+    remains, the environment's own cuDNN is the wrong version; doctor shows the details.
   commands: |
     unset LD_LIBRARY_PATH
     doctor
@@ -54,17 +54,17 @@ cudnn-mismatch:
         DNN library is not found
       unless: |
         Could not load|out of memory
-      summary: TensorFlow could not start cuDNN, which is missing or of another version than it was built for.
+      summary: TensorFlow could not start cuDNN, which is missing or is not the version that TensorFlow was built for.
 
 cuda-lib-missing:
   derive: package
   summary:
     - "{lib} is needed[[ by {package}]], but the loader cannot find it."
     - A CUDA library is needed, but the loader cannot find it.
-  notes: A package was built for another CUDA or cuDNN version than the one installed, or the nvidia-* wheels are missing.
+  notes: A package was built for a different CUDA or cuDNN version than the one installed, or the nvidia-* wheels are missing.
   advice: >-
-    Install the build of that package that matches this environment's CUDA; doctor names it. A symlink to
-    another version of the library does not work.
+    Install the build of that package that matches this environment's CUDA; doctor shows which package it is.
+    A symlink to another version of the library does not work.
   commands: doctor
   explains: [pyg-backend-missing, jax-cuda-init]
   rules:
@@ -107,8 +107,8 @@ tf-lib-missing:
     Could not (?:load dynamic|dlopen) library '(?P<lib>@CUDALIB)
   summary: TensorFlow cannot load CUDA's libraries[[ ({lib})]], so it runs on the CPU.
   advice: >-
-    Each TensorFlow needs its own CUDA and cuDNN versions. From 2.14, pip installs them with
-    'tensorflow[and-cuda]'; or make an environment that has them:
+    Each TensorFlow release needs specific CUDA and cuDNN versions. From 2.14, pip installs them with
+    'tensorflow[and-cuda]'; or create an environment that has them:
   commands: provision create --with-tensorflow
   rules:
     - match: |
@@ -125,7 +125,7 @@ tf-lib-missing:
         Ignore above cudart dlerror
     - severity: info
       match: *cudart
-      summary: TensorFlow did not find {lib} on import. That matters only if TensorFlow itself is to use a GPU.
+      summary: TensorFlow did not find {lib} on import. That matters only if you want TensorFlow itself to use a GPU.
 
 xla-libdevice-missing:
   match: |
@@ -154,8 +154,8 @@ jax-cuda-init:
     - "JAX cannot use the GPU: it could not load {component}."
     - JAX could not start its CUDA backend.
   advice: >-
-    A toolkit on LD_LIBRARY_PATH hides the libraries that JAX comes with. Take it off, and install JAX with
-    its CUDA wheels (they need driver 525 or later).
+    A toolkit on LD_LIBRARY_PATH hides the libraries that JAX comes with. Remove it from there, and install
+    JAX with its CUDA wheels (they need driver 525 or later).
   commands: |
     unset LD_LIBRARY_PATH
     python -m pip install --upgrade 'jax[cuda12]'
@@ -182,7 +182,7 @@ jax-cuda-init:
         No GPU/TPU found, falling back to CPU
       unless: |
         torch
-      summary: JAX runs on the CPU, as it has no CUDA build or sees no GPU.
+      summary: JAX runs on the CPU, because it has no CUDA build or sees no GPU.
     - severity: info
       match: *fallback
       summary: JAX fell back to the CPU. That is harmless in a job that computes with torch.

@@ -5,12 +5,12 @@ libstdcxx-system-shadows:
     (?P<loaded>@PATHlibstdc\+\+\.so[.\d]*): version @Q(?P<needs>(?:GLIBCXX|CXXABI)_[\w.]*\d)@Q not found(?: \(required by (?P<required_by>@FILE))?
     (?P<loaded>@PATHlibgcc_s\.so[.\d]*): version @Q(?P<needs>GCC_[\d.]*\d)@Q not found(?: \(required by (?P<required_by>@FILE))?
   summary:
-    - "{loaded} was loaded from outside the environment, and it is too old: it lacks {needs}."
-    - The C++ library that was loaded is too old for this package[[; it lacks {needs}]].
+    - "{loaded} was loaded from outside the environment, and it is too old: it does not provide {needs}."
+    - The C++ library that was loaded is too old for this package[[; it does not provide {needs}]].
   notes: Needed by {required_by}.
   advice: >-
-    Have the environment's own copy load first; repair arranges that and tests it. Do not put the whole of
-    the environment's lib/ on LD_LIBRARY_PATH, which breaks ssh and git.
+    The environment's own copy must load first; repair sets that up and tests it. Do not put the environment's
+    whole lib/ folder on LD_LIBRARY_PATH, because that breaks ssh and git.
   commands: repair
   explains: [pyg-backend-missing, jax-cuda-init, tf-lib-missing]
   rules:
@@ -32,7 +32,7 @@ libstdcxx-env-too-old:
   match: *libstdcxx
   derive: loaded_copy
   when: own_copy
-  summary: The environment's own {loaded} is too old; it lacks {needs}.
+  summary: The environment's own {loaded} is too old; it does not provide {needs}.
   notes: Needed by {required_by}.
   advice: >-
     Update libstdcxx from conda-forge; repair does that and tests it. Do not delete or overwrite the file,
@@ -58,8 +58,8 @@ glibc-too-old:
   summary: This machine's glibc is too old for [[{package}, ]]a binary that needs {needs}.
   notes: Needed by {required_by}.
   advice: >-
-    conda cannot supply glibc, and replacing it by hand breaks the machine. Take an older wheel of that
-    package, its conda-forge build, or build it here. Run on this machine, create chooses builds that fit:
+    conda cannot supply glibc, and replacing it by hand breaks the machine. Use an older wheel of that package
+    or its conda-forge build, or build it here. Run this on the same machine to get builds that fit:
   commands: provision create[[{pyg?} --with-pyg-ext]]
   explains: [pyg-backend-missing]
 
@@ -69,7 +69,7 @@ exec-stack:
     cannot enable executable stack
   summary: A library[[, {lib},]] asks for an executable stack, which glibc 2.41 and later refuse.
   advice: >-
-    Install a newer build of the package that holds it. Until then, glibc 2.42 and patched builds of 2.41
+    Install a newer build of the package that contains it. Until then, glibc 2.42 and patched builds of 2.41
     allow it for this shell with:
   commands: |
     export GLIBC_TUNABLES=glibc.rtld.execstack=2
@@ -79,10 +79,10 @@ env-libs-break-system-tools:
   facts: |
     /(?P<lib>lib[\w+-]+\.so[.\d]*): no version information
     undefined symbol: (?P<symbol>\w+)
-  summary: A system program was given the environment's libraries[[ ({lib})]] in place of its own.
+  summary: A system program loaded the environment's libraries[[ ({lib})]] instead of its own.
   advice: >-
-    That happens when the environment's lib/ is on LD_LIBRARY_PATH. Take it off, here and in the ~/.bashrc or activation
-    script that sets it; doctor names the script.
+    That happens when the environment's lib/ is on LD_LIBRARY_PATH. Remove it, in this shell and in the
+    ~/.bashrc or activation script that sets it; doctor shows which script that is.
   commands: |
     unset LD_LIBRARY_PATH
     doctor
@@ -105,7 +105,7 @@ env-libs-break-system-tools:
 user-site-shadows:
   severity: warning
   summary: Packages in {user_site} are imported ahead of the environment's own.
-  notes: The same traceback has files of {prefix}.
+  notes: The same traceback also has files from {prefix}.
   advice: They were installed with pip's --user. Hide them from Python, then install what is missing into the environment.
   commands: |
     export PYTHONNOUSERSITE=1
@@ -132,5 +132,5 @@ mkl-ijit:
     undefined reference to @Q(?P<symbol>iJIT_\w+)
     (?P<symbol>iJIT_\w+)@Q (?:is )?(?:not found|undefined)
   summary: This torch needs {symbol}, which MKL dropped in 2024.1.
-  advice: Go back to mkl 2024.0; repair does that and tests the import.
+  advice: Downgrade to mkl 2024.0; repair does that and tests the import.
   commands: repair

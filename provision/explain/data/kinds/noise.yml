@@ -1,12 +1,12 @@
-# Lines that look like faults and are none. They are mentioned only when the log shows nothing else.
+# Lines that look like errors but are harmless. They are reported only when the log shows nothing else.
 
 harmless-noise:
   severity: info
-  advice: Nothing to mend.
+  advice: Nothing to fix.
   rules:
     - match: |
         Unable to register cu\w+ factory
-      summary: TensorFlow registers its CUDA plugins twice and complains of it; the GPU works all the same.
+      summary: TensorFlow registers its CUDA plugins twice and reports that as an error. The GPU still works.
     - match: |
         Could not find TensorRT
         Could not load dynamic library 'libnvinfer

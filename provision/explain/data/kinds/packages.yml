@@ -2,8 +2,8 @@
 
 torch-cpu-build:
   summary: This torch is a CPU build; it cannot use any GPU.
-  notes: A solver picks one silently on a machine without a driver, or when one dependency asks for it.
-  advice: Make an environment with a CUDA build. On a login node, add --gpu with the GPU's name, such as --gpu A100.
+  notes: A solver picks the CPU build without warning on a machine with no driver, or when a dependency requires it.
+  advice: Create an environment with a CUDA build. On a login node, add --gpu with the GPU's name, such as --gpu A100.
   commands: provision create
   explains: [no-cuda]
   rules:
@@ -28,8 +28,8 @@ torchvision-mismatch:
   facts: |
     PyTorch has CUDA Version[= ](?P<torch_cuda>@VERSION) and \w+ has CUDA Version[= ](?P<ext_cuda>@VERSION)
   summary:
-    - "{package} was built for another torch than the one installed[[ (CUDA {ext_cuda}, where torch has {torch_cuda})]]."
-    - torchvision was built for another torch than the one installed.
+    - "{package} was built for a different torch than the one installed[[ (CUDA {ext_cuda}, where torch has {torch_cuda})]]."
+    - torchvision was built for a different torch than the one installed.
   advice: torch, torchvision and torchaudio must come from one release and one index; repair installs the matching one.
   commands: repair
   rules:
@@ -67,7 +67,7 @@ pyg-cuda-mismatch:
   summary:
     - "{package} was compiled with CUDA {ext_cuda}, but torch with CUDA {torch_cuda}."
     - "{package} and torch were compiled with different CUDA versions."
-  notes: pip builds it from source, with whichever nvcc it finds, when no wheel index is given.
+  notes: pip builds it from source, with whichever nvcc it finds, if no wheel index is given.
   advice: Install the build for this torch and CUDA; repair does that.
   commands: repair
   explains: [pyg-backend-missing]
@@ -81,7 +81,7 @@ pyg-cpu-build:
     - An extension was built without CUDA, and was given a tensor on the GPU.
   advice:
     - "{pyg?}Install the build for this torch and CUDA; repair does that."
-    - Build it again where nvcc is found, with FORCE_CUDA=1 if that machine has no GPU; doctor names the file.
+    - Build it again where nvcc is found, with FORCE_CUDA=1 if that machine has no GPU; doctor shows which file it is.
   commands: |
     provision repair{pyg?}[[ --prefix {prefix}]]
     provision doctor{not_pyg?}[[ --prefix {prefix}]]
@@ -125,11 +125,11 @@ extension-abi-mismatch:
     while importing '(?P<package>@NAME)'
   derive: package
   summary:
-    - "{package} was built for another torch[[ ({built_for})]] or C++ ABI than the one installed."
-    - An extension was built for another torch or C++ ABI than the one installed.
+    - "{package} was built for a different torch[[ ({built_for})]] or C++ ABI than the one installed."
+    - An extension was built for a different torch or C++ ABI than the one installed.
   notes:
-    - It needs {symbol}, which this torch lacks.
-    - It needs {lib}, which this torch lacks; it may be a CPU build.
+    - It needs {symbol}, which this torch does not define.
+    - It needs {lib}, which this torch does not have; it may be a CPU build.
   advice:
     - "{pyg?}Install the build for exactly this torch and CUDA; repair does that."
     - >-
@@ -142,7 +142,7 @@ extension-abi-mismatch:
 
 pyg-backend-missing:
   summary: PyG's compiled extension {package} is not installed, or fails to import[[; {feature} needs it]].
-  advice: PyG hides a failed import, so see first whether it is there and broken. If it is absent, make an environment with the extensions.
+  advice: PyG hides a failed import, so first check whether the extension is installed but broken. If it is not installed, create an environment with the extensions.
   commands: |
     doctor
     provision create --with-pyg-ext
@@ -168,7 +168,7 @@ numpy-abi:
   summary:
     - A package was compiled for NumPy 1, and cannot run under NumPy {numpy}.
     - A package was compiled for NumPy 1, and cannot run under NumPy 2.
-  advice: Go back to numpy<2, or upgrade that package (torch needs 2.3 or later); repair does the first.
+  advice: Downgrade to numpy<2, which repair does for you, or upgrade that package (torch to 2.3 or later).
   commands: repair
   explains: [pyg-backend-missing]
   rules:
@@ -200,4 +200,4 @@ numpy-abi:
         Could not infer dtype of numpy\.(?:float|int)\d+
         Unable to convert function return value to a Python type! The signature was \(\) -> handle
         Failed to initialize NumPy: (?!No module named 'numpy')
-      summary: A compiled package cannot use the NumPy that is installed; most often it predates NumPy 2.
+      summary: A compiled package cannot use the NumPy that is installed; usually the package is older than NumPy 2.
