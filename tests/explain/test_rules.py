@@ -5,15 +5,17 @@ from pathlib import Path
 
 import pytest
 import typer
+import yaml
 
 from provision.catalog import load_catalog
 from provision.cli.app import app
+from provision.core.documents import TextLoader
 from provision.core.remedies import NextStep
 from provision.explain import templates
 from provision.explain.derived_facts import STEPS
 from provision.explain.patterns import Pattern
 from provision.explain.prefilter import PhraseFilter, WordFilter
-from provision.explain.rules import load_rules
+from provision.explain.rules import DATA, load_rules
 from tests.support.logs import explain_text
 
 RULES = load_rules().rules
@@ -93,6 +95,11 @@ def test_the_prefilter_agrees_with_the_pattern(source, text, matches):
 )
 def test_a_pattern_does_not_overreach(source, text):
     assert not Pattern(source).regex.search(text)
+
+
+def test_the_rules_also_load_without_libyaml():
+    for text in map(Path.read_bytes, DATA.rglob("*.yml")):
+        assert yaml.load(text, yaml.BaseLoader) == yaml.load(text, TextLoader)
 
 
 def test_every_pattern_compiles():

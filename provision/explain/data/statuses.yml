@@ -14,7 +14,7 @@ old-driver:
   - {cuda: 36, names: cudaErrorCallRequiresNewerDriver, text: API call is not supported in the installed CUDA driver}
 
 no-device:
-  - {cuda: 100 38, names: cudaErrorNoDevice CUDA_ERROR_NO_DEVICE, text: no CUDA-capable device is (?:detected|available)}
+  - {cuda: 100 38, names: cudaErrorNoDevice CUDA_ERROR_NO_DEVICE, text: "no CUDA-capable device is (?:detected|available)"}
 
 invalid-device:
   - {cuda: 101, names: cudaErrorInvalidDevice CUDA_ERROR_INVALID_DEVICE, text: invalid device ordinal}
@@ -26,7 +26,7 @@ no-kernel:
   - names: CU(?:BLAS|DNN|SOLVER|SPARSE|RAND)_STATUS_(?:NOT_SUPPORTED_)?ARCH_MISMATCH
 
 invalid-ptx:
-  - {cuda: 218, names: cudaErrorInvalidPtx CUDA_ERROR_INVALID_PTX, text: (?:a )?PTX JIT compilation failed}
+  - {cuda: 218, names: cudaErrorInvalidPtx CUDA_ERROR_INVALID_PTX, text: "(?:a )?PTX JIT compilation failed"}
 
 newer-ptx:
   - cuda: 222
@@ -43,7 +43,7 @@ driver-mismatch:
   - cuda: 803
     names: cudaErrorSystemDriverMismatch CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
     text: (?:system has )?unsupported display driver / cuda driver combination
-  - {nvml: 18, names: "(?:NVML_?)?ERROR_Lib_?RM_?Version_?Mismatch", text: (?:Driver/library|NVML/RM) version mismatch}
+  - {nvml: 18, names: "(?:NVML_?)?ERROR_Lib_?RM_?Version_?Mismatch", text: "(?:Driver/library|NVML/RM) version mismatch"}
 
 forward-compat:
   - cuda: 804
