@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple, Protocol
 
+from provision.core.documents import encoding_from_bom
+
 BLOCK = 256 * 1024
 # A traceback comes before its error, and details follow it.
 LOOK_BACK = 24 * 1024
@@ -13,12 +15,6 @@ LOOK_AHEAD = 8 * 1024
 
 _SAMPLE = 1024
 _GZIP = 16 + zlib.MAX_WBITS
-_WIDE_ENCODINGS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 class Readable(Protocol):
@@ -80,16 +76,14 @@ def _gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     head, chunks = _peek(chunks)
-    if encoding := _wide_encoding(head):
+    if encoding := encoding_from_bom(head) or _guess_utf16(head):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
     # Two writers to one file leave holes, and UTF-16 appended to UTF-8 is readable without its zeros.
     return (chunk.replace(b"\0", b"") for chunk in chunks)
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, encoding in _WIDE_ENCODINGS.items():
-        if head.startswith(mark):
-            return encoding
+def _guess_utf16(head: bytes) -> str | None:
+    """Recognises UTF-16 without a byte order mark: every other byte of ASCII text is zero."""
     even, odd = head[::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 4 and min(even, odd) < max(even, odd) / 2:
         return "utf-16-le" if odd > even else "utf-16-be"
