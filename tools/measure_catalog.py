@@ -14,7 +14,7 @@ from rattler import Gateway, Subdir
 from rattler.package_streaming import download_and_extract
 
 from provision.backends import conda_channels, uv
-from provision.binaries.elf import Elf, read_elf
+from provision.binaries.elf import read_elf
 from provision.catalog import Build, Source, load_catalog
 from provision.catalog.data_files import DATA, read_data
 from provision.host.target import processor_of
@@ -85,7 +85,7 @@ def measure(build: Build) -> dict[str, str] | None:
         archs, cxx11 = read_torch(folder) if build.framework == "torch" else read_tensorflow(folder)
         # The libraries that an import loads: those that are named after the framework.
         files = map(read_elf, libraries(folder, f"*{build.framework}*.so*"))
-        stack = any(isinstance(elf, Elf) and elf.executable_stack for elf in files)
+        stack = any(elf.executable_stack for elf in files)
         row = {"archs": " ".join(archs), "cxx11_abi": str(cxx11).lower()}
         return row | {"executable_stack": "true"} if stack else row
 
@@ -96,7 +96,7 @@ def read_torch(folder: Path) -> tuple[list[str], bool]:
 
 
 def read_tensorflow(folder: Path) -> tuple[list[str], bool]:
-    """It links none of NVIDIA's kernels in, so its largest library tells the truth."""
+    """It links none of NVIDIA's kernels in, so its largest library shows the real architectures."""
     candidates = [
         *libraries(folder, "libtensorflow_cc.so*"),
         *libraries(folder, "_pywrap_tensorflow_internal.so"),
@@ -141,7 +141,7 @@ def main(words: list[str]) -> None:
             if row and row["archs"].split() != list(build.archs)
             else ""
         )
-        print(f"{build.key}: {row or 'not to be had here'}{differs}", flush=True)
+        print(f"{build.key}: {row or 'not available here'}{differs}", flush=True)
         if row:
             rows[build.key] = row
             keys = [known.key for known in load_catalog().builds if known.key in rows]

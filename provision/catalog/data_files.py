@@ -1,14 +1,16 @@
 """Reads the files in data/ into typed values."""
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 import yaml
 
 from provision.core.documents import TextLoader
+
+T = TypeVar("T")
 
 DATA = Path(__file__).parent / "data"
 DEFAULT_FRAMEWORK = "torch"
@@ -20,21 +22,23 @@ def read_data(name: str, folder: Path = DATA) -> Any:
     return yaml.load((folder / f"{name}.yml").read_bytes(), TextLoader)
 
 
-def convert(kind: Any, value: Any) -> Any:
-    """Converts YAML text to the type `kind`. The keys of a row must be fields of its dataclass."""
+def from_row(kind: type[T], row: Mapping[str, Any]) -> T:
+    """Makes a dataclass from YAML text, by the types of its fields. An unknown key raises KeyError."""
+    types = {field.name: field.type for field in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{key: _convert(types[key], value) for key, value in row.items()})
+
+
+def _convert(kind: Any, value: Any) -> Any:
     container, inner = get_origin(kind), get_args(kind)
     if container is UnionType:
-        return convert(inner[0], value)
+        return _convert(inner[0], value)
     if container is Mapping:
-        return {convert(inner[0], key): convert(inner[1], item) for key, item in value.items()}
+        return {_convert(inner[0], key): _convert(inner[1], item) for key, item in value.items()}
     if container:
         items = value.split() if isinstance(value, str) else value
-        return container(convert(inner[0], item) for item in items)
+        return container(_convert(inner[0], item) for item in items)
     if kind is bool:
         return {"true": True, "false": False}[value]
     if hasattr(kind, "parse"):
         return kind.parse(value)
-    if is_dataclass(kind) and isinstance(kind, type):
-        types = {field.name: field.type for field in fields(kind)}
-        return kind(**{key: convert(types[key], item) for key, item in value.items()})
-    return kind(value)
+    return from_row(kind, value) if isinstance(value, dict) else kind(value)

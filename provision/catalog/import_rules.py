@@ -8,7 +8,7 @@ from functools import cache
 
 from packaging.utils import canonicalize_name
 
-from provision.catalog.data_files import convert, read_data
+from provision.catalog.data_files import from_row, read_data
 from provision.catalog.loader import load_catalog
 from provision.core.versions import Version
 
@@ -38,6 +38,7 @@ class DropRule:
 @dataclass(frozen=True)
 class ImportRules:
     dropped: tuple[DropRule, ...]
+    unused_pip_options: Mapping[str, tuple[str, ...]]
     export_signs: Names
     mac_signs: Names
     cuda: Mapping[str, Names]
@@ -57,5 +58,4 @@ class ImportRules:
 
 @cache
 def import_rules() -> ImportRules:
-    rules: ImportRules = convert(ImportRules, read_data("importing"))
-    return rules
+    return from_row(ImportRules, read_data("importing"))

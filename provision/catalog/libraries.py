@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cache
 
-from provision.catalog.data_files import convert, read_data
+from provision.catalog.data_files import from_row, read_data
 from provision.core.versions import Version
 
 
@@ -49,5 +49,4 @@ class LibraryFacts:
 
 @cache
 def library_facts() -> LibraryFacts:
-    facts: LibraryFacts = convert(LibraryFacts, read_data("libraries"))
-    return facts
+    return from_row(LibraryFacts, read_data("libraries"))

@@ -1,14 +1,13 @@
 """Reads the catalog's data files."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from provision.catalog import model
-from provision.catalog.data_files import DATA, convert, read_data
+from provision.catalog.data_files import DATA, from_row, read_data
 from provision.catalog.model import Build, Catalog, Source, Span
 from provision.core.specs import pip_name
 from provision.core.versions import Version
@@ -22,30 +21,29 @@ def load_catalog(folder: Path = DATA) -> Catalog:
         data = read_data(f"frameworks/{name}", folder)
         data.pop("shared", None)
         builds += [build for release in data.pop("releases") for build in _builds(name, release)]
-        frameworks[name] = convert(model.Framework, {"name": name} | data)
+        frameworks[name] = {"name": name} | data
     tied = {
-        name: convert(model.TiedPackage, {"name": name, "module": name.replace("-", "_")} | row)
+        name: {"name": name, "module": name.replace("-", "_")} | row
         for name, row in read_data("tied_packages", folder).items()
     }
-    conda_names = {pip_name(row.conda): name for name, row in (frameworks | tied).items() if row.conda}
+    rows = (frameworks | tied).values()
+    packages["pypi_names"] |= {pip_name(row["conda"]): row["name"] for row in rows if "conda" in row}
     for version, row in cuda["toolkits"].items():
         row["driver_floor"] = cuda["driver_floors"].get(version.split(".")[0], row["driver"])
         row.setdefault("gxx", row["gcc"])
-    return Catalog(
-        frameworks=frameworks,
-        tied=tied,
-        builds=_with_measurements(builds, read_data("measured", folder)),
-        compiler=convert(model.CompilerPackages, cuda["compiler"]),
-        cuda=convert(Mapping[Version, model.CudaRelease], cuda["toolkits"]),
-        gpus=convert(Mapping[Version, model.GpuFamily], cuda["gpus"]),
-        pythons=convert(tuple[Version, ...], packages["pythons"]),
-        pyg=convert(tuple[model.PygRelease, ...], pyg["releases"]),
-        pyg_pages=convert(Mapping[Span, frozenset[Version]], pyg["pages"]),
-        pins=convert(tuple[model.KnownPin, ...], packages["pins"]),
-        dropped_gpus=convert(tuple[model.KnownPin, ...], packages["dropped_gpus"]),
-        workarounds=convert(tuple[model.Workaround, ...], packages["workarounds"]),
-        pypi_names=packages["pypi_names"] | conda_names,
-        aliases=packages["aliases"],
+    tables = packages | {
+        "compiler": cuda["compiler"],
+        "cuda": cuda["toolkits"],
+        "gpus": cuda["gpus"],
+        "pyg": pyg["releases"],
+        "pyg_pages": pyg["pages"],
+        "frameworks": frameworks,
+        "tied": tied,
+        "builds": [],
+    }
+    # There are hundreds of builds, so they take a faster path than `from_row`.
+    return replace(
+        from_row(Catalog, tables), builds=_with_measurements(builds, read_data("measured", folder))
     )
 
 
@@ -53,10 +51,11 @@ def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
     for own in release["builds"]:
         patches = own["only"].split() if "only" in own else release["patches"]
         for patch, cuda, source in product(patches, own["cuda"].split(), own["sources"].split()):
-            # conda-forge builds every release the same way, whatever the wheels of its day did.
+            # conda-forge builds every release the same way, however the wheels of that release were built.
             forge_defaults = {"glibc": "2.17", "cxx11_abi": "true"} if source == Source.CONDA_FORGE else {}
             row = release | forge_defaults | own
             companions = release["patches"][patch] | row.get("instead", {})
+            missing = row.get("missing", "").split()
             yield Build(
                 framework=framework,
                 version=Version.parse(patch),
@@ -67,9 +66,7 @@ def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
                 glibc=Version.parse(row["glibc"]),
                 archs=_archs(row.get("archs", "")),
                 cxx11_abi=row["cxx11_abi"] == "true",
-                companions={
-                    name: v for name, v in companions.items() if name not in row.get("missing", "").split()
-                },
+                companions={name: version for name, version in companions.items() if name not in missing},
                 untagged=frozenset(row.get("untagged", "").split()),
                 wheel=row.get("wheel", ""),
                 needs=row.get("needs", {}),
@@ -78,10 +75,8 @@ def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
 
 def _archs(text: str) -> tuple[str, ...]:
     cubins = [f"sm_{word.removesuffix('+PTX')}" for word in text.split()]
-    return (
-        *cubins,
-        *(f"compute_{word.removesuffix('+PTX')}" for word in text.split() if word.endswith("+PTX")),
-    )
+    ptx = [f"compute_{word.removesuffix('+PTX')}" for word in text.split() if word.endswith("+PTX")]
+    return (*cubins, *ptx)
 
 
 def _with_measurements(builds: list[Build], measured: dict[str, dict[str, str]]) -> tuple[Build, ...]:

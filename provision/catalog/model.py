@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache, cached_property
 
-from provision.catalog.data_files import convert, read_data
+from provision.catalog.data_files import from_row, read_data
 from provision.core import settings
 from provision.core.specs import pip_name
 from provision.core.versions import Version, cuda_tag
@@ -33,7 +33,7 @@ class WheelIndex:
 
 @cache
 def wheel_indexes() -> dict[str, WheelIndex]:
-    return {name: convert(WheelIndex, row) for name, row in read_data("indexes").items()}
+    return {name: from_row(WheelIndex, row) for name, row in read_data("indexes").items()}
 
 
 class Source(str, Enum):
@@ -96,9 +96,9 @@ class Build:
     # A companion's version is None where the solver is left to find it.
     companions: Mapping[str, str | None] = field(default_factory=dict)
     untagged: frozenset[str] = frozenset()
-    # The distribution with its extras, where that is not just the framework's name.
+    # The distribution with its extras, where that is not simply the framework's name.
     wheel: str = ""
-    # CUDA libraries that the distribution does not bring along, by manager.
+    # CUDA libraries that the distribution does not install, by manager.
     needs: Mapping[str, list[str]] = field(default_factory=dict)
     executable_stack: bool = False
 
@@ -131,6 +131,7 @@ class CompilerPackages:
     conda_forge: Version
     nvidia_channel: Version
     headers: tuple[str, ...]
+    nvidia_packages: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -295,7 +296,7 @@ class Catalog:
         return lists
 
     def workarounds_for(self, build: Build, glibc: Version | None) -> list[Workaround]:
-        """Goes by the catalog's row, which may know more than the one that a lock kept."""
+        """Uses the catalog's row, which may be more complete than the one stored in a lock."""
         known = next((row for row in self.builds if row.key == build.key), build) if glibc else build
         return [one for one in self.workarounds if glibc and glibc in one.glibc and getattr(known, one.trait)]
 

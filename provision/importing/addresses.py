@@ -1,4 +1,4 @@
-"""Tells indexes and channels by the shape of their addresses, so that a mirror counts as its original."""
+"""Recognises indexes and channels by their addresses' shape, so that a mirror counts as its original."""
 
 import re
 from urllib.parse import unquote

@@ -1,19 +1,34 @@
-"""How near each build is to the one that a file's author had."""
+"""How close each build is to the one that a file's author had."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from provision.catalog import Build, Source
 from provision.core.versions import Version
 from provision.importing.intent import Intent
-from provision.importing.listing import Entry
-from provision.importing.pythons import newest_python
-from provision.plan.candidates import Request
+from provision.importing.listing import Entry, newest_python
+from provision.plan.candidates import Request, newest_first
 from provision.plan.compatibility import target_conflicts
-from provision.recipe.model import COMPANIONS
 from provision.smoke.standalone.archs import cubin_for
+
+
+class _Distance(NamedTuple):
+    """How far a build is from the author's. Earlier fields matter more, and smaller is closer."""
+
+    missing_kernels: bool
+    other_series: bool
+    is_downgrade: bool
+    other_builder: bool
+    series_apart: int
+    other_python: bool
+    other_patch: bool
+    not_what_pip_took: bool
+    must_compile: bool
+    cuda_apart: int
+    source_rank: int
+    age: list[int]
 
 
 @dataclass(frozen=True)
@@ -24,7 +39,7 @@ class Candidates:
     # The recipe's keys that flags set, and that nothing may move.
     flagged: Collection[str]
     entries: list[Entry]
-    # Where the author's framework came from, if the file tells.
+    # Where the author's framework came from, if the file says.
     origin: Source | None
 
     @cached_property
@@ -32,16 +47,13 @@ class Candidates:
         """With the file's versions named, so that one newer than the catalog is among them."""
         intent = self.intent
         cuda = "cpu" if intent.on_cpu else intent.pinned_cuda or "auto"
-        return self.asking(cuda=cuda, **{intent.framework: intent.version.pinned}).builds()
+        return self.request.with_choices(cuda=cuda, **{intent.framework: intent.version.pinned}).builds()
 
     @cached_property
-    def authors(self) -> list[Build]:
-        """Those that the file describes, wherever they run."""
+    def matching(self) -> list[Build]:
+        """The builds that the file describes, wherever they run."""
         intent = self.intent
         return [one for one in self.builds if intent.version.allows(one.version) and intent.allows_cuda(one)]
-
-    def asking(self, **keys: Any) -> Request:
-        return replace(self.request, recipe=self.request.recipe.with_choices(**keys))
 
     def runs(self, build: Build) -> bool:
         return not any(target_conflicts(build, self.request.recipe.target, self.request.catalog))
@@ -51,25 +63,22 @@ class Candidates:
         return replace(self, request=replace(self.request, sources=sources))
 
     def as_written(self) -> Build | None:
-        fitting = (build for build in self.authors if self._is_usable(build) and self._pythons(build))
-        return min(fitting, key=self.preference, default=None)
+        return min(filter(self._fits, self.matching), key=self.preference, default=None)
 
-    def next_of_kin(self) -> Build | None:
-        """The same series for the same major CUDA. It stands in only for a stack that would have run."""
-        if self.authors and not any(map(self.runs, self.authors)):
+    def closest_in_series(self) -> Build | None:
+        """The same series for the same major CUDA. It only replaces a stack that would have run."""
+        if self.matching and not any(map(self.runs, self.matching)):
             return None
-        kin = (
-            one for one in self.builds if self._is_kin(one) and self._is_usable(one) and self._pythons(one)
-        )
-        return min(kin, key=self._distance, default=None)
+        related = filter(self._is_in_series, self.builds)
+        return min(filter(self._fits, related), key=self._distance, default=None)
 
     def nearest(self) -> Build | None:
-        known = (build for build in self.builds if build.basis != "assumed" or build in self.authors)
+        known = (build for build in self.builds if build.basis != "assumed" or build in self.matching)
         return min(filter(self._is_usable, known), key=self._distance, default=None)
 
     def python(self, build: Build) -> Version:
         if allowed := self._pythons(build):
-            settled = [python for python in allowed if not self._is_too_fresh(python, build)] or allowed
+            settled = [python for python in allowed if not self._is_too_new(python, build)] or allowed
             return next(filter(self.suits_pins, settled), min(settled))
         wanted, others = self.intent.python.pinned, sorted(self.request.pythons(build))
         return others[-1] if wanted and wanted > others[-1] else others[0]
@@ -85,33 +94,33 @@ class Candidates:
 
     def preference(self, build: Build) -> tuple[Any, ...]:
         return (
-            self._is_doubtful(build),
+            self._is_missing_kernels(build),
             self._must_compile(build),
             not any(map(self.suits_pins, self._pythons(build))),
-            self._is_foreign(build),
-            _falling(build.version),
+            self._has_other_builder(build),
+            newest_first(build.version),
             list(Source).index(build.source),
-            _falling(build.cuda),
+            newest_first(build.cuda),
         )
 
-    def _distance(self, build: Build) -> tuple[Any, ...]:
+    def _distance(self, build: Build) -> _Distance:
         intent, cuda = self.intent, self.intent.pinned_cuda
         version = intent.version.pinned or self._newest_allowed or build.version
         series = sorted({version.series, *self._series})
         steps = series.index(build.version.series) - series.index(version.series)
-        return (
-            self._is_doubtful(build),
-            not intent.version.touches(build.version),
-            bool(intent.version.pinned) and steps < 0,
-            self._is_foreign(build),
-            abs(steps),
-            not self._pythons(build),
-            not intent.version.allows(build.version),
-            not self._is_what_pip_took(build),
-            self._must_compile(build),
-            abs(_number(build.cuda) - _number(cuda)) if cuda and build.cuda else 0,
-            list(Source).index(build.source),
-            _falling(build.version),
+        return _Distance(
+            missing_kernels=self._is_missing_kernels(build),
+            other_series=not intent.version.touches(build.version),
+            is_downgrade=bool(intent.version.pinned) and steps < 0,
+            other_builder=self._has_other_builder(build),
+            series_apart=abs(steps),
+            other_python=not self._pythons(build),
+            other_patch=not intent.version.allows(build.version),
+            not_what_pip_took=not self._is_what_pip_took(build),
+            must_compile=self._must_compile(build),
+            cuda_apart=abs(_number(build.cuda) - _number(cuda)) if cuda and build.cuda else 0,
+            source_rank=list(Source).index(build.source),
+            age=newest_first(build.version),
         )
 
     @cached_property
@@ -121,7 +130,7 @@ class Candidates:
     @cached_property
     def _newest_allowed(self) -> Version | None:
         """What the author had, where the file has no pin."""
-        own = [build for build in self.authors if not self._is_foreign(build)] or self.authors
+        own = [build for build in self.matching if not self._has_other_builder(build)] or self.matching
         return max((build.version for build in own), default=None)
 
     def _is_usable(self, build: Build) -> bool:
@@ -134,16 +143,20 @@ class Candidates:
             and not any(self.request.conflicts(build))
         )
 
+    def _fits(self, build: Build) -> bool:
+        return self._is_usable(build) and bool(self._pythons(build))
+
     def _pythons(self, build: Build) -> list[Version]:
         return [python for python in self.request.pythons(build) if self.intent.python.touches(python)]
 
-    def _is_too_fresh(self, python: Version, build: Build) -> bool:
-        """Releases of the framework's day mostly had no wheels yet for the newest Python that it ran on."""
-        others = (entry for entry in self.entries if entry.project not in (build.framework, *COMPANIONS))
-        unsaid = self.intent.version.pinned and not self.intent.python
-        return bool(unsaid) and python == build.pythons.last and any(entry.bound.pinned for entry in others)
+    def _is_too_new(self, python: Version, build: Build) -> bool:
+        """Packages as old as the framework mostly had no wheels yet for its newest Python."""
+        stack = (build.framework, *self.request.catalog.companions())
+        others = (entry for entry in self.entries if entry.project not in stack)
+        python_is_open = bool(self.intent.version.pinned) and not self.intent.python
+        return python_is_open and python == build.pythons.last and any(entry.bound.pinned for entry in others)
 
-    def _is_kin(self, build: Build) -> bool:
+    def _is_in_series(self, build: Build) -> bool:
         intent, cuda = self.intent, self.intent.pinned_cuda
         same_major = bool(build.cuda and cuda and build.cuda.major == cuda.major)
         return intent.version.touches(build.version) and (
@@ -153,27 +166,23 @@ class Candidates:
     def _is_what_pip_took(self, build: Build) -> bool:
         """A release that has no variant for the toolkit beside it came from PyPI, with its own CUDA."""
         from_pypi = self.origin == Source.PYPI == build.source
-        return from_pypi and not self.authors and self.intent.version.pinned == build.version
+        return from_pypi and not self.matching and self.intent.version.pinned == build.version
 
     @cached_property
     def _with_extensions(self) -> Request | None:
         wanted = any(entry.project in self.request.catalog.pyg_extensions for entry in self.entries)
-        return self.asking(features=frozenset({"pyg-ext"})) if wanted else None
+        return self.request.with_choices(features=frozenset({"pyg-ext"})) if wanted else None
 
     def _must_compile(self, build: Build) -> bool:
         return bool(self._with_extensions and not any(self._with_extensions.pythons(build)))
 
-    def _is_doubtful(self, build: Build) -> bool:
+    def _is_missing_kernels(self, build: Build) -> bool:
         gpus = self.request.recipe.target.gpus
         return bool(build.cuda) and not all(cubin_for(build.archs, gpu.numbers) for gpu in gpus)
 
-    def _is_foreign(self, build: Build) -> bool:
+    def _has_other_builder(self, build: Build) -> bool:
         """conda-forge compiles its own, while PyTorch's channel and its wheels are the same builds."""
         return (build.source == Source.CONDA_FORGE) != (self.origin == Source.CONDA_FORGE)
-
-
-def _falling(version: Version | None) -> list[int]:
-    return [-part for part in version.parts] if version else []
 
 
 def _number(cuda: Version) -> int:

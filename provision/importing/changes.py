@@ -12,7 +12,7 @@ class Adjustment:
 
 @dataclass
 class Adjustments:
-    """Those with one verb and one reason are told together: an export drops dozens of packages."""
+    """Changes with the same verb and reason are reported together: an export drops dozens of packages."""
 
     _subjects: dict[tuple[str, str], list[str]] = field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""Puts a recipe together from what a file lists."""
+"""Builds a recipe from what a file lists."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -19,8 +19,7 @@ from provision.importing.changes import Adjustment, Adjustments
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
-from provision.importing.pins import beside_planned, with_one_owner
-from provision.importing.pyg import settle_pyg, with_implied_extensions
+from provision.importing.pins import beside_planned, settle_pyg, with_implied_extensions, with_one_owner
 from provision.importing.readers import read_listing
 from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
@@ -44,18 +43,18 @@ def import_file(
     sources: Collection[Source],
     use_pyg_index: bool,
 ) -> Imported:
-    """`overrides` are the recipe's fields that flags set. They win over the file."""
+    """`overrides` are the STACK_KEYS that flags set. They win over the file."""
     changes = Adjustments()
     listing = applicable(read_listing(path, target.platform or "linux-64", changes), overrides, changes)
     listing = with_implied_extensions(listing, changes)
     intent = read_intent(listing, overrides, changes)
     request = Request(_outline(intent, target, overrides), load_catalog(), sources, use_pyg_index)
     origin = places.framework_origin(listing, intent.framework)
-    # The stack matters most, so its changes are told first.
+    # The stack matters most, so its changes are reported first.
     moves = Adjustments()
     candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin)
     stack = choose_stack(candidates, moves, upgrade=upgrade)
-    _tell_origin(listing, stack, moves)
+    _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
     return Imported(recipe, (*moves, *changes))
 
@@ -68,19 +67,15 @@ def _outline(intent: Intent, target: Target, overrides: Mapping[str, Any]) -> Re
     ).with_choices(**overrides)
 
 
-def _tell_origin(listing: Listing, stack: ImportedStack, changes: Adjustments) -> None:
+def _report_origin(listing: Listing, stack: ImportedStack, changes: Adjustments) -> None:
     build = stack.build
     own = listing.named(build.framework)
     if not own:
         needed = any(entry.project in import_rules().need_framework for entry in listing.entries)
-        why = (
-            "other packages need it."
-            if needed
-            else "each environment has one framework; the file names none."
-        )
+        why = "other packages need it." if needed else "the file names no framework, and one is required."
         changes.add("Added", build.framework, why)
-    elif build.source == Source.PYTORCH and own[0].manager == "pip" and not listing.indexes:
-        changes.add("Added", Source.PYTORCH.label, f"only it has {build.framework} for this variant.")
+    elif build.source.wheel_index and own[0].manager == "pip" and not listing.indexes:
+        changes.add("Added", build.source.label, f"only it has {build.framework} for this variant.")
     if build.cuda is None and stack.recipe.target.gpus:
         changes.add("Kept", "the CPU build", "that is what was asked for; --cuda auto takes one for the GPU.")
 
@@ -98,8 +93,8 @@ def _filled(
         changes.add("Added", "nvcc", f"{compiling[0]} asks for a compiler, which must match the framework.")
         features |= {"nvcc"}
     entries = list(without_leftovers(entries, changes, exported=exported))
-    stranded = exported and places.used_replaced_channels(listing)
-    entries = Packages(stack, changes, "nvcc" in features, stranded).kept(entries)
+    needs_old_channel = exported and places.used_replaced_channels(listing)
+    entries = Packages(stack, changes, "nvcc" in features, needs_old_channel).kept(entries)
     find_links, indexes = places.wheel_indexes(listing, changes)
     recipe = replace(
         stack.recipe,
@@ -128,13 +123,12 @@ def _listing(recipe: Recipe, entries: list[Entry]) -> Recipe:
 def _compiling(listing: Listing, exported: bool) -> list[str]:
     known = import_rules()
     selectors = (entry.bound.pinned for entry in listing.named("pytorch-cuda"))
-    came_along = exported and any(
-        cuda and cuda.series <= known.pytorch_cuda_brought_nvcc for cuda in selectors
-    )
+    last = known.pytorch_cuda_brought_nvcc
+    was_dependency = exported and any(cuda and cuda.series <= last for cuda in selectors)
     return [
         entry.name
         for entry in listing.entries
-        if (entry.manager == "conda" and entry.name in known.cuda["nvcc"] and not came_along)
+        if (entry.manager == "conda" and entry.name in known.cuda["nvcc"] and not was_dependency)
         or (entry.name in known.compiled_against_torch and ".whl" not in entry.address)
     ]
 
@@ -152,9 +146,7 @@ def _variables(variables: Mapping[str, Node], changes: Adjustments) -> dict[str,
     for name, node in variables.items():
         value = node.text()
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) or "\0" in value:
-            raise node.error(
-                f"'{name}' cannot be a variable.", "Use letters, digits and underscores in its name."
-            )
+            raise node.error(f"'{name}' cannot be a variable.", "Use letters, digits and underscores.")
         if name in groups["secret"] or redact(value) != value:
             changes.drop(f"the variable {name}", "it looks like a secret, and would be committed. Export it.")
         elif name in groups["toolkit"] or re.search(r"(^|:)/(home|Users)/", value):

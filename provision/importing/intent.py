@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from provision.catalog import Build, load_catalog
+from provision.catalog.data_files import DEFAULT_FRAMEWORK, FRAMEWORKS
 from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy, retry_with
 from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
 from provision.importing.listing import Entry, Listing, quoted
 from provision.importing.variant import Claim, Weight, cuda_claims
-from provision.recipe.model import COMPANIONS
 
 
 @dataclass(frozen=True)
@@ -71,18 +72,14 @@ class Intent:
 
 
 def applicable(listing: Listing, overrides: Mapping[str, Any], changes: Adjustments) -> Listing:
-    """Without the lines that a selector or a marker rules out. Any other marker is the solver's to weigh."""
+    """Without the lines that a selector or a marker rules out. Any other marker is left to the solver."""
     known = load_catalog().pythons
-    unconditional = [
-        entry for entry in listing.named("python") if not entry.selector or entry.selector(known[0])
-    ]
-    wish = (
-        WantedVersion((Bound.starting(overrides["python"]),))
-        if "python" in overrides
-        else WantedVersion.of(unconditional)
-    )
-    pythons = [python for python in known if wish.touches(python)] or [wish.pinned or known[0]]
-    stack = {*load_catalog().frameworks, *COMPANIONS}
+    stated = [entry for entry in listing.named("python") if not entry.selector or entry.selector(known[0])]
+    wanted = WantedVersion.of(stated)
+    if "python" in overrides:
+        wanted = WantedVersion((Bound.starting(overrides["python"]),))
+    pythons = [python for python in known if wanted.touches(python)] or [wanted.pinned or known[0]]
+    stack = {*FRAMEWORKS, *load_catalog().companions()}
 
     def counts(entry: Entry) -> bool:
         asked = pythons[:1] if entry.project in stack else pythons
@@ -96,57 +93,54 @@ def applicable(listing: Listing, overrides: Mapping[str, Any], changes: Adjustme
     limits = {entry.project: entry for entry in listing.constraints if counts(entry)}
     listed = {entry.project for entry in entries}
     for project in limits.keys() - listed:
-        changes.drop(
-            f"the constraint {limits[project]}", "nothing in the file asks for that package by name."
-        )
+        changes.drop(f"the constraint {limits[project]}", "the file does not list that package.")
     return replace(listing, entries=[*entries, *(limits[name] for name in limits if name in listed)])
 
 
 def read_intent(listing: Listing, overrides: Mapping[str, Any], changes: Adjustments) -> Intent:
     framework = _framework(listing, overrides)
 
-    def wish(key: str, entries: list[Entry]) -> WantedVersion:
+    def wanted(key: str, entries: list[Entry]) -> WantedVersion:
         if key not in overrides:
             return _agreed(key, WantedVersion.of(entries))
+        flag = f"--{key} {overrides[key] or 'auto'}"
         for entry in entries:
             if entry.bound:
-                changes.replace(
-                    str(entry), f"--{key} {overrides[key] or 'auto'}", "a flag wins over the file."
-                )
+                changes.replace(str(entry), flag, "a flag wins over the file.")
         return WantedVersion((Bound.starting(overrides[key]),) if overrides[key] else ())
 
-    version = wish(framework, listing.named(framework))
-    companions = {name: WantedVersion.of(listing.named(name)) for name in COMPANIONS if listing.named(name)}
+    version = wanted(framework, listing.named(framework))
+    listed = filter(listing.named, load_catalog().companions(framework))
+    companions = {name: WantedVersion.of(listing.named(name)) for name in listed}
     if not version.pinned and framework == "torch" and "torch" not in overrides:
         version = _narrowed(version, listing, companions)
+    python = wanted("python", listing.named("python"))
     return Intent(
-        framework,
-        version,
-        wish("python", listing.named("python")),
-        tuple(_cuda(listing, framework, overrides, changes)),
-        companions if framework == "torch" else {},
+        framework, version, python, tuple(_cuda(listing, framework, overrides, changes)), companions
     )
 
 
 def _framework(listing: Listing, overrides: Mapping[str, Any]) -> str:
     """Beside torch, TensorFlow is mostly there for TensorBoard or for its data sets."""
-    if flagged := [name for name in load_catalog().frameworks if name in overrides]:
+    if flagged := sorted(overrides.keys() & set(FRAMEWORKS)):
         return flagged[0]
-    uses_torch = any("torch" in entry.project for entry in listing.entries)
-    return "tensorflow" if listing.named("tensorflow") and not uses_torch else "torch"
+    if any(DEFAULT_FRAMEWORK in entry.project for entry in listing.entries):
+        return DEFAULT_FRAMEWORK
+    return next(filter(listing.named, FRAMEWORKS), DEFAULT_FRAMEWORK)
 
 
-def _agreed(key: str, wish: WantedVersion) -> WantedVersion:
-    pins = [bound.pinned for bound in wish.bounds if bound.pinned]
-    fits = wish.touches if key == "python" else wish.allows
-    if len(wish.bounds) > 1 and pins and not any(map(fits, pins)):
+def _agreed(key: str, wanted: WantedVersion) -> WantedVersion:
+    pins = [bound.pinned for bound in wanted.bounds if bound.pinned]
+    fits = wanted.touches if key == "python" else wanted.allows
+    if len(wanted.bounds) > 1 and pins and not any(map(fits, pins)):
+        example = ".".join(pins[-1].text.split(".")[:3])
         raise BadInput(
-            f"{wish.lines[0].origin} contradicts itself about the version of {key}.",
-            map(quoted, wish.lines),
-            fix=f"Say which one is meant with --{key}, such as:",
-            retry_with={f"--{key}": ".".join(pins[-1].text.split(".")[:3])},
+            f"{wanted.lines[0].origin} contradicts itself about the version of {key}.",
+            map(quoted, wanted.lines),
+            code="file-contradictory",
+            fix=Remedy(f"Say which one is meant with --{key}, such as:", retry_with(**{key: example})),
         )
-    return wish
+    return wanted
 
 
 def _cuda(
@@ -157,15 +151,15 @@ def _cuda(
     cuda = overrides["cuda"]
     changes.add("Took", f"--cuda {cuda}", "a flag wins over the file.")
     flag = Node(f"--cuda {cuda}", "", 0)
-    return (
-        [] if cuda == "auto" else [Claim(None if cuda == "cpu" else Bound.starting(cuda), Weight.BUILD, flag)]
-    )
+    if cuda == "auto":
+        return []
+    return [Claim(None if cuda == "cpu" else Bound.starting(cuda), Weight.BUILD, flag)]
 
 
 def _narrowed(
     version: WantedVersion, listing: Listing, companions: Mapping[str, WantedVersion]
 ) -> WantedVersion:
-    """Where torch is not pinned, what was built for one torch tells which."""
+    """Where torch is not pinned, a package that was built for one torch shows which."""
     for series, line in _torch_hints(listing, companions):
         if version.touches(series):
             return WantedVersion((*version.bounds, Bound.starting(series)), (*version.lines, line))
@@ -174,15 +168,17 @@ def _narrowed(
 
 def _torch_hints(listing: Listing, companions: Mapping[str, WantedVersion]) -> Iterator[tuple[Version, Node]]:
     builds = sorted(load_catalog().builds, key=lambda build: build.version, reverse=True)
-    for name, wish in companions.items():
+    for name, wanted in companions.items():
         offered = [(Version.parse(own), build) for build in builds if (own := build.companions.get(name))]
-        if wish.pinned:
-            yield from ((build.version, wish.lines[0]) for own, build in offered if wish.allows(own))
-            yield from ((build.version.series, wish.lines[0]) for own, build in offered if wish.touches(own))
-            if wish.pinned < offered[-1][0]:
+        if wanted.pinned:
+            yield from ((build.version, wanted.lines[0]) for own, build in offered if wanted.allows(own))
+            yield from (
+                (build.version.series, wanted.lines[0]) for own, build in offered if wanted.touches(own)
+            )
+            if wanted.pinned < offered[-1][0]:
                 # Below the catalog, torchvision 0.N went with torch 1.(N-1), and torchaudio 0.N with 1.N.
-                minor = max(wish.pinned.minor - (name == "torchvision"), 0)
-                yield Version.parse(f"1.{minor}"), wish.lines[0]
+                minor = max(wanted.pinned.minor - 1, 0) if name == "torchvision" else wanted.pinned.minor
+                yield Version.parse(f"1.{minor}"), wanted.lines[0]
     for entry in listing.entries:
         if found := re.search(r"(?:^pt|torch_?)([12])\.?(\d{1,2})", entry.build):
             yield Version.parse(f"{found[1]}.{found[2]}"), entry.written

@@ -1,9 +1,11 @@
 """What a file lists, before anything is decided about it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.specs import Manager
 from provision.core.versions import Version
@@ -61,3 +63,23 @@ class Listing:
 
 def quoted(node: Node) -> str:
     return f"{Path(node.origin).name}, line {node.line}: {node.text()}"
+
+
+def newest_python(entry: Entry) -> Version | None:
+    """The newest Python that a pin has wheels for, if known. An old NumPy does not compile on a newer one."""
+    if tag := re.search(r"\bcp3(\d+)-cp3", entry.build):
+        return Version.parse(f"3.{tag[1]}")
+    pinned = entry.bound.pinned
+    if not pinned or len(pinned.parts) < 2:
+        return None
+    table = import_rules().wheels_until.get(entry.project, {})
+    return next((python for series, python in table.items() if pinned.series <= series), None)
+
+
+def first_series_for(entry: Entry, python: Version) -> str | None:
+    """For a pin that has no wheel for this Python: the nearest that has, as `==1.21.*` or `>=2.0`."""
+    table, newest = import_rules().wheels_until.get(entry.project), newest_python(entry)
+    if not table or not newest or python.series <= newest or entry.address:
+        return None
+    series = next((series for series, until in table.items() if python.series <= until), None)
+    return f"=={series}.*" if series else f">={max(table)}"

@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from provision.catalog import Source, load_catalog
+from provision.catalog.data_files import FRAMEWORKS
 from provision.catalog.import_rules import import_rules
 from provision.core.versions import Version
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
-from provision.importing.listing import Entry
-from provision.importing.pythons import first_series_for
+from provision.importing.listing import Entry, first_series_for
 from provision.importing.stack import ImportedStack
 from provision.importing.variant import cuda_in
-from provision.recipe.model import COMPANIONS
 
 
 def as_wheel(entry: Entry, specifier: str | None = None) -> Entry:
@@ -27,21 +26,16 @@ def as_wheel(entry: Entry, specifier: str | None = None) -> Entry:
 
 
 def without_leftovers(entries: list[Entry], changes: Adjustments, *, exported: bool) -> Iterator[Entry]:
-    """Drops what no stack has a use for."""
+    """Drops the packages that no stack needs."""
     for entry in entries:
         scopes = {"", entry.manager, "export" if exported and entry.manager == "conda" else ""}
         rules = (rule for rule in import_rules().dropped if rule.only in scopes)
         rule = next((rule for rule in rules if rule.matches(entry.name)), None)
+        is_version_zero = re.fullmatch(r"==0(\.0)+", entry.bound.for_pip)
         if rule and entry.spec != "pip":
             changes.drop(entry.name, rule.why)
-        elif (
-            entry.manager == "pip"
-            and re.fullmatch(r"==0(\.0)+", entry.bound.for_pip)
-            and entry.name != "sklearn"
-        ):
-            changes.drop(
-                str(entry), "that version marks a package that was installed from the author's folder."
-            )
+        elif entry.manager == "pip" and is_version_zero and entry.name != "sklearn":
+            changes.drop(str(entry), "that version marks a package installed from the author's folder.")
         elif not rule:
             yield entry
 
@@ -52,7 +46,7 @@ class Packages:
     changes: Adjustments
     has_nvcc: bool
     # Whether the file is an export whose pins name the files of a channel that is being replaced.
-    is_stranded: bool
+    needs_replaced_channel: bool
     # Whether something that is listed loads CUDA's libraries from the environment.
     _needs_libraries: bool = field(init=False, default=False)
 
@@ -61,25 +55,24 @@ class Packages:
         others = [entry for entry in entries if not self._is_planned(entry)]
         self._needs_libraries = any(entry.project in import_rules().cuda["library_users"] for entry in others)
         adapted = [self._adapted(entry) for entry in others if not self._is_supplied(entry)]
-        if build.framework == "torch" and any(entry.project == "tensorflow" for entry in adapted):
-            self.changes.add(
-                "Kept", "tensorflow as a plain package", "CUDA is chosen for torch, so it may find no GPU."
-            )
+        why = f"CUDA is chosen for {build.framework}, so it may find no GPU."
+        for entry in adapted:
+            if entry.project in FRAMEWORKS[1:]:
+                self.changes.add("Kept", f"{entry.project} as a plain package", why)
         return self._once_each(adapted)
 
     def _is_planned(self, entry: Entry) -> bool:
         build = self.stack.build
-        if entry.project in COMPANIONS and build.framework == "torch":
+        if entry.project in load_catalog().companions(build.framework):
             own = build.companions.get(entry.project)
             if own and not entry.bound.allows(Version.parse(own)):
-                why = f"that is the release that goes with torch {build.version}."
+                why = f"that is the release that goes with {build.framework} {build.version}."
                 self.changes.replace(str(entry), f"{entry.project} {own}", why)
             return True
         if entry.project == build.framework and entry.address and not entry.bound:
             self.changes.replace(str(entry), str(build), "compiling the framework takes hours.")
-        return entry.project in ("python", build.framework) or (
-            entry.name == "pytorch" and build.framework == "torch"
-        )
+        conda_name = load_catalog().frameworks[build.framework].conda
+        return entry.project in ("python", build.framework) or entry.name == conda_name
 
     def _is_supplied(self, entry: Entry) -> bool:
         build, groups = self.stack.build, import_rules().cuda
@@ -93,12 +86,8 @@ class Packages:
         is_triton = entry.name == "triton" and build.framework == "torch" and build.version.major > 1
         if not is_library and not is_triton:
             return False
-        if (
-            self._needs_libraries
-            and entry.name == "cudatoolkit"
-            and build.cuda
-            and entry.bound.touches(build.cuda)
-        ):
+        is_needed_toolkit = self._needs_libraries and entry.name == "cudatoolkit"
+        if is_needed_toolkit and build.cuda and entry.bound.touches(build.cuda):
             return build.cuda.major > 11
         self.changes.drop(entry.name, f"{build.framework} brings the CUDA libraries that it was built with.")
         return True
@@ -114,9 +103,9 @@ class Packages:
             entry = self._changed(entry, bare, "that is the project's name on PyPI.")
         if entry.manager == "conda" and entry.project in known.need_framework and self._uses_wheels:
             entry = as_wheel(entry)
-            why = f"conda would bring a second {build.framework} along."
+            why = f"conda would install a second {build.framework}."
             self.changes.add("Took from PyPI", entry.spec, why)
-        if entry.manager == "conda" and self.is_stranded and self._is_at_home_on_pypi(entry):
+        if entry.manager == "conda" and self.needs_replaced_channel and self._can_move_to_pypi(entry):
             entry = as_wheel(entry)
             why = "it has every release, and the export's own channel is being replaced."
             self.changes.add("Took from PyPI, at the same versions,", entry.name, why)
@@ -125,7 +114,7 @@ class Packages:
             entry = self._changed(entry, moved, f"it is the nearest release for Python {self.stack.python}.")
         return self._for_this_cuda(entry)
 
-    def _is_at_home_on_pypi(self, entry: Entry) -> bool:
+    def _can_move_to_pypi(self, entry: Entry) -> bool:
         """What the planner pins is conda's as soon as there is any conda package."""
         planned = any(pin.name == entry.project for pin in load_catalog().pins)
         return self._uses_wheels and import_rules().is_on_pypi(entry.name) and not planned
@@ -157,15 +146,10 @@ class Packages:
         in_conda = {entry.project for entry in entries if entry.manager == "conda"} - pinned_in_pip
         kept: dict[tuple[str, str], Entry] = {}
         for entry in entries:
+            is_bare_wheel = entry.manager == "pip" and entry.spec == entry.project
             if entry.manager == "conda" and entry.project in pinned_in_pip:
                 self.changes.drop(f"conda's {entry.spec}", "the file has pip install another over it.")
-            elif (
-                entry.manager == "pip"
-                and entry.spec == entry.project
-                and entry.project in in_conda | pinned_in_pip
-            ):
-                continue
-            else:
+            elif not (is_bare_wheel and entry.project in in_conda | pinned_in_pip):
                 kept.setdefault((entry.manager, entry.spec), entry)
         return list(kept.values())
 

@@ -1,4 +1,4 @@
-"""The limits that the planner adds, held against the file's own versions."""
+"""Reconciles a file's entries with what the planner adds: PyG, its extensions and known limits."""
 
 import re
 from dataclasses import replace
@@ -9,19 +9,71 @@ from provision.core.documents import Node
 from provision.core.versions import Version
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
-from provision.importing.listing import Entry
-from provision.importing.pyg import PYG
+from provision.importing.listing import Entry, Listing
+from provision.importing.packages import as_wheel
 from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import pip_entry
 from provision.importing.stack import ImportedStack
 from provision.plan.candidates import Request
 from provision.plan.packages import pins_for
 
+PYG = "torch-geometric"
+
+
+def with_implied_extensions(listing: Listing, changes: Adjustments) -> Listing:
+    """An old PyG imports them, and its conda package depended on them."""
+    releases, entries = load_catalog().pyg, list(listing.entries)
+    standalone = min(release.version for release in releases if not release.imports)
+    for pyg in listing.named(PYG)[:1]:
+        if pyg.bound.pinned and len(pyg.bound.pinned.parts) > 1 and pyg.bound.pinned < standalone:
+            for name in releases[-1].imports:
+                if not listing.named(name):
+                    entries.append(Entry("pip", name, name, replace(pyg.written, value=name), name))
+                    changes.add("Added", name, f"{pyg.spec} imports its extensions.")
+    return replace(listing, entries=entries)
+
+
+def settle_pyg(
+    entries: list[Entry], stack: ImportedStack, request: Request, changes: Adjustments
+) -> tuple[list[Entry], frozenset[str]]:
+    """The entries that remain, and the features that replace the others."""
+    known = request.catalog.pyg_extensions
+    extensions = [entry for entry in entries if entry.project in known]
+    pyg = [entry for entry in entries if entry.project == PYG]
+    rest = [entry for entry in entries if entry.project not in (PYG, *known)]
+    pinned = [entry if entry.address else as_wheel(entry) for entry in pyg if entry.bound or entry.address]
+
+    def offers(*features: str) -> bool:
+        changed = replace(request, recipe=stack.recipe).with_choices(features=frozenset(features))
+        return bool(changed.pyg(stack.build, stack.python))
+
+    if pyg and pyg[0].manager == "conda":
+        changes.replace(pyg[0].name, f"PyPI's {PYG}", "it is the same package, and needs no channel.")
+    if extensions and offers("pyg-ext"):
+        why = "an extension must be built for exactly this torch and CUDA, in any version."
+        for entry in extensions:
+            changes.add("Took prebuilt", entry.project, why)
+        return [*rest, *pinned], frozenset({"pyg-ext"})
+    compiled = []
+    for entry in extensions:
+        if "source" in known[entry.project].routes:
+            # A release that is older than torch does not compile against it.
+            compiled.append(as_wheel(entry, None if stack.is_authors_release else ""))
+            why = f"no enabled source has prebuilt extensions for {stack.build}."
+            changes.add("Will compile", compiled[-1].spec, why)
+        else:
+            changes.drop(entry.project, "only PyG's index has it, and PyG works without it.")
+    features = {"nvcc"} if compiled else set()
+    if pyg and not pinned:
+        features |= {"pyg"} if offers("pyg") else set()
+        pinned = [] if offers("pyg") else [as_wheel(pyg[0])]
+    return [*rest, *pinned, *compiled], frozenset(features)
+
 
 def beside_planned(
     entries: list[Entry], stack: ImportedStack, request: Request, changes: Adjustments
 ) -> list[Entry]:
-    """Tells the planner's limits, and drops the file's own where they cannot both hold."""
+    """Reports the planner's limits, and drops the file's own where they cannot both hold."""
     build = stack.build
     pyg = next(iter(request.pyg(build, stack.python)), None)
     known = {pin.reason for pin in request.catalog.pins}
@@ -48,7 +100,7 @@ def _is_outside(bound: Bound, limit: Bound) -> bool:
 
 
 def with_one_owner(entries: list[Entry], stack: ImportedStack, changes: Adjustments) -> list[Entry]:
-    """A pip pin on what conda installs anyway would make the two solvers bargain over it, each time."""
+    """A pip pin on what conda installs anyway would make the two solvers disagree on every solve."""
     build = stack.build
     pins = [pin for pin in load_catalog().pins if pin.framework == build.framework]
     owned = {pin.name for pin in pins if pin.manager == "conda" and build.version in pin.versions}
@@ -58,11 +110,8 @@ def with_one_owner(entries: list[Entry], stack: ImportedStack, changes: Adjustme
 
     if any(entry.manager == "conda" or (movable(entry) and entry.name in owned) for entry in entries):
         owned |= {pin.name for pin in pins if pin.manager == "either"}
-    moved = [
-        entry
-        for entry in entries
-        if movable(entry) and entry.name in owned and entry.name in import_rules().on_pypi
-    ]
+    owned = {name for name in owned if name in import_rules().on_pypi}
+    moved = [entry for entry in entries if movable(entry) and entry.name in owned]
     for entry in moved:
         changes.add("Took from conda-forge", entry.spec, "conda installs that package in any case.")
     return [replace(entry, manager="conda") if entry in moved else entry for entry in entries]

@@ -21,12 +21,12 @@ _FORGE = "conda-forge"
 
 
 def framework_origin(listing: Listing, framework: str) -> Source | None:
-    """None for PyTorch's own channel, or where the file does not tell."""
+    """None for PyTorch's own channel, or where the file does not say."""
     entries = listing.named(framework)
     if wheels := [entry for entry in entries if entry.manager == "pip"]:
         from_index = any(addresses.is_torch_index(line.text()) for _, line in listing.indexes)
         return Source.PYTORCH if from_index or wheels[0].build else Source.PYPI
-    if not entries or framework != "torch":
+    if not entries or not load_catalog().frameworks[framework].conda_builds:
         return None
     channels = {addresses.channel_name(line.text()) for line in listing.channels}
     if entries[0].channel:
@@ -74,14 +74,11 @@ def channels(
     for channel in dict.fromkeys((*listed, *prefixes)):
         name = addresses.channel_name(channel)
         if name in known["frozen"]:
-            changes.drop(
-                f"channel {name}",
-                f"PyTorch's and PyG's channels are frozen; {stack.build.source.label} has the stack.",
-            )
+            why = f"PyTorch's and PyG's channels are frozen; {stack.build.source.label} has the stack."
+            changes.drop(f"channel {name}", why)
         elif name in known["anaconda"]:
-            changes.replace(
-                f"channel {name}", _FORGE, "Anaconda's channels need a licence, and mix badly with it."
-            )
+            why = "Anaconda's channels need a licence, and mix badly with it."
+            changes.replace(f"channel {name}", _FORGE, why)
             staying.append(_FORGE)
         elif name == "nvidia" and not needs_nvidia:
             changes.drop(f"channel {channel}", "nothing needs it any more.")
@@ -101,16 +98,12 @@ def wheel_indexes(listing: Listing, changes: Adjustments) -> tuple[tuple[str, ..
     for option, line in listing.indexes:
         url = line.text()
         if addresses.is_torch_index(url) or addresses.pyg_page_torch(url):
-            changes.drop(
-                f"{option} on line {line.line}", "provision finds the page for the stack that it chose."
-            )
+            changes.drop(f"{option} on line {line.line}", "provision adds the page for the chosen stack.")
         elif option == "--index-url" and addresses.is_pypi_mirror(url):
             why = "it looks like PyPI or a mirror, which your pip settings choose. If not, see `indexes`."
             changes.drop(f"{option} {url}", why)
         elif not re.match(r"https?://", url):
-            changes.drop(
-                f"{option} {url}", "a lock cannot name a folder. List the wheels in it under `local`."
-            )
+            changes.drop(f"{option} {url}", "a lock cannot name a folder. List its wheels under `local`.")
         elif option == "--find-links":
             pages.append(line.parsed(values.parse_address))
         else:
@@ -125,28 +118,24 @@ def local_packages(listing: Listing, project: Path, changes: Adjustments) -> Ite
     project = Path(os.path.realpath(project))
     for entry in listing.local:
         written, bracket, extras = entry.path.partition(";")[0].strip().partition("[")
-        found = next(filter(_is_package, _readings(entry, written, project)), None)
+        found = next(filter(_is_package, _possible_paths(entry, written, project)), None)
         if found is None and (os.path.isabs(written) or written.startswith("~")):
-            changes.drop(
-                Path(written).name, "it is a folder on the author's machine. Name your copy under `local`."
-            )
+            why = "it is a folder on the author's machine. Name your copy under `local`."
+            changes.drop(Path(written).name, why)
             continue
         if found is None:
             why = "no setup.py or pyproject.toml is there yet. Try: git submodule update --init --recursive"
             changes.add("Kept", written, why)
-        path = os.path.relpath(found or next(_readings(entry, written, project)), project)
+        path = os.path.relpath(found or next(_possible_paths(entry, written, project)), project)
         dotted = path if path.partition("/")[0] in (".", "..") else f"./{path}"
-        yield values.parse_local(f"{'-e ' * entry.editable}{dotted}{bracket}{extras}"), _compiles(found)
+        flag = "-e " if entry.editable else ""
+        yield values.parse_local(f"{flag}{dotted}{bracket}{extras}"), _compiles(found)
 
 
-def _readings(entry: LocalEntry, written: str, project: Path) -> Iterator[Path]:
+def _possible_paths(entry: LocalEntry, written: str, project: Path) -> Iterator[Path]:
     """conda reads a path from the file's folder; pip from where it is run, mostly the repository's top."""
     beside = Path(os.path.realpath(entry.beside))
-    above = [
-        folder
-        for folder in beside.parents
-        if folder.is_relative_to(project) or os.path.exists(folder / ".git")
-    ]
+    above = [path for path in beside.parents if path.is_relative_to(project) or os.path.exists(path / ".git")]
     for folder in (beside, *above, project):
         yield Path(os.path.normpath(folder / written))
 
@@ -161,6 +150,6 @@ def _compiles(path: Path | None) -> bool:
     try:
         facts = read_facts(path)
     except (WorkFailed, OSError):
-        # Locking reads it again, and tells what is wrong.
+        # Locking reads it again, and reports what is wrong.
         return False
     return facts.needs_torch and facts.compiles

@@ -1,6 +1,6 @@
-"""Gives up one thing about a package that does not solve.
+"""Loosens the spec of a package that does not solve, one step at a time.
 
-Every step leads down one ladder, so it ends: conda, then PyPI; a local version, the exact one, its series,
+The steps have a fixed order, so they end: conda, then PyPI; a local version, the exact one, its series,
 its major version, any.
 """
 
@@ -17,21 +17,23 @@ from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import pip_entry
 from provision.recipe.model import Recipe
 
-_WHY = "it cannot be installed with the rest, from the sources in use."
+_WHY = "it cannot be installed with the rest, from the enabled sources."
 # Above this, a first number is a year, and says nothing of compatibility.
 _HIGHEST_MAJOR = 1000
 
 
 def loosen(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
-    """None when nothing is left to give up, or `spec` is not the recipe's."""
+    """None when nothing is left to loosen, or `spec` is not the recipe's."""
     line = Node(spec, "provision.yml", 1)
     if spec in recipe.add:
         entry = conda_entry(line)
         if import_rules().is_on_pypi(entry.name):
-            # PyPI keeps every release, so the author's version outlives the channel's.
+            # PyPI keeps every release, so it may still have the author's version.
             wheel = as_wheel(entry).spec
             there = entry.project in map(pip_name, recipe.pip)
-            moved = replace(recipe, add=_swapped(recipe.add, spec), pip=(*recipe.pip, *[wheel] * (not there)))
+            moved = replace(
+                recipe, add=_swapped(recipe.add, spec), pip=recipe.pip if there else (*recipe.pip, wheel)
+            )
             return moved, Adjustment(f"Replaced {spec} with PyPI's {entry.project if there else wheel}", _WHY)
         looser = _looser_in_conda(entry)
         changed = replace(recipe, add=_swapped(recipe.add, spec, looser))
@@ -64,7 +66,7 @@ def _looser_in_conda(entry: Entry) -> str | None:
 
 
 def _looser_in_pip(entry: Entry) -> str | None:
-    # An index may have a stranger's project under the name of one that comes from an address.
+    # An index may have an unrelated project under the name of one that comes from an address.
     if entry.address or not entry.bound:
         return None
     if re.search(r"\+\w", entry.bound.for_pip):

@@ -1,4 +1,4 @@
-"""Which CUDA a file means. Many lines hint at it, and some more surely than others."""
+"""Which CUDA a file means. Many lines hint at it, and some more reliably than others."""
 
 import re
 from collections.abc import Iterator
@@ -10,12 +10,12 @@ from provision.catalog import load_catalog
 from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy, retry_with
 from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
 from provision.importing.changes import Adjustments
 from provision.importing.listing import Entry, Listing, quoted
-from provision.recipe.model import COMPANIONS
 
 _TAG = re.compile(r"cu(?:da)?[-_]?(?:(\d{1,2})\.(\d)|(1\d|[89])(\d)|(1\d))(?!\d)")
 
@@ -53,25 +53,21 @@ def cuda_in(text: str) -> Version | None:
 
 
 def cuda_claims(listing: Listing, framework: str, changes: Adjustments) -> list[Claim]:
-    """Those that decide. They agree with one another, or this raises."""
+    """The claims that decide. They agree with one another, or this raises."""
     claims = list(_claims(listing, framework))
     deciding = [claim for claim in claims if claim.weight == min(other.weight for other in claims)]
     named = (claim.cuda.pinned.series for claim in claims if claim.cuda and claim.cuda.pinned)
-    agreed = [
-        cuda for cuda in (None, *load_catalog().cuda, *named) if all(claim.allows(cuda) for claim in deciding)
-    ]
+    possible = (None, *load_catalog().cuda, *named)
+    agreed = [cuda for cuda in possible if all(claim.allows(cuda) for claim in deciding)]
     overruled = [claim for claim in claims if not any(map(claim.allows, agreed))]
-    # Between two toolkits, neither of which is the framework's own, nothing tells which is the slip.
-    is_the_frameworks = any(
-        claim.line == own.written for claim in deciding for own in listing.named(framework)
-    )
+    # Between two toolkits, neither of which is the framework's own, nothing shows which is the mistake.
+    own_lines = [entry.written for entry in listing.named(framework)]
+    is_the_frameworks = any(claim.line in own_lines for claim in deciding)
     majors = {Version.parse(claim.flag).major for claim in claims if _names_a_toolkit(claim) and claim.flag}
     if not agreed or (len(majors) > 1 and not is_the_frameworks):
         raise _contradiction(sorted(claims, key=lambda claim: claim.weight))
     for claim in overruled:
-        changes.add(
-            "Overruled", claim.line.text(), f"{deciding[0].line.text()} tells the CUDA version more surely."
-        )
+        changes.add("Overruled", claim.line.text(), f"{deciding[0].line.text()} decides the CUDA version.")
     return deciding
 
 
@@ -87,8 +83,10 @@ def _contradiction(claims: list[Claim]) -> BadInput:
     return BadInput(
         f"{claims[0].line.origin} contradicts itself about CUDA: {', '.join(flags) or 'no version fits it'}.",
         [quoted(claim.line) for claim in distinct.values()],
-        fix="Say which one is meant with --cuda, such as:",
-        retry_with={"--cuda": flags[0] if flags else "auto"},
+        code="file-contradictory",
+        fix=Remedy(
+            "Say which one is meant with --cuda, such as:", retry_with(cuda=next(iter(flags), "auto"))
+        ),
     )
 
 
@@ -98,7 +96,7 @@ def _claims(listing: Listing, framework: str) -> Iterator[Claim]:
     own = listing.named(framework)
     # conda-forge's build for CUDA 11.2 or 12.0 is meant to run on the later libraries of that major version.
     loose = any(re.match(r"\*?cuda\d{3}", entry.build) for entry in own)
-    # A build that takes its libraries from pytorch-cuda has no use for a cudatoolkit beside it.
+    # A build that takes its libraries from pytorch-cuda does not use a cudatoolkit beside it.
     if listing.named("pytorch-cuda") and any(re.match(r"py.*cuda", entry.build) for entry in own):
         loose = True
     for entry in (*own, *(entry for entry in listing.entries if entry.project != framework)):
@@ -107,10 +105,10 @@ def _claims(listing: Listing, framework: str) -> Iterator[Claim]:
                 yield claim
     for _, line in listing.indexes:
         url = line.text()
-        ours = addresses.is_torch_index(url) or addresses.pyg_page_torch(url)
+        is_stack_index = addresses.is_torch_index(url) or addresses.pyg_page_torch(url)
         if cuda := cuda_in(url):
-            yield Claim(Bound.starting(cuda), Weight.INDEX if ours else Weight.HINT, line)
-        elif ours and re.search(r"\bcpu\b", unquote(url)):
+            yield Claim(Bound.starting(cuda), Weight.INDEX if is_stack_index else Weight.HINT, line)
+        elif is_stack_index and re.search(r"\bcpu\b", unquote(url)):
             yield Claim(None, Weight.INDEX, line)
     for line in listing.channels:
         if "/label/" in line.text() and (cuda := cuda_in(line.text().partition("/label/")[2])):
@@ -120,7 +118,7 @@ def _claims(listing: Listing, framework: str) -> Iterator[Claim]:
 def _entry_claims(entry: Entry, framework: str, loose: bool) -> Iterator[Claim]:
     groups, line = import_rules().cuda, entry.written
     in_conda = entry.manager == "conda"
-    of_stack = entry.project in (framework, *COMPANIONS, "torch-geometric", *load_catalog().pyg_extensions)
+    of_stack = entry.project in (framework, "torch-geometric", *load_catalog().tied)
     tag = cuda_in(entry.build)
     if of_stack and tag:
         yield Claim(Bound.starting(tag), Weight.BUILD, line)

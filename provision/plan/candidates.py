@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from provision.catalog import Build, Catalog, Source
-from provision.catalog.model import Span
+from provision.catalog.model import Span, wheel_indexes
 from provision.core.versions import Version
 from provision.plan.compatibility import Conflict, runs_from_ptx, target_conflicts
 from provision.plan.pyg import PygChoice, pyg_choices
@@ -16,9 +17,12 @@ from provision.smoke.standalone.archs import cubin_for
 class Request:
     recipe: Recipe
     catalog: Catalog
-    # The sources that the settings leave in.
+    # The sources that the settings do not turn off.
     sources: Collection[Source] = tuple(Source)
     use_pyg_index: bool = True
+
+    def with_choices(self, **choices: Any) -> "Request":
+        return replace(self, recipe=self.recipe.with_choices(**choices))
 
     @property
     def companions(self) -> list[str]:
@@ -48,9 +52,8 @@ class Request:
 
     def asked_builds(self) -> list[Build]:
         tests = (self.has_asked_cuda, self.has_asked_version, self.has_allowed_source)
-        return sorted(
-            (build for build in self.builds() if all(test(build) for test in tests)), key=self._rank
-        )
+        asked = (build for build in self.builds() if all(test(build) for test in tests))
+        return sorted(asked, key=self._rank)
 
     def fitting_builds(self) -> list[Build]:
         return [build for build in self.asked_builds() if next(self.conflicts(build), None) is None]
@@ -59,10 +62,8 @@ class Request:
         yield from target_conflicts(build, self.recipe.target, self.catalog)
         python = self.recipe.python
         if python and python not in build.pythons:
-            yield Conflict(
-                f"{build.framework} {build.version} has no build for Python {python}.",
-                (f"{build} exists for Python {build.pythons}.",),
-            )
+            summary = f"{build.framework} {build.version} has no build for Python {python}."
+            yield Conflict(summary, (f"{build} exists for Python {build.pythons}.",))
         elif not any(self.pythons(build)):
             yield self._no_pyg(build)
         for name in self.companions:
@@ -74,66 +75,51 @@ class Request:
         return (python for python in wanted if python in build.pythons and self.pyg(build, python))
 
     def pyg(self, build: Build, python: Version) -> list[PygChoice | None]:
-        """The ways to have the PyG that was asked for; the one way is None where none was."""
+        """The ways to install the requested PyG, or [None] if PyG was not requested."""
         if not self.recipe.wants_pyg:
             return [None]
         return list(pyg_choices(self.recipe, build, python, self.catalog, use_index=self.use_pyg_index))
 
     def _no_pyg(self, build: Build) -> Conflict:
-        compiling = replace(self, recipe=replace(self.recipe, features=self.recipe.features | {"nvcc"}))
+        compiling = self.with_choices(features=self.recipe.features | {"nvcc"})
         if not any(compiling.pythons(build)):
-            return Conflict(
-                "No PyG release works with torch "
-                f"{build.version}{' on this Python' if self.recipe.python else ''}.",
-                (f"PyG {self.catalog.pyg[0].version} is for torch {self.catalog.pyg[0].torch}.",),
-            )
-        cause = (
-            "PyG's index has none for it."
-            if self.use_pyg_index
-            else "PROVISION_PYG_INDEX=none leaves PyG's index out."
-        )
-        return Conflict(
-            f"There are no prebuilt PyG extensions for {build}.", (cause, "Compiling them needs --with-nvcc.")
-        )
+            newest, where = self.catalog.pyg[0], " on this Python" if self.recipe.python else ""
+            summary = f"No PyG release works with torch {build.version}{where}."
+            return Conflict(summary, (f"PyG {newest.version} is for torch {newest.torch}.",))
+        cause = "PyG's index has none for it." if self.use_pyg_index else wheel_indexes()["pyg"].turned_off
+        facts = (cause, "Compiling them needs --with-nvcc.")
+        return Conflict(f"There are no prebuilt PyG extensions for {build}.", facts)
 
     def _rank(self, build: Build) -> tuple[int, list[int], int, list[int]]:
         target = self.recipe.target
         without_cubin = [gpu for gpu in target.gpus if build.cuda and not cubin_for(build.archs, gpu.numbers)]
-        doubt = sum(1 if runs_from_ptx(build, gpu, target, self.catalog) else 2 for gpu in without_cubin)
-        newest_cuda_first = [-part for part in build.cuda.parts] if build.cuda else []
-        return (
-            doubt,
-            [-part for part in build.version.parts],
-            list(Source).index(build.source),
-            newest_cuda_first,
-        )
+        risk = sum(1 if runs_from_ptx(build, gpu, target, self.catalog) else 2 for gpu in without_cubin)
+        return risk, newest_first(build.version), list(Source).index(build.source), newest_first(build.cuda)
 
     def _beyond_catalog(self, known: list[Build]) -> Iterator[Build]:
-        """A release newer than the catalog is unknown, not forbidden: it is taken to be like the newest."""
+        """A release newer than the catalog is unknown, not forbidden: it is assumed to be like the newest."""
         newest = max((build for build in known if build.cuda), key=lambda build: (build.version, build.cuda))
         assert newest.cuda
         version, cuda = self.recipe.framework_version, self.recipe.cuda
         new_version = version if version and _is_plausibly_newer(version, newest.version) else None
-        # A CUDA release that we know, and that this framework passed over, is not unknown.
+        # A CUDA release that we know, and that this framework skipped, is not unknown.
         newest_cuda = max(build.cuda for build in self.catalog.builds if build.cuda)
         new_cuda = isinstance(cuda, Version) and _is_plausibly_newer(cuda, newest_cuda)
         if not new_version and not new_cuda:
             return
         major = cuda.major if isinstance(cuda, Version) else None if cuda == "cpu" else newest.cuda.major
-        kin = [build for build in known if (build.cuda and build.cuda.major) == major]
-        like = max(
-            kin,
+        same_major = [build for build in known if (build.cuda and build.cuda.major) == major]
+        similar = max(
+            same_major,
             key=lambda build: (build.cuda == cuda, build.version, build.source == Source.PYPI),
             default=newest,
         )
         assumed = replace(
             newest,
-            version=Version.parse(".".join(map(str, (*new_version.parts, 0, 0)[:3])))
-            if new_version
-            else newest.version,
+            version=_with_patch(new_version) if new_version else newest.version,
             cuda=None if cuda == "cpu" else cuda.series if isinstance(cuda, Version) else newest.cuda,
-            archs=like.archs,
-            wheel=like.wheel,
+            archs=similar.archs,
+            wheel=similar.wheel,
             pythons=Span(newest.pythons.first),
             companions=dict.fromkeys(newest.companions),
             basis="assumed",
@@ -143,6 +129,15 @@ class Request:
         if not new_version or not (assumed.cuda >= newest.cuda if assumed.cuda else assumed.wheel):
             sources.discard(Source.PYPI)
         yield from (replace(assumed, source=source) for source in Source if source in sources)
+
+
+def newest_first(version: Version | None) -> list[int]:
+    """A sort key."""
+    return [-part for part in version.parts] if version else []
+
+
+def _with_patch(version: Version) -> Version:
+    return Version.parse(".".join(map(str, (*version.parts, 0, 0)[:3])))
 
 
 def _is_plausibly_newer(asked: Version, newest: Version) -> bool:

@@ -11,7 +11,7 @@ NvccOrigin = Literal["conda-forge", "nvidia", "machine"]
 
 
 def nvcc_origin(recipe: Recipe, build: Build, catalog: Catalog) -> NvccOrigin | None:
-    """None where no nvcc was asked for, or none is of use."""
+    """None if no nvcc was requested, or the build is for the CPU."""
     if "nvcc" not in recipe.features or build.cuda is None:
         return None
     if build.cuda >= catalog.compiler.conda_forge:
@@ -30,21 +30,15 @@ def compiler_pins(recipe: Recipe, build: Build, catalog: Catalog) -> Iterator[Pi
         yield Pin("cuda-version", "conda", f"cuda-version={cuda}", "keeps the headers at that version.")
         yield from (Pin(name, "conda", name) for name in catalog.compiler.headers)
     elif origin == "nvidia":
-        for name in ("cuda-nvcc", "cuda-cudart-dev", "cuda-cccl", "cuda-libraries-dev"):
-            yield Pin(name, "conda", f"{name}={cuda}")
-    why = (
-        f"the newest g++ that works with nvcc {cuda}."
-        if cuda
-        else "no newer than this release's own compilers."
-    )
+        yield from (Pin(name, "conda", f"{name}={cuda}") for name in catalog.compiler.nvidia_packages)
+    why = "no newer than this release's own compilers."
+    if cuda:
+        why = f"the newest g++ that works with nvcc {cuda}."
     yield Pin("gxx", "conda", f"gxx<{_newest_gxx(build, catalog) + 1}", why)
     yield Pin("ninja", "conda", "ninja")
 
 
 def _newest_gxx(build: Build, catalog: Catalog) -> int:
-    siblings = (
-        other.cuda
-        for other in catalog.builds
-        if other.cuda and other.framework == build.framework and other.version <= build.version
-    )
-    return catalog.cuda_release(build.cuda or max(siblings)).gxx
+    own = (other for other in catalog.builds if other.framework == build.framework)
+    cudas = (other.cuda for other in own if other.cuda and other.version <= build.version)
+    return catalog.cuda_release(build.cuda or max(cudas)).gxx

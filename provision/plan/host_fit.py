@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from provision.catalog import Build, load_catalog
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy, retry_with
 from provision.host.target import Target, common_target
 from provision.plan.compatibility import target_conflicts
 from provision.recipe.model import Recipe
@@ -14,32 +15,26 @@ def require_runnable(build: Build, machine: Target, recipe: Recipe, *, for_elsew
     if build.platform != machine.platform:
         raise BadInput(
             f"The lock is for {build.platform}, and this machine is {machine.platform}.",
-            fix="To lock for both:",
-            retry_with={"--platform": f"{build.platform},{machine.platform}"},
+            code="platform-not-locked",
+            fix=Remedy("To lock for both:", retry_with(platform=f"{build.platform},{machine.platform}")),
         )
     catalog = load_catalog()
     # A driver without a GPU runs nothing here, so its age does not matter.
     each = [replace(machine, gpus=(gpu,)) for gpu in machine.gpus] or [replace(machine, driver=None)]
     conflicts = [next(target_conflicts(build, target, catalog), None) for target in each]
     if for_elsewhere or None in conflicts:
-        return list(
-            dict.fromkeys(f"On this machine, {conflict.summary}" for conflict in conflicts if conflict)
-        )
+        return list(dict.fromkeys(f"On this machine, {found.summary}" for found in conflicts if found))
     conflict, both = conflicts[0], common_target([recipe.target, each[0] if not machine.gpus else machine])
     assert conflict
-    too_old = machine.glibc and machine.glibc < build.glibc
     widened = {
-        "--cuda": "auto" if both.gpus and recipe.cuda != "cpu" else None,
-        # What the recipe has fixed may be the very thing that cannot run here.
-        **{f"--{key}": recipe.choice(key) and "auto" for key in (recipe.framework, "python", "source")},
-        "--gpu": ",".join(str(gpu.capability) for gpu in both.gpus),
-        "--driver": both.driver,
-        "--glibc": machine.glibc if too_old else None,
+        "cuda": "auto" if both.gpus and recipe.cuda != "cpu" else None,
+        # A choice in the recipe may be the reason that the stack cannot run here.
+        **{key: recipe.choice(key) and "auto" for key in (recipe.framework, "python", "source")},
+        "gpu": ",".join(str(gpu.capability) for gpu in both.gpus),
+        "driver": both.driver,
+        "glibc": machine.glibc if machine.glibc and machine.glibc < build.glibc else None,
     }
-    raise BadInput(
-        f"The locked stack does not run on this machine: {conflict.summary}",
-        conflict.facts,
-        fix="If it will run elsewhere, name that machine with --gpu or --target. "
-        "To lock a stack that runs here too:",
-        retry_with={flag: str(value) for flag, value in widened.items() if value},
-    )
+    advice = "If it will run elsewhere, name that machine with --gpu or --target. To lock for this one too:"
+    fix = Remedy(advice, retry_with(**{option: str(value) for option, value in widened.items() if value}))
+    summary = f"The locked stack does not run on this machine: {conflict.summary}"
+    raise BadInput(summary, conflict.facts, code="stack-not-runnable", fix=fix)

@@ -20,7 +20,7 @@ class Pin:
     reason: str = ""
     # From the recipe's own lists, not from the catalog.
     requested: bool = False
-    # Only the wheel on PyG's page for this build will do.
+    # Only the wheel on PyG's page for this build is accepted.
     prebuilt: bool = False
     # Where its wheel is listed, beside PyPI.
     index: WheelIndex | None = None

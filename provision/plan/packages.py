@@ -26,26 +26,24 @@ def reject_contradictions(request: Request) -> None:
         raise BadInput(
             f"The request is for {framework}, and also for {others[0]}.",
             ["Each needs CUDA libraries of its own version."],
-            fix="Make one project for each, with --dir; "
-            "or take one of the two out of the flags and provision.yml.",
+            code="conflicting-options",
+            fix="Make one project for each with --dir, or remove one from the flags and provision.yml.",
         )
     flags = dict.fromkeys(request.catalog.frameworks[framework].planned_names, f"--{framework} and --cuda")
     flags["python"] = "--python"
-    named = [
-        *((conda_name(spec), spec) for spec in recipe.add),
-        *((pip_name(spec), spec) for spec in recipe.pip),
-    ]
-    for name, spec in named:
+    named = {conda_name(spec): spec for spec in recipe.add} | {pip_name(spec): spec for spec in recipe.pip}
+    for name, spec in named.items():
         if name in flags:
             raise BadInput(
                 f"'{spec}' cannot be added by hand: the rest of the stack is chosen to match it.",
-                fix=f"Take it out, and use {flags[name]} instead.",
+                code="conflicting-options",
+                fix=f"Remove it, and use {flags[name]} instead.",
             )
 
 
 def pins_for(request: Request, build: Build, python: Version, pyg: PygChoice | None) -> tuple[Pin, ...]:
     recipe = request.recipe
-    ours = (
+    planned = (
         Pin("python", "conda", f"python={python}"),
         Pin("pip", "conda", "pip"),
         *_framework_pins(request, build),
@@ -54,10 +52,10 @@ def pins_for(request: Request, build: Build, python: Version, pyg: PygChoice | N
         *compiler_pins(recipe, build, request.catalog),
         *_known_pins(request, build),
     )
-    # A PyG that the recipe names takes the place of ours; its extensions stay.
+    # A PyG that the recipe names replaces the planner's; its extensions stay.
     named = {"torch-geometric"} & {pip_name(spec) for spec in recipe.pip if len(spec) > len(pip_name(spec))}
     return (
-        *{pin.name: pin for pin in ours if pin.name not in named}.values(),
+        *{pin.name: pin for pin in planned if pin.name not in named}.values(),
         *(Pin(conda_name(spec), "conda", spec, requested=True) for spec in recipe.add),
         *(_requested_wheel(spec, build, request.catalog) for spec in recipe.pip),
     )
@@ -115,7 +113,7 @@ def _requested_wheel(spec: str, build: Build, catalog: Catalog) -> Pin:
 
 
 def _known_pins(request: Request, build: Build) -> Iterator[Pin]:
-    # Once conda packages are in play they may bring NumPy along, so conda has to own it.
+    # Any conda package may depend on NumPy, so then conda must install it.
     shared: Manager = "conda" if build.source == Source.CONDA_FORGE or request.recipe.add else "pip"
     known = [
         pin

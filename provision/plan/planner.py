@@ -9,7 +9,7 @@ from provision.core.versions import Version
 from provision.plan.candidates import Request
 from provision.plan.compatibility import at_least, runs_from_ptx
 from provision.plan.compiler import nvcc_origin
-from provision.plan.model import Pin, Plan
+from provision.plan.model import Plan
 from provision.plan.packages import pins_for, reject_contradictions
 from provision.plan.pyg import PygChoice
 from provision.plan.refusal import refuse
@@ -17,15 +17,14 @@ from provision.smoke.standalone.archs import cubin_for, ptx_for
 
 
 def rank_plans(request: Request) -> Iterator[Plan]:
-    """Best first, and never none: where no stack fits, it raises at once."""
+    """Returns at least one plan, best first. If no stack fits, it raises at once."""
     if request.recipe.cuda == "auto" and not request.recipe.target.gpus:
         raise BadInput(
-            "No GPU is in sight here, so there is nothing to choose a CUDA version for.",
+            "No GPU was found here, so provision cannot choose a CUDA version.",
             ["That is normal on a login node."],
-            fix="Add one of:\n"
-            "  --gpu A100     the GPU that will run it (and --driver VERSION, if you know it)\n"
-            "  --cuda 12.6    a CUDA version\n"
-            "  --cuda cpu     no GPU at all",
+            code="target-unknown",
+            fix="Add --gpu A100 to name the GPU that will run it (and --driver VERSION, if you know it), "
+            "--cuda 12.6 to name a CUDA version, or --cuda cpu for no GPU.",
         )
     reject_contradictions(request)
     builds = request.fitting_builds()
@@ -44,25 +43,14 @@ def rank_plans(request: Request) -> Iterator[Plan]:
 
 
 def _with_later_libraries(plan: Plan, request: Request) -> Iterator[Plan]:
-    """conda-forge's builds accept any later libraries of their CUDA major, and a mirror may have only
-    those."""
+    """conda-forge's builds accept later libraries of their CUDA major, and a mirror may have only those."""
     yield plan
     cuda = plan.build.cuda
-    if (
-        cuda
-        and "nvcc" not in request.recipe.features
-        and any(pin.name == "cuda-version" and not pin.requested for pin in plan.pins)
-    ):
-        later = Pin(
-            "cuda-version",
-            "conda",
-            f"cuda-version>={cuda},<{cuda.major + 1}",
-            "later libraries also run this build.",
-        )
-        yield replace(
-            plan,
-            pins=tuple(later if pin.name == later.name and not pin.requested else pin for pin in plan.pins),
-        )
+    exact = next((pin for pin in plan.pins if pin.name == "cuda-version" and not pin.requested), None)
+    if cuda and exact and "nvcc" not in request.recipe.features:
+        spec = f"cuda-version>={cuda},<{cuda.major + 1}"
+        later = replace(exact, spec=spec, reason="later libraries also run this build.")
+        yield replace(plan, pins=tuple(later if pin is exact else pin for pin in plan.pins))
 
 
 def _plan(request: Request, build: Build, python: Version, pyg: PygChoice | None) -> Plan:
@@ -95,7 +83,7 @@ def _reasons(request: Request, build: Build, python: Version, *, prebuilt: bool)
 def _warnings(request: Request, build: Build) -> Iterator[str]:
     target, catalog = request.recipe.target, request.catalog
     if build.basis == "assumed":
-        yield f"{build} is newer than the catalog. The check after installing will tell whether it works."
+        yield f"{build} is newer than the catalog. The check after installing will show whether it works."
     for workaround in catalog.workarounds_for(build, target.glibc):
         yield f"Activation sets {workaround.variable}={workaround.value}: {workaround.reason}"
     if not build.cuda:
@@ -104,16 +92,9 @@ def _warnings(request: Request, build: Build) -> Iterator[str]:
         yield f"conda-forge has no nvcc for CUDA {build.cuda}, so --with-nvcc needs a toolkit on the machine."
     for gpu in target.gpus:
         first = family.cuda.first if (family := catalog.gpus.get(gpu.capability)) else None
-        if (
-            first
-            and first in catalog.cuda
-            and target.driver
-            and target.driver.major < catalog.cuda[first].driver.major
-        ):
-            yield (
-                f"Driver {target.driver} is older than {gpu}, "
-                f"which came with {catalog.cuda[first].driver}. Check --driver."
-            )
+        needed = catalog.cuda[first].driver if first and first in catalog.cuda else None
+        if needed and target.driver and target.driver.major < needed.major:
+            yield f"Driver {target.driver} is older than {gpu}, which came with {needed}. Check --driver."
         if cubin_for(build.archs, gpu.numbers):
             continue
         if runs_from_ptx(build, gpu, target, catalog):
@@ -123,15 +104,10 @@ def _warnings(request: Request, build: Build) -> Iterator[str]:
                 "on first use, which can take many minutes."
             )
         else:
-            yield f"{gpu} is newer than the catalog. The check on that GPU will tell whether this build runs."
+            yield f"{gpu} is newer than the catalog. The check on that GPU will show whether this build runs."
     if not target.driver:
         floor = catalog.cuda_release(build.cuda).driver_floor
-        yield (
-            f"The target's driver is unknown; this needs {floor} or newer. "
-            "Give --driver to have that checked."
-        )
+        yield f"The target's driver is unknown; this needs {floor} or newer. Give --driver to check that."
     if not target.gpus:
-        yield (
-            f"The target's GPU is unknown; this has kernels for {' '.join(build.archs)}. "
-            "Give --gpu to have that checked."
-        )
+        archs = " ".join(build.archs)
+        yield f"The target's GPU is unknown; this has kernels for {archs}. Give --gpu to check that."

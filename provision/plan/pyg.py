@@ -23,10 +23,8 @@ class PygChoice:
 def pyg_choices(
     recipe: Recipe, build: Build, python: Version, catalog: Catalog, *, use_index: bool
 ) -> Iterator[PygChoice]:
-    """For each route that is open, the newest release whose extensions it has."""
-    releases = [
-        release for release in catalog.pyg if build.version in release.torch and python in release.pythons
-    ]
+    """For each route that is available, the newest release whose extensions it has."""
+    releases = [row for row in catalog.pyg if build.version in row.torch and python in row.pythons]
     if build.basis == "assumed" and not releases:
         releases = list(catalog.pyg)
     everything = "pyg-ext" in recipe.features
@@ -45,7 +43,7 @@ def pyg_choices(
 def _routes(
     recipe: Recipe, build: Build, catalog: Catalog, use_index: bool
 ) -> Iterator[tuple[ExtensionRoute, str]]:
-    """Each route that is open, as a plan names it and as tied_packages.yml does."""
+    """Each route that is available, as a plan names it and as tied_packages.yml does."""
     if build.source == Source.CONDA_FORGE:
         yield "conda-forge", "conda-forge"
     elif use_index and _has_page(build, catalog):
@@ -62,14 +60,9 @@ def _has_page(build: Build, catalog: Catalog) -> bool:
 def pyg_pins(choice: PygChoice, build: Build, python: Version, catalog: Catalog) -> Iterator[Pin]:
     version = choice.release.version
     why = f"the newest PyG that supports torch {build.version} on Python {python}"
-    yield Pin(
-        "torch-geometric",
-        "pip",
-        f"torch-geometric=={version}.*"
-        if build.version in choice.release.torch
-        else f"torch-geometric>={version}",
-        f"{why} and has its extensions here." if choice.route else f"{why}.",
-    )
+    why += " and has its extensions here." if choice.route else "."
+    versions = f"=={version}.*" if build.version in choice.release.torch else f">={version}"
+    yield Pin("torch-geometric", "pip", f"torch-geometric{versions}", why)
     for name in choice.extensions:
         if choice.route == "conda-forge":
             why = "the lock takes the build for this torch and device."

@@ -6,21 +6,28 @@ from typing import Any
 
 from provision.catalog import Build, Source
 from provision.core.errors import BadInput
+from provision.core.remedies import OptionValue, Remedy, retry_with
 from provision.core.versions import Version
 from provision.plan.candidates import Request
 from provision.plan.compatibility import Conflict
 
+Options = dict[str, OptionValue]
+
 
 def refuse(request: Request) -> BadInput:
     if not request.builds():
-        return BadInput(
-            f"The catalog has no {request.recipe.framework} build for {request.recipe.target.platform}.",
-            fix="Add its wheel to a torch environment with --pip, or use NVIDIA's container for it.",
-        )
+        summary = f"The catalog has no {request.recipe.framework} build for {request.recipe.target.platform}."
+        advice = "Add its wheel to a torch environment with --pip, or use NVIDIA's container for it."
+        return no_stack_fits(Conflict(summary, ()), advice)
     conflict = _conflict(request)
-    if changes := _nearest(request):
-        return BadInput(conflict.summary, conflict.facts, retry_with=changes)
-    return _hopeless_target(request, conflict)
+    if options := _nearest(request):
+        return no_stack_fits(conflict, "", options)
+    return _unsupported_target(request, conflict)
+
+
+def no_stack_fits(conflict: Conflict, advice: str, options: Options | None = None) -> BadInput:
+    fix = Remedy(advice, retry_with(**options)) if options else advice
+    return BadInput(conflict.summary, conflict.facts, code="no-stack-fits", fix=fix)
 
 
 def _conflict(request: Request) -> Conflict:
@@ -32,38 +39,37 @@ def _conflict(request: Request) -> Conflict:
     with_cuda = [build for build in builds if request.has_asked_cuda(build)]
     with_version = [build for build in builds if request.has_asked_version(build)]
     if not with_cuda:
-        return Conflict(
-            f"There is no {framework} build for {variant} on {builds[0].platform}.",
-            (f"Builds exist for CUDA {_cudas(builds)}.",),
-        )
+        summary = f"There is no {framework} build for {variant} on {builds[0].platform}."
+        return Conflict(summary, (f"Builds exist for CUDA {cuda_list(builds)}.",))
     if not with_version:
-        series = sorted({build.version.series for build in builds})
-        return Conflict(
-            f"There is no {framework} {recipe.framework_version}.",
-            (f"Releases: {', '.join(map(str, series))}.",),
-        )
+        series = ", ".join(map(str, sorted({build.version.series for build in builds})))
+        return Conflict(f"There is no {framework} {recipe.framework_version}.", (f"Releases: {series}.",))
     subject = f"{framework} {recipe.framework_version}" if recipe.framework_version else framework
     both = [build for build in with_cuda if request.has_asked_version(build)]
     if not both:
-        return Conflict(
-            f"{subject} was not built for {variant}.", (f"It exists for CUDA {_cudas(with_version)}.",)
-        )
+        fact = f"It exists for CUDA {cuda_list(with_version)}."
+        return Conflict(f"{subject} was not built for {variant}.", (fact,))
     sources = [source for source in Source if any(build.source == source for build in both)]
     facts = [f"It is on {' and '.join(source.label for source in sources)}."]
-    if Source.PYTORCH not in request.sources and Source.PYTORCH in (*sources, recipe.source):
-        facts.append("PROVISION_TORCH_INDEX=none leaves PyTorch's index out.")
-    where = recipe.source.label if recipe.source else "the sources in use"
-    return Conflict(f"{subject} for {variant} cannot be had from {where}.", tuple(facts))
+    for source in Source:
+        if source.wheel_index and source not in request.sources and source in (*sources, recipe.source):
+            facts.append(source.wheel_index.turned_off)
+    return Conflict(f"{subject} for {variant} is not available from {source_list(request)}.", tuple(facts))
 
 
-def _cudas(builds: list[Build]) -> str:
+def source_list(request: Request) -> str:
+    sources = [request.recipe.source] if request.recipe.source else request.sources
+    return " or ".join(source.label for source in sources)
+
+
+def cuda_list(builds: list[Build]) -> str:
     return ", ".join(map(str, sorted({build.cuda for build in builds if build.cuda})))
 
 
-def _nearest(request: Request) -> dict[str, str]:
+def _nearest(request: Request) -> Options:
     """The fewest changes that give a stack. A CUDA request is never turned into a CPU one."""
     recipe = request.recipe
-    # In the order in which a user would give them up.
+    # In the order in which a user would change them.
     free: dict[str, Any] = {
         "source": None,
         "without": recipe.without | set(request.companions),
@@ -75,13 +81,10 @@ def _nearest(request: Request) -> dict[str, str]:
     movable = [choice for choice in free if recipe.choice(choice) != free[choice]]
     for count in range(1, len(movable) + 1):
         for moved in combinations(movable, count):
-            relaxed = replace(
-                request, recipe=recipe.with_choices(**{choice: free[choice] for choice in moved})
-            )
+            relaxed = request.with_choices(**{choice: free[choice] for choice in moved})
             if builds := relaxed.fitting_builds():
-                return _flags(
-                    request, relaxed, min(builds, key=lambda build: _distance(request, build)), moved
-                )
+                closest = min(builds, key=lambda build: _distance(request, build))
+                return _options(request, relaxed, closest, moved)
     return {}
 
 
@@ -97,7 +100,7 @@ def _gap(asked: Version, offered: Version) -> float:
     return abs((asked.major - offered.major) * 20 + asked.minor - offered.minor)
 
 
-def _flags(request: Request, relaxed: Request, build: Build, moved: tuple[str, ...]) -> dict[str, str]:
+def _options(request: Request, relaxed: Request, build: Build, moved: tuple[str, ...]) -> Options:
     asked_python = request.recipe.python
     values = {
         "source": build.source.value,
@@ -106,43 +109,33 @@ def _flags(request: Request, relaxed: Request, build: Build, moved: tuple[str, .
         build.framework: build.version,
         "cuda": build.cuda,
     }
-    flags = {f"--{choice}": str(values[choice]) for choice in moved if choice in values}
-    return flags | {"--with-nvcc": ""} if "features" in moved else flags
+    options: Options = {choice: str(values[choice]) for choice in moved if choice in values}
+    return options | {"with_nvcc": True} if "features" in moved else options
 
 
-def _hopeless_target(request: Request, conflict: Conflict) -> BadInput:
+def _unsupported_target(request: Request, conflict: Conflict) -> BadInput:
     """No choice of stack helps, so say which fact about the target would have to change."""
     target = request.recipe.target
 
-    def needed(**changes: Any) -> dict[str, str] | None:
-        """The flags that would give a stack on a target with other facts."""
-        changed = replace(request, recipe=replace(request.recipe, target=replace(target, **changes)))
+    def needed(**choices: Any) -> Options | None:
+        """The further options that give a stack with these choices, or None if there is none."""
+        changed = request.with_choices(**choices)
         return {} if changed.fitting_builds() else _nearest(changed) or None
 
-    def fits(**changes: Any) -> bool:
-        return needed(**changes) is not None
-
     for gpu in reversed(target.gpus) if len(target.gpus) > 1 else ():
-        if (flags := needed(gpus=(gpu,))) is not None:
-            return BadInput(
-                f"No single build runs on {' and '.join(map(str, target.gpus))} here.",
-                conflict.facts,
-                fix="Make one environment for each kind of GPU, each with its own --dir.",
-                retry_with={"--gpu": str(gpu.capability), **flags},
-            )
-    if target.driver and fits(driver=None):
-        fix = (
+        if (options := needed(target=replace(target, gpus=(gpu,)))) is not None:
+            summary = f"No single build runs on {' and '.join(map(str, target.gpus))} here."
+            advice = "Make one environment for each kind of GPU, each with its own --dir."
+            options = {"gpu": str(gpu.capability), **options}
+            return no_stack_fits(replace(conflict, summary=summary), advice, options)
+    advice = "No build in the catalog runs on this target. To work on the CPU:"
+    if target.driver and needed(target=replace(target, driver=None)) is not None:
+        advice = (
             "No CUDA build runs on this driver and GPU. If the GPU's machine has a newer driver, "
-            "give it with --driver; else ask the administrator for one. Until then:"
+            "give it with --driver; otherwise ask the administrator for one. Until then:"
         )
-    elif target.glibc and fits(glibc=None):
-        return BadInput(
-            conflict.summary, conflict.facts, fix="Use a container with a newer glibc, such as Apptainer's."
-        )
-    else:
-        fix = "No build in the catalog runs on this target. To work on the CPU:"
-    on_cpu = replace(request, recipe=replace(request.recipe, cuda="cpu"))
-    if not on_cpu.fitting_builds() and not _nearest(on_cpu):
-        return BadInput(conflict.summary, conflict.facts, fix="No build in the catalog runs on this target.")
-    changes = {} if on_cpu.fitting_builds() else _nearest(on_cpu)
-    return BadInput(conflict.summary, conflict.facts, fix=fix, retry_with={"--cuda": "cpu", **changes})
+    elif target.glibc and needed(target=replace(target, glibc=None)) is not None:
+        return no_stack_fits(conflict, "Use a container with a newer glibc, such as Apptainer's.")
+    if (options := needed(cuda="cpu")) is None:
+        return no_stack_fits(conflict, "No build in the catalog runs on this target.")
+    return no_stack_fits(conflict, advice, {"cuda": "cpu", **options})

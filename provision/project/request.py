@@ -1,4 +1,4 @@
-"""Puts a request together from the saved recipe, the flags and the machine."""
+"""Builds a request from the saved recipe, the flags and the machine."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, Recipe
 
 @dataclass(frozen=True)
 class Flags:
-    # The recipe that --recipe names, which stands in for the saved one.
+    # The recipe that --recipe names, which replaces the saved one.
     base: Recipe | None = None
     # The values of the STACK_KEYS that flags set.
     choices: Mapping[str, Any] = field(default_factory=dict)
@@ -26,7 +26,7 @@ class Flags:
     # --driver, --gpu and --glibc, which hold on every platform.
     target: Target = field(default_factory=Target)
     platforms: tuple[str, ...] = ()
-    # From target files. They describe other machines whole, so nothing is taken from this one.
+    # From target files. They describe other machines completely, so nothing is taken from this one.
     described: tuple[Target, ...] = ()
 
 

@@ -23,10 +23,8 @@ def edit_recipe(text: str, recipe: Recipe) -> str:
     editor.indent(mapping=2, sequence=4, offset=2)
     document, comments = editor.load(text), ""
     if document is None:
-        document, comments = (
-            {},
-            "".join(f"{line}\n" for line in text.splitlines() if line.lstrip().startswith("#")),
-        )
+        document = {}
+        comments = "".join(f"{line}\n" for line in text.splitlines() if line.lstrip().startswith("#"))
     _apply(document, old, new)
     document.setdefault("version", str(new["version"]))
     edited = io.StringIO()
@@ -63,7 +61,7 @@ def _apply(document: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
 
 
 def _quoted(value: Any) -> Any:
-    """As a new file has it, so that other readers do not take 3.10 for a number either."""
+    """Quotes values as in a new file, so that other programs do not read 3.10 as a number."""
     from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
     if isinstance(value, dict):

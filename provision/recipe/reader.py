@@ -63,7 +63,7 @@ def _variables(node: documents.Node) -> dict[str, str]:
     for name, value in node.fields().items():
         documents.Node(name, value.origin, value.line).parsed(values.parse_variable_name)
         if "\0" in value.text():
-            raise value.error(f"{name} holds a NUL character, which no variable can.")
+            raise value.error(f"{name} holds a NUL character, which a variable cannot contain.")
         variables[name] = value.text()
     return variables
 
@@ -84,6 +84,8 @@ def find_recipe(name_or_file: str) -> Path:
         return Path(name_or_file)
     if name_or_file not in ready:
         raise BadInput(
-            f"'{name_or_file}' is neither a file nor a ready recipe.", fix=suggest(name_or_file, ready)
+            f"'{name_or_file}' is neither a file nor a ready recipe.",
+            code="recipe-not-found",
+            fix=suggest(name_or_file, ready),
         )
     return ready[name_or_file]

@@ -23,18 +23,20 @@ _RESERVED_VARIABLES = re.compile(
 )
 
 
+def _invalid(problem: str, fix: str) -> BadInput:
+    return BadInput(problem, code="invalid-value", fix=fix)
+
+
 def parse_cuda(text: str) -> CudaChoice:
     word = text.strip().lower()
-    if word == "auto":
-        return "auto"
-    if word == "cpu":
-        return "cpu"
+    if word in ("auto", "cpu"):
+        return "auto" if word == "auto" else "cpu"
     number = re.sub(r"^\+?(cuda|cu)[ =-]?", "", word)
     if found := re.fullmatch(r"([0-9]{1,2})\.([0-9]{1,2})(\.[0-9]+)?|([0-9]{2})([0-9])", number):
         return Version.parse(f"{int(found[1] or found[4])}.{int(found[2] or found[5])}")
     if re.fullmatch(r"[0-9]{2}", number):
         return Version.parse(number)
-    raise BadInput(f"'{text}' is not a CUDA version.", fix="Give one such as 11.7, or auto, or cpu.")
+    raise _invalid(f"'{text}' is not a CUDA version.", "Give one such as 11.7, or auto, or cpu.")
 
 
 def parse_choice(key: str, text: str) -> CudaChoice | Source | None:
@@ -48,8 +50,9 @@ def _framework_version(name: str, text: str) -> Version | None:
     framework = load_catalog().frameworks[name]
     if "+" in text and framework.index:
         version, _, tag = text.partition("+")
-        raise BadInput(
-            f"'{text}' names both a {name} and a variant.", fix=f"Give {name} {version} and cuda {tag} apart."
+        raise _invalid(
+            f"'{text}' names both a {name} and a variant.",
+            f"Give {name} {version} and cuda {tag} separately.",
         )
     pattern = r"[0-9]{1,2}(\.[0-9]{1,2}){0,2}"
     return _optional_version(text, pattern, framework.display_name, framework.example_version)
@@ -72,14 +75,14 @@ def _optional_version(text: str, pattern: str, what: str, example: str) -> Versi
     if number == "auto":
         return None
     if not re.fullmatch(pattern, number):
-        raise BadInput(f"'{text}' is not a {what} version.", fix=f"Give one such as {example}, or auto.")
+        raise _invalid(f"'{text}' is not a {what} version.", f"Give one such as {example}, or auto.")
     return Version.parse(number)
 
 
 def _one_of(text: str, choices: Iterable[str], what: str) -> str:
     word = text.strip().lower().replace("_", "-")
     if word not in choices:
-        raise BadInput(f"'{text}' is not {what}.", fix=suggest(word, choices))
+        raise _invalid(f"'{text}' is not {what}.", suggest(word, choices))
     return word
 
 
@@ -97,37 +100,38 @@ def parse_companion(text: str) -> str:
 
 
 def parse_omission(text: str) -> str:
-    """--without also takes back what an earlier --with put into the recipe."""
+    """--without also removes what an earlier --with added to the recipe."""
     return _one_of(text, (*load_catalog().companions(), *FEATURES), "something that can be left out")
 
 
 def parse_name(text: str) -> str:
     if not re.fullmatch(r"\w[\w.+-]*", text) or text in ("base", "root"):
-        raise BadInput(
+        raise _invalid(
             f"'{text}' cannot be an environment's name.",
-            fix="Use letters, digits, dots and dashes; 'base' and 'root' are conda's own.",
+            "Use letters, digits, dots and dashes; 'base' and 'root' are conda's own.",
         )
     return text
 
 
 def parse_channel(text: str) -> str:
     if not re.fullmatch(rf"{_NAME}(/{_NAME})*", text) and not _URL.fullmatch(text):
-        raise BadInput("A channel must be a name or a URL.", fix="Write it like conda-forge.")
-    return _without_secrets(text)
+        raise _invalid("A channel must be a name or a URL.", "Write it like conda-forge.")
+    return _refuse_secrets(text)
 
 
 def parse_address(text: str) -> str:
     if not _URL.fullmatch(text):
-        raise BadInput(
-            "An index or a page of links must be a URL.", fix="For a wheel in the project, use `local`."
+        raise _invalid(
+            "An index or a page of links must be a URL.", "For a wheel in the project, use `local`."
         )
-    return _without_secrets(text)
+    return _refuse_secrets(text)
 
 
-def _without_secrets(text: str) -> str:
+def _refuse_secrets(text: str) -> str:
     if redact(text) != text:
         raise BadInput(
             "An address holds a password or a token, which would be committed.",
+            code="secret-in-address",
             fix="Write ${NAME} in its place and export that variable, or put it in ~/.netrc.",
         )
     return text
@@ -136,13 +140,13 @@ def _without_secrets(text: str) -> str:
 def parse_local(text: str) -> str:
     editable, path = split_local(text)
     if not path or not path.isprintable() or path.startswith(("/", "~", "-")) or "://" in path:
-        raise BadInput(
+        raise _invalid(
             f"'{text}' is not a path relative to the project.",
-            fix="Write it like ./ops, or '-e .' for an editable one.",
+            "Write it like ./ops, or '-e .' for an editable one.",
         )
-    return "-e " * editable + (
-        path if path.startswith(("./", "../")) or path.partition("[")[0] in (".", "..") else f"./{path}"
-    )
+    if not path.startswith(("./", "../")) and path.partition("[")[0] not in (".", ".."):
+        path = f"./{path}"
+    return f"-e {path}" if editable else path
 
 
 def split_local(entry: str) -> tuple[bool, str]:
@@ -155,8 +159,8 @@ def parse_conda_spec(text: str) -> str:
     spec = text.strip()
     found = _CONDA_SPEC.fullmatch(spec)
     if not found:
-        raise BadInput(
-            f"'{text}' is not a conda package spec.", fix="Write it like scipy, scipy=1.11 or 'scipy>=1.10'."
+        raise _invalid(
+            f"'{text}' is not a conda package spec.", "Write it like scipy, scipy=1.11 or 'scipy>=1.10'."
         )
     return spec[: found.start(1)] + found[1].lower() + spec[found.end(1) :]
 
@@ -164,23 +168,23 @@ def parse_conda_spec(text: str) -> str:
 def parse_pip_spec(text: str) -> str:
     from packaging.requirements import InvalidRequirement, Requirement
 
-    spec = _without_secrets(text.strip())
+    spec = _refuse_secrets(text.strip())
     try:
         Requirement(f"unnamed @ {spec}" if BARE_ADDRESS.match(spec) else spec)
     except InvalidRequirement:
         spec = ""
     if not spec or not spec.isprintable():
-        raise BadInput(f"'{text}' is not a pip requirement.", fix="Write it like einops or 'einops==0.7.0'.")
+        raise _invalid(f"'{text}' is not a pip requirement.", "Write it like einops or 'einops==0.7.0'.")
     return spec
 
 
 def parse_variable_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
-        raise BadInput(f"'{text}' cannot be a variable's name.", fix="Use letters, digits and underscores.")
+        raise _invalid(f"'{text}' cannot be a variable's name.", "Use letters, digits and underscores.")
     if _RESERVED_VARIABLES.fullmatch(text):
-        raise BadInput(
+        raise _invalid(
             f"A recipe cannot replace {text}.",
-            fix="Choose another name. To extend a path, "
+            "Choose another name. To extend a path, "
             "put a script of your own in the environment's etc/conda/activate.d.",
         )
     return text

@@ -1,7 +1,13 @@
+import shutil
 from collections import Counter
 
+import pytest
+
 from provision.catalog import Source, load_catalog
-from provision.catalog.data_files import read_data
+from provision.catalog.data_files import DATA, FRAMEWORKS, read_data
+from provision.catalog.import_rules import import_rules
+from provision.catalog.libraries import library_facts
+from provision.catalog.model import wheel_indexes
 from provision.core.versions import Version
 
 CATALOG = load_catalog()
@@ -29,3 +35,54 @@ def test_every_torch_minor_is_there_and_the_newest_patch_on_pypi_is_measured():
     last = max(newest).minor
     assert list(map(str, newest)) == [*(f"1.{n}" for n in range(9, 14)), *(f"2.{n}" for n in range(last + 1))]
     assert {build.basis for build in newest.values()} == {"measured"}
+
+
+def test_the_tables_that_load_on_demand_have_no_unknown_keys():
+    assert import_rules().dropped
+    assert library_facts().cuda_libraries
+    assert wheel_indexes()
+
+
+@pytest.mark.parametrize(
+    ("file", "key"),
+    [("tied_packages", "never_built"), ("packages", "gpus"), ("pyg", "needs"), ("frameworks/torch", "index")],
+)
+def test_a_mistyped_key_is_not_ignored(tmp_path, file, key):
+    path = shutil.copytree(DATA, tmp_path / "data") / f"{file}.yml"
+    path.write_text(path.read_text().replace(f"{key}:", "mistyped:"))
+    with pytest.raises(KeyError, match="mistyped"):
+        load_catalog(tmp_path / "data")
+
+
+@pytest.mark.parametrize("framework", FRAMEWORKS)
+def test_releases_and_builds_have_no_unknown_keys(framework):
+    shared = {"python", "glibc", "cxx11_abi", "platform", "archs", "wheel", "needs"}
+    shared |= {"missing", "instead", "untagged"}
+    for release in read_data(f"frameworks/{framework}")["releases"]:
+        assert set(release) <= shared | {"patches", "builds"}
+        for versions in release["patches"].values():
+            assert set(versions) <= set(CATALOG.tied)
+        for build in release["builds"]:
+            assert set(build) <= shared | {"cuda", "sources", "only"}
+            named = [*build.get("missing", "").split(), *build.get("untagged", "").split()]
+            assert {*named, *build.get("instead", ())} <= set(CATALOG.tied)
+
+
+def test_measurements_have_no_unknown_keys():
+    for row in read_data("measured").values():
+        assert set(row) <= {"archs", "cxx11_abi", "executable_stack"}
+
+
+def test_rows_name_only_frameworks_routes_and_extensions_that_exist():
+    for package in CATALOG.tied.values():
+        assert package.framework in FRAMEWORKS
+        assert set(package.routes) <= {"pypi", "conda-forge", "source", *wheel_indexes()}
+        assert bool(package.conda) == ("conda-forge" in package.routes)
+    for release in CATALOG.pyg:
+        assert {*release.uses, *release.needs, *release.imports} <= set(CATALOG.pyg_extensions)
+
+
+def test_an_alias_counts_for_the_importer_and_not_for_the_solver():
+    assert CATALOG.project("pytorch-gpu") == CATALOG.project("pytorch") == "torch"
+    assert CATALOG.pypi_names["pytorch-scatter"] == "torch-scatter"
+    assert not CATALOG.aliases.keys() & CATALOG.pypi_names.keys()

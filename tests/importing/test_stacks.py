@@ -78,7 +78,7 @@ def test_upgrade_makes_the_smallest_move(imported, text, options, stack):
     assert refusal(imported, text, **options).remedy.retry == {"upgrade": True}
     found = imported(text, upgrade=True, **options)
     assert found.stack == stack
-    assert "smallest move" in found.changes[0].why
+    assert "closest working stack" in found.changes[0].why
 
 
 def test_upgrade_changes_nothing_where_the_stack_runs(imported):
@@ -154,7 +154,7 @@ def test_a_weaker_hint_is_overruled_and_told(imported):
 def test_a_variant_that_cannot_be_had_gives_way_to_its_kin(imported):
     found = imported(environment("pytorch=1.13.1", "pytorch-cuda=11.6"), indexes=False)
     assert found.stack.startswith("1.13.1 11.7 pypi")
-    assert "cannot be had from the sources in use" in found.changes[0].why
+    assert "is not available from PyPI or conda-forge" in found.changes[0].why
     assert imported(environment("cudatoolkit=11.3", pip=["torch==2.1.0"])).stack.startswith("2.1.0 12.1 pypi")
     assert imported("tensorflow==2.15.0").stack.startswith("2.15.1 12.2")
 

@@ -98,15 +98,18 @@ def test_each_machine_gets_the_newest_stack_that_runs_there(
 def test_a_refusal_names_the_facts_and_the_nearest_command(asked, facts, retry):
     error = refusal(**asked)
     assert re.search(facts, " ".join(error.evidence))
-    assert error.remedy.retry == retry
+    assert (error.code, error.remedy.retry) == ("no-stack-fits", retry)
 
 
 def test_with_no_gpu_in_sight_it_asks():
+    assert refusal().code == "target-unknown"
     assert all(flag in refusal().fix for flag in ("--gpu", "--cuda 12", "--cuda cpu"))
 
 
 def test_gpus_that_no_build_serves_together():
-    assert "No single build" in refusal(gpus=["K80", "RTX 5090"]).summary
+    error = refusal(gpus=["K80", "RTX 5090"])
+    assert (error.code, error.remedy.retry) == ("no-stack-fits", {"gpu": "12.0"})
+    assert "K80" in error.summary
 
 
 @pytest.mark.parametrize(
@@ -182,7 +185,21 @@ def test_tensorflow_gets_the_cuda_and_cudnn_of_its_release():
         *("cudatoolkit=11.2", "cudnn=8.1", "nvidia-cuda-nvcc-cu11"),
     }
     assert "tensorflow[and-cuda]==2.15.1" in {pin.spec for pin in best("12", tensorflow="2.15").pins}
-    assert "PyG, which needs torch" in refusal("12", features="tensorflow pyg").summary
+
+
+@pytest.mark.parametrize(
+    ("asked", "other"),
+    [
+        ({"features": "tensorflow pyg"}, "PyG"),
+        ({"features": "tensorflow", "torch": "2.4"}, "torch"),
+        ({"tensorflow": "2.15", "torch": "2.4"}, "torch"),
+    ],
+)
+def test_two_frameworks_are_refused(asked, other):
+    error = refusal("12", **asked)
+    assert error.code == "conflicting-options"
+    assert "tensorflow" in error.summary
+    assert other in error.summary
 
 
 @pytest.mark.parametrize("stack", [{"cuda": "12.9", "sources": WITHOUT_PYTORCH}, {"features": "tensorflow"}])

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import islice
 
-from hypothesis import given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from provision.catalog import Source, load_catalog
@@ -116,7 +116,7 @@ def test_every_plan_keeps_the_rules_and_every_refusal_names_a_command_that_works
         assert_sound(plan, request)
 
 
-@settings(max_examples=100)
+@settings(max_examples=100, suppress_health_check=[HealthCheck.filter_too_much])
 @given(targets)
 def test_nothing_newer_than_the_first_plan_would_have_run(target):
     def runs(build):
@@ -134,8 +134,8 @@ def test_nothing_newer_than_the_first_plan_would_have_run(target):
         for build in CATALOG.builds
         if build.cuda and len(build.companions) == 2 and build.platform == target.platform and runs(build)
     ]
-    if running:
-        chosen = next(rank_plans(Request(Recipe(target=target), CATALOG))).build
-        newest = [build for build in running if build.version == max(build.version for build in running)]
-        assert chosen in newest
-        assert chosen.source == Source.PYPI or all(build.source != Source.PYPI for build in newest)
+    assume(running)
+    chosen = next(rank_plans(Request(Recipe(target=target), CATALOG))).build
+    newest = [build for build in running if build.version == max(build.version for build in running)]
+    assert chosen in newest
+    assert chosen.source == Source.PYPI or all(build.source != Source.PYPI for build in newest)

@@ -33,6 +33,7 @@ compiler:
   # conda-forge has nvcc from this CUDA on. Older ones are in NVIDIA's channel, from `nvidia_channel` on.
   conda_forge: 12.0
   nvidia_channel: 11.3
+  nvidia_packages: [cuda-nvcc, cuda-cudart-dev, cuda-cccl, cuda-libraries-dev]
   # ATen's headers include those of cuBLAS, cuSPARSE and cuSOLVER, and many extensions that of cuRAND.
   headers: [cuda-cudart-dev, cuda-cccl, cuda-nvrtc-dev, libcublas-dev, libcusparse-dev, libcusolver-dev, libcurand-dev]
 

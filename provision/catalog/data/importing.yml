@@ -1,15 +1,15 @@
-# What the importer knows of packages. Lists hold patterns (* and [..]) for names in PyPI's spelling:
+# Facts about packages that only the importer uses. Lists hold patterns (* and [..]) for names in PyPI's spelling:
 # lower case, with a dash for each dot and underscore.
 
 # The first that matches gives the reason. `only`: one manager, or conda's part of a full export.
 dropped:
-  - why: only macOS or Windows has a use for that.
+  - why: it is only for macOS or Windows.
     names: >-
       appnope pyobjc* libcxx* tensorflow-metal tensorflow-deps python-app *-osx-64 *-osx-arm64 cctools* ld64*
       tapi sigtool pywin32* pypiwin32 pywinpty winpty pyreadline pyreadline3 win-inet-pton win32-setctime
       wincertstore windows-curses triton-windows tensorflow-intel vc vc14* vcomp14 vs20* ucrt m2-* m2w64-*
       msys2-* icc-rt libwinpthread *-win-64
-  - why: the installer is provision's own, and the environment gets a current pip.
+  - why: provision does the installing, and the environment gets a current pip.
     names: pip
   - why: conda's internals and the by-products of an installation are not asked for by name.
     names: >-
@@ -42,6 +42,16 @@ dropped:
       yaml-cpp zeromq zfp zlib zlib-ng zstd
     exceptions: librosa libcst libpysal libsass libclang libarchive-c python-* pytorch-*
 
+# Options of a requirements file that are dropped, by reason.
+unused_pip_options:
+  the lock records the hash of every file.: --hash
+  source packages that need torch are built after it, and see it.: --no-build-isolation
+  certificates are always checked; SSL_CERT_FILE names your site's own.: --trusted-host
+  all packages are solved together, as wheels where there are any.: >-
+    --pre --no-index --no-deps --no-binary --only-binary --prefer-binary -U --require-hashes --upgrade
+    --no-cache-dir --use-feature --use-pep517 --user --config-settings --global-option --install-option
+    --force-reinstall
+
 # No one writes these by hand, so a file that pins two of them is an export.
 export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurses readline tk xz vc libcxx
 
@@ -49,7 +59,7 @@ export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurs
 mac_signs: appnope libcxx tensorflow-macos
 
 cuda:
-  # conda packages whose version is CUDA's, by how surely they tell the framework's variant.
+  # conda packages whose version is CUDA's, most reliable sign of the framework's variant first.
   runtime: pytorch-cuda cudatoolkit cuda-version
   toolkit: cuda cuda-toolkit cudatoolkit-dev cuda-runtime cuda-cudart
   part: cuda-nvcc cuda-compiler cuda-libraries cuda-libraries-dev nvcc-linux-64
@@ -95,7 +105,7 @@ wheels_until:
   matplotlib: {3.2: 3.8, 3.3: 3.9, 3.4: 3.9, 3.5: 3.10, 3.6: 3.11, 3.7: 3.12, 3.8: 3.12}
   pillow: {7.2: 3.8, 8.2: 3.9, 8.4: 3.10, 9.1: 3.10, 9.5: 3.11, 10.3: 3.12}
 
-# conda packages that are the same project on PyPI. For any other name, PyPI's may be a stranger's.
+# conda packages that are the same project on PyPI. For any other name, PyPI's may be an unrelated project.
 on_pypi: >-
   absl-py addict aiohttp aiosignal albumentations anyio appdirs argon2-cffi argon2-cffi-bindings ase
   asn1crypto astor asttokens astunparse async-timeout attrs awscli babel backcall

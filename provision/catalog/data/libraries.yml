@@ -40,7 +40,7 @@ start_cuda: [torch, tensorflow, jax, cupy]
 # They call nvcc while they run.
 compile_at_run_time: [deepspeed, flashinfer-python, gsplat, nvdiffrast, pycuda, pykeops]
 
-# The system's programs that a user cannot do without.
+# The system's programs that a user needs.
 system_programs: [ssh, git, bash, curl, vim, gdb]
 
 # conda packages that are parts of one build, and so change together.

@@ -1,4 +1,4 @@
-"""Reads a file into a Listing. Its content tells its kind, as names such as env.txt or list.yml do not."""
+"""Reads a file into a Listing. The format is detected from the content, since names such as env.txt vary."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ from provision.core import documents
 from provision.core.errors import BadInput
 from provision.importing.changes import Adjustments
 from provision.importing.listing import Listing
-from provision.importing.readers.conda_list import is_conda_list, read_conda_list
+from provision.importing.readers.conda_specs import is_conda_list, read_conda_list
 from provision.importing.readers.environment import read_environment
 from provision.importing.readers.requirements import PipReader
 
@@ -26,6 +26,7 @@ def read_listing(path: Path, platform: str, changes: Adjustments) -> Listing:
     if not listing.entries and not listing.local:
         raise BadInput(
             f"{path} lists no packages.",
+            code="file-invalid",
             fix="Give an environment.yml, a requirements.txt, or what `conda list --export` printed.",
         )
     return listing

@@ -12,6 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from provision.catalog import load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.core import documents
 from provision.core.documents import Node
 from provision.core.redaction import redact
@@ -30,23 +31,10 @@ _SHORT = {
     "-i": "--index-url",
 }
 _INDEXES = ("--index-url", "--extra-index-url", "--find-links")
-_UNUSED = {
-    "--hash": "the lock records the hash of every file.",
-    "--no-build-isolation": "source packages that need torch are built after it, and see it.",
-    "--trusted-host": "certificates are always checked; SSL_CERT_FILE names your site's own.",
-    **dict.fromkeys(
-        (
-            *("--pre", "--no-index", "--no-deps", "--no-binary", "--only-binary", "--prefer-binary", "-U"),
-            *("--require-hashes", "--upgrade", "--no-cache-dir", "--use-feature", "--use-pep517", "--user"),
-            *("--config-settings", "--global-option", "--install-option", "--force-reinstall"),
-        ),
-        "all packages are solved together, as wheels where there are any.",
-    ),
-}
 _OPTION = re.compile(r"(--[\w-]+|-\w)[ =]*(.*)", re.DOTALL)
 _ADDRESS = re.compile(r"(\w+\+\w+|https?|git)://")
 _WHEEL = re.compile(r"([\w.]+)-(\d[\w.!+]*)-([\w.-]+)\.whl")
-_MOST_FILES = 100
+_MAX_FILES = 100
 
 
 @dataclass
@@ -76,10 +64,10 @@ class PipReader:
             option = _OPTION.fullmatch(part)
             name, value = (_SHORT.get(option[1], option[1]), option[2].strip("'\"")) if option else ("", part)
             here = replace(line, value=value)
-            if name in _UNUSED:
-                self.changes.drop(name, _UNUSED[name])
+            if unused := [why for why, names in import_rules().unused_pip_options.items() if name in names]:
+                self.changes.drop(name, unused[0])
             elif name not in ("", *_SHORT.values(), *_INDEXES):
-                raise line.error(f"'{name}' is not an option of a requirements file.", "Take it out.")
+                raise line.error(f"'{name}' is not an option of a requirements file.", "Remove it.")
             elif not value:
                 raise line.error(f"{name} needs a value.")
             elif name in _INDEXES:
@@ -89,9 +77,8 @@ class PipReader:
                 self._include(here, file, selector, limits or name == "--constraint")
             elif _is_path(value, file.parent) or (name and "://" not in value and "@" not in value):
                 if self._may_hold(selector):
-                    self.listing.local.append(
-                        LocalEntry(re.sub(r"^file:(//)?", "", value), bool(name), file.parent)
-                    )
+                    path = re.sub(r"^file:(//)?", "", value)
+                    self.listing.local.append(LocalEntry(path, editable=bool(name), beside=file.parent))
             else:
                 if name:
                     self.changes.drop(f"-e of {pip_name(value)}", "it is locked to a commit instead.")
@@ -105,17 +92,13 @@ class PipReader:
         if not self._may_hold(selector):
             return
         if _ADDRESS.match(line.text()):
-            raise line.error(
-                f"{line.text()} is on another machine.",
-                "Download it, and name the copy in a copy of this file.",
-            )
+            fix = "Download it, and name the copy in a copy of this file."
+            raise line.error(f"{line.text()} is on another machine.", fix)
         path = file.parent / re.sub(r"^file:(//)?", "", line.text())
         if not os.path.isfile(path):
-            raise line.error(
-                f"{path} does not exist.", "Run this on the file where it lies in its repository."
-            )
-        if len(self._seen) > _MOST_FILES:
-            raise line.error(f"more than {_MOST_FILES} files include one another.", "Merge them into one.")
+            raise line.error(f"{path} does not exist.", "Import the file from its place in its repository.")
+        if len(self._seen) > _MAX_FILES:
+            raise line.error(f"more than {_MAX_FILES} files include one another.", "Merge them into one.")
         self.read_file(path, selector, limits=limits)
 
 
@@ -147,10 +130,8 @@ def pip_entry(line: Node, platform: str) -> Entry:
         marker = _condition(requirement.marker, platform) if requirement.marker else None
     except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName):
         meant = re.sub(r"(?<![=<>!~])=(?!=)", "==", text, count=1) if re.match(r"[\w.-]+ ?=\d", text) else ""
-        raise line.error(
-            f"'{line.text()[:200]}' is not a pip requirement.",
-            f"Write it like {meant or 'einops or einops==0.7.0'}.",
-        ) from None
+        fix = f"Write it like {meant or 'einops or einops==0.7.0'}."
+        raise line.error(f"'{line.text()[:200]}' is not a pip requirement.", fix) from None
     address, choice, build = requirement.url or "", str(requirement.specifier), ""
     name = pip_name(text) if bare else canonicalize_name(requirement.name)
     if wheel := _WHEEL.fullmatch(unquote(address.partition("#")[0].rpartition("/")[2])):
@@ -160,7 +141,7 @@ def pip_entry(line: Node, platform: str) -> Entry:
     requirement.name = name
     spec = text if bare else str(requirement)
     bound = Bound((choice,) if choice else ())
-    # PyPI's own names stand, but for those that are another name for a framework or for scikit-learn.
+    # PyPI's names are kept, except aliases of a framework or of scikit-learn.
     project = load_catalog().project(name) if name.startswith(("tensorflow-", "sklearn")) else name
     return Entry("pip", name, project, line, spec, bound, build=build, address=address, marker=marker)
 

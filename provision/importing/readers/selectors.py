@@ -16,11 +16,11 @@ _COMPARISONS: Mapping[type, Callable[[int, int], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
-_LONGEST = 200
+_MAX_LENGTH = 200
 
 
 def parse_selector(text: str, platform: str) -> Condition | None:
-    """None for what is no selector, such as the [1] of a footnote."""
+    """None if the text is not a selector, such as the [1] of a footnote."""
     arm = platform == "linux-aarch64"
     facts = {
         **dict.fromkeys(_ELSEWHERE, False),
@@ -34,7 +34,7 @@ def parse_selector(text: str, platform: str) -> Condition | None:
         return _truth(tree.body, facts | versions, int(f"{python.major}{python.minor}"))
 
     try:
-        tree = ast.parse(text.strip() if len(text) < _LONGEST else "", mode="eval")
+        tree = ast.parse(text.strip() if len(text) < _MAX_LENGTH else "", mode="eval")
         holds(Version.parse("3.0"))
     except (SyntaxError, ValueError, KeyError):
         return None
