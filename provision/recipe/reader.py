@@ -35,7 +35,9 @@ def parse_recipe(document: documents.Node) -> Recipe:
         return tuple(node.parsed(parse) for node in fields[key].items()) if key in fields else ()
 
     targets = _targets(fields["target"]) if "target" in fields else [Target()]
-    stack = {key: single(key, partial(values.parse_choice, key)) for key in STACK_KEYS if key in fields}
+    stack = {
+        key: fields[key].parsed(partial(values.parse_choice, key)) for key in STACK_KEYS if key in fields
+    }
     return Recipe(
         name=single("name", values.parse_name),
         features=frozenset(several("with", values.parse_feature)),

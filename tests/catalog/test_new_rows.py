@@ -55,7 +55,7 @@ def test_the_planner_pins_and_routes_it(catalog, source, torch, asked, pinned, h
     recipe, plan = planned(catalog, source, torch, asked)
     assert [(pin.manager, pin.spec) for pin in plan.pins if pin.name == "fast-ops"] == [pinned]
     assert [page for page in plan.wheel_pages if "fast-ops" in page] == ([PAGE] if has_page else [])
-    assert (PAGE in environment_text(Templates(), recipe, plan)) == has_page
+    assert pinned[1] in environment_text(Templates(), recipe, plan)
 
 
 def test_it_changes_no_plan_that_does_not_name_it(catalog):

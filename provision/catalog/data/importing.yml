@@ -24,7 +24,7 @@ dropped:
     names: >-
       pytorch-cuda pytorch-mutex cpuonly cuda[0-9]* magma-cuda* libtorch torchtriton tensorflow-base
       tensorflow-mkl tensorflow-eigen
-  - why: an export lists what came along with other packages, and the solver brings what is still needed.
+  - why: an export lists the dependencies of other packages, and the solver brings what is still needed.
     only: export
     names: >-
       *-cos[67]-* *-linux-64 *-linux-aarch64 abseil-cpp alsa-lib aom arrow-cpp at-spi2-* atk-1-0 attr aws-c-*
