@@ -65,8 +65,6 @@ class Finding:
     def __post_init__(self) -> None:
         if isinstance(self.remedy, str):  # TRANSITIONAL
             object.__setattr__(self, "remedy", Remedy(*self.remedy.split("\n")))
-        if not self.imports and self.facts.get("modules"):  # TRANSITIONAL
-            object.__setattr__(self, "imports", tuple(self.facts["modules"].split(",")))
         modules = {"modules": ",".join(self.imports)} if self.imports else {}
         object.__setattr__(self, "facts", {**modules, **self.facts, **self.actions.as_facts()})
 

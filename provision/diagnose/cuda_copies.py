@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from provision.binaries.search import Loaded, SearchRule
 from provision.catalog import load_catalog
-from provision.diagnose.knowledge import knowledge
+from provision.catalog.libraries import library_facts
 from provision.diagnose.loads import Load
 from provision.diagnose.subject import Subject
 
@@ -29,7 +29,7 @@ def own_library(subject: Subject, package: str, name: str) -> str | None:
 
 def cuda_libraries(subject: Subject, load: Load) -> Iterator[Loaded]:
     """Those that the import loads, then those that they or the package open by name later."""
-    known, search = knowledge(), load.process.search
+    known, search = library_facts(), load.process.search
     loaded = [one for one in load.opened.added if known.cuda_component(one.name)]
     yield from loaded
     later = [
@@ -52,7 +52,7 @@ def shadows(subject: Subject) -> list[Shadow]:
     found: dict[tuple[str, str], Shadow] = {}
     for load in subject.loads.needed:
         package = load.module.package
-        forced = [one for one in subject.python[1].added if knowledge().cuda_component(one.name)]
+        forced = [one for one in subject.python_startup.added if library_facts().cuda_component(one.name)]
         for winner in (*(forced if load is subject.loads.torch else ()), *cuda_libraries(subject, load)):
             is_outside = not subject.owns(subject.files.real(winner.path))
             if winner.rule in (SearchRule.LIBRARY_PATH, SearchRule.PRELOAD) and is_outside:
@@ -69,9 +69,9 @@ def _same_bytes(one: str, other: str) -> bool:
         return False
 
 
-def unanswered(subject: Subject, load: Load) -> Iterator[tuple[Loaded, str]]:
+def unresolved_symbols(subject: Subject, load: Load) -> Iterator[tuple[Loaded, str]]:
     """The CUDA symbols and versions that a file asks for, and that the libraries it gets do not have."""
-    known = knowledge()
+    known = library_facts()
     for unmet in load.opened.unmet:
         if known.cuda_component(unmet.provider.name):
             yield unmet.asker, f"{unmet.provider.name} version {unmet.versions[0]}"

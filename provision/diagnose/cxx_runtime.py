@@ -1,4 +1,4 @@
-"""The copies of libstdc++ and libgcc_s that are at hand, and the imports that get one that is too old."""
+"""The copies of libstdc++ and libgcc_s that are available, and the imports that get one that is too old."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Clash:
     needs: list[Need]
 
     @property
-    def lacking(self) -> frozenset[str]:
+    def missing(self) -> frozenset[str]:
         return frozenset().union(*(need.versions for need in self.needs))
 
 
@@ -44,20 +44,20 @@ def level(copy: Loaded | None) -> tuple[str, Version]:
 
 
 def own_copy(subject: Subject, name: str) -> Loaded | None:
-    search = subject.python[0].search
+    search = subject.python.search
     found = search.find(str(subject.prefix / "lib" / name), search.program)
     return found if isinstance(found, Loaded) else None
 
 
 def best_copy(subject: Subject, name: str) -> Loaded | None:
     """Only the newer of the two is safe to load first: the system's drivers need the system's versions."""
-    copies = (own_copy(subject, name), subject.python[0].search.system_copy(name))
+    copies = (own_copy(subject, name), subject.python.search.system_copy(name))
     return max(filter(None, copies), key=lambda copy: level(copy)[1], default=None)
 
 
 def clashes(subject: Subject, name: str) -> Iterator[Clash]:
-    """One for each copy that some import loads and that some file cannot do with."""
-    loads = sorted(subject.loads.needed, key=_obscurity)
+    """One for each copy that some import loads and that is too old for some file."""
+    loads = sorted(subject.loads.needed, key=_report_order)
     loaders: dict[object, list[Load]] = {}
     for load in loads:
         if copy := load.process.by_name.get(name):
@@ -65,16 +65,16 @@ def clashes(subject: Subject, name: str) -> Iterator[Clash]:
     for group in loaders.values():
         copy = group[0].process.by_name[name]
         needs = [
-            Need(load, asker, lacking)
+            Need(load, asker, missing)
             for load in loads
             for asker in load.opened.added
-            if copy.elf.defines and (lacking := frozenset(asker.elf.needs.get(name, ())) - copy.elf.defines)
+            if copy.elf.defines and (missing := frozenset(asker.elf.needs.get(name, ())) - copy.elf.defines)
         ]
         if needs and (clash := _confirmed(subject, name, group, needs)):
             yield clash
 
 
-def _obscurity(load: Load) -> tuple[bool, int, str]:
+def _report_order(load: Load) -> tuple[bool, int, str]:
     return load.module.is_standard, load.module.import_name.count("."), load.module.name
 
 

@@ -26,7 +26,7 @@ from provision.environment.installation import Installation
 from provision.host.machine import Host, probe
 from provision.host.target import Target
 
-# A cause stands before what it can lead to.
+# A cause comes before the problems that it can lead to.
 CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     unfinished.check,
     other_libraries.check_python,
@@ -87,7 +87,7 @@ def probe_outside(prefix: Path) -> Host:
 
 
 def diagnose(prefix: Path, host: Host, target: Target, environ: Mapping[str, str]) -> list[Finding]:
-    """Root cause first. `environ` is the user's, before activation. Raises BadInput for no environment."""
+    """Root cause first. `environ` is the user's, before activation. Raises BadInput if there is none."""
     return examine(Subject(Installation.at(prefix), host, target, environ))
 
 
@@ -98,7 +98,7 @@ def examine(subject: Subject) -> list[Finding]:
 
 
 def _explains(cause: Finding, other: Finding) -> bool:
-    """Whether `other` tells the same fault again, less exactly."""
+    """Whether `other` reports the same problem again, less precisely."""
     if "overwritten" in cause.facts and other.code == "cuda-lib-shadowed":
         return "symbol" in other.facts
     if cause.code != "libstdcxx-replaced" or other.code not in ("library-modified", "library-damaged"):

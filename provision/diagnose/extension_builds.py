@@ -1,4 +1,4 @@
-"""What an extension of torch was built for, and what this torch lacks of that."""
+"""What an extension of torch was built for, and which of its needs this torch does not meet."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import re
 from provision.diagnose.loads import TORCH_LIBRARY, TORCH_SYMBOL, Load
 from provision.diagnose.subject import Subject
 
-# auditwheel and its like put a hash into the name of a bundled copy.
+# auditwheel and similar tools put a hash into the name of a bundled copy.
 _RUNTIME = re.compile(r"libcudart[.\w-]*?\.so\.(\d{1,3})")
 _NEW_ABI = b"cxx11"
 
@@ -43,12 +43,12 @@ def missing_torch_symbols(subject: Subject, load: Load) -> list[str]:
 
 
 def abi_difference(subject: Subject, load: Load, symbols: list[str]) -> str:
-    """std::string has another mangled name under each of libstdc++'s two ABIs."""
+    """std::string has a different mangled name under each of libstdc++'s two ABIs."""
     assert subject.torch
-    ours = any(
-        _NEW_ABI in name for name in subject.files.required(str(subject.torch.folder / "lib/libc10.so"))
+    in_torch, in_extension = (
+        any(_NEW_ABI in name for name in subject.files.required(path))
+        for path in (str(subject.torch.folder / "lib/libc10.so"), load.module.path)
     )
-    theirs = any(_NEW_ABI in name for name in subject.files.required(load.module.path))
-    if ours == theirs or not any(("cxx11" if theirs else "Ss") in name for name in symbols):
+    if in_torch == in_extension or not any(("cxx11" if in_extension else "Ss") in name for name in symbols):
         return ""
-    return f"It was compiled with _GLIBCXX_USE_CXX11_ABI={theirs:d}, and torch with {ours:d}."
+    return f"It was compiled with _GLIBCXX_USE_CXX11_ABI={in_extension:d}, and torch with {in_torch:d}."

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 
 from provision.binaries.elf import Elf
-from provision.binaries.loader import LoaderProcess, Opened
+from provision.binaries.loader import LoaderProcess, Missing, Opened
 from provision.binaries.search import Loaded
+from provision.catalog import load_catalog
+from provision.catalog.libraries import library_facts
 from provision.core.text import read_text
-from provision.diagnose.knowledge import knowledge
 from provision.diagnose.modules import Compiled, Module
 from provision.diagnose.preloads import AT_START, Preloads
 from provision.environment.installed_framework import InstalledFramework
@@ -62,10 +63,8 @@ class Loads:
             return None
         process, opened = self._before("torch").fork(), Opened()
         for path in self._torch_files(self._torch, main, process):
-            more = process.open(path, partial(self.bundled, "torch"))
-            opened = Opened(
-                opened.added + more.added, opened.missing + more.missing, opened.unmet + more.unmet
-            )
+            new = process.open(path, partial(self.bundled, "torch"))
+            opened = Opened(opened.added + new.added, opened.missing + new.missing, opened.unmet + new.unmet)
         return Load(Module("torch", main.path if main else str(self._torch.folder)), process, opened)
 
     def _torch_files(
@@ -83,9 +82,8 @@ class Loads:
         if main:
             yield main.path
         else:
-            yield from (
-                str(p) for p in sorted(torch.folder.glob("lib/*.so")) if TORCH_LIBRARY.fullmatch(p.name)
-            )
+            libraries = sorted(torch.folder.glob("lib/*.so"))
+            yield from (str(path) for path in libraries if TORCH_LIBRARY.fullmatch(path.name))
 
     @cached_property
     def all(self) -> list[Load]:
@@ -101,20 +99,19 @@ class Loads:
         elf = self._files.elf(module.path)
         if not isinstance(elf, Elf) or elf.machine != self.python.search.program.elf.machine:
             return None
-        if owner := knowledge().stray_libraries.get(module.name):
-            module = replace(module, name=f"{owner}.{module.name}")
+        for tied in load_catalog().tied.values():
+            if module.name in tied.stray_libraries:
+                module = replace(module, name=f"{tied.module}.{module.name}")
         extends_torch = any(map(TORCH_LIBRARY.fullmatch, elf.needed)) or self._calls_torch(module)
         if extends_torch or not tagged:
             entry = b"PyInit_" + os.fsencode(module.name.rpartition(".")[2])
             module = replace(module, importable=self._files.symbols(module.path).defines(entry))
         if not (extends_torch or module.importable):
             return None
-        process = (
-            self.torch.process if extends_torch and self.torch else self._before(module.package)
-        ).fork()
-        return Load(
-            module, process, process.open(module.path, partial(self.bundled, module.package)), extends_torch
-        )
+        before = self.torch.process if extends_torch and self.torch else self._before(module.package)
+        process = before.fork()
+        opened = process.open(module.path, partial(self.bundled, module.package))
+        return Load(module, process, opened, extends_torch)
 
     def _calls_torch(self, module: Module) -> bool:
         """Before torch 1.5 an extension did not have to name torch's libraries."""
@@ -122,22 +119,37 @@ class Loads:
         return any(name.startswith(b"_Z") and TORCH_SYMBOL.match(name) for name in names)
 
     def is_optional(self, load: Load) -> bool:
-        """A plugin that its package does without."""
-        module, known = load.module, knowledge()
-        if companion := known.companions.get(module.package):
-            return not re.fullmatch(companion.core, module.name.rpartition(".")[2])
-        if module.package in known.packages_with_variants:
+        """Whether this is a plugin that its package can work without."""
+        module = load.module
+        if tied := load_catalog().tied_by_module.get(module.package):
+            return not re.fullmatch(tied.core_files, module.name.rpartition(".")[2])
+        if module.package in library_facts().packages_with_variants:
             return True
-        lacking = (missing.name for missing in load.opened.missing if not missing.damaged)
-        return load is not self.torch and any(not is_of_the_stack(name) for name in lacking)
+        absent = (missing.name for missing in load.opened.missing if not missing.damaged)
+        return load is not self.torch and any(not is_stack_library(name) for name in absent)
 
     @cached_property
     def needed(self) -> list[Load]:
         return [load for load in self.all if not self.is_optional(load)]
 
+    @cached_property
+    def missing(self) -> list[tuple[Load, Missing]]:
+        """The libraries that the needed modules cannot load."""
+        return [(load, missing) for load in self.needed for missing in load.opened.missing]
 
-def is_of_the_stack(library: str) -> bool:
-    known = knowledge()
+    @cached_property
+    def extensions(self) -> dict[str, list[Load]]:
+        """The needed modules that are compiled against torch, by package."""
+        packages: dict[str, list[Load]] = {}
+        for load in self.needed:
+            if load.extends_torch:
+                packages.setdefault(load.module.package, []).append(load)
+        return packages
+
+
+def is_stack_library(library: str) -> bool:
+    """Whether it belongs to torch, the C++ runtime, CUDA or the driver. Those have their own checks."""
+    known = library_facts()
     own = TORCH_LIBRARY.fullmatch(library) or library.startswith(("libstdc++.", "libgcc_s."))
     return bool(own or known.cuda_component(library) or known.is_driver_library(library))
 

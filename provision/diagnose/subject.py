@@ -2,21 +2,20 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from provision.binaries.loader import LoaderProcess, Opened
-from provision.binaries.search import Files, Loaded, SearchRule, library_path
+from provision.binaries.search import Files, Loaded, SearchRule, library_path, preload_list
 from provision.binaries.system import System, this_system
+from provision.catalog import load_catalog
 from provision.core.errors import WorkFailed
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
 from provision.core.specs import pip_name
+from provision.core.versions import Version
 from provision.diagnose.activation import Variables, after_activation
 from provision.diagnose.imports import Imports
-from provision.diagnose.knowledge import knowledge
 from provision.diagnose.loads import Load, Loads
 from provision.diagnose.modules import Compiled, Module, find_compiled
 from provision.diagnose.preloads import read_preloads
@@ -44,6 +43,10 @@ class Subject:
     @property
     def prefix(self) -> Path:
         return self.installation.prefix
+
+    @property
+    def target_glibc(self) -> Version:
+        return self.target.glibc or self.host.glibc
 
     @cached_property
     def variables(self) -> Variables:
@@ -73,6 +76,11 @@ class Subject:
         return find_frameworks(self.import_path)
 
     @property
+    def framework(self) -> InstalledFramework | None:
+        """The main one: torch, if both are installed."""
+        return next(iter(self.frameworks.values()), None)
+
+    @property
     def torch(self) -> InstalledFramework | None:
         return self.frameworks.get("torch")
 
@@ -84,24 +92,34 @@ class Subject:
         return LoaderProcess.start(str(program), self.variables.values, self.system, self.files)
 
     @cached_property
-    def python(self) -> tuple[LoaderProcess, Opened]:
-        """Where bin/python is a script or is broken, another Python stands in: the rest is still checked."""
+    def _started_python(self) -> tuple[LoaderProcess, Opened]:
+        """If bin/python is a script or is broken, another Python is used, so that the rest is checked."""
         versioned = self.prefix / "bin" / self.installation.python_name
         for program in (self.installation.python, versioned, sys.executable):
             if started := self.start(program):
                 return started
-        raise WorkFailed(f"Cannot read {self.installation.python}.", fix="Check its permissions.")
+        summary = f"Cannot read {self.installation.python}."
+        raise WorkFailed(summary, code="file-unreadable", fix="Check its permissions.")
+
+    @property
+    def python(self) -> LoaderProcess:
+        return self._started_python[0]
+
+    @property
+    def python_startup(self) -> Opened:
+        """What the loader opens, or fails to open, when Python starts."""
+        return self._started_python[1]
 
     @cached_property
     def loads(self) -> Loads:
         stored = read_preloads(self.installation)
         preloads = {package: [str(self.prefix / path) for path in paths] for package, paths in stored.items()}
-        return Loads(self.python[0], self.compiled, self.torch, preloads)
+        return Loads(self.python, self.compiled, self.torch, preloads)
 
-    def is_indispensable(self, load: Load) -> bool:
-        """Whether importing its package fails when it does."""
+    def is_required(self, load: Load) -> bool:
+        """Whether importing the package fails when this module fails to load."""
         module = load.module
-        if module.name == module.package or module.package in knowledge().companions:
+        if module.name == module.package or module.package in load_catalog().tied_by_module:
             return True
         if module.package not in self._certain:
             self._certain[module.package] = set(self.imports.certain(module.package))
@@ -117,26 +135,21 @@ class Subject:
 
     def is_from_conda(self, name: str) -> bool:
         installed = self.distributions.get(name)
-        if installed is None or installed.installer not in ("", "conda"):
-            return False
-        inside = ("", "METADATA", "PKG-INFO")
-        return any(self.installation.conda_owner(installed.folder / file) for file in inside)
-
-    def compile_command(self, name: str) -> str:
-        afresh = ("--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation")
-        return self.pip("install", *afresh, "--no-binary", name, name)
+        return installed is not None and self.installation.is_from_conda(installed)
 
     def owns(self, path: str) -> bool:
         return self.installation.holds(path) or any(path.startswith(f"{site}/") for site in self.import_path)
 
+    def preload_entries(self, copies: Sequence[Loaded]) -> tuple[str, ...]:
+        """The entries of LD_PRELOAD that force these libraries, as the user wrote them."""
+        entries = preload_list(self.variables.values)
+        return tuple(entry for entry in entries if self.python.by_name.get(entry) in copies)
+
     def library_path_entry(self, path: str) -> str:
         """The entry of LD_LIBRARY_PATH under which a file was found, as the user wrote it."""
         folder = os.path.dirname(path)
-        holding = [
-            e
-            for e in library_path(self.variables.values)
-            if f"{folder}/".startswith(f"{self.files.real(e)}/")
-        ]
+        entries = library_path(self.variables.values)
+        holding = [entry for entry in entries if f"{folder}/".startswith(f"{self.files.real(entry)}/")]
         return max(holding, key=lambda entry: len(self.files.real(entry)), default=folder)
 
     def why_it_wins(self, copy: Loaded) -> str:
@@ -148,24 +161,9 @@ class Subject:
             shown = entry or "an empty entry, which means the current folder"
             return f"LD_LIBRARY_PATH holds {shown}, {self.variables.origin('LD_LIBRARY_PATH', entry)}"
         if copy.rule is SearchRule.SYSTEM and copy.asker and copy.asker.elf.runpath is not None:
-            return (
-                f"{asker} has DT_RUNPATH, which hides Python's DT_RPATH, so the search ends in the system's"
-            )
+            return f"{asker} has DT_RUNPATH, which hides Python's DT_RPATH, so the system's copy is found"
         if copy.rule is SearchRule.SYSTEM:
-            return "no folder that is searched before the system's has one"
+            return "no folder that is searched before the system's has a copy"
         if copy.rule is SearchRule.PATH:
             return "it is loaded by its full path"
         return f"{copy.rule.value} leads there when {asker} asks"
-
-    def repair(self, advice: str) -> Remedy:
-        return Remedy(advice, shell_command("provision", "repair", "-p", self.prefix))
-
-    def pip(self, *arguments: str) -> str:
-        """uv makes environments without pip."""
-        if "pip" in self.distributions:
-            return shell_command(self.installation.python, "-m", "pip", *arguments)
-        words = [word for word in arguments if word != "--yes"]
-        return shell_command("uv", "pip", words[0], "--python", self.installation.python, *words[1:])
-
-    def conda_install(self, *arguments: str) -> str:
-        return shell_command("conda", "install", "-p", self.prefix, "-c", "conda-forge", *arguments)

@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from provision.catalog import load_catalog
+from provision.core.processes import output_of
 from provision.core.text import read_text
 from provision.core.versions import Version
 from provision.diagnose.subject import Subject
@@ -81,21 +81,12 @@ def host_compiler(subject: Subject) -> tuple[str, Version] | None:
     packaged = next((p for name, p in installation.conda.items() if name.startswith("gxx_impl_linux")), None)
     # conda's compiler packages name their programs in a script that only bash can follow.
     activates_own = any(name.startswith("gxx_linux") for name in installation.conda)
-    names = [
-        *filter(None, (variables.get(name, "").split()[-1:] for name in ("CUDAHOSTCXX", "CXX"))),
-        ["g++"],
-    ]
-    program = shutil.which(names[0][0], path=variables.get("PATH", ""))
+    named = (variables.get(name, "").split() for name in ("CUDAHOSTCXX", "CXX"))
+    program = shutil.which(next(filter(None, named), ["g++"])[-1], path=variables.get("PATH", ""))
     if activates_own or (program and installation.holds(os.path.abspath(program))):
         version = release(packaged.version) if packaged else None
         return (f"{packaged.name} in the environment", version) if packaged and version else None
     if not program or "clang" in program or installation.holds(os.path.realpath(program)):
         return None
-    try:
-        done = subprocess.run(
-            [program, "-dumpversion"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    version = release(os.fsdecode(done.stdout))
+    version = release(output_of(program, "-dumpversion"))
     return (program, version) if version else None

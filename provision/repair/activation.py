@@ -1,25 +1,24 @@
-"""Corrects activation with a script of its own that runs last. The user's scripts stay as they are."""
+"""Corrects activation with a script of its own that runs last. The user's scripts are not changed."""
 
-import json
 import os
-import shlex
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from provision.catalog.libraries import library_facts
 from provision.core import files
-from provision.core.errors import BadInput
+from provision.core.findings import RepairActions
 from provision.core.progress import Progress
 from provision.core.quoting import InActivePrefix
-from provision.core.text import join_truncated, read_object
-from provision.diagnose.knowledge import knowledge
+from provision.core.records import read_record, record_text
+from provision.core.text import join_truncated
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal
 from provision.environment.state import OWN_FOLDER
+from provision.install.activation import nvcc_wrapper
 from provision.render.activation import SHELLS, Change, memory_prefix
 from provision.render.templates import Templates
 
-CORRECTIONS_FORMAT = 1
 SCRIPT = "zz-provision-repair"
 _FOLDER = f"{OWN_FOLDER}/corrections"
 
@@ -30,8 +29,15 @@ class Corrections:
     drops: dict[str, list[str]] = field(default_factory=dict)
     toolkit: str = ""
     no_user_site: bool = False
-    # The CUDA libraries in lib/ that stay on LD_LIBRARY_PATH when the rest leaves.
+    # The CUDA libraries in lib/ that stay on LD_LIBRARY_PATH when lib/ itself is dropped.
     exposed: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, subject: Subject, actions: RepairActions) -> "Corrections":
+        in_lib = subject.files.listing(f"{subject.prefix}/lib") if actions.expose_cuda else ()
+        exposed = sorted(filter(library_facts().cuda_component, in_lib))
+        drops = {actions.drop_from: list(actions.drop)} if actions.drop_from else {}
+        return cls(drops, str(actions.toolkit or ""), actions.no_user_site, exposed)
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -49,13 +55,9 @@ class Corrections:
 @dataclass(frozen=True)
 class _Drop:
     name: str
-    # The environment's own folders are not put back when it is left; the user's are.
+    # The environment's own folders are not restored on deactivation; the user's are.
     for_good: list[str | InActivePrefix]
     while_active: list[str]
-
-
-def cuda_libraries_in_lib(subject: Subject) -> list[str]:
-    return sorted(filter(knowledge().cuda_component, subject.files.listing(f"{subject.prefix}/lib")))
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class CorrectActivation:
     def description(self) -> list[str]:
         wanted = self.wanted
         what = [f"takes {join_truncated(entries)} out of {name}" for name, entries in wanted.drops.items()]
-        what += ["keeps the CUDA libraries of lib/ on that path, alone"] if wanted.exposed else []
+        what += ["keeps only the CUDA libraries of lib/ on that path"] if wanted.exposed else []
         what += [f"points CUDA_HOME and nvcc at {wanted.toolkit}"] if wanted.toolkit else []
         what += ["sets PYTHONNOUSERSITE=1"] if wanted.no_user_site else []
         script = self.prefix / "etc/conda/activate.d" / SCRIPT
@@ -75,7 +77,8 @@ class CorrectActivation:
 
     def apply(self, journal: Journal, progress: Progress) -> None:
         record = self.prefix / _FOLDER / "corrections.json"
-        corrections = _stored(record) | self.wanted
+        stored = read_record(record, Corrections, if_damaged="Delete it, and repair again.")
+        corrections = (stored or Corrections()) | self.wanted
         values = {
             "changes": list(self._changes(corrections, journal)),
             "drops": [self._drop(name, entries) for name, entries in corrections.drops.items()],
@@ -90,8 +93,7 @@ class CorrectActivation:
         }
         for path in scripts:
             files.require_replaceable(path, "Move your own lines to another file in that folder")
-        stored = json.dumps({"version": CORRECTIONS_FORMAT, **asdict(corrections)}, indent=1)
-        journal.write({**scripts, record: stored})
+        journal.write({**scripts, record: record_text(corrections)})
 
     def _drop(self, name: str, entries: list[str]) -> _Drop:
         own = [entry for entry in entries if entry.startswith(f"{self.prefix}/")]
@@ -116,20 +118,7 @@ class CorrectActivation:
         pointing = Change("set", "CUDA_HOME", home, needs=nvcc)
         yield from (pointing, replace(pointing, name="CUDA_PATH"))
         folder = nvcc.parent
-        if any(folder.glob("python*")):
-            # That folder first on PATH would hide our Python, and a link would hide nvcc's headers from it.
+        if wrapper := nvcc_wrapper(home):
             folder = self.prefix / _FOLDER / "bin"
-            journal.write(
-                {folder / "nvcc": f'#!/bin/sh\nexec {shlex.quote(str(nvcc))} "$@"\n'}, executable=True
-            )
+            journal.write({folder / "nvcc": wrapper}, executable=True)
         yield Change("prepend", "PATH", folder, needs=nvcc)
-
-
-def _stored(record: Path) -> Corrections:
-    stored = read_object(record)
-    try:
-        if stored.pop("version", CORRECTIONS_FORMAT) > CORRECTIONS_FORMAT:
-            raise BadInput(f"{record} was written by a newer provision.", fix="Upgrade provision.")
-        return Corrections(**stored)
-    except TypeError:
-        raise BadInput(f"{record} is damaged.", fix="Delete it, and repair again.") from None

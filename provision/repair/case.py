@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provision.core.errors import BadInput
-from provision.core.findings import Finding, has_error
+from provision.core.findings import Finding, RepairActions, has_error
 from provision.core.progress import Progress
 from provision.core.quoting import shell_command
 from provision.core.remedies import Remedy, next_step
@@ -43,7 +43,7 @@ class Case:
                 raise BadInput(
                     f"{name!r} is not a module in {case.prefix} or in this folder.",
                     code="module-not-found",
-                    fix="Give the names as `import` takes them, in the order that fails: --import torch,scipy",
+                    fix="Give the names as in `import`, in the order that fails: --import torch,scipy",
                 )
         return case
 
@@ -80,13 +80,13 @@ class Case:
 
         try:
             with log.open("rb") as stream:
-                found = [one for one in explain_log(stream, self.environ).findings if one.severity != "info"]
+                explanation = explain_log(stream, self.environ)
         except OSError as error:
             summary = f"Cannot read {log}: {error.strerror}."
             raise BadInput(summary, code="file-unreadable", fix="Name a log that you can read.") from None
-        elsewhere = {os.path.realpath(one.facts["prefix"]) for one in found if "prefix" in one.facts}
-        if elsewhere and str(self.prefix) not in elsewhere:
-            progress.note(f"The log is from {min(elsewhere)}, not from {self.prefix}; -p names another.")
+        if explanation.prefix and os.path.realpath(explanation.prefix) != str(self.prefix):
+            progress.note(f"The log is from {explanation.prefix}, not from {self.prefix}; -p names another.")
+        found = [one for one in explanation.findings if one.severity != "info"]
         # Only what is installed: a log can name anything, and importing the user's own script would run it.
         installed = replace(self, named=()).subject()
         modules = [name for one in found for name in one.imports if can_be_found(installed, name)]
@@ -107,9 +107,12 @@ class Case:
                 replace(f, severity="error") if f.code == "libstdcxx-older-than-system" else f for f in found
             ]
         if self.named and not any(one.severity == "error" for one in found):
-            # Activation may hide a fault that Jupyter or an IDE meets.
+            # Activation may hide a problem that occurs in Jupyter or an IDE.
             hidden = cxx_versions.check(replace(subject, activated=False))
-            found = [*(one for one in hidden if one.severity == "error" and "preload" in one.facts), *found]
+            found = [
+                *(one for one in hidden if one.severity == "error" and one.actions.preload_runtime),
+                *found,
+            ]
         return _pointing_at(self.toolkit, subject, found) if self.toolkit else found
 
     def unexplained(self, findings: list[Finding]) -> list[Finding]:
@@ -118,8 +121,8 @@ class Case:
             return []
         problem = ImportTester.of(self.subject(), activated=True).problem(self.named) if self.named else ""
         if not problem:
-            # A logged import that works now has been mended; anything else in a log needs the user.
-            return [one for one in self.logged if not (self.named and "modules" in one.facts)]
+            # A logged import that works now has been fixed; anything else in a log needs the user.
+            return [one for one in self.logged if not (self.named and one.imports)]
         statement = f"import {', '.join(self.named)}"
         again = shell_command("provision", "run", "-p", self.prefix, "--", "python", "-c", statement)
         advice = Remedy("To see what that error means:", f"{again} 2>&1 | provision explain")
@@ -130,11 +133,11 @@ class Case:
 def _pointing_at(toolkit: Toolkit, subject: Subject, found: list[Finding]) -> list[Finding]:
     if subject.variables.values.get("CUDA_HOME") == str(toolkit.home):
         return found
-    facts = {"toolkit": str(toolkit.home)}
-    if any("toolkit" in one.facts for one in found):
-        return [replace(one, facts=facts) if "toolkit" in one.facts else one for one in found]
+    actions = RepairActions(toolkit=toolkit.home)
+    if any(one.actions.toolkit for one in found):
+        return [replace(one, actions=actions) if one.actions.toolkit else one for one in found]
     summary = f"Activation does not point at {toolkit.home}."
-    return [*found, Finding("cuda-home-elsewhere", "info", summary, (), "", facts)]
+    return [*found, Finding("cuda-home-elsewhere", "info", summary, (), Remedy(), actions=actions)]
 
 
 def can_be_found(subject: Subject, module: str) -> bool:

@@ -7,10 +7,10 @@ import rattler
 from provision.backends import conda_channels, conda_solver
 from provision.backends.conditions import Conditions
 from provision.backends.mirrors import to_public
+from provision.catalog.libraries import library_facts
 from provision.core.errors import ProvisionError
 from provision.core.specs import conda_name
 from provision.core.text import read_text
-from provision.diagnose.knowledge import knowledge
 from provision.environment.installation import Installation
 from provision.environment.packages import CondaPackage
 from provision.lockfile.model import Package
@@ -59,7 +59,7 @@ def choose_conda(installation: Installation, specs: list[str], conditions: Condi
     """The packages to install: those asked for, the other parts of their builds, and what they newly need."""
     installed = {name: as_package(package) for name, package in installation.conda.items()}
     asked = set(map(conda_name, specs))
-    movable = knowledge().with_families(asked)
+    movable = library_facts().with_families(asked)
     held = [package for name, package in installation.conda.items() if name not in movable]
     demands = [spec for package in held for key in ("depends", "constrains") for spec in package.listed(key)]
     pinned = (line.strip() for line in read_text(installation.prefix / "conda-meta" / "pinned").splitlines())

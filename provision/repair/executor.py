@@ -1,26 +1,25 @@
 """Applies a treatment, verifies it, and takes it back unless it worked."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from provision.catalog.libraries import library_facts
 from provision.core import files
-from provision.core.findings import Finding
+from provision.core.findings import SEVERITIES, Finding
 from provision.core.progress import Progress
-from provision.diagnose.knowledge import knowledge
 from provision.diagnose.subject import Subject
-from provision.environment import prefixes
 from provision.environment.journal import Journal, require_inside
+from provision.environment.prefix_lock import lock_prefix
 from provision.environment.state import OWN_FOLDER, read_state, state_file, write_state
 from provision.repair.activation import CorrectActivation
 from provision.repair.case import Case
 from provision.repair.planner import Treatment, plan
-from provision.repair.verification import Imports, ImportTester, modules_to_retest
+from provision.repair.verification import ImportTester, modules_to_retest
 
 # Mending one cause can bring the next to light: an old copy behind LD_PRELOAD's, say.
 _MOST_ROUNDS = 3
-_GRAVITY = {"info": 0, "warning": 1, "error": 2}
 
 
 @dataclass
@@ -34,22 +33,14 @@ class RepairOutcome:
     changes_activation: bool = False
 
 
-@contextmanager
-def alone_in(prefix: Path) -> Iterator[None]:
-    """Holds the lock that `create` uses, and leaves no trace of it."""
-    busy = require_inside(prefix, prefix / OWN_FOLDER / "busy")
-    files.require_writable(busy.parent, "-p, or ask the environment's owner to repair it")
-    before = busy.read_bytes() if busy.exists() else None
-    try:
-        with prefixes.lock_prefix(prefix):
-            try:
-                yield
-            finally:
-                busy.unlink() if before is None else busy.write_bytes(before)
-    finally:
-        for folder in (busy.parent, busy.parent.parent):
-            with suppress(OSError):
-                folder.rmdir()
+def lock_for_repair(prefix: Path) -> AbstractContextManager[None]:
+    """The lock that `create` uses. It leaves no file behind."""
+    folder = require_inside(prefix, prefix / OWN_FOLDER / "busy").parent
+    files.require_writable(folder, "-p, or ask the environment's owner to repair it")
+    return lock_prefix(prefix, leave_no_trace=True)
+
+
+alone_in = lock_for_repair  # TRANSITIONAL
 
 
 def mend(
@@ -60,7 +51,7 @@ def mend(
     progress: Progress,
 ) -> RepairOutcome:
     """`agree` is asked before each further round. Any failure or interruption leaves things as they were."""
-    with alone_in(case.prefix):
+    with lock_for_repair(case.prefix):
         progress.step("Trying what works now")
         subject = case.subject()
         modules = modules_to_retest(subject)
@@ -107,26 +98,24 @@ def _treat(
     return outcome, mended, subject
 
 
-def _identity(finding: Finding) -> tuple[str | None, ...]:
-    return finding.code, *map(finding.facts.get, ("package", "install", "drop", "preload_cuda"))
+def _identity(finding: Finding) -> tuple[object, ...]:
+    actions = finding.actions
+    return finding.code, finding.facts.get("package"), actions.install, actions.drop, actions.preload_cuda
 
 
 def _still_found(mended: list[Finding], before: list[Finding], now: list[Finding]) -> Iterator[str]:
-    known = {
-        (finding.code, finding.facts.get("package")) for finding in before if finding.severity == "error"
-    }
+    known = {(one.code, one.facts.get("package")) for one in before if one.severity == "error"}
     for finding in now:
-        stops_an_import = finding.severity == "error" and "modules" in finding.facts
+        stops_an_import = finding.severity == "error" and finding.imports
         same = (one for one in mended if _identity(one) == _identity(finding))
-        if any(_GRAVITY[finding.severity] >= _GRAVITY[one.severity] for one in same):
-            yield f"The fault remains: {finding.summary}"
+        if any(SEVERITIES.index(finding.severity) <= SEVERITIES.index(one.severity) for one in same):
+            yield f"The problem remains: {finding.summary}"
         elif stops_an_import and (finding.code, finding.facts.get("package")) not in known:
-            yield f"There is another fault: {finding.summary}"
+            yield f"There is a new problem: {finding.summary}"
 
 
 def _try_imports(case: Case, subject: Subject, mended: list[Finding], outcome: RepairOutcome) -> None:
-    of_findings = (tuple(one.facts["modules"].split(",")) for one in mended if "modules" in one.facts)
-    orders: list[Imports] = list(dict.fromkeys([*filter(None, [case.named]), *of_findings]))
+    orders = dict.fromkeys(filter(None, [case.named, *(one.imports for one in mended)]))
     active, bare = ImportTester.of(subject, activated=True), ImportTester.of(subject, activated=False)
     for imports in orders:
         statement, problem = f"`import {', '.join(imports)}`", active.problem(imports)
@@ -144,7 +133,7 @@ def _try_imports(case: Case, subject: Subject, mended: list[Finding], outcome: R
 
 def _lacks_only_the_driver(problem: str) -> bool:
     return "cannot open shared object file" in problem and any(
-        map(knowledge().is_driver_library, problem.split())
+        map(library_facts().is_driver_library, problem.split())
     )
 
 

@@ -1,19 +1,18 @@
-"""Chooses packages for a project's environment, so that its lock stays true."""
+"""Chooses packages for a project's environment, and keeps its lock current."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import rattler
 
+from provision.catalog.libraries import library_facts
 from provision.core.errors import BadInput
 from provision.core.progress import Progress
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
+from provision.core.remedies import Remedy, next_step
 from provision.core.specs import Manager, conda_name, merge_specs, pip_name
 from provision.core.text import join_truncated
-from provision.diagnose.knowledge import knowledge
+from provision.diagnose.remedies import pip_command
 from provision.diagnose.subject import Subject
-from provision.environment.inventory import package_hash
 from provision.environment.journal import Journal
 from provision.environment.packages import allows
 from provision.environment.state import State, read_state, state_file, write_state
@@ -34,9 +33,8 @@ class Relock:
 
     @property
     def description(self) -> list[str]:
-        return [
-            f"Add {join_truncated(self.specs)} to {self.workspace.project.recipe_file}, and update the lock beside it."
-        ]
+        recipe_file = self.workspace.project.recipe_file
+        return [f"Add {join_truncated(self.specs)} to {recipe_file}, and update the lock beside it."]
 
     def apply(self, journal: Journal, progress: Progress) -> None:
         project = self.workspace.project
@@ -45,10 +43,9 @@ class Relock:
         self.workspace.save(self.plan, self.lock)
         state = read_state(journal.prefix)
         assert state
-        hashes = {
-            m: {one.name: package_hash(one) for one in self.lock.managed_by(m)} for m in ("conda", "pip")
-        }
-        write_state(replace(state, prefix=str(journal.prefix), conda=hashes["conda"], pip=hashes["pip"]))
+        conda = {one.name: one.checksum for one in self.lock.managed_by("conda")}
+        pip = {one.name: one.checksum for one in self.lock.managed_by("pip")}
+        write_state(replace(state, prefix=str(journal.prefix), conda=conda, pip=pip))
 
 
 @dataclass(frozen=True)
@@ -74,20 +71,23 @@ class LockedProject:
         return None
 
     def governs(self, manager: Manager, spec: str) -> bool:
-        """A wheel that the user installed beside the lock is none of its business."""
+        """A wheel that the user installed beside the lock is not governed by it."""
         return manager == "conda" or self.lock.find(pip_name(spec)) is not None
 
-    def choose(self, subject: Subject, wishes: list[tuple[Manager, str]], progress: Progress) -> LockedChoice:
-        create = shell_command("provision", "create", "--dir", self.workspace.project.folder)
+    def choose(
+        self, subject: Subject, requests: list[tuple[Manager, str]], progress: Progress
+    ) -> LockedChoice:
+        create = next_step("create", dir=self.workspace.project.folder)
         if stale := self.workspace.why_stale() or self._not_installed():
             raise BadInput(
                 "The project has changed since this environment was made.",
                 stale,
-                fix=Remedy("First:", create),
+                code="project-changed",
+                fix=Remedy("Update the environment first:", create),
             )
-        names = {_name(*wish) for wish in wishes}
-        movable = knowledge().with_families(names)
-        unmet = [wish for wish in wishes if not _is_met(self.lock, *wish)]
+        names = {_name(*request) for request in requests}
+        movable = library_facts().with_families(names)
+        unmet = [request for request in requests if not _is_met(self.lock, *request)]
         relock = self._relock(unmet, movable, progress) if unmet else None
         lock = relock.lock if relock else self.lock
         installed = subject.installation.conda
@@ -99,9 +99,10 @@ class LockedProject:
             or (package.name in movable and not _is_installed(subject, package))
         ]
         if built := [package.name for package in packages if package.is_source]:
-            removal = subject.pip("uninstall", "--yes", *built)
+            removal = pip_command(subject, "uninstall", "--yes", *built)
             raise BadInput(
                 f"{join_truncated(built)} must be compiled again.",
+                code="rebuild-needed",
                 fix=Remedy("That takes minutes:", removal, create),
             )
         leaving = [name for name in sorted(movable) if name in installed and lock.find(name) is None]
@@ -111,33 +112,31 @@ class LockedProject:
 
     def _not_installed(self) -> list[str]:
         recorded = self.state.conda | self.state.pip
-        differing = [one.name for one in self.lock.packages if recorded.get(one.name) != package_hash(one)]
+        differing = [one.name for one in self.lock.packages if recorded.get(one.name) != one.checksum]
         return [f"The lock has another {join_truncated(differing)}."] if differing else []
 
     def _relock(self, unmet: list[tuple[Manager, str]], movable: set[str], progress: Progress) -> Relock:
         recipe = self.workspace.recipe
-        by_manager = {m: [spec for manager, spec in unmet if manager == m] for m in ("conda", "pip")}
+        specs = {m: [spec for manager, spec in unmet if manager == m] for m in ("conda", "pip")}
         recipe = replace(
             recipe,
-            add=merge_specs(recipe.add, by_manager["conda"], conda_name),
-            pip=merge_specs(recipe.pip, by_manager["pip"], pip_name),
+            add=merge_specs(recipe.add, specs["conda"], conda_name),
+            pip=merge_specs(recipe.pip, specs["pip"], pip_name),
         )
         workspace = Workspace(self.workspace.project, recipe)
-        flags = [
-            word for manager, spec in unmet for word in ("--add" if manager == "conda" else "--pip", spec)
-        ]
-        by_hand = Remedy(
-            "If you want that:",
-            shell_command("provision", "create", "--dir", workspace.project.folder, *flags),
-        )
+        create = next_step("create", dir=workspace.project.folder, add=specs["conda"], pip=specs["pip"])
+        by_hand = Remedy("If you want that:", create)
         if len(recipe.targets) > 1:
-            raise BadInput("That would change the lock of another platform too.", fix=by_hand)
+            raise BadInput(
+                "That would also change another platform's lock.", code="would-relock", fix=by_hand
+            )
         plan, lock = workspace.solve(progress)
         urls = {package.url for package in lock.packages}
-        if others := [
-            one.name for one in self.lock.packages if one.url not in urls and one.name not in movable
-        ]:
-            raise BadInput(f"That would also change {join_truncated(others)}.", fix=by_hand)
+        others = [one.name for one in self.lock.packages if one.url not in urls and one.name not in movable]
+        if others:
+            raise BadInput(
+                f"That would also change {join_truncated(others)}.", code="would-relock", fix=by_hand
+            )
         return Relock(workspace, plan, lock, [spec for _, spec in unmet])
 
 
@@ -154,4 +153,4 @@ def _is_met(lock: Lock, manager: Manager, spec: str) -> bool:
 
 def _is_installed(subject: Subject, package: Package) -> bool:
     installed = subject.installation.conda.get(package.name)
-    return installed is not None and package_hash(package) in map(installed.record.get, ("sha256", "md5"))
+    return installed is not None and package.checksum in map(installed.record.get, ("sha256", "md5"))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 from provision.binaries.elf import Elf
 from provision.binaries.search import Files
+from provision.catalog.libraries import library_facts
 from provision.core.progress import Progress
 from provision.core.text import join_truncated
 from provision.diagnose.cuda_copies import own_library, shadows
 from provision.diagnose.cxx_runtime import RUNTIME, best_copy
-from provision.diagnose.knowledge import knowledge
 from provision.diagnose.preloads import AT_START, MODULE, PTH_FILE, own_runtime_size, read_preloads
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal
@@ -70,7 +70,7 @@ def unshadowed(subject: Subject, package: str) -> list[str]:
         elf = subject.files.elf(path)
         if path not in seen and isinstance(elf, Elf):
             seen.add(path)
-            for name in filter(knowledge().cuda_component, elf.needed):
+            for name in filter(library_facts().cuda_component, elf.needed):
                 if own := own_library(subject, package, name):
                     yield from with_needs(own)
             yield path

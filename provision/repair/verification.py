@@ -1,19 +1,19 @@
 """Finds out what really works, by importing in the environment and starting the system's programs."""
 
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from provision.core import processes
 from provision.core.text import read_text
 from provision.diagnose.subject import Subject
 from provision.environment.variables import activated_variables
 
 Imports = tuple[str, ...]
 _SECONDS = 600
-_MOST_WITNESSES = 30
+_MOST_RETESTED = 30
 _PROGRAMS = (("ssh", "-V"), ("git", "--version"))
 # Under NumPy 2, a file for NumPy 1 prints this, and its package may still import.
 _NUMPY_COMPLAINT = "compiled using NumPy 1.x"
@@ -33,16 +33,16 @@ class ImportTester:
         return cls(subject, subject.environ)
 
     def _import(self, modules: Sequence[str]) -> tuple[list[str], str]:
-        """The problem of each module that it got to, and what Python printed."""
+        """The problem of each module that was tried, and what Python printed."""
         code = Path(__file__).with_name("import_probe.py").read_text()
         reach = "local" if self.subject.working_folder else "installed"
         with tempfile.NamedTemporaryFile(prefix="provision-") as results:
             command = [str(self.subject.installation.python), "-B", "-c", code, results.name, reach, *modules]
             ending, printed = _run(command, self.variables)
             problems = read_text(results.name).split("\n")[:-1]
-        return (
-            [*problems, ending or "Python ended early"] if len(problems) < len(modules) else problems
-        ), printed
+        if len(problems) < len(modules):
+            problems.append(ending or "Python ended early")
+        return problems, printed
 
     def problem(self, imports: Imports) -> str:
         """Empty when they all import, in this order."""
@@ -54,7 +54,7 @@ class ImportTester:
         """The problem, if any, of each module and of the programs that a repair must not break."""
         found: dict[str, str] = {}
         while waiting := modules[len(found) :]:
-            # A crash ends the process; the rest go on in another.
+            # A crash ends the process; the remaining modules are tried in a new one.
             problems = self._import(waiting)[0]
             found |= {f"import {name}": problem for name, problem in zip(waiting, problems, strict=False)}
         for name, option in _PROGRAMS:
@@ -68,15 +68,10 @@ def _run(command: list[str], variables: Mapping[str, str]) -> tuple[str, str]:
     # A file, not a pipe: an import may leave a child behind that keeps it open.
     with tempfile.NamedTemporaryFile(prefix="provision-") as output:
         try:
-            code = subprocess.call(
-                command,
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                timeout=_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
+            code = processes.run(
+                command, env=variables, stdout=output, stderr=output, timeout=_SECONDS
+            ).returncode
+        except (OSError, processes.TimeoutExpired) as error:
             return getattr(error, "strerror", None) or f"no answer in {_SECONDS} seconds", ""
         printed = read_text(output.name)
     ending = f"killed by signal {-code}" if code < 0 else f"exit code {code}"
@@ -86,4 +81,4 @@ def _run(command: list[str], variables: Mapping[str, str]) -> tuple[str, str]:
 def modules_to_retest(subject: Subject) -> list[str]:
     """What a change of libraries or packages could break: the packages with compiled parts."""
     packages = (load.module.package for load in subject.loads.needed if not load.module.is_standard)
-    return list(dict.fromkeys(["ssl", "sqlite3", *packages]))[:_MOST_WITNESSES]
+    return list(dict.fromkeys(["ssl", "sqlite3", *packages]))[:_MOST_RETESTED]

@@ -128,7 +128,7 @@ def undo_repair(prefix: Path, *, force: bool = False, dry_run: bool = False) -> 
     prefix = Installation.at(prefix).prefix
     if not journals(prefix):
         return RepairResult(prefix, "unchanged", is_undo=True)
-    with executor.alone_in(prefix):
+    with executor.lock_for_repair(prefix):
         *earlier, journal = journals(prefix)
         if not force:
             _require_unchanged(journal)
@@ -151,7 +151,7 @@ def _roll_back_interrupted(prefix: Path, progress: Progress, *, has_consent: boo
             code="repair-interrupted",
             fix=Remedy("Undo it first:", next_step("repair", prefix=prefix, undo=True)),
         )
-    with executor.alone_in(prefix):
+    with executor.lock_for_repair(prefix):
         if journal := _interrupted(prefix):
             _require_unchanged(journal)
             journal.undo()

@@ -89,6 +89,39 @@ def test_torch_against_the_target(scene, build, target, expected):
     assert faults(scene.findings(**target)) == expected
 
 
+@pytest.mark.parametrize(
+    ("build", "target", "expected"),
+    [
+        ({}, {"gpu": "A100", "driver": "450.80.02"}, ["driver-too-old"]),
+        ({}, {"gpu": "H100", "driver": "525.60.13"}, []),
+        ({}, {"gpu": "5.2"}, ["gpu-arch-not-in-build"]),
+        ({}, {"gpu": "12.0", "driver": "525.60.13"}, ["ptx-toolchain"]),
+        ({"cuda": ""}, {"gpu": "A100"}, []),
+        ({"cuda": None}, {"gpu": "A100"}, ["tensorflow-cpu-build"]),
+    ],
+)
+def test_tensorflow_against_the_target(scene, build, target, expected):
+    scene.tensorflow(**build)
+    assert faults(scene.findings(**target)) == expected
+
+
+def test_tensorflows_cuda_may_be_only_in_its_header(scene):
+    scene.tensorflow(cuda="")
+    header = scene.site / "tensorflow/include/third_party/gpus/cuda/cuda_config.h"
+    scene.write(header, '#define TF_CUDA_VERSION "12.5.1"\n')
+    finding = scene.only_fault("driver-too-old", driver="470.57")
+    assert (finding.severity, "CUDA 12.5" in finding.summary) == ("error", True)
+    assert str(finding.remedy.steps[0]) == "provision plan --with-tensorflow --cuda auto --driver 470.57"
+
+
+def test_tensorflow_beside_torch_is_at_most_a_warning(scene):
+    scene.torch()
+    scene.tensorflow()
+    assert scene.only_fault("driver-too-old", gpu="A100", driver="515.43.04").severity == "warning"
+    scene.tensorflow(cuda=None)
+    assert faults(scene.findings(gpu="A100", driver="515.43.04")) == []
+
+
 def test_an_extension_without_code_for_the_gpu(scene):
     with_cudart(scene)
     scene.torch_extension("my_ops", "1.0", cuda="11.0", code=natives.fat_binary(["sm_75"]))

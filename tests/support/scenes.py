@@ -139,6 +139,14 @@ class Scene:
         natives.extension(folder / "_C.abi3.so", needs=[core, *gpu], rpath="$ORIGIN/lib")
         self.distribution("torch", version, requires=requires)
 
+    def tensorflow(self, cuda="12.3", archs=("sm_60", "sm_70", "sm_80", "sm_89", "compute_90")):
+        """With build_info.py as its wheels have it."""
+        gpu = [("cuda_compute_capabilities", list(archs)), ("cuda_version", cuda)] if cuda is not None else []
+        pairs = [*gpu, ("is_cuda_build", cuda is not None), ("is_rocm_build", False)]
+        source = f"import collections\n\nbuild_info = collections.OrderedDict({pairs})\n"
+        self.write(self.site / "tensorflow/python/platform/build_info.py", source)
+        self.distribution("tensorflow", "2.16.2")
+
     def torch_extension(
         self, package, version, file="_C.so", calls=(TORCH_SYMBOL,), cuda=None, code="", **metadata
     ):

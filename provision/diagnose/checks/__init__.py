@@ -1,4 +1,1 @@
-"""One check for each kind of fault: a function from a Subject to findings.
-
-A finding that `repair` can mend says how in its facts; provision/repair/planning.py lists those.
-"""
+"""A check is a function from a Subject to findings. doctor.py lists them."""

@@ -5,11 +5,12 @@ import shutil
 from collections.abc import Iterator
 
 from provision.binaries.search import SearchRule, library_path
-from provision.core.findings import Finding
+from provision.catalog.libraries import library_facts
+from provision.core.findings import Finding, RepairActions
 from provision.core.quoting import shell_command
 from provision.core.remedies import Remedy
 from provision.core.text import first_lines, join_truncated, read_text
-from provision.diagnose.knowledge import knowledge
+from provision.diagnose.remedies import repair_hint
 from provision.diagnose.shell.interpreter import Assignment
 from provision.diagnose.shell.words import UNKNOWN
 from provision.diagnose.subject import Subject
@@ -20,24 +21,21 @@ _FOLLOWED = (*_LISTS, "LD_PRELOAD", "PYTHONPATH", "CUDA_HOME")
 
 def check_whole_lib(subject: Subject) -> Iterator[Finding]:
     lib = subject.files.real(f"{subject.prefix}/lib")
-    entries = [entry for entry in library_path(subject.variables.values) if subject.files.real(entry) == lib]
+    on_path = dict.fromkeys(library_path(subject.variables.values))
+    entries = tuple(entry for entry in on_path if subject.files.real(entry) == lib)
     if not entries or not subject.installation.is_conda:
         return
     broken, affected = [], []
-    for name in knowledge().system_programs:
+    for name in library_facts().system_programs:
         program = shutil.which(name, path=subject.variables.values.get("PATH", ""))
         if program and not subject.owns(program) and (started := subject.start(program)):
-            ours = [
-                one
-                for one in started[1].added
-                if one.rule is SearchRule.LIBRARY_PATH and one.path.startswith(f"{lib}/")
-            ]
-            affected += (
-                [f"{name} gets the environment's {join_truncated(one.name for one in ours)}."] if ours else []
-            )
+            startup = started[1]
+            from_path = (one for one in startup.added if one.rule is SearchRule.LIBRARY_PATH)
+            if names := [one.name for one in from_path if one.path.startswith(f"{lib}/")]:
+                affected.append(f"{name} gets the environment's {join_truncated(names)}.")
             broken += [
-                f"{name} cannot start: {unmet.provider.path} lacks {unmet.versions[0]}."
-                for unmet in started[1].unmet
+                f"{name} cannot start: {unmet.provider.path} does not have {unmet.versions[0]}."
+                for unmet in startup.unmet
                 if subject.owns(unmet.provider.path)
             ]
     yield Finding(
@@ -48,23 +46,17 @@ def check_whole_lib(subject: Subject) -> Iterator[Finding]:
             f"The entry is {subject.variables.origin('LD_LIBRARY_PATH', entries[0])}.",
             *first_lines([*broken, *affected]),
         ),
-        subject.repair(
-            "Delete that line. Or have activation drop the entry, and keep only libstdc++ and CUDA in reach:"
+        repair_hint(subject, "Delete that line. Or have activation replace it with only libstdc++ and CUDA:"),
+        actions=RepairActions(
+            drop_from="LD_LIBRARY_PATH", drop=entries, preload_runtime=True, expose_cuda=True
         ),
-        {
-            "drop_from": "LD_LIBRARY_PATH",
-            "drop": ":".join(dict.fromkeys(entries)),
-            "preload": "runtime",
-            "expose": "cuda",
-        },
     )
 
 
-def _is_by_hand(subject: Subject, script: str) -> bool:
-    packaged = subject.installation.conda_owner(script) is not None
-    return (
-        os.path.isfile(script) and not packaged and not read_text(script).startswith("# Written by provision")
-    )
+def _is_users_script(subject: Subject, script: str) -> bool:
+    if not os.path.isfile(script) or subject.installation.conda_owner(script):
+        return False
+    return not read_text(script).startswith("# Written by provision")
 
 
 def _harm(subject: Subject, assignment: Assignment) -> str:
@@ -73,13 +65,8 @@ def _harm(subject: Subject, assignment: Assignment) -> str:
     now = subject.variables.values.get(name, "")
     if name in _LISTS and "" in new - old and now and "" in now.split(":"):
         return f"leaves an empty entry in {name}, which means the current folder"
-    if (
-        name in _LISTS
-        and old
-        and not old & new
-        and UNKNOWN not in (after or "")
-        and not old & set(now.split(":"))
-    ):
+    is_lost = old and not old & new and not old & set(now.split(":"))
+    if name in _LISTS and is_lost and UNKNOWN not in (after or ""):
         return f"throws away what {name} held"
     if name == "CUDA_VISIBLE_DEVICES" and after != before:
         return "sets CUDA_VISIBLE_DEVICES, which overrides a scheduler's choice of GPUs"
@@ -88,13 +75,13 @@ def _harm(subject: Subject, assignment: Assignment) -> str:
 
 def check_scripts(subject: Subject) -> Iterator[Finding]:
     variables = subject.variables
-    telling = [one for one in variables.assignments if one.name in (*_FOLLOWED, "CUDA_VISIBLE_DEVICES")]
-    by_hand = [one for one in telling if _is_by_hand(subject, one.script)]
-    harms = [(one.script, f"{one.place} {harm}.") for one in by_hand if (harm := _harm(subject, one))]
+    relevant = [one for one in variables.assignments if one.name in (*_FOLLOWED, "CUDA_VISIBLE_DEVICES")]
+    by_user = [one for one in relevant if _is_users_script(subject, one.script)]
+    harms = [(one.script, f"{one.place} {harm}.") for one in by_user if (harm := _harm(subject, one))]
     harms += [
         (script, f"{script}, line {line} runs `{word}`, which can close your shell.")
         for script, line, word in variables.hazards
-        if _is_by_hand(subject, script)
+        if _is_users_script(subject, script)
     ]
     if harms:
         yield Finding(
@@ -109,10 +96,12 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
             ),
         )
     unsure = [
-        f"{one.place} takes {one.name} from a program." for one in by_hand if UNKNOWN in (one.after or "")
+        f"{one.place} takes {one.name} from a program." for one in by_user if UNKNOWN in (one.after or "")
     ]
     unsure += [
-        f"{script} could not be followed." for script in variables.unreadable if _is_by_hand(subject, script)
+        f"{script} could not be followed."
+        for script in variables.unreadable
+        if _is_users_script(subject, script)
     ]
     if unsure:
         yield Finding(
@@ -120,5 +109,5 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
             "info",
             "doctor runs nothing, so it does not see all that activation does.",
             first_lines(unsure),
-            "Activate the environment, then run doctor again: it starts from your shell's variables.",
+            Remedy("Activate the environment, then run doctor again: it starts from your shell's variables."),
         )

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from provision.binaries.image import Malformed, open_image
-from provision.binaries.search import Loaded, SearchRule, preload_list
-from provision.core.findings import Finding, Severity
+from provision.binaries.search import Loaded, SearchRule
+from provision.catalog.libraries import library_facts
+from provision.core.findings import Finding, RepairActions, Severity
 from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
+from provision.core.remedies import Remedy, next_step
 from provision.core.text import join_truncated
 from provision.core.versions import Version
-from provision.diagnose.knowledge import knowledge
+from provision.diagnose.remedies import repair_hint
 from provision.diagnose.subject import Subject
 from provision.environment.packages import release
 
@@ -21,7 +22,7 @@ _CONSUMER_CARD = re.compile(r"GeForce|GTX|Titan|^RTX [2-5]0[5-9]0", re.IGNORECAS
 
 def _libcuda(subject: Subject, name: str = "libcuda.so.1") -> Loaded | None:
     """CUDA's runtime opens it by name."""
-    process = subject.loads.torch.process if subject.loads.torch else subject.python[0]
+    process = subject.loads.torch.process if subject.loads.torch else subject.python
     runtimes = (one for key, one in process.by_name.items() if key.startswith("libcudart."))
     found = process.by_name.get(name) or process.search.find(name, next(runtimes, process.search.program))
     return found if isinstance(found, Loaded) else None
@@ -53,27 +54,20 @@ def compat_version(subject: Subject) -> Version | None:
 
 def _wrong_copy(subject: Subject, copy: Loaded, code: str, severity: Severity, summary: str) -> Finding:
     evidence = (f"Programs get {copy.path}: {subject.why_it_wins(copy)}.",)
-    if copy.rule is SearchRule.PRELOAD:
-        entries = [
-            e for e in preload_list(subject.variables.values) if subject.python[0].by_name.get(e) is copy
-        ]
-    elif copy.rule is SearchRule.LIBRARY_PATH:
-        entries = [subject.library_path_entry(copy.path)]
+    actions = RepairActions()
+    if copy.rule in (SearchRule.PRELOAD, SearchRule.LIBRARY_PATH):
+        is_forced = copy.rule is SearchRule.PRELOAD
+        entries = subject.preload_entries([copy]) if is_forced else (subject.library_path_entry(copy.path),)
+        remedy = Remedy(f"Take {join_truncated(entries)} out of {copy.rule.value} where it is set.")
+        if subject.installation.is_conda:
+            remedy = repair_hint(subject, f"{remedy.advice} Or have activation drop it:")
+            actions = RepairActions(drop_from=copy.rule.value, drop=entries)
     elif subject.owns(copy.path):
-        advice = Remedy("Move it out of the way:", shell_command("mv", copy.path, f"{copy.path}.unused"))
-        return Finding(code, severity, summary, evidence, advice)
+        remedy = Remedy("Move it out of the way:", shell_command("mv", copy.path, f"{copy.path}.unused"))
     else:
-        advice = Remedy(
-            "Ask the administrator to take its folder out of /etc/ld.so.conf.d, then to run:", "sudo ldconfig"
-        )
-        return Finding(code, severity, summary, evidence, advice)
-    advice = f"Take {join_truncated(entries)} out of {copy.rule.value} where it is set."
-    if not subject.installation.is_conda:
-        return Finding(code, severity, summary, evidence, Remedy(advice))
-    facts = {"drop_from": copy.rule.value, "drop": ":".join(entries)}
-    return Finding(
-        code, severity, summary, evidence, subject.repair(f"{advice} Or have activation drop it:"), facts
-    )
+        advice = "Ask the administrator to take its folder out of /etc/ld.so.conf.d, then to run:"
+        remedy = Remedy(advice, "sudo ldconfig")
+    return Finding(code, severity, summary, evidence, remedy, actions=actions)
 
 
 def check_copy(subject: Subject) -> Iterator[Finding]:
@@ -81,49 +75,38 @@ def check_copy(subject: Subject) -> Iterator[Finding]:
     for_linking = _libcuda(subject, "libcuda.so")
     if copy and _is_stub(subject, copy):
         summary = "libcuda.so.1 is the toolkit's stub, so no program will see a GPU."
-        yield _wrong_copy(
-            subject, copy, "libcuda-stub", "error" if target.gpus or target.driver else "warning", summary
-        )
+        severity: Severity = "error" if target.gpus or target.driver else "warning"
+        yield _wrong_copy(subject, copy, "libcuda-stub", severity, summary)
     elif for_linking and for_linking.rule is SearchRule.LIBRARY_PATH and _is_stub(subject, for_linking):
         summary = "libcuda.so is the toolkit's stub, so a program that opens it by that name will see no GPU."
         yield _wrong_copy(subject, for_linking, "libcuda-stub", "warning", summary)
-    elif (
-        copy
-        and (version := _version(subject, copy))
-        and target.driver
-        and not version.startswith(target.driver)
-    ):
-        yield from _other_version(subject, copy, version, target.driver)
+    elif copy and target.driver:
+        yield from _other_version(subject, copy, target.driver)
 
 
-def _other_version(subject: Subject, copy: Loaded, version: Version, driver: Version) -> Iterator[Finding]:
+def _other_version(subject: Subject, copy: Loaded, driver: Version) -> Iterator[Finding]:
+    version = _version(subject, copy)
+    if not version or version.startswith(driver):
+        return
     is_compat = _in_folder(subject, copy, "compat")
     # Another machine has its own system folders.
     if copy.rule is SearchRule.SYSTEM and (not is_compat or driver != subject.host.driver.version):
         return
-    cards = [str(gpu) for gpu in subject.target.gpus if _CONSUMER_CARD.search(gpu.name)]
+    cards = join_truncated(str(gpu) for gpu in subject.target.gpus if _CONSUMER_CARD.search(gpu.name))
     if not is_compat or version < driver:
         summary = f"libcuda {version} comes before the driver's own, {driver}: CUDA fails with error 803."
         yield _wrong_copy(subject, copy, "driver-library-mismatch", "error", summary)
     elif cards:
-        summary = f"cuda-compat's libcuda {version} does not work on {join_truncated(cards)}: CUDA fails with error 804."
+        summary = f"cuda-compat's libcuda {version} does not work on {cards}: CUDA fails with error 804."
         yield _wrong_copy(subject, copy, "forward-compat-unsupported", "error", summary)
 
 
 def check_driver_here(subject: Subject) -> Iterator[Finding]:
     driver = subject.host.driver
-    waiting = [
-        m.asker.path
-        for load in subject.loads.needed
-        for m in load.opened.missing
-        if knowledge().is_driver_library(m.name)
-    ]
-    uses_gpu = waiting or (subject.torch and subject.torch.cuda)
-    if (
-        not uses_gpu
-        or subject.target.gpus != subject.host.target.gpus
-        or subject.target.driver != driver.version
-    ):
+    waiting = [m.asker.path for _, m in subject.loads.missing if library_facts().is_driver_library(m.name)]
+    uses_gpu = waiting or any(framework.cuda for framework in subject.frameworks.values())
+    is_for_here = (subject.target.gpus, subject.target.driver) == (subject.host.target.gpus, driver.version)
+    if not uses_gpu or not is_for_here:
         return
     if driver.problem:
         updated = "updated" in driver.problem
@@ -131,26 +114,17 @@ def check_driver_here(subject: Subject) -> Iterator[Finding]:
             "driver-library-mismatch" if updated else "no-driver",
             # A login node often has the GPU nodes' libraries and no GPU.
             "error" if updated else "warning" if driver.gpus else "info",
-            "The NVIDIA driver on this machine does not work in full.",
+            "The NVIDIA driver on this machine has a problem.",
             (f"NVML says that {driver.problem}.",),
-            Remedy(
-                "On a GPU machine only root can mend that, usually by a restart. Show them the output of:",
-                "nvidia-smi",
-            ),
+            Remedy("Only root can fix that, usually by a restart. Show them the output of:", "nvidia-smi"),
         )
     elif not driver.version:
+        example = next_step("doctor", prefix=subject.prefix, gpu="A100", driver="535")
+        needing = (f"{path} loads only with a driver." for path in waiting[:2])
         yield Finding(
             "no-driver",
             "info",
             "This machine has no NVIDIA driver, so nothing was compared with a GPU.",
-            (
-                "NVML is not installed, as is usual on a login node.",
-                *(f"{path} loads only with a driver." for path in waiting[:2]),
-            ),
-            Remedy(
-                "To compare with the GPU nodes, name theirs:",
-                shell_command(
-                    "provision", "doctor", "-p", subject.prefix, "--gpu", "A100", "--driver", "535"
-                ),
-            ),
+            ("NVML is not installed, as is usual on a login node.", *needing),
+            Remedy("To compare with the GPU nodes, name their GPU and driver:", example),
         )

@@ -7,29 +7,23 @@ from provision.binaries.search import Loaded
 from provision.catalog import load_catalog
 from provision.core.findings import Finding
 from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
+from provision.core.remedies import Remedy, next_step
 from provision.core.text import first_lines, join_truncated
 from provision.diagnose.subject import Subject
 
 
 def _own_files(subject: Subject) -> dict[Loaded, str]:
-    """Each with an import that loads it. The system's libraries always suit the machine that they are on."""
-    groups = [
-        (subject.python[1], "sys"),
-        *(
-            (load.opened, load.module.import_name)
-            for load in subject.loads.needed
-            if subject.installation.holds(load.module.path) or not load.module.is_standard
-        ),
-    ]
-    firsts = {
-        loaded.elf: (loaded, module) for opened, module in groups[::-1] for loaded in opened.added[::-1]
-    }
+    """Each file, with an import that loads it. The system's libraries always fit their own machine."""
+    groups = [(subject.python_startup, "sys")]
+    for load in subject.loads.needed:
+        if subject.installation.holds(load.module.path) or not load.module.is_standard:
+            groups.append((load.opened, load.module.import_name))
+    firsts = {one.elf: (one, module) for opened, module in groups[::-1] for one in opened.added[::-1]}
     return {loaded: module for loaded, module in reversed(firsts.values()) if subject.owns(loaded.path)}
 
 
 def check_version(subject: Subject) -> Iterator[Finding]:
-    glibc = subject.target.glibc or subject.host.glibc
+    glibc = subject.target_glibc
     failing = []
     for loaded, module in _own_files(subject).items():
         needed = newest((version for versions in loaded.elf.needs.values() for version in versions), "GLIBC")
@@ -48,36 +42,36 @@ def check_version(subject: Subject) -> Iterator[Finding]:
             "glibc belongs to the system: conda cannot supply it, and replacing it by hand breaks the "
             "machine. Use an older wheel, conda-forge's build, a build from source there, or a container. "
             "For a whole stack that fits:",
-            shell_command("provision", "create", "--glibc", str(glibc)),
+            next_step("create", glibc=str(glibc)),
         ),
-        {"modules": failing[0][2], "version": f"GLIBC_{failing[0][0]}"},
+        {"version": f"GLIBC_{failing[0][0]}"},
+        imports=(failing[0][2],),
     )
 
 
 def check_stack(subject: Subject) -> Iterator[Finding]:
-    at_start = subject.python[0].by_file
+    at_start = subject.python.by_file
     files = _own_files(subject).items()
-    asking = {
-        one.path: module for one, module in files if one.elf.executable_stack and one.elf not in at_start
-    }
+    asking = {one.path: name for one, name in files if one.elf.executable_stack and one.elf not in at_start}
     if not asking or any(elf.executable_stack for elf in at_start):
         return
-    way_out = next(one for one in load_catalog().workarounds if one.trait == "executable_stack")
-    if way_out.value in subject.variables.values.get(way_out.variable, "").split(":"):
+    workaround = next(one for one in load_catalog().workarounds if one.trait == "executable_stack")
+    if workaround.value in subject.variables.values.get(workaround.variable, "").split(":"):
         return
-    glibc = subject.target.glibc or subject.host.glibc
-    refused = glibc in way_out.glibc
-    setting = f"{way_out.variable}={way_out.value}"
+    glibc = subject.target_glibc
+    refused = glibc in workaround.glibc
+    modules = join_truncated(asking.values())
+    setting = f"{workaround.variable}={workaround.value}"
     yield Finding(
         "exec-stack",
         "error" if refused else "info",
-        f"{join_truncated(asking.values())} {'cannot' if refused else 'will not'} be imported under glibc "
-        f"{glibc if refused else way_out.glibc}, which refuses a library that asks for an executable stack.",
+        f"{modules} {'cannot' if refused else 'will not'} be imported under glibc "
+        f"{glibc if refused else workaround.glibc}, which refuses a library that asks for an executable stack.",
         first_lines(f"{path} asks for one." for path in asking),
         Remedy(
             "Install a newer build of that package, or allow it for your programs (glibc 2.42, and the "
             "updated 2.41 of some distributions):",
             shell_command("export", setting),
         ),
-        {"modules": next(iter(asking.values()))},
+        imports=(next(iter(asking.values())),),
     )

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from provision.binaries.image import Malformed, open_image
 from provision.catalog import load_catalog
-from provision.core.findings import Finding
+from provision.core.findings import Finding, RepairActions
 from provision.core.remedies import Remedy
 from provision.core.text import first_lines, join_truncated
+from provision.diagnose.remedies import pip_command, repair_hint
 from provision.diagnose.subject import Subject
 from provision.environment.packages import allows, release
 
@@ -31,13 +32,8 @@ def _built_for_numpy_1(subject: Subject) -> Iterator[tuple[str, str]]:
     pins = [pin for pin in load_catalog().pins if pin.name == "numpy" and pin.framework == "torch"]
     if torch and any(torch.version in pin.versions for pin in pins):
         yield "torch", f"torch {torch.label} was compiled against NumPy 1, so tensor.numpy() raises."
-    for load in subject.loads.needed:
-        module = load.module
-        if (
-            module.package not in ("numpy", "torch")
-            and not module.is_standard
-            and _is_for_numpy_1(module.path)
-        ):
+    for module in (load.module for load in subject.loads.needed if not load.module.is_standard):
+        if module.package not in ("numpy", "torch") and _is_for_numpy_1(module.path):
             yield module.import_name, f"{module.path} was compiled against NumPy 1."
 
 
@@ -48,19 +44,20 @@ def check(subject: Subject) -> Iterator[Finding]:
     if not old:
         return
     packages = join_truncated(module.partition(".")[0] for module in old)
-    objecting = [
-        f"{one} requires {spec}."
+    needing_2 = {
+        one.name: f"{one} requires {spec}."
         for one in subject.distributions.values()
         if (spec := one.requirement_on("numpy")) and not any(allows(spec, v) for v in _NUMPY_1)
-    ]
-    facts = {"modules": ",".join(list(old)[:3])}
-    if objecting:
-        advice = Remedy(
-            f"Upgrade {packages}; or go back to NumPy 1 together with the packages that object:",
-            subject.pip("install", "numpy<2", *(line.split()[0] for line in objecting)),
+    }
+    if needing_2:
+        advice = f"Upgrade {packages}; or go back to NumPy 1, together with the packages that need NumPy 2:"
+        remedy, actions = (
+            Remedy(advice, pip_command(subject, "install", "numpy<2", *needing_2)),
+            RepairActions(),
         )
     else:
-        advice = subject.repair("Install numpy<2:")
-        facts |= {"manager": "conda" if subject.is_from_conda("numpy") else "pip", "install": "numpy<2"}
-    evidence = (*first_lines(old.values()), *first_lines(objecting, 3))
-    yield Finding("numpy-abi", "error", f"{packages} cannot use NumPy {version}.", evidence, advice, facts)
+        remedy = repair_hint(subject, "Install numpy<2:")
+        actions = RepairActions("conda" if subject.is_from_conda("numpy") else "pip", ("numpy<2",))
+    summary = f"{packages} cannot use NumPy {version}."
+    evidence = (*first_lines(old.values()), *first_lines(needing_2.values(), 3))
+    yield Finding("numpy-abi", "error", summary, evidence, remedy, imports=tuple(old)[:3], actions=actions)

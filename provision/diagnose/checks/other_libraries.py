@@ -5,37 +5,37 @@ from collections.abc import Iterator
 
 from provision.binaries.image import Malformed, OtherClass
 from provision.catalog import load_catalog
-from provision.core.findings import Finding
+from provision.core.findings import Finding, RepairActions
 from provision.core.remedies import Remedy
 from provision.core.text import first_lines, join_truncated
-from provision.diagnose.loads import TORCH_LIBRARY, is_of_the_stack
+from provision.diagnose.loads import TORCH_LIBRARY, is_stack_library
+from provision.diagnose.remedies import conda_install, repair_hint
 from provision.diagnose.subject import Subject
 
 
 def check_python(subject: Subject) -> Iterator[Finding]:
     python = subject.installation.python
     if os.path.exists(python):
-        evidence = [f"It needs {missing.name}, which is not found." for missing in subject.python[1].missing]
+        evidence = [
+            f"It needs {missing.name}, which is not found." for missing in subject.python_startup.missing
+        ]
         evidence += [
-            f"{unmet.asker.path} needs {unmet.versions[0]}, which {unmet.provider.path} lacks: "
+            f"{unmet.asker.path} needs {unmet.versions[0]}, which {unmet.provider.path} does not have: "
             f"{subject.why_it_wins(unmet.provider)}."
-            for unmet in subject.python[1].unmet
+            for unmet in subject.python_startup.unmet
         ]
     elif os.path.lexists(python) or subject.installation.site.exists():
         evidence = [f"It leads to {os.path.realpath(python)}, which does not exist."]
     else:
-        advice = Remedy("If it should have one:", subject.conda_install("python"))
-        yield Finding(
-            "python-missing", "info", "The environment has no Python.", (f"There is no {python}.",), advice
-        )
+        summary = "The environment has no Python."
+        remedy = Remedy("If it should have one:", conda_install(subject, "python"))
+        yield Finding("python-missing", "info", summary, (f"There is no {python}.",), remedy)
         return
     if evidence:
-        advice = (
-            Remedy("Install Python again.", subject.conda_install("--force-reinstall", "python"))
-            if subject.installation.is_conda
-            else "Load the module of the Python that made this venv, or make the venv again."
-        )
-        yield Finding("python-broken", "error", f"{python} cannot start.", first_lines(evidence), advice)
+        remedy = Remedy("Load the module of the Python that made this venv, or make the venv again.")
+        if subject.installation.is_conda:
+            remedy = Remedy("Install Python again.", conda_install(subject, "--force-reinstall", "python"))
+        yield Finding("python-broken", "error", f"{python} cannot start.", first_lines(evidence), remedy)
 
 
 def check_missing(subject: Subject) -> Iterator[Finding]:
@@ -45,11 +45,11 @@ def check_missing(subject: Subject) -> Iterator[Finding]:
         for load in subject.loads.all
         for missing in load.opened.missing
         if not missing.damaged
-        and (not is_of_the_stack(missing.name) or (load is torch and TORCH_LIBRARY.fullmatch(missing.name)))
+        and (not is_stack_library(missing.name) or (load is torch and TORCH_LIBRARY.fullmatch(missing.name)))
         # The standard library's tkinter and the like are optional.
         and not load.module.is_standard
         and not load.extends_torch
-        and subject.is_indispensable(load)
+        and subject.is_required(load)
     ]
     if absent:
         yield Finding(
@@ -59,21 +59,21 @@ def check_missing(subject: Subject) -> Iterator[Finding]:
             f"{join_truncated(load.module.package for load, _ in absent)} cannot find "
             f"{join_truncated(missing.name for _, missing in absent)}.",
             first_lines(f"{missing.asker.path} needs {missing.name}." for _, missing in absent),
-            "Install that package again, or the conda package or the module that has the library.",
-            {"modules": absent[0][0].module.import_name},
+            Remedy("Install that package again, or the conda package or the module that has the library."),
+            imports=(absent[0][0].module.import_name,),
         )
 
 
 def check_damaged(subject: Subject) -> Iterator[Finding]:
-    hits = [(load, m.damaged) for load in subject.loads.needed for m in load.opened.missing if m.damaged]
+    hits = [(load, m.damaged) for load, m in subject.loads.missing if m.damaged]
     if hits:
         yield Finding(
             "library-damaged",
             "error",
-            f"Importing {join_truncated(load.module.package for load, _ in hits)} stops at a damaged library.",
+            f"{join_truncated(load.module.package for load, _ in hits)} cannot load a damaged library.",
             first_lines(f"{damaged.path}: {damaged.reason}." for _, damaged in hits),
-            "A full disk or quota leaves such files. Install its package again, or delete a stray one.",
-            {"modules": hits[0][0].module.import_name},
+            Remedy("A full disk or quota can cause this. Reinstall its package, or delete a stray file."),
+            imports=(hits[0][0].module.import_name,),
         )
 
 
@@ -82,9 +82,7 @@ def check_unreadable(subject: Subject) -> Iterator[Finding]:
     for module in (*subject.compiled.tagged, *subject.compiled.untagged):
         error = subject.files.elf(module.path)
         # A lib*.so may be a linker script, or a link for the compiler to follow.
-        is_library = (
-            module.name.rpartition(".")[2].startswith("lib") and module not in subject.compiled.tagged
-        )
+        is_library = os.path.basename(module.path).startswith("lib") and module not in subject.compiled.tagged
         if isinstance(error, OSError | Malformed) and not isinstance(error, OtherClass) and not is_library:
             problems[module.path] = getattr(error, "strerror", None) or str(error)
     if problems:
@@ -93,7 +91,7 @@ def check_unreadable(subject: Subject) -> Iterator[Finding]:
             "warning",
             "Some files could not be read, and were skipped.",
             first_lines((f"{path}: {reason}." for path, reason in problems.items()), 10),
-            "Check their permissions, or install their packages again.",
+            Remedy("Check their permissions, or install their packages again."),
         )
 
 
@@ -114,6 +112,7 @@ def check_mkl(subject: Subject) -> Iterator[Finding]:
             f"{askers[0].path} needs iJIT_NotifyEvent.",
             f"No library defines it; mkl is {mkl.version if mkl else 'not from conda'}.",
         ),
-        subject.repair(f"Install {spec}:"),
-        {"modules": "torch", "manager": "conda" if mkl else "pip", "install": spec},
+        repair_hint(subject, f"Install {spec}:"),
+        imports=("torch",),
+        actions=RepairActions("conda" if mkl else "pip", (spec,)),
     )

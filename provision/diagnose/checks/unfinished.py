@@ -1,11 +1,10 @@
-"""Work of provision's own that was cut short."""
+"""A `create` or a `repair` that was interrupted."""
 
 from collections.abc import Iterator
 
 from provision.core.errors import BadInput
 from provision.core.findings import Finding
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
+from provision.core.remedies import Remedy, next_step
 from provision.core.text import read_object
 from provision.diagnose.subject import Subject
 from provision.environment.journal import journals
@@ -20,24 +19,18 @@ def check(subject: Subject) -> Iterator[Finding]:
             "error",
             "`provision create` did not finish this environment.",
             (f"{state_file(subject.prefix)} says so.",),
-            Remedy(
-                "Finish it:", shell_command("provision", "create", "--dir", str(state.get("project", ".")))
-            ),
+            Remedy("Finish it:", next_step("create", dir=str(state.get("project", ".")))),
         )
     try:
         repairs = journals(subject.prefix)
     except BadInput as error:
-        yield Finding("unreadable-file", "warning", error.summary, error.evidence, Remedy(error.fix))
+        yield Finding("unreadable-file", "warning", error.summary, error.evidence, error.remedy)
         return
-    for journal in repairs[-1:]:
-        if not journal.is_finished:
-            yield Finding(
-                "repair-interrupted",
-                "error",
-                "A repair was cut short, or is still running.",
-                (f"Its journal is in {journal.folder}.",),
-                Remedy(
-                    "Put the files back:",
-                    shell_command("provision", "repair", "-p", subject.prefix, "--undo"),
-                ),
-            )
+    if repairs and not repairs[-1].is_finished:
+        yield Finding(
+            "repair-interrupted",
+            "error",
+            "A repair was interrupted, or is still running.",
+            (f"Its journal is in {repairs[-1].folder}.",),
+            Remedy("Restore the files:", next_step("repair", prefix=subject.prefix, undo=True)),
+        )
