@@ -1,4 +1,4 @@
-"""Forgiving reads of an environment's small files, and careful wording of what they held."""
+"""Reads small files that may be damaged, and shortens lists for messages."""
 
 import json
 import os
@@ -9,7 +9,7 @@ _LONGEST_FILE = 64 * 2**20
 
 
 def read_text(path: str | os.PathLike[str]) -> str:
-    """Empty for anything but a regular file that can be read."""
+    """Returns an empty string unless the path is a regular file that can be read."""
     try:
         if not os.path.isfile(path) or os.path.getsize(path) > _LONGEST_FILE:
             return ""

@@ -66,7 +66,7 @@ def _is_complete(root: Path, paths: Iterable[str], sizes: dict[str, int | None])
 def altered_libraries(
     installation: Installation, package: CondaPackage, *, thorough: bool = False
 ) -> Iterator[tuple[str, str]]:
-    """Paths, each with what is wrong. Unless `thorough`, only a file newer than the record is hashed."""
+    """Yields each path and its problem. Unless `thorough`, only a file newer than the record is hashed."""
     for entry in (entry for entry in package.path_entries(".so") if _LIBRARY.search(entry["_path"])):
         path = f"{installation.prefix}/{entry['_path']}"
         try:
@@ -79,7 +79,7 @@ def altered_libraries(
 
 
 def _is_shared(installation: Installation, package: CondaPackage, path: str) -> bool:
-    """Of two packages that list one file, the later has overwritten the other's."""
+    """If two packages list the same file, the later one has overwritten the other's copy."""
     return any(other is not package and path in other.files for other in installation.conda.values())
 
 

@@ -40,7 +40,7 @@ def package_hash(package: Package) -> str:  # TRANSITIONAL
     return package.checksum
 
 
-def work_needed(prefix: Path, lock: Lock, state: State, built_for: str) -> Work:
+def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[str]) -> Work:
     """After an interrupted run or a move, no file can be trusted, so everything is installed again."""
     trusted = state.ready and state.prefix == str(prefix)
     # Each is removed from these as it is checked, so that only one list of files is in memory at a time.
@@ -59,7 +59,9 @@ def work_needed(prefix: Path, lock: Lock, state: State, built_for: str) -> Work:
             return False
         # A build chooses its own version, and often appends a local part.
         same = (
-            state.built_for == built_for if locked.is_source else _same_version(found.version, locked.version)
+            state.built_for in build_keys
+            if locked.is_source
+            else _same_version(found.version, locked.version)
         )
         return same and wheel_is_complete(found)
 

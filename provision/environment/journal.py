@@ -1,4 +1,4 @@
-"""Changes files so that every change can be taken back, even after a kill.
+"""Changes files so that every change can be rolled back, even after a kill.
 
 No file is ever written in place: a new one takes its name. A hard link to the old one is therefore a whole
 backup, and no write reaches a package cache. The journal is on disk before the change that it describes.
@@ -32,7 +32,7 @@ class _JournalRecord:
     removed_folders: dict[str, int] = field(default_factory=dict)
     # A fingerprint of each file as the repair left it. None until the repair is verified, and during an undo.
     left: dict[str, str] | None = None
-    # The fingerprints of what it has put there on the way, for a repair that never got that far.
+    # The fingerprints of every version that it wrote, for undoing a repair that was interrupted.
     written: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -70,7 +70,7 @@ class Journal:
         return self._record.steps
 
     def scratch(self, name: str) -> Path:
-        """On the environment's file system, so that a file made there moves into place in one step."""
+        """Returns a folder on the environment's file system, so that its files move into place in one step."""
         folder = self.folder / "scratch" / name
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
@@ -80,7 +80,7 @@ class Journal:
         return str(path.relative_to(self.prefix) if path.is_relative_to(self.prefix) else path)
 
     def protect(self, paths: Iterable[Path]) -> None:
-        """Remembers what these are now. The caller may then replace, make or delete them."""
+        """Backs these up. The caller may then replace, make or delete them."""
         record = self._record
         for path in paths:
             if (key := self._key(path)) in record.files:
@@ -104,9 +104,8 @@ class Journal:
         leaving = [path for path in dict.fromkeys(present) if path not in moves]
         for path, source in moves.items():
             self._record.written.setdefault(self._key(path), []).append(_fingerprint(source))
-        self._record.written |= {
-            self._key(path): [] for path in leaving if self._key(path) not in self._record.written
-        }
+        for path in leaving:
+            self._record.written.setdefault(self._key(path), [])
         self.protect([*leaving, *moves])
         for path in leaving:
             path.unlink()
@@ -142,7 +141,7 @@ class Journal:
         self._save()
 
     def changed_since(self) -> list[Path]:
-        """What an undo would overwrite of later work. Bytecode and our own state change by themselves."""
+        """The files with later changes that an undo would overwrite. Bytecode and state.json do not count."""
         record = self._record
         if record.left is not None:
             expected = {key: [mark] for key, mark in record.left.items()}
@@ -157,7 +156,7 @@ class Journal:
         return [self.prefix / key for key in watched if _fingerprint(self.prefix / key) not in expected[key]]
 
     def undo(self) -> None:
-        """Can be cut short and run again."""
+        """Can be interrupted and run again."""
         record = self._record
         record.left = None
         self._save()
@@ -181,13 +180,13 @@ class Journal:
 
 
 def journals(prefix: Path) -> list[Journal]:
-    """The oldest first."""
+    """Returns the oldest first."""
     folders = [path for path in (prefix / JOURNALS).glob("*") if path.name.isdecimal()]
     return [Journal(prefix, folder) for folder in sorted(folders, key=lambda path: int(path.name))]
 
 
 def require_inside(prefix: Path, path: Path) -> Path:
-    """The path with the links among its folders followed."""
+    """Returns the path with the links in its folders resolved."""
     real = Path(os.path.realpath(path.parent), path.name)
     if not real.is_relative_to(prefix) or path.name == "..":
         raise BadInput(

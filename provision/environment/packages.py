@@ -17,19 +17,19 @@ from provision.core.versions import Version
 
 
 def release(version: str) -> Version | None:
-    """2.1.0 of 2.1.0a0+cu118."""
+    """Returns 2.1.0 for 2.1.0a0+cu118."""
     found = re.match(r"[0-9]{1,6}(\.[0-9]{1,6}){0,2}", version)
     return Version.parse(found[0]) if found else None
 
 
 def project_name(name: str) -> str:
-    """The same for conda's package and PyPI's."""
+    """Returns the PyPI name, for a conda name too."""
     plain = pip_name(name)
     return load_catalog().pypi_names.get(plain, plain)
 
 
 def allows(spec: str, version: str) -> bool:
-    """What cannot be parsed forbids nothing."""
+    """A spec that cannot be parsed allows every version."""
     from packaging.requirements import Requirement
 
     try:

@@ -23,7 +23,7 @@ def _envs_folders() -> list[Path]:
 
 
 def named_prefix(name: str) -> Path:
-    """As conda does: where the name already is, else the first folder that can be written."""
+    """Like conda, uses the folder that already has this name, else the first writable one."""
     folders = _envs_folders()
     existing = (folder for folder in folders if os.path.lexists(folder / name))
     writable = (
@@ -44,7 +44,7 @@ def _registered() -> list[str]:
 
 
 def register(prefix: Path) -> None:
-    """Makes conda, mamba and `provision list` see it. A home that cannot be written only costs that."""
+    """Makes conda, mamba and `provision list` see it. A read-only home is not an error."""
     if str(prefix) not in _registered():
         # Appended, because other runs may be doing the same.
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Keeps an environment as it was, in hard links, so that an update that fails can be taken back.
+"""Backs an environment up in hard links, so that a failed update can be rolled back, and deletes one.
 
 rattler and uv replace files and never write into them, so the links keep the old contents.
 """
@@ -13,17 +13,17 @@ from provision.environment.prefixes import unregister
 from provision.environment.state import OWN_FOLDER, read_state, state_file
 
 
-def _kept(prefix: Path) -> Path:
+def _backup(prefix: Path) -> Path:
     return prefix / OWN_FOLDER / "before"
 
 
 @contextmanager
 def restored_on_failure(prefix: Path) -> Iterator[None]:
-    """After a kill, the next run's `settle` does it."""
-    partial = _kept(prefix).with_suffix(".partial")
+    """If provision is killed, the next run calls `recover`."""
+    partial = _backup(prefix).with_suffix(".partial")
     try:
         _link_tree(prefix, partial, _not_copied(prefix))
-        partial.rename(_kept(prefix))
+        partial.rename(_backup(prefix))
     except OSError:
         # A file system without hard links. The next run still finishes what a failed one leaves.
         shutil.rmtree(partial, ignore_errors=True)
@@ -34,20 +34,20 @@ def restored_on_failure(prefix: Path) -> Iterator[None]:
 
 
 def recover(prefix: Path) -> None:
-    """Goes back to the kept environment if the present one is unfinished, and lets go of it."""
-    kept, partial = _kept(prefix), _kept(prefix).with_suffix(".partial")
+    """Restores the backup if an update was interrupted, then deletes the backup."""
+    backup, partial = _backup(prefix), _backup(prefix).with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
-    if not kept.is_dir():
+    if not backup.is_dir():
         return
     state, record = read_state(prefix), state_file(prefix)
     if state and not state.ready:
-        spared = {*_not_copied(prefix), str(record)}
-        _clear(prefix, spared)
-        old_record = kept / record.relative_to(prefix)
-        _link_tree(kept, prefix, {str(old_record)})
-        # Last, so that a restoration that is cut short is done again.
+        kept = {*_not_copied(prefix), str(record)}
+        _clear(prefix, kept)
+        old_record = backup / record.relative_to(prefix)
+        _link_tree(backup, prefix, {str(old_record)})
+        # Last, so that an interrupted rollback is run again.
         old_record.replace(record)
-    kept.rename(partial)
+    backup.rename(partial)
     shutil.rmtree(partial, ignore_errors=True)
 
 
@@ -83,9 +83,9 @@ def _may_be_written_into(entry: os.DirEntry[str]) -> bool:
     return entry.stat().st_nlink == 1 and entry.stat().st_size < 2**20
 
 
-def _clear(folder: Path, spared: set[str]) -> None:
+def _clear(folder: Path, kept: set[str]) -> None:
     for entry in os.scandir(folder):
-        if any(path.startswith(f"{entry.path}/") for path in spared):
-            _clear(Path(entry.path), spared)
-        elif entry.path not in spared:
+        if any(path.startswith(f"{entry.path}/") for path in kept):
+            _clear(Path(entry.path), kept)
+        elif entry.path not in kept:
             shutil.rmtree(entry.path) if entry.is_dir(follow_symlinks=False) else os.unlink(entry.path)

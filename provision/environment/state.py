@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from provision.catalog.data_files import DEFAULT_FRAMEWORK
 from provision.core import files
 from provision.core.records import read_record, record_text
 from provision.core.remedies import Remedy, next_step
@@ -20,14 +21,14 @@ class State:
     # False from before the first change until after the last.
     ready: bool = False
     stack: str = ""
-    framework: str = "torch"
+    framework: str = DEFAULT_FRAMEWORK
     cuda: str = ""
     # Whether --with-nvcc was asked for, and a digest of what source packages were compiled for.
     compiles: bool = False
     built_for: str = ""
     archs: list[str] = field(default_factory=list)
     gpus: list[str] = field(default_factory=list)
-    # What we installed, by name, with its hash. Anything else is the user's.
+    # The hash of each package that provision installed. Anything else is the user's.
     conda: dict[str, str] = field(default_factory=dict)
     pip: dict[str, str] = field(default_factory=dict)
     # The entries of the recipe's `local` that are installed.
@@ -41,7 +42,7 @@ def state_file(prefix: Path) -> Path:
 
 
 def read_state(prefix: Path) -> State | None:
-    """None for anything that provision did not make."""
+    """Returns None if provision did not make this environment."""
     advice = f"Its owner is unknown. If the environment is yours, delete {prefix} and run:"
     return read_record(state_file(prefix), State, if_damaged=Remedy(advice, next_step("create")))
 

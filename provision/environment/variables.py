@@ -1,4 +1,4 @@
-"""The variables that activating an environment gives, from its real scripts."""
+"""Runs an environment's activation scripts, and returns the variables that they set."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ def activated_variables(prefix: Path, before: Mapping[str, str]) -> dict[str, st
 
 
 def stored_variables(prefix: Path) -> dict[str, str]:
-    """Those of `conda env config vars`, and of packages."""
+    """The variables that packages and `conda env config vars` have stored."""
     sources = [
         *map(read_object, sorted((prefix / "etc/conda/env_vars.d").glob("*.json"))),
         read_object(prefix / "conda-meta" / "state").get("env_vars"),

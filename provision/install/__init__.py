@@ -1,1 +1,1 @@
-"""Lock -> environment; activating it, and running in it."""
+"""Installs a lock into an environment, and writes its activation scripts."""

@@ -18,7 +18,7 @@ from provision.core.records import read_record, record_text
 from provision.environment.state import OWN_FOLDER
 from provision.host.toolkits import Toolkit
 from provision.install.libraries import exposed_libraries
-from provision.render.activation import SCRIPTS, SHELLS, Change, env_vars_scripts, hook_script
+from provision.render.activation import HOOKS, SCRIPTS, Change, env_vars_scripts, hook_script
 from provision.render.templates import Templates
 
 _RECORD = f"{OWN_FOLDER}/changes.json"
@@ -40,11 +40,8 @@ class Activation:
         if self.archs:
             ours.append(Change("set", "TORCH_CUDA_ARCH_LIST", ";".join(self.archs)))
         ours += [Change("default", workaround.variable, workaround.value) for workaround in self.workarounds]
-        kept = [
-            change
-            for change in (*ours, *self._compilers(prefix), *extra)
-            if change.name not in self.variables
-        ]
+        ours += [*self._compilers(prefix), *extra]
+        kept = [change for change in ours if change.name not in self.variables]
         return [*kept, *(Change("set", name, value) for name, value in self.variables.items())]
 
     def _compilers(self, prefix: Path | InActivePrefix) -> Iterator[Change]:
@@ -60,13 +57,9 @@ class Activation:
         elif self.own_nvcc:
             yield from (Change("set", name, prefix) for name in ("CUDA_HOME", "CUDA_PATH"))
             # conda keeps CUDA's headers and libraries where nvcc finds them, but g++ would not.
-            cuda = (
-                prefix
-                / "targets"
-                / ("sbsa-linux" if self.build.platform == "linux-aarch64" else "x86_64-linux")
-            )
-            yield Change("prepend", "CPATH", cuda / "include")
-            yield Change("prepend", "LIBRARY_PATH", cuda / "lib")
+            target = "sbsa-linux" if self.build.platform == "linux-aarch64" else "x86_64-linux"
+            yield Change("prepend", "CPATH", prefix / "targets" / target / "include")
+            yield Change("prepend", "LIBRARY_PATH", prefix / "targets" / target / "lib")
 
 
 @dataclass(frozen=True)
@@ -89,7 +82,7 @@ def nvcc_wrapper(home: Path) -> str | None:
 
 
 def write_scripts(folder: Path, scripts: Mapping[str, str]) -> bool:
-    """A script that was edited is left alone for as long as we have nothing new to put there."""
+    """An edited script is kept until its rendered text changes."""
     fresh = {
         folder / name: text
         for name, text in scripts.items()
@@ -108,20 +101,14 @@ def install_activation(prefix: Path, activation: Activation, templates: Template
     changes = activation.changes(prefix, extra)
     inputs = files.digest(repr([__version__, str(prefix), changes, templates.fingerprint()]))
     written = _written(prefix)
-    hooks = {
-        f"{action}.{shell}": (action, shell) for action in ("activate", "deactivate") for shell in SHELLS
-    }
-    expected = [
-        *(prefix / OWN_FOLDER / name for name in hooks),
-        *(prefix / "etc/conda" / name for name in SCRIPTS),
-    ]
-    if written.inputs == inputs and all(map(os.path.exists, expected)):
+    expected = [*(f"{OWN_FOLDER}/{name}" for name in HOOKS), *(f"etc/conda/{name}" for name in SCRIPTS)]
+    if written.inputs == inputs and all(os.path.exists(prefix / name) for name in expected):
         return False
     # Only a folder's value is needed to undo a change.
     now = [[one.kind, one.name, str(one.value) if one.kind == "prepend" else ""] for one in changes]
     retired = [entry for entry in written.changes if entry not in now]
     scripts = env_vars_scripts(templates, str(prefix), changes, [Change(*entry) for entry in retired])
-    for name, (action, shell) in hooks.items():
+    for name, (action, shell) in HOOKS.items():
         files.write(prefix / OWN_FOLDER / name, hook_script(templates, action, shell, prefix))
     changed = write_scripts(prefix / "etc" / "conda", scripts)
     files.write(prefix / _RECORD, record_text(_ScriptRecord(inputs, now + retired)))
@@ -133,7 +120,7 @@ def _written(prefix: Path) -> _ScriptRecord:
     try:
         return read_record(prefix / _RECORD, _ScriptRecord, if_damaged="") or _ScriptRecord()
     except (OSError, BadInput) as error:
-        if isinstance(error, BadInput) and error.code != "file-damaged":
+        if isinstance(error, BadInput) and error.code == "format-too-new":
             raise
         return _ScriptRecord()
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from provision.core import files, settings
 from provision.core.progress import Progress
+from provision.core.redaction import get_logger
 from provision.environment import prefixes
 from provision.environment.inventory import Work, manual_installs_to_replace, work_needed
 from provision.environment.ownership import require_usable
@@ -15,13 +16,16 @@ from provision.environment.prefix_lock import lock_prefix
 from provision.environment.rollback import erase, recover, restored_on_failure
 from provision.environment.state import State, read_state, write_state
 from provision.install.activation import Activation, install_activation
+from provision.install.build_keys import build_keys, record_build_variables
 from provision.install.origins import Origins
-from provision.install.source_builds import Builder, build_conditions
+from provision.install.source_builds import Builder
 from provision.lockfile.model import Lock, Package
 from provision.recipe.model import Recipe
 from provision.render.activation import prepare_templates
 from provision.render.templates import Templates
 from provision.sources.local import local_packages
+
+_log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Installer:
         return self.sync()
 
     def sync(self) -> bool:
-        """Returns whether anything changed. A failure leaves what was there before."""
+        """Returns whether anything changed. A failure is rolled back."""
         remembered = self.remembered or prefixes._remembered(self.project)  # TRANSITIONAL
         require_usable(self.prefix, self.project, remembered)
         with lock_prefix(self.prefix):
@@ -61,11 +65,16 @@ class Installer:
         return changed
 
     def _update(self, state: State) -> bool:
-        wanted = self._finished(state)
-        work = work_needed(self.prefix, self.lock, state, wanted.built_for)
-        still_fit = state.ready and (state.prefix, state.built_for) == (wanted.prefix, wanted.built_for)
-        local = [entry for entry in self.recipe.local if not (still_fit and entry in state.local)]
+        keys = build_keys(self.lock, self.activation)
+        wanted = self._finished(state, keys[0])
+        work = work_needed(self.prefix, self.lock, state, keys)
+        is_intact = state.ready and state.prefix == wanted.prefix
+        built_local = state.local if is_intact and state.built_for in keys else []
+        local = [entry for entry in self.recipe.local if entry not in built_local]
+        _log.debug("finished and not moved: %s; build key %s, was %s", is_intact, keys[0], state.built_for)
         if not work and not local:
+            if self.recipe.local or any(package.is_source for package in self.lock.packages):
+                record_build_variables(self.prefix, self.activation.variables)
             rewritten = install_activation(self.prefix, self.activation, self._templates)
             write_state(replace(wanted, checked={}) if rewritten else wanted)
             return rewritten
@@ -83,22 +92,18 @@ class Installer:
                 "To keep one, use --pip."
             )
         wanted = replace(wanted, checked={})
-        with (
-            restored_on_failure(self.prefix)
-            if state.ready and state.prefix == wanted.prefix
-            else nullcontext()
-        ):
+        with restored_on_failure(self.prefix) if is_intact else nullcontext():
             write_state(
                 replace(wanted, ready=False, conda=state.conda | wanted.conda, pip=state.pip | wanted.pip)
             )
             self._install(work, wheels, state)
             install_activation(self.prefix, self.activation, self._templates)
-            # Last, because they compile with the torch and the variables that are now in place.
+            # Last, because they compile with the framework and the variables that are now in place.
             self._install_sources([package for package in work.wheels if package.is_source], local)
             write_state(wanted)
         return True
 
-    def _finished(self, state: State) -> State:
+    def _finished(self, state: State, build_key: str) -> State:
         lock = self.lock
         return replace(
             state,
@@ -111,7 +116,7 @@ class Installer:
             archs=list(lock.build.archs),
             gpus=[str(gpu.capability) for gpu in self.recipe.target.gpus],
             compiles=self.activation.own_gxx,
-            built_for=build_conditions(lock, self.activation),
+            built_for=build_key,
             conda={package.name: package.checksum for package in lock.managed_by("conda")},
             pip={package.name: package.checksum for package in lock.managed_by("pip")},
             local=list(self.recipe.local),
@@ -121,8 +126,7 @@ class Installer:
         from provision.install.cache import is_cached
         from provision.install.wheels import fetching_meanwhile, install_wheels, remove_wheels
 
-        # Wheels leave first: conda may be about to take their place, or to replace the Python that lists
-        # them.
+        # Wheels are removed first, because conda may replace them, or the Python that lists them.
         python_stays = (self.prefix / "bin" / f"python{self.lock.python}").exists()
         remove_wheels(self.prefix, work.wheel_removals if python_stays else list(state.pip))
         if removals := [*work.conda_removals, *work.wheel_removals]:
@@ -138,12 +142,15 @@ class Installer:
 
                 meanwhile = partial(prepare_templates, self._templates)
                 install_conda_packages(self.prefix, self.lock, work, self.origins, self.progress, meanwhile)
-            # conda and mamba take a folder for an environment when this file is there.
+            # conda and mamba recognise an environment by this file.
             (self.prefix / "conda-meta" / "history").touch()
         if wheels:
             install_wheels(self.prefix, wheels, self.progress, offline=self.origins.offline)
 
     def _install_sources(self, sources: list[Package], local: list[str]) -> None:
+        if (sources or local) and (changed := record_build_variables(self.prefix, self.activation.variables)):
+            names = ", ".join(changed)
+            self.progress.note(f"Source packages are built again, because these variables changed: {names}.")
         builder = Builder(self.prefix, self.lock, self.activation, self.origins, self.progress)
         if sources:
             from provision.install.wheels import install_wheels

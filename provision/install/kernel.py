@@ -8,25 +8,26 @@ from pathlib import Path
 
 from provision.core import files
 from provision.core.errors import BadInput
+from provision.core.quoting import shell_command
+from provision.core.remedies import Remedy
 from provision.environment.state import OWN_FOLDER
 
 # The prefix is an argument, never part of the script. Activation happens on the node that starts the kernel.
 _START = f'prefix=$1; shift; . "$prefix/{OWN_FOLDER}/activate.sh" >&2; exec "$prefix/bin/python" "$@"'
-# bash where there is one: packages' scripts assume it.
+# bash if it is installed, because packages' scripts assume it.
 _PICK_SHELL = 'exec "$(command -v bash || echo /bin/sh)" -c "$0" provision-kernel "$@"'
 
 
 def register_kernel(prefix: Path, name: str) -> Path:
-    """Returns the kernelspec's folder. A name that is taken gets a suffix, and its owner is left alone."""
+    """Returns the kernelspec's folder. If another kernel has the name, this one gets a suffix."""
     stem = re.sub(r"[^a-z0-9._-]+", "-", name.lower()).strip(".-") or "provision"
     plain = _kernels_folder() / stem
     suffixed = plain.with_name(f"{stem}-{files.digest(str(prefix))[:6]}")
     own = _kernels_of(prefix)
     folder = suffixed if suffixed in own or (os.path.lexists(plain) and plain not in own) else plain
     if os.path.lexists(folder) and folder not in own:
-        raise BadInput(
-            f"{folder} is another environment's kernel.", fix=f"jupyter kernelspec remove {folder.name}"
-        )
+        fix = Remedy("To remove it:", shell_command("jupyter", "kernelspec", "remove", folder.name))
+        raise BadInput(f"{folder} is another environment's kernel.", code="file-not-ours", fix=fix)
     launch = ["-m", "ipykernel_launcher", "-f", "{connection_file}"]
     spec = {
         "argv": ["/bin/sh", "-c", _PICK_SHELL, _START, str(prefix), *launch],

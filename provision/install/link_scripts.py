@@ -6,6 +6,7 @@ from typing import Literal
 from provision.core import processes, settings
 from provision.core.errors import WorkFailed
 from provision.environment.variables import activated_variables, script_shell
+from provision.host.limits import limit_variables
 
 
 def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link", "pre-unlink"]) -> None:
@@ -13,7 +14,7 @@ def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link"
     script = prefix / "bin" / f".{name}-{action}.sh"
     if not script.is_file():
         return
-    variables = activated_variables(prefix, settings.child_environment()) | {
+    variables = activated_variables(prefix, limit_variables() | settings.child_environment()) | {
         "PREFIX": str(prefix),
         "PKG_NAME": name,
         "PKG_VERSION": version,
@@ -27,13 +28,13 @@ def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link"
         on_exit=processes.OnExit.KILL_GROUP,
     )
     messages = prefix / ".messages.txt"
-    said = (done.stdout + (messages.read_bytes() if messages.exists() else b"")).decode(errors="replace")
+    output = (done.stdout + (messages.read_bytes() if messages.exists() else b"")).decode(errors="replace")
     messages.unlink(missing_ok=True)
-    # As in conda, a package that cannot tidy up after itself is removed all the same.
+    # As in conda, a package is removed even if its pre-unlink script fails.
     if done.returncode and action == "post-link":
         raise WorkFailed(
             f"The post-link script of {name} {version} failed with exit code {done.returncode}.",
-            said.strip().splitlines()[-10:],
+            output.strip().splitlines()[-10:],
             code="link-script-failed",
             fix=f"Fix the error above and run the command again, or choose another version of {name}.",
         )

@@ -1,7 +1,5 @@
-"""Compiles source packages once for each cache, and against the environment's own torch where they need
-one."""
+"""Builds source packages, against the environment's own framework if they need it, and caches the wheels."""
 
-import json
 import os
 import re
 import shutil
@@ -13,35 +11,27 @@ from pathlib import Path
 
 from provision.backends import uv
 from provision.backends.failures import network_failure
+from provision.catalog import load_catalog
 from provision.core import files, processes, settings
 from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
+from provision.core.redaction import get_logger
 from provision.core.specs import pip_name
 from provision.environment.variables import activated_variables
 from provision.install.activation import Activation
+from provision.install.build_keys import build_keys
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
 from provision.sources.metadata import OLD_SETUPTOOLS, SourceFacts, read_facts
 
 # Each compiler process can take 3 GB, and a login node shows every core to every user.
-_MOST_JOBS = 4
+_MAX_JOBS = 4
+_log = get_logger(__name__)
 
 
-def build_conditions(lock: Lock, activation: Activation) -> str:
-    """A digest of everything that a compiled extension depends on."""
-    parts = [lock.find("torch", "pytorch"), lock.find("gxx"), lock.find("cuda-nvcc-impl", "cuda-nvcc")]
-    toolkit = activation.toolkit and str(activation.toolkit.version)
-    hashes = [part and (part.sha256 or part.md5) for part in parts]
-    facts = [
-        hashes,
-        str(lock.python),
-        lock.build.platform,
-        activation.archs,
-        toolkit,
-        sorted(activation.variables.items()),
-    ]
-    return files.digest(json.dumps(facts))[:16]
+def build_conditions(lock: Lock, activation: Activation) -> list[str]:  # TRANSITIONAL
+    return build_keys(lock, activation)
 
 
 @dataclass(frozen=True)
@@ -60,63 +50,53 @@ class Builder:
         )
 
     def wheel_file(self, package: Package) -> Path:
+        identity = package.url.partition("#")[2] + package.sha256
+        folders = [
+            settings.cache_dir() / "built" / f"{package.name}-{files.digest(identity + key)[:24]}"
+            for key in build_keys(self.lock, self.activation)
+        ]
+        cached = next((wheel for folder in folders for wheel in folder.glob("*.whl")), None)
+        _log.debug("%s: %s", package.name, f"using {cached}" if cached else f"no wheel in {folders[0]}")
+        return cached or self._build(package, folders[0])
+
+    def _build(self, package: Package, folder: Path) -> Path:
         from provision.sources.cache import fetch_source
 
-        key = files.digest(
-            package.url.partition("#")[2] + package.sha256 + build_conditions(self.lock, self.activation)
-        )
-        folder = settings.cache_dir() / "built" / f"{package.name}-{key[:24]}"
-        if not any(folder.glob("*.whl")):
-            source = fetch_source(
-                self.origins.located([package])[0], self.progress, offline=self.origins.offline
-            )
-            with self._scratch(folder) as scratch:
-                facts = read_facts(source)
-                if source.is_dir():
-                    # A build leaves its objects in place, where the next would reuse them for another torch.
-                    inside = package.git.subdirectory if package.git else ""
-                    top = source.parents[len(Path(inside).parts) - 1] if inside else source
-                    source = Path(shutil.copytree(top, scratch / "source", symlinks=True), inside)
-                self._run(
-                    package.name, facts, scratch, ["build", "--wheel", "--out-dir", "wheel", str(source)]
-                )
-                wheel = next((scratch / "wheel").glob("*.whl"))
-                wheel.rename(folder / wheel.name)
-        return next(folder.glob("*.whl"))
+        source = fetch_source(self.origins.located([package])[0], self.progress, offline=self.origins.offline)
+        with _scratch(folder) as scratch:
+            facts = read_facts(source)
+            if source.is_dir():
+                # A build leaves its object files behind, and the next would reuse them for another torch.
+                inside = package.git.subdirectory if package.git else ""
+                top = source.parents[len(Path(inside).parts) - 1] if inside else source
+                source = Path(shutil.copytree(top, scratch / "source", symlinks=True), inside)
+            self._run(package.name, facts, scratch, ["build", "--wheel", "--out-dir", "wheel", str(source)])
+            wheel = next((scratch / "wheel").glob("*.whl"))
+            return wheel.rename(folder / wheel.name)
 
     def install_local(self, local: LocalPackage) -> None:
-        with self._scratch(
-            settings.cache_dir() / "built" / f"local-{files.digest(str(local.path))[:24]}"
-        ) as scratch:
-            target = ["--editable"] * local.editable + [str(local.path)]
-            self._run(
-                local.entry, local.facts, scratch, ["pip", "install", "--no-deps", "--reinstall", *target]
-            )
-
-    @contextmanager
-    def _scratch(self, folder: Path) -> Iterator[Path]:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as name:
-            yield Path(name)
+        target = ["--editable", str(local.path)] if local.editable else [str(local.path)]
+        folder = settings.cache_dir() / "built" / f"local-{files.digest(str(local.path))[:24]}"
+        with _scratch(folder) as scratch:
+            arguments = ["pip", "install", "--no-deps", "--reinstall", *target]
+            self._run(local.entry, local.facts, scratch, arguments)
 
     def _run(self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str]) -> None:
-        """One that needs torch sees the environment; any other is built in isolation, as usual."""
-        log, archs, offline = (
-            scratch.parent / "build.log",
-            " ".join(self.activation.archs),
-            self.origins.offline,
-        )
+        """A package that needs the framework sees the environment. Any other is built in isolation."""
+        log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
         slow = f"{f' for {archs}' if archs else ''}; this can take many minutes. Its log: {log}"
         self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
-        options = ["--python", str(self.prefix / "bin" / "python"), *(["--offline"] if offline else [])]
+        options = ["--python", str(self.prefix / "bin" / "python")]
+        if self.origins.offline:
+            options.append("--offline")
         variables = _build_variables(self.prefix, scratch, on_cuda=self.lock.build.cuda is not None)
         if facts.needs_torch:
-            tools = [
-                spec
-                for spec in facts.build_requires
-                if not self.lock.find(pip_name(spec)) and pip_name(spec) != "torch"
-            ]
-            _install_tools(tools + [OLD_SETUPTOOLS] * facts.needs_old_setuptools, scratch / "tools", options)
+            frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
+            provided = {*frameworks, *(package.name for package in self.lock.packages)}
+            tools = [spec for spec in facts.build_requires if pip_name(spec) not in provided]
+            if facts.needs_old_setuptools:
+                tools.append(OLD_SETUPTOOLS)
+            _install_tools(tools, scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
         elif facts.needs_old_setuptools:
@@ -135,14 +115,22 @@ class Builder:
             raise _failure(name, log)
 
 
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        yield Path(name)
+
+
 def _install_tools(specs: list[str], folder: Path, options: list[str]) -> None:
-    """Beside the environment, which then still matches its lock."""
+    """Installs them outside the environment, so that it still matches its lock."""
     folder.mkdir()
     outcome = uv.run(["pip", "install", "--target", ".", *options, "--", *specs], folder) if specs else None
     if outcome and not outcome.ok:
         unexplained = WorkFailed(
             "Installing the build tools failed.",
             outcome.error_lines[-10:],
+            code="build-failed",
             fix="Choose another version of the package.",
         )
         raise network_failure("download the build tools", outcome.report) or unexplained
@@ -152,7 +140,7 @@ def _build_variables(prefix: Path, scratch: Path, *, on_cuda: bool) -> dict[str,
     # Without FORCE_CUDA, a machine with no GPU gets a CPU-only extension and no warning.
     defaults = {
         "FORCE_CUDA" if on_cuda else "FORCE_ONLY_CPU": "1",
-        "MAX_JOBS": str(min(len(os.sched_getaffinity(0)), _MOST_JOBS)),
+        "MAX_JOBS": str(min(len(os.sched_getaffinity(0)), _MAX_JOBS)),
     }
     return defaults | activated_variables(prefix, uv.environment()) | {"TMPDIR": str(scratch)}
 
@@ -163,7 +151,8 @@ def _failure(name: str, log: Path) -> WorkFailed:
     return WorkFailed(
         f"Building {name} failed.",
         [*(errors[:5] or lines[-5:]), f"The whole log: {log}"],
+        code="build-failed",
         fix="If it was killed, run the command again with MAX_JOBS=1. "
         "Otherwise take it from conda-forge with --add, "
-        "or choose a version of it, a --torch or a --python that suits the others.",
+        "or choose another version of the package, of the framework or of Python.",
     )

@@ -1,4 +1,4 @@
-"""Compares the space that an installation needs with what there is, before the download."""
+"""Compares the space that an installation needs with the free space, before the download."""
 
 import shutil
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from pathlib import Path
 from provision.core import settings
 from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
+from provision.core.remedies import NextStep, Remedy, next_step
+from provision.host.limits import read_limits
 from provision.install.cache import is_cached
 from provision.lockfile.model import Package
 
-# Unpacked size for each downloaded byte, taken low, so that nothing that would have fitted is refused.
+# Unpacked size for each downloaded byte, estimated low so that nothing that fits is refused.
 _GROWTH = {"conda": 2.0, "pip": 1.5}
-# With this much free no stack can fail, and no server need be asked for sizes.
+# Every stack fits into this, so there is no need to ask the servers for sizes.
 _PLENTY = 40 * 10**9
 
 
@@ -35,19 +37,20 @@ def require_space(packages: Sequence[Package], prefix: Path, progress: Progress,
 
     asked = [package for package in packages if copies or not is_cached(package)]
     asked = [package for package in asked if not offline or package.url.startswith("file:")]
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(min(4, read_limits().threads)) as pool:
         sizes = list(pool.map(lambda package: size_of(package.url) * _GROWTH[package.manager], asked))
     uncached = sum(size for package, size in zip(asked, sizes, strict=True) if not is_cached(package))
     _require(cache, uncached, "export PROVISION_CACHE_DIR=DIR")
     if copies:
-        _require(prefix, sum(sizes), "provision create -p DIR")
+        _require(prefix, sum(sizes), next_step("create", prefix="DIR"))
 
 
-def _require(folder: Path, needed: float, command: str) -> None:
+def _require(folder: Path, needed: float, step: NextStep | str) -> None:
     free = shutil.disk_usage(folder).free
     if needed > free:
         raise WorkFailed(
             f"There is not enough space in {folder}.",
             [f"It needs at least {needed / 1e9:.2g} GB more, and has {free / 1e9:.2g} GB free."],
-            fix=f"Free some, or use a larger file system, such as the cluster's scratch:\n{command}",
+            code="disk-full",
+            fix=Remedy("Free some space, or use a larger file system, such as the cluster's scratch:", step),
         )

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from provision.catalog import Build, Source, load_catalog
 from provision.catalog.model import Span
 from provision.core import documents, files
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy, next_step
 from provision.core.versions import Version
 from provision.host.target import parse_platform
 from provision.lockfile.model import Lock, Package
@@ -25,21 +25,21 @@ _HEADER = """\
 #   install:  provision create
 #   refresh:  provision lock --update
 """
-_OUR_KEYS = (
+_CUSTOM_KEYS = (
     "framework", "version", "cuda", "source", "archs", "driver_floor", "glibc", "cxx11_abi", "basis",
     "packages", "inputs", "environment", "index",
 )  # fmt: skip
-_RELOCK = "Restore the file from version control, or delete it and run: provision lock"
+_RELOCK = Remedy("Restore the file from version control, or delete it and run:", next_step("lock"))
 
 
 def lock_text(locks: Iterable[Lock]) -> str:
-    """One Lock for each platform. What is ours stands in custom_metadata, as PLATFORM.KEY."""
+    """One Lock for each platform. provision's own values go into custom_metadata, as PLATFORM.KEY."""
     by_platform = {lock.build.platform: lock for lock in sorted(locks, key=lambda lock: lock.build.platform)}
     channels = dict.fromkeys(channel for lock in by_platform.values() for channel in lock.channels)
     ours = {
         f"{platform}.{key}": value
         for platform, lock in by_platform.items()
-        for key, value in _ours(lock).items()
+        for key, value in _custom_metadata(lock).items()
     }
     document = {
         "version": 1,
@@ -59,7 +59,7 @@ def lock_text(locks: Iterable[Lock]) -> str:
     return _HEADER + yaml.safe_dump(document, sort_keys=False, width=4096)
 
 
-def _ours(lock: Lock) -> dict[str, str]:
+def _custom_metadata(lock: Lock) -> dict[str, str]:
     build = lock.build
     return {
         "framework": build.framework,
@@ -102,15 +102,14 @@ def is_ours(document: documents.Node) -> bool:
 
 
 def read_locks(path: Path) -> dict[str, Lock]:
-    """By platform."""
+    """Returns the lock of each platform."""
     document = documents.load(path)
     document.require_format(1)
     if not is_ours(document):
+        advice = "Give provision's files a folder of their own with --dir, or install that lock unchanged:"
+        fix = Remedy(advice, next_step("create", from_=path))
         raise BadInput(
-            f"{path} was not written by provision, so it is left as it is.",
-            fix="Keep provision's files in a folder of their own with --dir, "
-            "or install that lock as it is:\n"
-            f"provision create --from {shlex.quote(str(path))}",
+            f"{path} was not written by provision, so it was not changed.", code="file-not-ours", fix=fix
         )
     top = document.fields(required=["package"])
     metadata = top["metadata"].fields(required=["content_hash", "channels", "platforms", "sources"])
@@ -129,8 +128,8 @@ def read_locks(path: Path) -> dict[str, Lock]:
 def _lock(
     top: dict[str, documents.Node], metadata: dict[str, documents.Node], platform: str, source: str
 ) -> Lock:
-    everything = metadata["custom_metadata"].fields(required=[f"{platform}.{key}" for key in _OUR_KEYS])
-    custom = {key: everything[f"{platform}.{key}"] for key in _OUR_KEYS}
+    everything = metadata["custom_metadata"].fields(required=[f"{platform}.{key}" for key in _CUSTOM_KEYS])
+    custom = {key: everything[f"{platform}.{key}"] for key in _CUSTOM_KEYS}
     lock = Lock(
         build=_build(custom, platform),
         inputs=custom["inputs"].parsed(_json_object),
@@ -142,15 +141,13 @@ def _lock(
         packages=tuple(map(read_package, entries_for(top["package"], platform))),
         index=custom["index"].text(),
     )
-    # A file that was cut short, or merged badly, is still valid YAML.
+    # A truncated or badly merged file is still valid YAML.
     distinct = {(package.manager, package.name) for package in lock.packages}
-    if not str(len(distinct)) == str(len(lock.packages)) == custom["packages"].text():
-        raise top["package"].error(
-            f"the lock was written with {custom['packages'].text()} packages, "
-            f"and now lists {len(lock.packages)}"
-            f"{'' if len(distinct) == len(lock.packages) else ', some twice'}.",
-            _RELOCK,
-        )
+    written, listed = custom["packages"].text(), len(lock.packages)
+    if len(distinct) != listed or str(listed) != written:
+        repeats = "" if len(distinct) == listed else ", some twice"
+        problem = f"the lock was written with {written} packages, and now lists {listed}{repeats}."
+        raise top["package"].error(problem, _RELOCK)
     if ("conda", "python") not in distinct:
         raise top["package"].error("the lock has no Python.", _RELOCK)
     return lock
@@ -195,12 +192,11 @@ def read_package(node: documents.Node) -> Package:
         raise fields["url"].error("its last part is not the name of a file.", _RELOCK)
     shapes = {
         "md5": "[0-9a-f]{32}",
-        "sha256": "[0-9a-f]{64}" if not url.startswith("git+") else "[0-9a-f]{40,64}",
+        "sha256": "[0-9a-f]{40,64}" if url.startswith("git+") else "[0-9a-f]{64}",
     }
     known = {name: value for name, value in hashes.items() if name in shapes}
-    if not (known if conda else "sha256" in known) or not all(
-        re.fullmatch(shapes[n], v) for n, v in known.items()
-    ):
+    has_hash = bool(known) if conda else "sha256" in known
+    if not has_hash or not all(re.fullmatch(shapes[name], value) for name, value in known.items()):
         raise fields["hash"].error(f"{fields['name'].text()} has no valid hash.", _RELOCK)
     dependencies = fields["dependencies"].fields() if "dependencies" in fields else {}
     return Package(

@@ -20,17 +20,11 @@ def read_any_lock(path: Path, platform: str) -> Lock:
     document.require_format(1)
     if is_ours(document) and platform in (ours := read_locks(path)):
         return ours[platform]
-    entries = [
-        node
-        for node in entries_for(document.fields(required=["package"])["package"], platform)
-        if _is_main(node)
-    ]
+    entries = filter(_is_main, entries_for(document.fields(required=["package"])["package"], platform))
     packages = tuple({(one.manager, one.name): one for one in map(_package, entries)}.values())
     if not any(package.name == "python" for package in packages):
-        raise BadInput(
-            f"{path} has {'no Python' if packages else 'nothing'} for {platform}.",
-            fix=_FROM_SOURCE,
-        )
+        summary = f"{path} has {'no Python' if packages else 'nothing'} for {platform}."
+        raise BadInput(summary, code="file-invalid", fix=_FROM_SOURCE)
     private = {one.url.rsplit("/", 2)[0] for one in packages if one.manager == "conda" and "${" in one.url}
     return Lock(_build(packages, platform), "{}", "", tuple(sorted(private)), path.name, packages)
 
@@ -40,7 +34,7 @@ def _package(entry: documents.Node) -> Package:
         package = read_package(entry)
     except BadInput as error:
         # conda-lock records no hash for a wheel that was asked for by its address.
-        raise BadInput(error.summary, fix=_FROM_SOURCE) from None
+        raise BadInput(error.summary, code=error.code, fix=_FROM_SOURCE) from None
     # conda-lock fills in $NAME as well as ${NAME}.
     return replace(package, url=re.sub(r"\$([A-Za-z_]\w*)", r"${\1}", package.url))
 
@@ -51,8 +45,7 @@ def _is_main(entry: documents.Node) -> bool:
 
 
 def _build(packages: tuple[Package, ...], platform: str) -> Build:
-    """The catalog's row where the package's name and address identify one; else only what the lock
-    itself says."""
+    """Returns the catalog's row if the framework's name and address identify one, else what the lock says."""
     catalog = load_catalog()
     for package in packages:
         framework = catalog.pypi_names.get(package.name, package.name)
@@ -61,25 +54,21 @@ def _build(packages: tuple[Package, ...], platform: str) -> Build:
             continue
         variant = re.search(r"(?:cuda|\+cu)(\d\d)\.?(\d)|cpu", package.file_name)
         cuda = Version.parse(f"{variant[1]}.{variant[2]}") if variant and variant[1] else None
-        source = (
-            Source.CONDA_FORGE if package.manager == "conda" else Source.PYTORCH if variant else Source.PYPI
-        )
-        found = _unknown(framework, Version.parse(number[0]), platform)
+        source = Source.CONDA_FORGE
+        if package.manager == "pip":
+            source = (variant and catalog.frameworks[framework].index) or Source.PYPI
+        found = replace(_unknown(framework, Version.parse(number[0]), platform), cuda=cuda, source=source)
         for build in catalog.builds:
-            same = (build.framework, build.version, build.platform, build.source) == (
-                framework,
-                found.version,
-                platform,
-                source,
-            )
-            if same and (build.cuda == cuda if variant else source == Source.PYPI):
-                return (
-                    build
-                    if source != Source.CONDA_FORGE or "/conda-forge/" in package.url
-                    else replace(build, archs=(), basis="assumed")
-                )
-        return replace(found, cuda=cuda, source=source)
+            same_variant = build.cuda == cuda if variant else source == Source.PYPI
+            if same_variant and _release(build) == _release(found):
+                other_channel = source == Source.CONDA_FORGE and "/conda-forge/" not in package.url
+                return replace(build, archs=(), basis="assumed") if other_channel else build
+        return found
     return _unknown("", Version.parse("0"), platform)
+
+
+def _release(build: Build) -> tuple[object, ...]:
+    return build.framework, build.version, build.platform, build.source
 
 
 def _unknown(framework: str, version: Version, platform: str) -> Build:

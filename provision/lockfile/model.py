@@ -1,4 +1,4 @@
-"""A lock, as a value."""
+"""A lock and its packages."""
 
 import re
 from collections.abc import Mapping
@@ -48,7 +48,7 @@ class Package:
 class Lock:
     # What the lock was made for. Its glibc is the floor of the whole set of packages.
     build: Build
-    # What was asked, in the form that project/inputs.py specifies.
+    # The request, in the form that project/inputs.py specifies.
     inputs: str
     environment_checksum: str
     channels: tuple[str, ...]

@@ -10,8 +10,9 @@ from provision.core.remedies import Remedy, next_step
 from provision.environment.inventory import work_needed
 from provision.environment.state import read_state
 from provision.host.machine import probe
+from provision.install.build_keys import build_keys
 from provision.install.origins import Origins
-from provision.install.source_builds import Builder, build_conditions
+from provision.install.source_builds import Builder
 from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
 from provision.pack.reader import is_pack
@@ -64,7 +65,7 @@ def _built_wheels(workspace: Workspace, lock: Lock, progress: Progress) -> dict[
     prefix, cuda_home = workspace.project.prefix(), workspace.project.local().cuda_home
     activation = activation_for(lock.build, workspace.here, probe(), cuda_home)
     state = read_state(prefix)
-    if not state or work_needed(prefix, lock, state, build_conditions(lock, activation)):
+    if not state or work_needed(prefix, lock, state, build_keys(lock, activation)):
         raise BadInput(
             f"{', '.join(package.name for package in sources)} must be built before packing.",
             code="not-built",

@@ -1,4 +1,4 @@
-"""Installs from a pack. Members are read by the names that we expect, and never extracted by their own."""
+"""Installs from a pack. Only expected names are read, so no member can choose where it is written."""
 
 import os
 import shutil
@@ -12,46 +12,47 @@ from typing import IO
 
 from provision.core import documents, files, settings
 from provision.core.errors import BadInput
+from provision.core.records import parse_record
+from provision.core.remedies import Remedy, next_step
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
-from provision.pack.layout import MANIFEST, PACK_FORMAT, PROJECT_MEMBER, member_name
+from provision.pack.layout import MANIFEST, PROJECT_MEMBER, Manifest, member_name
 from provision.pack.writer import require_hash
 
-_AGAIN = "Copy it again, or make it again with `provision pack`."
+_AGAIN = Remedy("Copy it again, or make it again in its project:", next_step("pack"))
+
+
+def _damaged(path: Path, problem: str, *evidence: str) -> BadInput:
+    return BadInput(f"{path} {problem}.", evidence, code="file-damaged", fix=_AGAIN)
 
 
 class Pack:
     def __init__(self, path: Path, archive: tarfile.TarFile, scratch: Path) -> None:
         self._path, self._archive, self._scratch = path, archive, scratch
         self._members = {member.name: member for member in archive if member.isfile()}
-        manifest = documents.parse(
-            self._open(MANIFEST).read(documents.MAX_BYTES).decode(errors="replace"), f"{path}: {MANIFEST}"
-        )
-        manifest.require_format(PACK_FORMAT)
-        fields = manifest.fields(required=["platform", "built"])
-        self.platform, self._built = fields["platform"].text(), fields["built"].fields()
+        data = self._open(MANIFEST).read(documents.MAX_BYTES)
+        manifest = parse_record(data, f"{path}: {MANIFEST}", Manifest, if_damaged=_AGAIN)
+        self.platform, self._built = manifest.platform, manifest.built
 
     def _open(self, name: str) -> IO[bytes]:
         file = self._archive.extractfile(self._members[name]) if name in self._members else None
         if file is None:
-            raise BadInput(f"{self._path} is not a whole pack: it lacks {name}.", fix=_AGAIN)
+            raise _damaged(self._path, f"is incomplete: {name} is missing")
         return file
 
     def unpack_project(self, folder: Path) -> None:
-        """All or nothing: a file that differs is the user's."""
+        """Writes nothing if any existing file differs, because that file is the user's."""
         names = [name for name in self._members if name.startswith("project/")]
         if strays := [name for name in names if not PROJECT_MEMBER.fullmatch(name)]:
-            raise BadInput(f"{self._path} holds a file that no pack has: {strays[0]!r}.", fix=_AGAIN)
+            raise _damaged(self._path, f"contains an unexpected file: {strays[0]!r}")
         contents = {
             folder / name.removeprefix("project/"): self._open(name).read(documents.MAX_BYTES + 1)
             for name in names
         }
         for path, data in contents.items():
             if os.path.lexists(path) and path.read_bytes() != data:
-                raise BadInput(
-                    f"{path} differs from the one in the pack, so it is left as it is.",
-                    fix="Unpack into another folder with --dir.",
-                )
+                summary = f"{path} differs from the one in the pack, so it was not overwritten."
+                raise BadInput(summary, code="file-not-ours", fix="Unpack into another folder with --dir.")
         for path, data in contents.items():
             files.write(path, os.fsdecode(data))
 
@@ -67,9 +68,9 @@ class Pack:
         if not package.is_source:
             return self._unpacked(member_name(package), package.sha256, package.md5)
         if package.name not in self._built:
-            raise BadInput(f"{self._path} has no wheel of {package.name}.", fix=_AGAIN)
-        wheel = self._built[package.name].fields(required=["file", "sha256"])
-        return self._unpacked(f"built/{wheel['file'].text()}", wheel["sha256"].text())
+            raise _damaged(self._path, f"has no wheel of {package.name}")
+        wheel = self._built[package.name]
+        return self._unpacked(f"built/{wheel['file']}", wheel["sha256"])
 
 
 class PackOrigins(Origins):
@@ -102,4 +103,4 @@ def opened_pack(path: Path) -> Iterator[Pack]:
         with tarfile.open(path) as archive, tempfile.TemporaryDirectory(dir=cache, prefix="pack-") as scratch:
             yield Pack(path, archive, Path(scratch))
     except (tarfile.TarError, EOFError) as error:
-        raise BadInput(f"{path} is cut short or damaged.", [str(error)], fix=_AGAIN) from None
+        raise _damaged(path, "is truncated or damaged", str(error)) from None

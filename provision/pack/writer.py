@@ -3,7 +3,6 @@
 import glob
 import hashlib
 import io
-import json
 import shutil
 import tarfile
 import tempfile
@@ -15,9 +14,10 @@ from provision.backends.download import download
 from provision.core import files
 from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
+from provision.core.records import record_text
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock
-from provision.pack.layout import MANIFEST, PACK_FORMAT, PROJECT_MEMBER, member_name
+from provision.pack.layout import MANIFEST, PROJECT_MEMBER, Manifest, member_name
 
 
 def write_pack(
@@ -29,7 +29,7 @@ def write_pack(
     progress: Progress,
 ) -> None:
     wheels = {name: {"file": path.name, "sha256": files.file_digest(path)} for name, path in built.items()}
-    manifest = {"version": PACK_FORMAT, "platform": lock.build.platform, "built": wheels}
+    manifest = record_text(Manifest(lock.build.platform, wheels))
     packages = [package for package in lock.packages if not package.is_source]
     for abandoned in output.parent.glob(f".{glob.escape(output.name)}.partial-*"):
         shutil.rmtree(abandoned, ignore_errors=True)
@@ -37,7 +37,7 @@ def write_pack(
     with tempfile.TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.partial-") as scratch:
         partial = Path(scratch, output.name)
         with tarfile.open(partial, "w") as archive:
-            _add(archive, MANIFEST, io.BytesIO(json.dumps(manifest, indent=2).encode()))
+            _add(archive, MANIFEST, io.BytesIO(manifest.encode()))
             named = {f"project/{path.relative_to(project)}": path for path in project_files}
             named = {name: path for name, path in named.items() if PROJECT_MEMBER.fullmatch(name)}
             for name, path in (named | {f"built/{path.name}": path for path in built.values()}).items():
@@ -60,12 +60,13 @@ def require_hash(file: IO[bytes], name: str, sha256: str, md5: str = "") -> None
         raise WorkFailed(
             f"{name} does not have the hash that the lock records.",
             [f"expected {sha256 or md5}", f"found    {found.hexdigest()}"],
+            code="hash-mismatch",
             fix="Nothing from it was used. Make the pack again, or copy it again.",
         )
 
 
 def _add(archive: tarfile.TarFile, name: str, file: IO[bytes]) -> None:
-    """With no owner and no time, so that the same project gives the same bytes."""
+    """Stores no owner and no time, so that the same project gives the same bytes."""
     member = tarfile.TarInfo(name)
     member.size = file.seek(0, io.SEEK_END)
     file.seek(0)

@@ -1,1 +1,1 @@
-"""Plans and activations -> text, through the templates in env-templates/."""
+"""Renders project files and scripts from the templates in env-templates/."""

@@ -1,4 +1,4 @@
-"""The scripts that set a shell up for an environment, and take it back to where it was."""
+"""Renders the activation and deactivation scripts."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from provision.render.templates import Templates
 
 SHELLS = ("sh", "fish", "csh")
 SCRIPTS = tuple(f"{folder}/env_vars.{shell}" for folder in ("activate.d", "deactivate.d") for shell in SHELLS)
+HOOKS = {f"{action}.{shell}": (action, shell) for action in ("activate", "deactivate") for shell in SHELLS}
 
 
 @dataclass(frozen=True)
@@ -20,26 +21,24 @@ class Change:
     kind: Literal["set", "default", "prepend"]
     name: str
     value: str | Path | InActivePrefix
-    # The change is skipped on a machine that lacks this file.
+    # The change is skipped on a machine that does not have this file.
     needs: Path | None = None
 
     @property
     def key(self) -> str:
-        """The same in every version of a script."""
+        """Identifies the change in every version of a script."""
         return files.digest(f"{self.name}={self.value}")[:6].upper()
 
 
 def memory_prefix(owner: str) -> str:
-    """Names the variables that hold the earlier values, apart for each environment so that they can be
-    stacked."""
+    """Starts the names of the variables that save earlier values. It is unique, so environments can stack."""
     return f"_PROVISION_{files.digest(owner)[:8].upper()}"
 
 
 def env_vars_scripts(
     templates: Templates, owner: str, changes: list[Change], retired: Sequence[Change] = ()
 ) -> Mapping[str, str]:
-    """`retired` are changes that earlier scripts made, and that a shell which is still open may need
-    undone."""
+    """`retired` are changes of earlier scripts, which a shell that is still open may need to undo."""
     lists = {"activate.d": changes, "deactivate.d": [*changes, *retired]}
     memory = memory_prefix(owner)
     return {
@@ -60,6 +59,6 @@ def hook_script(templates: Templates, action: str, shell: str, prefix: Path) -> 
 
 
 def prepare_templates(templates: Templates) -> None:
-    """Compiling them takes most of the time of rendering, and needs nothing from the environment."""
+    """Compiles them early. That is most of the time of rendering, and needs no environment."""
     hooks = (f"hooks/{part}.{shell}" for part in ("activate", "deactivate", "scripts") for shell in SHELLS)
     templates.compile([*SCRIPTS, *hooks, *(f"shells/{shell}" for shell in SHELLS)])

@@ -1,4 +1,4 @@
-"""Finds a template, the project's own before ours, and renders it."""
+"""Renders templates. A project's own template overrides the built-in one."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -43,7 +43,7 @@ class Templates:
         return engine
 
     def fingerprint(self) -> str:
-        """Changes with any template, ours or the project's."""
+        """Changes with any template, built-in or the project's."""
         folders = filter(None, [files.bundled(FOLDER), self._own])
         paths = (path for folder in folders for path in sorted(folder.rglob("*")) if path.is_file())
         return files.digest("".join(f"{path.name} {files.file_digest(path)}" for path in paths))
@@ -59,7 +59,7 @@ class Templates:
         return documents.read_text(path) if path.is_file() else None
 
     def compile(self, names: Iterable[str]) -> None:
-        """Ahead of their use. A fault is left for `render` to report."""
+        """Compiles templates before they are needed. `render` reports any error."""
         import jinja2
 
         for name in names:
@@ -76,5 +76,6 @@ class Templates:
             raise BadInput(
                 f"The template {self.override(template) or template}{line} cannot be rendered: {error}.",
                 [f"It can use: {', '.join(values)}."],
+                code="template-invalid",
                 fix="Correct it, or delete it to get the built-in one.",
             ) from None

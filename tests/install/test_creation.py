@@ -50,7 +50,8 @@ def test_deleted_files_and_replaced_packages_are_restored(user, world):
 
 def test_what_leaves_the_recipe_leaves_the_environment(user, world):
     create(user, *STACK, "--with-pyg")
-    create(user, "--without", "pyg,torchaudio")
+    said = create(user, "--without", "pyg,torchaudio").err
+    assert ("Removing torch-geometric, torchaudio" in said, "Installing" in said) == (True, False)
     assert not {"torch_geometric", "torchaudio"} & set(os.listdir(site_of(user)))
     assert (site_of(user) / "torchvision").exists()
 
@@ -60,17 +61,24 @@ def test_a_folder_that_is_not_ours_is_neither_used_nor_removed(user, world, tmp_
     theirs = tmp_path / "theirs" / content
     theirs.parent.mkdir(parents=True)
     theirs.write_text("mine")
-    assert "did not make" in create(user, *STACK, "-p", tmp_path / "theirs", expect=2).err
-    assert "did not make" in user.provision("remove", "-p", tmp_path / "theirs", expect=2).err
+    assert create(user, *STACK, "-p", tmp_path / "theirs", expect=2).error_code == "environment-not-ours"
+    assert user.provision("remove", "-p", tmp_path / "theirs", expect=2).error_code == "environment-not-ours"
     assert snapshot(tmp_path / "theirs") == {str(theirs): b"mine"}
     assert world.requests == []
 
 
 def test_another_projects_environment_is_refused(user, world, tmp_path):
     create(user, *STACK, "-n", "shared")
-    assert (
-        "another project" in create(user, *STACK, "-n", "shared", "--dir", tmp_path / "other", expect=2).err
-    )
+    refused = create(user, *STACK, "-n", "shared", "--dir", tmp_path / "other", expect=2)
+    assert refused.error_code == "environment-of-another-project"
+
+
+def test_a_project_in_the_home_folder_does_not_take_over_a_named_environment(user, world):
+    create(user, *STACK, "--with-pyg", "-n", "thesis")
+    before = snapshot(user.home / ".conda")
+    user.folder = user.home
+    assert create(user, *STACK, "-n", "thesis", expect=2).error_code == "environment-of-another-project"
+    assert snapshot(user.home / ".conda") == before
 
 
 def test_a_named_environment_is_listed_remembered_and_removed(user, world):
@@ -106,9 +114,9 @@ def test_post_link_scripts_run_with_condas_variables(user, world):
 def test_a_failed_post_link_script_is_an_error_and_nothing_looks_ready(user, world):
     world.conda_module("numpy", "2.2.0", "numpy")
     world.conda("hooked", "1.0", {"bin/.hooked-post-link.sh": "echo no licence server; exit 7"})
-    said = create(user, *STACK, "--add", "hooked", expect=3).err
-    assert "hooked 1.0 failed with exit code 7" in said
-    assert "no licence server" in said
+    ran = create(user, *STACK, "--add", "hooked", expect=3)
+    assert ran.error_code == "link-script-failed"
+    assert all(fact in ran.err for fact in ("hooked 1.0", "exit code 7", "no licence server"))
     assert not prefix_of(user).exists()
 
 
@@ -142,14 +150,15 @@ def test_a_second_provision_on_the_same_prefix_says_who_holds_it(user, world):
     create(user, *STACK)
     with (prefix_of(user) / "etc/provision/busy").open() as held:
         fcntl.flock(held, fcntl.LOCK_EX)
-        assert "Another provision is working" in create(user, expect=3).err
+        ran = create(user, expect=3)
+    assert (ran.error_code, os.uname().nodename in ran.err) == ("environment-busy", True)
 
 
 @pytest.mark.parametrize("where", [(), ("-p", "env")])
 def test_a_project_that_was_moved_is_installed_again(user, world, where):
     create(user, *STACK, *where)
     user.folder = user.folder.rename(user.folder.with_name("moved here"))
-    assert "was made at" in user.provision("run", "true", expect=2).err
+    assert user.provision("run", "true", expect=2).error_code == "environment-moved"
     create(user)
     assert python_says(user, "import sys; print(sys.prefix)").startswith(str(user.folder))
 
@@ -162,7 +171,7 @@ def test_a_copy_of_a_project_never_touches_the_originals_environment(user, world
         prefix_of(user).symlink_to(user.root / "scratch")
     create(user, *STACK, *(() if linked else ("-n", "two")))
     user.folder = shutil.copytree(user.folder, user.root / "copy", symlinks=True)
-    assert "another project" in create(user, "--with-pyg", expect=2).err
+    assert create(user, "--with-pyg", expect=2).error_code == "environment-of-another-project"
     assert "another project" in user.provision("remove", expect=2).err
     user.folder = (user.root / "project").rename(user.root / "moved")
     assert "Nothing to do" in create(user).out

@@ -1,6 +1,8 @@
 """Source packages whose build imports torch. The compiler packages here are empty; tests/real has the
 true ones."""
 
+import hashlib
+import json
 import subprocess
 from pathlib import Path
 
@@ -8,7 +10,8 @@ import pytest
 
 from provision.catalog import load_catalog
 from tests.support.cli import User
-from tests.support.projects import STACK, create, locked, python_says
+from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says
+from tests.support.world import PYTHON, SUBDIR
 
 # A build backend in one file, so that no setuptools is needed. The module says what its build saw.
 BACKEND = r"""
@@ -57,6 +60,48 @@ def test_it_is_built_against_the_environments_torch_once_for_each_target(user, w
     assert builds() == 1
     create(user, "--gpu", "9.0")
     assert (builds(), python_says(user, "import fused; print(fused.SEEN[1])")) == (2, "9.0")
+
+
+def write_recipe(user, **variables):
+    recipe = {"with": ["nvcc"], "pip": ["fused"], "variables": variables}
+    (user.folder / "provision.yml").write_text(json.dumps(recipe))
+
+
+def test_only_a_variable_that_a_build_may_read_causes_a_rebuild(user, world, builds):
+    world.sdist("fused", "1.0", SOURCE)
+    write_recipe(user, WANDB_PROJECT="a")
+    create(user, *STACK)
+    run_time = {"WANDB_PROJECT": "b", "HF_HOME": "/data", "OMP_NUM_THREADS": "2", "NCCL_DEBUG": "INFO"}
+    write_recipe(user, **run_time)
+    create(user, *STACK)
+    assert builds() == 1
+    write_recipe(user, **run_time, MMCV_WITH_OPS="1", NCCL_HOME="/opt/nccl")
+    assert ": MMCV_WITH_OPS, NCCL_HOME." in create(user, *STACK).err
+    assert builds() == 2
+
+
+def test_what_the_first_release_built_is_not_built_again(user, world, builds):
+    def digest(text):
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    world.sdist("fused", "1.0", SOURCE)
+    write_recipe(user, WANDB_PROJECT="a")
+    create(user, *STACK, "--gpu", "8.6")
+    # Its key counted every variable.
+    document = lock_document(user)
+    hashes = {package["name"]: package["hash"]["sha256"] for package in document["package"]}
+    tools = [hashes[name] for name in ("torch", "gxx", "cuda-nvcc-impl")]
+    key = digest(json.dumps([tools, PYTHON, SUBDIR, ["8.6"], None, [["WANDB_PROJECT", "a"]]]))[:16]
+    state = prefix_of(user) / "etc/provision/state.json"
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"built_for": key}))
+    state.with_name("build_variables.json").unlink()
+    [cached] = user.home.glob(".cache/provision/built/fused-*")
+    cached.rename(cached.with_name(f"fused-{digest(hashes['fused'] + key)[:24]}"))
+
+    assert not create(user, "--json").json["changed"]
+    user.provision("remove")
+    create(user)
+    assert builds() == 1
 
 
 def write_source(folder):
@@ -120,7 +165,8 @@ def test_a_folder_of_the_project_is_built_after_torch_and_what_it_needs_is_locke
 def test_a_pack_carries_the_wheel_that_was_built(user, world, builds, tmp_path):
     world.sdist("fused", "1.0", SOURCE)
     user.provision("lock", *STACK, "--with-nvcc", "--gpu", "8.6", "--pip", "fused")
-    assert "must be built before packing" in user.provision("pack", expect=2).err
+    ran = user.provision("pack", expect=2)
+    assert (ran.error_code, "provision create" in ran.err) == ("not-built", True)
     create(user)
     packed = user.provision("pack", "--json").json["pack"]
     other = User(tmp_path / "other")

@@ -19,9 +19,9 @@ def test_what_is_not_cached_must_fit_before_it_is_downloaded(user, world, monkey
     large = [Package("large", "1.0", "pip", entry["url"], entry["hash"]["sha256"])]
     monkeypatch.setenv("PROVISION_CACHE_DIR", str(user.home / ".cache/provision"))
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=120_000))
-    with pytest.raises(WorkFailed, match="not enough space") as raised:
+    with pytest.raises(WorkFailed) as raised:
         require_space(large, tmp_path, Progress(), offline=False)
-    assert "PROVISION_CACHE_DIR" in raised.value.fix
+    assert (raised.value.code, "PROVISION_CACHE_DIR" in raised.value.fix) == ("disk-full", True)
     create(user)
     require_space(large, tmp_path, Progress(), offline=False)
 

@@ -52,8 +52,8 @@ def test_it_installs_in_a_network_namespace_with_no_route_out(packed, other):
 
 @pytest.mark.parametrize("name", ["sympy-1.14.0-py3-none-any.whl", "pip-25.0-0.tar.bz2"])
 def test_a_changed_file_is_refused(packed, other, name):
-    said = create(other, "--from", rewritten(packed, {f"packages/{name}": b"other"}), expect=3).err
-    assert f"{name} does not have the hash" in said
+    ran = create(other, "--from", rewritten(packed, {f"packages/{name}": b"other"}), expect=3)
+    assert (ran.error_code, name in ran.err) == ("hash-mismatch", True)
     assert not prefix_of(other).exists()
 
 
@@ -61,20 +61,32 @@ def test_a_changed_file_is_refused(packed, other, name):
     "name", ["project/../escaped.yml", "project/env-templates/../../escaped", "project/.bashrc"]
 )
 def test_a_member_that_leads_elsewhere_is_refused(packed, other, name):
-    assert "no pack has" in create(other, "--from", rewritten(packed, {name: b""}), expect=2).err
+    ran = create(other, "--from", rewritten(packed, {name: b""}), expect=2)
+    assert (ran.error_code, name in ran.err) == ("file-damaged", True)
     assert snapshot(other.root) == {}
 
 
-def test_a_pack_cut_short_is_refused(packed, other):
+def test_a_truncated_pack_is_refused(packed, other):
     with open(packed, "r+b") as file:
         file.truncate(9000)
-    assert "Copy it again" in create(other, "--from", packed, expect=2).err
+    assert create(other, "--from", packed, expect=2).error_code == "file-damaged"
+
+
+def test_a_damaged_or_newer_manifest_is_refused(packed, other):
+    for text, code in [
+        (b'{"version": 1, "platform": "linux-64", "built": {"fused": {}}}', "file-damaged"),
+        (b'{"version": 2}', "format-too-new"),
+    ]:
+        assert create(other, "--from", rewritten(packed, {"pack.json": text}), expect=2).error_code == code
 
 
 def test_neither_packing_nor_unpacking_overwrites_the_users_file(user, packed, other):
     (other.folder / "provision.yml").write_text("cuda: cpu\n")
-    assert "left as it is" in create(other, "--from", packed, expect=2).err
-    assert "left as it is" in user.provision("pack", "--output", other.folder / "provision.yml", expect=2).err
+    assert create(other, "--from", packed, expect=2).error_code == "file-not-ours"
+    assert (
+        user.provision("pack", "--output", other.folder / "provision.yml", expect=2).error_code
+        == "file-not-ours"
+    )
     assert snapshot(other.folder) == {str(other.folder / "provision.yml"): b"cuda: cpu\n"}
 
 
