@@ -41,7 +41,7 @@ class Journal:
         self.prefix, self.folder = prefix, folder
         self._file = folder / "journal.json"
         advice = (
-            f"That repair cannot be undone. The earlier files are in saved/. To go on, move {folder} away."
+            f"That repair cannot be undone. The old files are in saved/. To go on, move {folder} away."
         )
         self._record = read_record(self._file, _JournalRecord, if_damaged=advice) or _JournalRecord()
 
