@@ -1,1 +1,1 @@
-"""Environments and logs -> findings. Nothing here changes a file or runs the environment's code."""
+"""Finds the problems of an environment. Nothing here changes a file or runs the environment's code."""

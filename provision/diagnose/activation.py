@@ -29,9 +29,7 @@ class Variables:
 
     def origin(self, name: str, part: str = "") -> str:
         setter = self.setter(name, part)
-        return (
-            f"set in {setter.place}" if setter else "from your shell (~/.bashrc, a module or the job script)"
-        )
+        return f"set in {setter.place}" if setter else "from your shell (~/.bashrc, a module or a job script)"
 
 
 def after_activation(installation: Installation, environ: Mapping[str, str]) -> Variables:

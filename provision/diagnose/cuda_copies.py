@@ -28,7 +28,7 @@ def own_library(subject: Subject, package: str, name: str) -> str | None:
 
 
 def cuda_libraries(subject: Subject, load: Load) -> Iterator[Loaded]:
-    """Those that the import loads, then those that they or the package open by name later."""
+    """The libraries that the import loads, then those that they or the package open by name later."""
     known, search = library_facts(), load.process.search
     loaded = [one for one in load.opened.added if known.cuda_component(one.name)]
     yield from loaded

@@ -24,7 +24,7 @@ class Imports:
         return self._follow(module, set(), "", certain=False)
 
     def certain(self, package: str) -> Iterator[str]:
-        """Those of its own without which a package does not import."""
+        """The package's own compiled modules that importing it always loads."""
         return self._follow(package, set(), package, certain=True)
 
     def _follow(self, module: str, seen: set[str], within: str, certain: bool) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Finds the compiled files that Python could import, and the libraries that packages bring along."""
+"""Finds the compiled files that Python could import, and the libraries that packages bundle."""
 
 import os
 import re
@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-# What never holds a module that a program imports.
+# Folders that never hold a module that a program imports.
 _SKIPPED = frozenset({"__pycache__", "include", "tests", "test", "testdata", "share", "node_modules"})
 _DEEPEST = 12
 
 
 @dataclass(frozen=True)
 class Module:
-    # Dotted. A library that its package loads by path has the name that its place would give it.
+    # Dotted. A library that its package loads by path is named after its location.
     name: str
     path: str
     # Whether `import name` loads it.
@@ -34,7 +34,7 @@ class Module:
 
 @dataclass
 class Compiled:
-    # Files named like a module of this Python. Only those with the interpreter's tag surely are one.
+    # Files named like a module of this Python. Only those with the interpreter's tag are certain.
     tagged: list[Module] = field(default_factory=list)
     untagged: list[Module] = field(default_factory=list)
     # Every other shared library, by file name.

@@ -1,4 +1,4 @@
-"""The libraries that an earlier repair has Python load first. repair writes this; doctor has to follow it."""
+"""The libraries that an earlier repair makes Python load first. repair writes them, doctor reads them."""
 
 import ast
 import os
@@ -23,13 +23,14 @@ def own_runtime_size(installation: Installation) -> int:
 
 def read_preloads(installation: Installation) -> Preloads:
     code = read_text(installation.site / f"{MODULE}.py")
+    # The BEFORE and OUTDONE lines are a stored format; the template repair/preload.py describes them.
     found = re.search(r"^BEFORE = (.*)", code, re.MULTILINE)
     if not found or MODULE not in read_text(installation.site / PTH_FILE):
         return {}
-    uses_systems = f"\nOUTDONE = {own_runtime_size(installation)}\n" in code
+    system_is_newer = f"\nOUTDONE = {own_runtime_size(installation)}\n" in code
     try:
         return {
-            package: [str(path) for path in paths if uses_systems or not os.path.isabs(path)]
+            package: [str(path) for path in paths if system_is_newer or not os.path.isabs(path)]
             for package, paths in ast.literal_eval(found[1]).items()
         }
     except (ValueError, SyntaxError, TypeError, AttributeError):

@@ -50,9 +50,9 @@ class Subject:
 
     @cached_property
     def variables(self) -> Variables:
-        return (
-            after_activation(self.installation, self.environ) if self.activated else Variables(self.environ)
-        )
+        if not self.activated:
+            return Variables(self.environ)
+        return after_activation(self.installation, self.environ)
 
     @cached_property
     def import_path(self) -> list[Path]:
@@ -128,10 +128,8 @@ class Subject:
     def distribution_of(self, module: Module) -> Distribution | None:
         if named := self.distributions.get(pip_name(module.package)):
             return named
-        candidates = self.distributions.values()
-        return next(
-            (one for one in candidates if os.path.relpath(module.path, one.folder.parent) in one.files), None
-        )
+        installed = self.distributions.values()
+        return next((d for d in installed if os.path.relpath(module.path, d.folder.parent) in d.files), None)
 
     def is_from_conda(self, name: str) -> bool:
         installed = self.distributions.get(name)

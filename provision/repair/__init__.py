@@ -1,1 +1,1 @@
-"""Findings -> changes that are shown first, verified by real imports, and can be undone."""
+"""Fixes what doctor finds. Each change is shown first, verified by real imports, and can be undone."""

@@ -30,10 +30,11 @@ class Case:
     host: Host
     target: Target
     environ: Mapping[str, str]
+    # The imports that the user or the log names.
     named: Imports = ()
     # What the user's log shows.
     logged: tuple[Finding, ...] = ()
-    # The one that --cuda-home names.
+    # The toolkit that --cuda-home names.
     toolkit: Toolkit | None = None
 
     def with_imports(self, names: Sequence[str]) -> "Case":
@@ -93,19 +94,16 @@ class Case:
         return replace(self, named=tuple(dict.fromkeys([*self.named, *modules])), logged=tuple(found))
 
     def subject(self) -> Subject:
-        """A fresh look at the environment."""
-        folder = Path.cwd() if self.named else None
-        return Subject(
-            Installation.at(self.prefix), self.host, self.target, self.environ, working_folder=folder
-        )
+        """Reads the environment again."""
+        installation, folder = Installation.at(self.prefix), Path.cwd() if self.named else None
+        return Subject(installation, self.host, self.target, self.environ, working_folder=folder)
 
     def findings(self, subject: Subject) -> list[Finding]:
         found = examine(subject)
         if any(one.code == "libstdcxx-env-too-old" for one in self.logged):
             # The log shows a need that no file here does, such as that of Mesa's drivers.
-            found = [
-                replace(f, severity="error") if f.code == "libstdcxx-older-than-system" else f for f in found
-            ]
+            raised = "libstdcxx-older-than-system"
+            found = [replace(one, severity="error") if one.code == raised else one for one in found]
         if self.named and not any(one.severity == "error" for one in found):
             # Activation may hide a problem that occurs in Jupyter or an IDE.
             hidden = cxx_versions.check(replace(subject, activated=False))
@@ -116,7 +114,7 @@ class Case:
         return _pointing_at(self.toolkit, subject, found) if self.toolkit else found
 
     def unexplained(self, findings: list[Finding]) -> list[Finding]:
-        """What the user reports, where the environment's files show no error."""
+        """The failures that the user reports, if the environment's files show no error."""
         if has_error(findings):
             return []
         problem = ImportTester.of(self.subject(), activated=True).problem(self.named) if self.named else ""
@@ -124,7 +122,7 @@ class Case:
             # A logged import that works now has been fixed; anything else in a log needs the user.
             return [one for one in self.logged if not (self.named and one.imports)]
         statement = f"import {', '.join(self.named)}"
-        again = shell_command("provision", "run", "-p", self.prefix, "--", "python", "-c", statement)
+        again = next_step("run", "--", "python", "-c", statement, prefix=self.prefix)
         advice = Remedy("To see what that error means:", f"{again} 2>&1 | provision explain")
         summary = f"`{statement}` fails, and not for a reason that the environment's files show."
         return [Finding("import-fails", "error", summary, (problem,), advice)]

@@ -1,4 +1,4 @@
-"""Applies a treatment, verifies it, and takes it back unless it worked."""
+"""Applies a repair, verifies it, and rolls it back unless it worked."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -18,14 +18,14 @@ from provision.repair.case import Case
 from provision.repair.planner import Treatment, plan
 from provision.repair.verification import ImportTester, modules_to_retest
 
-# Mending one cause can bring the next to light: an old copy behind LD_PRELOAD's, say.
+# Fixing one cause can reveal the next, such as an old copy behind the one that LD_PRELOAD forces.
 _MOST_ROUNDS = 3
 
 
 @dataclass
 class RepairOutcome:
     changes: list[str] = field(default_factory=list)
-    # What is left to find afterwards.
+    # What doctor finds afterwards.
     findings: list[Finding] = field(default_factory=list)
     verified: list[str] = field(default_factory=list)
     # Why it was rolled back; empty if it was not.
@@ -50,18 +50,18 @@ def mend(
     agree: Callable[[Treatment], bool],
     progress: Progress,
 ) -> RepairOutcome:
-    """`agree` is asked before each further round. Any failure or interruption leaves things as they were."""
+    """`agree` is asked before each further round. Any failure or interruption rolls everything back."""
     with lock_for_repair(case.prefix):
-        progress.step("Trying what works now")
+        progress.step("Testing what works before the repair")
         subject = case.subject()
         modules = modules_to_retest(subject)
         before = ImportTester.of(subject, activated=True).survey(modules)
         journal = Journal.begin(case.prefix)
         try:
-            outcome, mended, subject = _treat(case, first, journal, agree, progress)
+            outcome, fixed, subject = _treat(case, first, journal, agree, progress)
             progress.step("Verifying")
-            outcome.failures += _still_found(mended, findings, outcome.findings)
-            _try_imports(case, subject, mended, outcome)
+            outcome.failures += _still_found(fixed, findings, outcome.findings)
+            _try_imports(case, subject, fixed, outcome)
             after = {} if outcome.failures else ImportTester.of(subject, activated=True).survey(modules)
             outcome.failures += [
                 f"`{what}` worked, and now fails: {why}"
@@ -80,22 +80,22 @@ def mend(
 def _treat(
     case: Case, treatment: Treatment, journal: Journal, agree: Callable[[Treatment], bool], progress: Progress
 ) -> tuple[RepairOutcome, list[Finding], Subject]:
-    outcome, mended = RepairOutcome(), []
-    obstructed = [finding for finding, _ in treatment.obstacles]
+    outcome, fixed = RepairOutcome(), []
+    blocked = [finding for finding, _ in treatment.obstacles]
     for number in range(1, _MOST_ROUNDS + 1):
         outcome.changes += treatment.description
         for step in treatment.steps:
             step.apply(journal, progress)
             outcome.changes_activation |= isinstance(step, CorrectActivation)
-        mended += treatment.mends
+        fixed += treatment.mends
         subject = case.subject()
         # The journal that doctor sees unfinished is this one.
         outcome.findings = [one for one in case.findings(subject) if one.code != "repair-interrupted"]
-        tried = {_identity(finding) for finding in (*mended, *obstructed)}
+        tried = {_identity(finding) for finding in (*fixed, *blocked)}
         treatment = plan(subject, [one for one in outcome.findings if _identity(one) not in tried], progress)
         if not treatment.steps or number == _MOST_ROUNDS or not agree(treatment):
             break
-    return outcome, mended, subject
+    return outcome, fixed, subject
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
@@ -103,23 +103,23 @@ def _identity(finding: Finding) -> tuple[object, ...]:
     return finding.code, finding.facts.get("package"), actions.install, actions.drop, actions.preload_cuda
 
 
-def _still_found(mended: list[Finding], before: list[Finding], now: list[Finding]) -> Iterator[str]:
+def _still_found(fixed: list[Finding], before: list[Finding], now: list[Finding]) -> Iterator[str]:
     known = {(one.code, one.facts.get("package")) for one in before if one.severity == "error"}
     for finding in now:
         stops_an_import = finding.severity == "error" and finding.imports
-        same = (one for one in mended if _identity(one) == _identity(finding))
+        same = (one for one in fixed if _identity(one) == _identity(finding))
         if any(SEVERITIES.index(finding.severity) <= SEVERITIES.index(one.severity) for one in same):
             yield f"The problem remains: {finding.summary}"
         elif stops_an_import and (finding.code, finding.facts.get("package")) not in known:
             yield f"There is a new problem: {finding.summary}"
 
 
-def _try_imports(case: Case, subject: Subject, mended: list[Finding], outcome: RepairOutcome) -> None:
-    orders = dict.fromkeys(filter(None, [case.named, *(one.imports for one in mended)]))
+def _try_imports(case: Case, subject: Subject, fixed: list[Finding], outcome: RepairOutcome) -> None:
+    orders = dict.fromkeys(filter(None, [case.named, *(one.imports for one in fixed)]))
     active, bare = ImportTester.of(subject, activated=True), ImportTester.of(subject, activated=False)
     for imports in orders:
         statement, problem = f"`import {', '.join(imports)}`", active.problem(imports)
-        if problem and not subject.host.driver.version and _lacks_only_the_driver(problem):
+        if problem and not subject.host.driver.version and _needs_the_driver(problem):
             outcome.verified.append(f"{statement} needs the NVIDIA driver, so only its files were checked.")
         elif problem:
             outcome.failures.append(f"{statement} still fails: {problem}")
@@ -131,10 +131,9 @@ def _try_imports(case: Case, subject: Subject, mended: list[Finding], outcome: R
             outcome.verified.append(f"{statement} works, with and without activation.")
 
 
-def _lacks_only_the_driver(problem: str) -> bool:
-    return "cannot open shared object file" in problem and any(
-        map(library_facts().is_driver_library, problem.split())
-    )
+def _needs_the_driver(problem: str) -> bool:
+    names_driver = any(map(library_facts().is_driver_library, problem.split()))
+    return names_driver and "cannot open shared object file" in problem
 
 
 def _forget_last_check(journal: Journal) -> None:

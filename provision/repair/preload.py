@@ -1,4 +1,4 @@
-"""Has Python load the right libraries first. That changes no variable, so it needs no activation."""
+"""Makes Python load the right libraries first. That changes no variable, so it needs no activation."""
 
 import os
 from collections.abc import Iterator
@@ -26,13 +26,9 @@ class Preload:
 
     @property
     def description(self) -> list[str]:
-        what = (
-            ["the newer of the environment's and the system's libstdc++ at its start"] if self.runtime else []
-        )
-        what += [
-            f"{package}'s own {join_truncated(map(os.path.basename, paths))}"
-            for package, paths in self.cuda.items()
-        ]
+        what = ["the newer of the environment's and the system's libstdc++ at start"] if self.runtime else []
+        for package, paths in self.cuda.items():
+            what.append(f"{package}'s own {join_truncated(map(os.path.basename, paths))}")
         site = self.subject.installation.site
         return [f"Add {PTH_FILE} and {MODULE}.py to {site}, so that Python loads {' and '.join(what)}."]
 
@@ -42,9 +38,8 @@ class Preload:
         prefix, site = subject.prefix, subject.installation.site
 
         def stored(paths: list[str]) -> list[str]:
-            return [
-                os.path.relpath(path, prefix) if subject.installation.holds(path) else path for path in paths
-            ]
+            is_inside = subject.installation.holds
+            return [os.path.relpath(path, prefix) if is_inside(path) else path for path in paths]
 
         runtime = stored([copy.path for name in RUNTIME if (copy := best_copy(subject, name))])
         before = read_preloads(subject.installation)
@@ -75,6 +70,4 @@ def unshadowed(subject: Subject, package: str) -> list[str]:
                     yield from with_needs(own)
             yield path
 
-    return [
-        path for shadow in shadows(subject) if shadow.package == package for path in with_needs(shadow.own)
-    ]
+    return [path for one in shadows(subject) if one.package == package for path in with_needs(one.own)]

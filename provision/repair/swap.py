@@ -1,4 +1,4 @@
-"""Puts packages in the place of the installed ones, file by file, under the journal."""
+"""Replaces installed packages file by file, and records each change in the journal."""
 
 import json
 import time
@@ -20,9 +20,9 @@ from provision.repair.stage import Staged, stage_conda, stage_wheels
 class Swap:
     installation: Installation
     packages: Sequence[Package]
-    # conda packages that go with none in their place.
+    # conda packages that are removed and not replaced.
     leaving: Sequence[str]
-    # What conda should remember as asked for, or its next run would go back.
+    # Recorded in conda's history as requested; otherwise its next run would revert the change.
     conda_specs: Sequence[str]
 
     @property
@@ -41,15 +41,14 @@ class Swap:
         return [*lines, *(f"Remove the conda package {name}." for name in self.leaving)]
 
     def _old_conda(self, name: str) -> list[CondaPackage]:
-        return [
-            one for one in self.installation.conda.values() if project_name(one.name) == project_name(name)
-        ]
+        installed = self.installation.conda.values()
+        return [one for one in installed if project_name(one.name) == project_name(name)]
 
     def _old_wheels(self, name: str) -> list[Distribution]:
         return [one for one in distributions_in(self.installation.site) if one.name == project_name(name)]
 
     def _outgoing(self) -> Iterator[Path]:
-        """The old packages' files, but for those that another package lists too."""
+        """The old packages' files, except those that another package lists too."""
         prefix, site = self.installation.prefix, self.installation.site
         names = [*(package.name for package in self.packages), *self.leaving]
         conda = [one for name in names for one in self._old_conda(name)]
@@ -57,9 +56,7 @@ class Swap:
         others = [one for one in self.installation.conda.values() if one not in conda]
         kept = {path for one in others for path in one.files}
         inside = site.relative_to(prefix)
-        kept |= {
-            f"{inside}/{path}" for one in distributions_in(site) if one not in wheels for path in one.files
-        }
+        kept |= {f"{inside}/{p}" for one in distributions_in(site) if one not in wheels for p in one.files}
         listed = [path for one in conda for path in one.files]
         listed += [f"{inside}/{path}" for one in wheels for path in one.files]
         for path in (prefix / path for path in listed if path not in kept):
@@ -80,6 +77,5 @@ class Swap:
         if self.conda_specs:
             history = prefix / "conda-meta" / "history"
             entry = f"==> {time.strftime('%F %T')} <==\n# cmd: provision repair\n"
-            journal.write(
-                {history: f"{read_text(history)}{entry}# update specs: {json.dumps(self.conda_specs)}\n"}
-            )
+            entry += f"# update specs: {json.dumps(self.conda_specs)}\n"
+            journal.write({history: read_text(history) + entry})

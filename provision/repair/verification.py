@@ -16,7 +16,7 @@ _SECONDS = 600
 _MOST_RETESTED = 30
 _PROGRAMS = (("ssh", "-V"), ("git", "--version"))
 # Under NumPy 2, a file for NumPy 1 prints this, and its package may still import.
-_NUMPY_COMPLAINT = "compiled using NumPy 1.x"
+_NUMPY_WARNING = "compiled using NumPy 1.x"
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class ImportTester:
     def problem(self, imports: Imports) -> str:
         """Empty when they all import, in this order."""
         problems, printed = self._import(imports)
-        complaint = f"NumPy says that a module was {_NUMPY_COMPLAINT}" if _NUMPY_COMPLAINT in printed else ""
-        return next(filter(None, problems), complaint)
+        warning = f"NumPy says that a module was {_NUMPY_WARNING}" if _NUMPY_WARNING in printed else ""
+        return next(filter(None, problems), warning)
 
     def survey(self, modules: Sequence[str]) -> dict[str, str]:
         """The problem, if any, of each module and of the programs that a repair must not break."""

@@ -221,7 +221,7 @@ def test_a_libcuda_on_the_path(scene, file, target, expected):
     assert faults(scene.findings(**target, LD_LIBRARY_PATH=str(copy.parent))) == expected
 
 
-def test_a_mismatched_nvcc_is_as_grave_as_its_use(scene):
+def test_a_mismatched_nvcc_is_as_severe_as_its_use(scene):
     scene.torch()
     home = make_toolkit(scene.outside / "cuda", "12.4")
     on_path = {"PATH": f"{home}/bin:/usr/bin"}

@@ -35,7 +35,7 @@ def after_the_choice(scene, world, faults):
     world.faults |= {file: chain([None] * next(made[file]), faults[file]) for file in faults}
 
 
-def assert_mended(scene):
+def assert_repaired(scene):
     assert scene.imports("needy") == ""
     assert "1.26.4" in (scene.site / "numpy/__init__.py").read_text()
 
@@ -45,7 +45,7 @@ def test_a_passing_fault_is_retried(scene, world, fault):
     after_the_choice(scene, world, {file: [fault] for file in FILES})
     scene.repair("--yes")
     assert [next(world.faults[file], "used") for file in FILES] == ["used", "used"]
-    assert_mended(scene)
+    assert_repaired(scene)
 
 
 @pytest.mark.parametrize("fault", ["cut", 503])
@@ -59,7 +59,7 @@ def test_a_lasting_fault_ends_with_the_address_and_changes_nothing(scene, world,
     assert tree(scene.prefix) == before
 
 
-def test_what_cannot_be_chosen_for_a_refusal_is_named_and_the_rest_is_mended(scene, world):
+def test_what_cannot_be_chosen_for_a_refusal_is_named_and_the_rest_is_repaired(scene, world):
     world.faults[FILES[1]] = repeat(403)
     assert "refused access" in scene.repair("--yes", expect=3).out
     assert scene.imports("needy") == ""
@@ -72,7 +72,7 @@ def test_a_damaged_cache_entry_is_fetched_again(scene):
         path.write_text("")
     scene.undo(force=True)
     scene.repair("--yes")
-    assert_mended(scene)
+    assert_repaired(scene)
 
 
 def test_under_a_gigabyte_of_address_space_on_128_cores(scene, user):
@@ -82,4 +82,4 @@ def test_under_a_gigabyte_of_address_space_on_128_cores(scene, user):
     capped = ["sh", "-c", 'ulimit -v 1000000; exec "$@"', "sh", sys.executable, "-m", "provision"]
     ran = user.run(*capped, "repair", "--yes", "-p", scene.prefix, LD_PRELOAD=str(library))
     assert ran.code == 0, ran.out + ran.err
-    assert_mended(scene)
+    assert_repaired(scene)

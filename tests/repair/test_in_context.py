@@ -10,7 +10,7 @@ from tests.support import causes
 from tests.support.scenes import NEW_VERSIONS, OLD_VERSIONS
 
 
-def test_explain_confirms_a_real_log_and_offers_the_repair_that_mends_it(user, scene):
+def test_explain_confirms_a_real_log_and_offers_the_repair_that_fixes_it(user, scene):
     modules, _ = causes.import_order(scene)
     log = scene.imports(modules)
     shown = user.provision("explain", "-p", scene.prefix, stdin=log).out
@@ -30,7 +30,7 @@ def test_a_failed_check_says_why(user, scene):
     assert "[libstdcxx-env-too-old]" in user.provision("check", "-p", scene.prefix, expect=1).out
 
 
-def test_a_repair_that_was_cut_short_is_taken_back_only_with_consent(user, scene):
+def test_a_repair_that_was_interrupted_is_rolled_back_only_with_consent(user, scene):
     causes.import_order(scene)
     Journal.begin(scene.prefix).write({scene.prefix / "half-done": ""})
     assert "--undo" in user.provision("repair", "-p", scene.prefix, stdin="n\n", expect=2).err
@@ -44,7 +44,7 @@ def test_a_preload_of_the_systems_copy_ends_when_the_environment_gets_another(sc
         "wheel_ext", {**OLD_VERSIONS, "CXXABI_1.3": "__cxa_pure_virtual"}, **causes.LIKE_A_WHEEL
     )
     old = scene.libstdcxx(scene.outside / "vendor", OLD_VERSIONS)[0].parent
-    assert scene.mend("wheel_ext", LD_LIBRARY_PATH=str(old)) == 0
+    assert scene.repair_in_process("wheel_ext", LD_LIBRARY_PATH=str(old)) == 0
     assert os.path.isabs(read_preloads(Installation.at(scene.prefix))[""][0])
     causes.install(scene, NEW_VERSIONS, "20.1")
     scene.cxx_extension("needy", NEW_VERSIONS, **causes.LIKE_CONDA)

@@ -19,35 +19,35 @@ from tests.support.toolkits import make_toolkit
 
 
 @pytest.mark.parametrize("cause", [causes.library_path, causes.import_order, causes.preloaded])
-def test_mends_once_and_undoes_byte_for_byte(scene, cause):
+def test_repairs_once_and_undoes_byte_for_byte(scene, cause):
     modules, variables = cause(scene)
     own_script = scene.activation_script("export MINE=1\n")
     before, outside = tree(scene.prefix), tree(scene.outside)
-    assert scene.mend(**variables) == 0
+    assert scene.repair_in_process(**variables) == 0
     assert scene.imports(modules, activated=True, **variables) == ""
     assert bool(scene.imports(modules, **variables)) == ("LD_PRELOAD" in variables)
     assert (own_script.read_text(), tree(scene.outside)) == ("export MINE=1\n", outside)
-    mended = tree(scene.prefix)
-    assert (scene.mend(**variables), tree(scene.prefix)) == (0, mended)
+    repaired = tree(scene.prefix)
+    assert (scene.repair_in_process(**variables), tree(scene.prefix)) == (0, repaired)
     # As any later use would, this leaves bytecode behind.
     subprocess.run([scene.python, "-c", "pass"], env={}, check=True)
     scene.undo()
     assert tree(scene.prefix) == before
 
 
-def test_a_cause_behind_another_is_mended_in_the_same_run(scene):
+def test_a_cause_behind_another_is_repaired_in_the_same_run(scene):
     modules, variables = causes.import_order(scene)
     variables["LD_PRELOAD"] = str(scene.libstdcxx(scene.outside / "old", OLD_VERSIONS)[0])
-    assert scene.mend(**variables) == 0
+    assert scene.repair_in_process(**variables) == 0
     assert scene.imports(modules, activated=True, **variables) == ""
 
 
-def test_a_fault_that_activation_hides_is_mended_when_named(scene):
+def test_a_fault_that_activation_hides_is_repaired_when_named(scene):
     modules, _ = causes.import_order(scene)
     good = scene.libstdcxx(scene.outside / "good", NEW_VERSIONS)[0].parent
     scene.activation_script(f"export LD_LIBRARY_PATH={good}")
     assert (faults(scene.findings()), bool(scene.imports(modules))) == ([], True)
-    assert (scene.mend(*modules.split(",")), scene.imports(modules)) == (0, "")
+    assert (scene.repair_in_process(*modules.split(",")), scene.imports(modules)) == (0, "")
 
 
 @pytest.mark.parametrize("what", ["remains", "breaks another"])
@@ -79,7 +79,7 @@ def test_a_shadowed_cuda_library_with_no_activation(scene):
     scene.torch(needs=[own], rpath="$ORIGIN/../../nvidia/cusparse/lib")
     variables = {"LD_LIBRARY_PATH": str(natives.library(scene.outside / base.name).parent)}
     assert "undefined symbol: __nvJitLink" in scene.imports("torch", **variables)
-    assert (scene.mend(**variables), scene.imports("torch", **variables)) == (0, "")
+    assert (scene.repair_in_process(**variables), scene.imports("torch", **variables)) == (0, "")
     assert scene.imports("sys; assert 'nvJitLink' not in open('/proc/self/maps').read()") == ""
 
 
@@ -89,7 +89,7 @@ def test_activation_comes_to_point_at_a_matching_toolkit(scene):
     (right / "bin/python3").touch()
     scene.toolkits = (read_toolkit(wrong), read_toolkit(right))
     scene.activation_script(f"export CUDA_HOME={wrong} PATH={wrong}/bin:$PATH\n")
-    assert scene.mend() == 0
+    assert scene.repair_in_process() == 0
     said = scene.user.run(
         "sh", "-c", 'echo "$CUDA_HOME"; nvcc --version; command -v python3', **scene.activated()
     ).out
@@ -111,7 +111,7 @@ def test_the_whole_of_lib_leaves_the_path_and_cuda_stays(scene):
     scene.activation_script("export LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$CONDA_PREFIX/lib/\n")
     path = {"PATH": f"{scene.outside}:/usr/bin:/bin"}
     assert scene.user.run("ssh", **scene.activated(**path)).code != 0
-    assert scene.mend(**path) == 0
+    assert scene.repair_in_process(**path) == 0
     assert scene.user.run("ssh", **scene.activated(**path)).code == 0
     assert scene.imports("wheel_ext, needy, ctypes; ctypes.CDLL('libcudart.so.11.0')", activated=True) == ""
 
@@ -152,7 +152,7 @@ def test_every_shell_drops_entries_and_puts_them_back(scene, program):
 def test_undo_keeps_later_work_unless_forced(scene):
     causes.import_order(scene)
     before = tree(scene.prefix)
-    scene.mend()
+    scene.repair_in_process()
     edited = scene.write(scene.site / "_provision_preload.py", "# mine\n")
     with pytest.raises(BadInput) as refused:
         scene.undo()

@@ -82,9 +82,9 @@ def test_a_projects_lock_stays_true(user, world):
     before, versions = tree(user.folder), locked(user)
     user.provision("repair", "--yes")
     assert (scene.imports("needy"), locked(user)) == ("", versions | {"libstdcxx": "20.1"})
-    mended = tree(scene.lib)
+    repaired = tree(scene.lib)
     create(user, "--locked")
-    assert tree(scene.lib) == mended
+    assert tree(scene.lib) == repaired
     scene.undo()
     undone = tree(user.folder)
     # That `create` put the newer libstdc++ on the path, which is its own doing.

@@ -141,9 +141,9 @@ def test_each_cause_of_a_missing_cxxabi(maker, copies, code):
     exports = "".join(f"export {name}={value}\n" for name, value in variables.items())
     hook = maker.run(maker.micromamba, "shell", "activate", "-s", "bash", "-p", scene.prefix)
     maker.run("bash", "-c", f"{exports}{hook}\nssh -V && git --version && python -B -c 'import {modules}'")
-    mended = tree(scene.prefix)
+    repaired = tree(scene.prefix)
     assert "Nothing to repair" in scene.repair("--yes", **variables).out
-    assert tree(scene.prefix) == mended
+    assert tree(scene.prefix) == repaired
     scene.repair("--undo")
     assert tree(scene.prefix) == before
     shutil.rmtree(scene.prefix)

@@ -190,9 +190,11 @@ class Scene:
         host = Host(here.platform, here.glibc, Driver(), self.toolkits)
         return Case(self.prefix, host, host.target, self.user.variables | variables, named)
 
-    def mend(self, *named, **variables):
+    def repair_in_process(self, *named, **variables):
         """The exit code of `repair --yes`, run in this process, where no package has to change."""
         return repair_case(self.case(*named, **variables), lambda _: True, Progress()).exit_code
+
+    mend = repair_in_process  # TRANSITIONAL
 
     def undo(self, force=False):
         return undo_repair(self.prefix, force=force)

@@ -61,17 +61,16 @@ def check_stack(subject: Subject) -> Iterator[Finding]:
     glibc = subject.target_glibc
     refused = glibc in workaround.glibc
     modules = join_truncated(asking.values())
-    setting = f"{workaround.variable}={workaround.value}"
     yield Finding(
         "exec-stack",
         "error" if refused else "info",
         f"{modules} {'cannot' if refused else 'will not'} be imported under glibc "
-        f"{glibc if refused else workaround.glibc}, which refuses a library that asks for an executable stack.",
-        first_lines(f"{path} asks for one." for path in asking),
+        f"{glibc if refused else workaround.glibc}, which refuses libraries with an executable stack.",
+        first_lines(f"{path} asks for an executable stack." for path in asking),
         Remedy(
             "Install a newer build of that package, or allow it for your programs (glibc 2.42, and the "
             "updated 2.41 of some distributions):",
-            shell_command("export", setting),
+            shell_command("export", f"{workaround.variable}={workaround.value}"),
         ),
         imports=(next(iter(asking.values())),),
     )

@@ -1,4 +1,4 @@
-"""The shell's `test`. None is an answer that cannot be known."""
+"""The shell's `test`. None means that the answer cannot be known."""
 
 import operator
 import os

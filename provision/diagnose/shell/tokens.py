@@ -1,4 +1,4 @@
-"""Cuts a shell script into words and operators. Comments, redirections and here-documents are dropped."""
+"""Splits a shell script into words and operators. Comments, redirections and here-documents are dropped."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Expands a shell word. What only a running program could tell becomes UNKNOWN."""
+"""Expands a shell word. A value that depends on running a program becomes UNKNOWN."""
 
 import glob
 import re
