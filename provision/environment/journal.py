@@ -40,9 +40,7 @@ class Journal:
     def __init__(self, prefix: Path, folder: Path) -> None:
         self.prefix, self.folder = prefix, folder
         self._file = folder / "journal.json"
-        advice = (
-            f"That repair cannot be undone. The old files are in saved/. To go on, move {folder} away."
-        )
+        advice = f"To go on without undoing that repair, move {folder} away. The old files are in its saved/."
         self._record = read_record(self._file, _JournalRecord, if_damaged=advice) or _JournalRecord()
 
     @classmethod
@@ -70,7 +68,7 @@ class Journal:
         return self._record.steps
 
     def scratch(self, name: str) -> Path:
-        """Returns a folder on the environment's file system, so that its files move into place in one step."""
+        """Returns a folder on the environment's file system, from which files move in atomically."""
         folder = self.folder / "scratch" / name
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
@@ -192,9 +190,7 @@ def require_inside(prefix: Path, path: Path) -> Path:
         raise BadInput(
             f"The repair would have to change {real}, which is outside the environment.",
             code="outside-environment",
-            fix=Remedy(
-                "Make that change by hand, as doctor describes it:", next_step("doctor", prefix=prefix)
-            ),
+            fix=Remedy("Make the change by hand. For the details:", next_step("doctor", prefix=prefix)),
         )
     return real
 

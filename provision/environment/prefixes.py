@@ -26,10 +26,11 @@ def named_prefix(name: str) -> Path:
     """Like conda, uses the folder that already has this name, else the first writable one."""
     folders = _envs_folders()
     existing = (folder for folder in folders if os.path.lexists(folder / name))
-    writable = (
-        f for f in folders if os.access(next(p for p in (f, *f.parents) if os.path.exists(p)), os.W_OK)
-    )
-    return (next(existing, None) or next(writable, folders[-1])) / name
+    return (next(existing, None) or next(filter(_is_writable, folders), folders[-1])) / name
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(next(filter(os.path.exists, (folder, *folder.parents))), os.W_OK)
 
 
 def _registry() -> Path:

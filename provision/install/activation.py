@@ -63,11 +63,13 @@ class Activation:
 
 
 @dataclass(frozen=True)
-class _ScriptRecord:
+class ScriptRecord:
     # A digest of what the scripts were last rendered from.
     inputs: str = ""
     # Every change that they have ever made here, as its kind, name and value.
     changes: list[list[Any]] = field(default_factory=list)
+    # The recipe's variables. The first release did not record them.
+    variables: dict[str, str] | None = None
 
 
 def nvcc_wrapper(home: Path) -> str | None:
@@ -100,7 +102,7 @@ def install_activation(prefix: Path, activation: Activation, templates: Template
     extra = [*_wrapped_nvcc(prefix, activation.toolkit), *exposed_libraries(prefix, activation.build)]
     changes = activation.changes(prefix, extra)
     inputs = files.digest(repr([__version__, str(prefix), changes, templates.fingerprint()]))
-    written = _written(prefix)
+    written = script_record(prefix)
     expected = [*(f"{OWN_FOLDER}/{name}" for name in HOOKS), *(f"etc/conda/{name}" for name in SCRIPTS)]
     if written.inputs == inputs and all(os.path.exists(prefix / name) for name in expected):
         return False
@@ -111,18 +113,20 @@ def install_activation(prefix: Path, activation: Activation, templates: Template
     for name, (action, shell) in HOOKS.items():
         files.write(prefix / OWN_FOLDER / name, hook_script(templates, action, shell, prefix))
     changed = write_scripts(prefix / "etc" / "conda", scripts)
-    files.write(prefix / _RECORD, record_text(_ScriptRecord(inputs, now + retired)))
+    files.write(
+        prefix / _RECORD, record_text(ScriptRecord(inputs, now + retired, dict(activation.variables)))
+    )
     return changed
 
 
-def _written(prefix: Path) -> _ScriptRecord:
+def script_record(prefix: Path) -> ScriptRecord:
     """A damaged record only means that the scripts are rendered again."""
     try:
-        return read_record(prefix / _RECORD, _ScriptRecord, if_damaged="") or _ScriptRecord()
+        return read_record(prefix / _RECORD, ScriptRecord, if_damaged="") or ScriptRecord()
     except (OSError, BadInput) as error:
         if isinstance(error, BadInput) and error.code == "format-too-new":
             raise
-        return _ScriptRecord()
+        return ScriptRecord()
 
 
 def _wrapped_nvcc(prefix: Path, toolkit: Toolkit | None) -> Iterator[Change]:

@@ -2,15 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 
 from provision.catalog import load_catalog
 from provision.core import files
-from provision.core.errors import BadInput
-from provision.core.records import read_record, record_text
-from provision.environment.state import OWN_FOLDER
 from provision.install.activation import Activation
 from provision.lockfile.model import Lock
 
@@ -24,12 +18,6 @@ _RUN_TIME_VARIABLES = (
     "TORCH_HOME", "PYTORCH_CUDA_ALLOC_CONF", "CUDA_LAUNCH_BLOCKING", "CUBLAS_WORKSPACE_CONFIG",
     "TF_CPP_MIN_LOG_LEVEL", "TF_FORCE_GPU_ALLOW_GROWTH", "PYTHONUNBUFFERED", "MPLBACKEND",
 )  # fmt: skip
-_RECORD = f"{OWN_FOLDER}/build_variables.json"
-
-
-@dataclass(frozen=True)
-class _BuildRecord:
-    variables: dict[str, str]
 
 
 def _build_time(variables: Mapping[str, str]) -> dict[str, str]:
@@ -53,10 +41,5 @@ def build_keys(lock: Lock, activation: Activation) -> list[str]:
     ]
 
 
-def record_build_variables(prefix: Path, variables: Mapping[str, str]) -> list[str]:
-    """Returns the names of those that changed since the last call. The record serves only that message."""
-    path, now, before = prefix / _RECORD, _build_time(variables), None
-    with suppress(BadInput):
-        before = read_record(path, _BuildRecord, if_damaged="")
-    files.write(path, record_text(_BuildRecord(now)))
-    return sorted({name for name, _ in now.items() ^ before.variables.items()}) if before else []
+def changed_build_variables(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return sorted({name for name, _ in _build_time(before).items() ^ _build_time(now).items()})

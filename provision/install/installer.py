@@ -15,8 +15,8 @@ from provision.environment.ownership import require_usable
 from provision.environment.prefix_lock import lock_prefix
 from provision.environment.rollback import erase, recover, restored_on_failure
 from provision.environment.state import State, read_state, write_state
-from provision.install.activation import Activation, install_activation
-from provision.install.build_keys import build_keys, record_build_variables
+from provision.install.activation import Activation, install_activation, script_record
+from provision.install.build_keys import build_keys, changed_build_variables
 from provision.install.origins import Origins
 from provision.install.source_builds import Builder
 from provision.lockfile.model import Lock, Package
@@ -73,8 +73,6 @@ class Installer:
         local = [entry for entry in self.recipe.local if entry not in built_local]
         _log.debug("finished and not moved: %s; build key %s, was %s", is_intact, keys[0], state.built_for)
         if not work and not local:
-            if self.recipe.local or any(package.is_source for package in self.lock.packages):
-                record_build_variables(self.prefix, self.activation.variables)
             rewritten = install_activation(self.prefix, self.activation, self._templates)
             write_state(replace(wanted, checked={}) if rewritten else wanted)
             return rewritten
@@ -84,13 +82,10 @@ class Installer:
         files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
         conda = self.origins.located(work.conda)
         wheels = self.origins.located([package for package in work.wheels if not package.is_source])
+        sources = [package for package in work.wheels if package.is_source]
         require_space([*conda, *wheels], self.prefix, self.progress, offline=self.origins.offline)
-        if state.ready and (manual := list(manual_installs_to_replace(self.prefix, self.lock, state, work))):
-            names = ", ".join(map(str, manual))
-            self.progress.note(
-                f"Replacing manually installed packages with the locked versions: {names}. "
-                "To keep one, use --pip."
-            )
+        if state.ready:
+            self._note_replacements(state, work, builds=bool(sources or local))
         wanted = replace(wanted, checked={})
         with restored_on_failure(self.prefix) if is_intact else nullcontext():
             write_state(
@@ -99,9 +94,19 @@ class Installer:
             self._install(work, wheels, state)
             install_activation(self.prefix, self.activation, self._templates)
             # Last, because they compile with the framework and the variables that are now in place.
-            self._install_sources([package for package in work.wheels if package.is_source], local)
+            self._install_sources(sources, local)
             write_state(wanted)
         return True
+
+    def _note_replacements(self, state: State, work: Work, *, builds: bool) -> None:
+        if names := ", ".join(map(str, manual_installs_to_replace(self.prefix, self.lock, state, work))):
+            text = f"Replacing manually installed packages with the locked versions: {names}."
+            self.progress.note(f"{text} To keep one, use --pip.")
+        before = script_record(self.prefix).variables if builds else None
+        if before is not None and (changed := changed_build_variables(before, self.activation.variables)):
+            self.progress.note(
+                f"Rebuilding source packages, because variables changed: {', '.join(changed)}."
+            )
 
     def _finished(self, state: State, build_key: str) -> State:
         lock = self.lock
@@ -148,9 +153,6 @@ class Installer:
             install_wheels(self.prefix, wheels, self.progress, offline=self.origins.offline)
 
     def _install_sources(self, sources: list[Package], local: list[str]) -> None:
-        if (sources or local) and (changed := record_build_variables(self.prefix, self.activation.variables)):
-            names = ", ".join(changed)
-            self.progress.note(f"Source packages are built again, because these variables changed: {names}.")
         builder = Builder(self.prefix, self.lock, self.activation, self.origins, self.progress)
         if sources:
             from provision.install.wheels import install_wheels

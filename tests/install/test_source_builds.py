@@ -94,7 +94,6 @@ def test_what_the_first_release_built_is_not_built_again(user, world, builds):
     key = digest(json.dumps([tools, PYTHON, SUBDIR, ["8.6"], None, [["WANDB_PROJECT", "a"]]]))[:16]
     state = prefix_of(user) / "etc/provision/state.json"
     state.write_text(json.dumps(json.loads(state.read_text()) | {"built_for": key}))
-    state.with_name("build_variables.json").unlink()
     [cached] = user.home.glob(".cache/provision/built/fused-*")
     cached.rename(cached.with_name(f"fused-{digest(hashes['fused'] + key)[:24]}"))
 
