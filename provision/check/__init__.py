@@ -1,1 +1,1 @@
-"""Runs the smoke test in an environment, and remembers a pass."""
+"""Runs the smoke test in an environment, and saves a report that passed."""

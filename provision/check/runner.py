@@ -1,80 +1,105 @@
-"""Runs the smoke test in an environment, as activation leaves it."""
+"""Runs the smoke test in an environment, with its activation variables."""
 
 import json
 import os
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from provision.catalog import load_catalog
-from provision.check.resource_limits import excused, was_starved
+from provision.check.resource_limits import hit_a_limit, skip_limited
 from provision.core import files
+from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput
 from provision.core.progress import Progress
+from provision.core.redaction import get_logger
 from provision.core.specs import pip_name
 from provision.environment.state import State, read_state, write_state
 from provision.environment.variables import activated_variables
-from provision.host.limits import read_limits
+from provision.host.limits import limit_variables, read_limits
 from provision.host.machine import Host
-from provision.smoke.standalone.results import Expectations, report
+from provision.smoke.standalone.results import Expectations
 from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK, supervise
 
 # What can change a result while the environment stays the same.
-_TELLING_VARIABLES = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH")
+_CACHE_KEY_VARIABLES = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH")
+_log = get_logger(__name__)
 
 
 def expectations(state: State | None) -> Expectations:
+    catalog = load_catalog()
+    tied = list(catalog.tied_by_module)
     if state is None:
-        return Expectations()
-    names = (pip_name(name) for name in (*state.conda, *state.pip))
-    modules = [load_catalog().pypi_names.get(name, name).replace("-", "_") for name in names]
-    return Expectations(state.framework, state.cuda, state.gpus, modules, compiles=state.compiles)
+        return Expectations(tied_modules=tied)
+    names = [catalog.pypi_names.get(name, name) for name in map(pip_name, (*state.conda, *state.pip))]
+    modules = [
+        catalog.tied[name].module if name in catalog.tied else name.replace("-", "_") for name in names
+    ]
+    return Expectations(
+        state.framework, state.cuda, state.gpus, modules, compiles=state.compiles, tied_modules=tied
+    )
 
 
-def check_python(
+def run_check(
     python: Path, prefix: Path | None, expected: Expectations, seconds: float = SECONDS_PER_CHECK
-) -> dict[str, Any]:
-    variables = activated_variables(prefix, os.environ) if prefix else os.environ
+) -> CheckReport:
+    variables = limit_variables() | dict(activated_variables(prefix, os.environ) if prefix else os.environ)
+    results, start = [], time.monotonic()
+    _log.debug("running the smoke test with %s", python)
     try:
-        results = list(supervise(str(python), variables, expected, seconds))
+        for result in supervise(str(python), variables, expected, seconds):
+            _log.debug("check %s: %s after %.2f s", result.name, result.status, time.monotonic() - start)
+            results.append(result)
     except OSError as error:
         raise BadInput(
-            f"Cannot run {python}: {error.strerror}.", fix="Give a Python program with --python PATH."
+            f"Cannot run {python}: {error.strerror}.",
+            code="command-not-runnable",
+            fix="Give a Python program with --python PATH.",
         ) from None
     limit = read_limits().may_stop_a_framework
-    if not limit or expected.require_gpu or not any(map(was_starved, results)):
-        return _with_causes(report(results), prefix)
-    return report(excused(results, limit, python, expected)) | {"limited_by": limit}
+    if not limit or expected.require_gpu or not any(map(hit_a_limit, results)):
+        return CheckReport.of(results)
+    return CheckReport.of(skip_limited(results, limit, python, expected), limit)
 
 
-def _with_causes(report: dict[str, Any], prefix: Path | None) -> dict[str, Any]:
-    """A failed check says what broke; doctor's findings say why."""
-    if report["verdict"] != "failed" or prefix is None:
-        return report
-    from provision.diagnose.second_opinion import errors_in
-
-    return report | {"findings": [finding.as_json() for finding in errors_in(prefix)]}
-
-
-def check_unless_unchanged(prefix: Path, host: Host, progress: Progress) -> tuple[dict[str, Any], bool]:
-    """The report, and whether it is the remembered one. Only a check that passed is remembered."""
+def cached_check(prefix: Path, host: Host, progress: Progress) -> tuple[CheckReport, bool]:
+    """Returns the report, and whether it is the saved one. Only a check that passed is saved."""
     state = read_state(prefix)
     assert state
-    facts = [host.as_json(), state.gpus, [os.environ.get(name) for name in _TELLING_VARIABLES]]
+    facts = [host.as_json(), state.gpus, [os.environ.get(name) for name in _CACHE_KEY_VARIABLES]]
     conditions = files.digest(json.dumps(facts))
     if state.checked.get("conditions") == conditions:
-        return state.checked["report"], True
+        return CheckReport.from_json(state.checked["report"]), True
     progress.step("Checking the environment")
-    result = check_python(prefix / "bin" / "python", prefix, expectations(state))
+    report = run_check(prefix / "bin" / "python", prefix, expectations(state))
     # Another run may have begun to change the environment meanwhile.
-    if result["verdict"] != "failed" and "limited_by" not in result and read_state(prefix) == state:
-        write_state(replace(state, checked={"conditions": conditions, "report": result}))
-    return result, False
+    if not report.failed and not report.limited_by and read_state(prefix) == state:
+        write_state(replace(state, checked={"conditions": conditions, "report": report.as_json()}))
+    return report, False
 
 
 def forget_check(prefix: Path) -> None:
-    """A teammate's environment cannot be written; then there is nothing of ours to forget."""
+    """Deletes the saved check, unless the environment is read-only, as a teammate's is."""
     if (state := read_state(prefix)) and state.checked:
         with suppress(OSError):
             write_state(replace(state, checked={}))
+
+
+# TRANSITIONAL: all below
+def _with_causes(report: CheckReport, prefix: Path | None) -> dict[str, Any]:
+    if report.failed and prefix:
+        from provision.diagnose.second_opinion import errors_in
+
+        report = replace(report, findings=tuple(errors_in(prefix)))
+    return report.as_json()
+
+
+def check_python(python: Path, prefix: Path | None, *rest: Any) -> dict[str, Any]:
+    return _with_causes(run_check(python, prefix, *rest), prefix)
+
+
+def check_unless_unchanged(prefix: Path, host: Host, progress: Progress) -> tuple[dict[str, Any], bool]:
+    report, saved = cached_check(prefix, host, progress)
+    return _with_causes(report, prefix), saved

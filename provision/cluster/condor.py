@@ -7,14 +7,16 @@ from provision.cluster.condor_events import read_events
 from provision.cluster.model import SCRIPT_FILE, Job, Phase, Status, Submission
 from provision.cluster.programs import ask, require_program
 from provision.core.errors import BadInput, WorkFailed
+from provision.core.remedies import Remedy
+from provision.host.schedulers import find_scheduler
 
 _SUBMIT_FILE, _EVENTS_FILE = "job.sub", "events"
-# Unasked, a pool gives as little as 128 MB, and holds the job when torch loads.
+# By default a pool gives as little as 128 MB, and holds the job when torch loads.
 _DEFAULT_MEMORY_MIB, _PROBE_MEMORY_MIB = 8192, 512
 
 
 class Condor(Submission):
-    scheduler, cancel_program = "HTCondor", "condor_rm"
+    scheduler = find_scheduler("condor")
     _events: Path | None = None
 
     def __init__(self, job: Job) -> None:
@@ -22,10 +24,9 @@ class Condor(Submission):
         if job.resources.partition:
             raise BadInput(
                 "HTCondor has no partitions.",
+                code="conflicting-options",
                 fix="Choose machines with --gpu-type, or with --via-option 'requirements = ...'.",
             )
-        if job.resources.nodes > 1:
-            raise BadInput("--nodes works only with Slurm.", fix="Leave it out to check one machine's GPUs.")
 
     def files(self) -> dict[str, str]:
         asked, is_probe = self.job.resources, self.job.purpose == "probe"
@@ -40,24 +41,26 @@ class Condor(Submission):
         description = self.job.templates.render(
             f"jobs/{_SUBMIT_FILE}", name=self.job.name, self_contained=is_probe, settings=settings
         )
-        return {_SUBMIT_FILE: description, SCRIPT_FILE: self.job.script([])}
+        return {_SUBMIT_FILE: description, SCRIPT_FILE: self.script()}
 
     def submit(self, folder: Path) -> None:
-        require_program("condor_submit")
+        require_program("condor_submit", self.scheduler)
         self._events = folder / _EVENTS_FILE
         answer = ask("condor_submit", _SUBMIT_FILE, folder=folder)
-        told = re.search(r"submitted to cluster (\d+)", answer.out)
-        if answer.ok and told:
-            self.number = told[1]
-            self._require_gpu_choice(answer.complaint)
-        elif re.search(r"Failed to connect|find address|gave no answer", " ".join(answer.complaint)):
+        submitted = re.search(r"submitted to cluster (\d+)", answer.out)
+        if answer.ok and submitted:
+            self.number = submitted[1]
+            self._require_gpu_choice(answer.errors)
+        elif answer.timed_out or re.search(r"Failed to connect|find address", " ".join(answer.errors)):
+            fix = Remedy("Try again when this works:", "condor_q")
             raise WorkFailed(
-                "HTCondor does not answer.", answer.complaint, fix="Try again when this works:\ncondor_q"
+                "HTCondor does not answer.", answer.errors, code="scheduler-unreachable", fix=fix
             )
         else:
             raise BadInput(
                 "HTCondor rejected the job.",
-                answer.complaint,
+                answer.errors,
+                code="job-rejected",
                 fix="Add or replace a line with --via-option 'KEY = VALUE'. --dry-run shows the file.",
             )
 
@@ -68,8 +71,8 @@ class Condor(Submission):
             raise BadInput(
                 "This HTCondor cannot choose a GPU by its type; that needs version 9.8.",
                 [*ignored, *left],
-                fix="Leave out --gpu-type, and choose the machine instead:\n"
-                "--via-option 'requirements = CUDACapability == 8.0'",
+                code="job-rejected",
+                fix="Replace --gpu-type with a machine: --via-option 'requirements = CUDACapability == 8.0'",
             )
 
     def status(self) -> Status:
@@ -87,6 +90,9 @@ class Condor(Submission):
         return ask("condor_rm", *which).ok
 
 
+submission = Condor
+
+
 def _gpu_requirement(gpu_type: str) -> str:
     if re.fullmatch(r"[0-9]+\.[0-9]", gpu_type):
         return f"Capability == {gpu_type}"
@@ -100,6 +106,7 @@ def _plain(text: str, flag: str) -> str:
     if not re.fullmatch(r"[\w .@-]+", text, re.ASCII):
         raise BadInput(
             f"HTCondor cannot take '{text}' for {flag}.",
+            code="invalid-value",
             fix="Use letters, digits, spaces and . _ - @, or write the line yourself with --via-option.",
         )
     return text
@@ -109,6 +116,7 @@ def _raw(text: str) -> str:
     if not re.fullmatch(r"(?!queue\b)\+?[A-Za-z_][\w.]* *=.*(?<!\\)", text.strip(), re.IGNORECASE):
         raise BadInput(
             f"'{text}' is not a setting for an HTCondor submit file.",
+            code="invalid-value",
             fix="Give KEY = VALUE, such as: --via-option 'request_cpus = 4'",
         )
     return text.strip()

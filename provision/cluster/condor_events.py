@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from provision.cluster.model import Phase, Status
+from provision.cluster.model import Phase, Status, remedy_for
+from provision.core.remedies import Remedy
 
 _EVENT = re.compile(
     r"^(\d{3}) \((\d+)\.\d+\.\d+\) \S+(?: [\d:.]+Z?)? (.*?)^\.\.\.$", re.MULTILINE | re.DOTALL
@@ -11,12 +12,6 @@ _EVENT = re.compile(
 _EXECUTING, _TERMINATED, _ABORTED, _HELD = "001", "005", "009", "012"
 # Evicted, shadow exception, released and reconnection failed: the job goes back to the queue.
 _IDLE_AGAIN = ("004", "007", "013", "024")
-_HOLD_FIXES = {
-    r"memory": "Ask for more, such as --mem 32G.",
-    r"request_disk|allocated disk": "Ask for more, such as --via-option 'request_disk = 20G'.",
-    r"duration|time limit": "Allow more with --time.",
-    r"No such file|Cannot access|Failed to open": "The node must see this project, and PROVISION_JOB_DIR.",
-}
 
 
 def read_events(log: str, cluster: int) -> Status:
@@ -37,12 +32,9 @@ def _after(code: str, lines: Sequence[str]) -> Status | None:
     if code in _IDLE_AGAIN:
         return Status(Phase.WAITING, f"idle again: {' '.join(lines[:2])}")
     if code == _HELD:
-        fix = next((fix for sign, fix in _HOLD_FIXES.items() if re.search(sign, text, re.IGNORECASE)), "")
-        return Status(
-            Phase.STUCK, text, fix=fix or "Mend that cause, or show it to the pool's administrator."
-        )
+        return Status(Phase.STUCK, text, remedy=remedy_for("condor-held", text))
     if code == _ABORTED:
-        return Status(Phase.KILLED, text, fix="If you did not remove it, ask the pool's administrator.")
+        return Status(Phase.KILLED, text, remedy=Remedy("If you did not remove it, ask the administrator."))
     if code == _TERMINATED:
         if normal := re.search(r"Normal termination \(return value (\d+)\)", text):
             return Status(Phase.FINISHED, code=int(normal[1]))

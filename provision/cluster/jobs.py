@@ -8,23 +8,27 @@ from pathlib import Path
 from typing import Any
 
 from provision.cluster.model import Job, Resources
+from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, WorkFailed
+from provision.core.remedies import Remedy
 from provision.core.versions import Version
 from provision.host.machine import Host
-from provision.host.nvml import Driver, cuda_version, explain_failure
-from provision.host.target import PLATFORMS, GpuModel, parse_glibc
+from provision.host.nvml import decode_driver
+from provision.host.target import PLATFORMS, parse_glibc
 from provision.host.toolkits import SEARCHED, Toolkit
 from provision.render.templates import Templates
-from provision.smoke.standalone.results import SCRIPT, Result, report
+from provision.smoke.standalone.results import SCRIPT, Result
 
 # A short job starts sooner: it fits into the gaps between long ones.
 _DEFAULT_SECONDS = {"probe": 5 * 60, "check": 30 * 60, "create": 120 * 60}
 
 
 def own_program() -> list[str]:
-    """`python -m` would let the files of the current folder shadow our imports."""
-    script = os.path.abspath(sys.argv[0])
-    return [sys.executable, *([script] if os.path.basename(script) == "provision" else ["-m", "provision"])]
+    """The command that runs this copy of provision, which may be a library in someone's script.
+    `python -m` would let files in the current folder shadow its imports."""
+    root = str(Path(__file__).absolute().parents[2])
+    path = f"sys.path[:] = [*filter(None, sys.path), {root!r}]"
+    return [sys.executable, "-c", f"import sys; {path}; from provision.cli import main; main()"]
 
 
 def _job(purpose: str, asked: Resources, templates: Templates, work: str, **values: Any) -> Job:
@@ -67,59 +71,47 @@ def read_probe(facts: Mapping[str, Any]) -> Host:
     if facts["machine"] not in PLATFORMS:
         raise BadInput(
             f"{facts['node']} is {facts['machine']}; the builds are for {' and '.join(PLATFORMS)}.",
+            code="unsupported-platform",
             fix="Choose other nodes with --partition or --gpu-type.",
         )
     toolkits = tuple(Toolkit(Path(home), Version.parse(text)) for home, text in facts["toolkits"].items())
     glibc = parse_glibc(facts["libc"].removeprefix("glibc "))
-    return Host(PLATFORMS[facts["machine"]], glibc, _read_driver(facts["driver"]), toolkits)
+    return Host(PLATFORMS[facts["machine"]], glibc, decode_driver(facts["driver"]), toolkits)
 
 
-def _read_driver(facts: Mapping[str, Any]) -> Driver:
-    if "error" in facts:
-        failure = explain_failure(facts["error"])
-        return Driver(problem="" if failure.driver_absent else failure.problem)
-    gpus, problem = [], ""
-    for index, gpu in enumerate(facts["gpus"]):
-        if "error" in gpu:
-            problem = f"GPU {index}: {explain_failure(gpu['error']).problem}"
-        else:
-            gpus.append(GpuModel(Version.parse(gpu["capability"]), gpu["name"]))
-    return Driver(Version.parse(facts["version"]), cuda_version(facts["cuda"]), tuple(gpus), problem)
-
-
-def read_report(printed: dict[str, Any], code: int) -> dict[str, Any]:
-    """From `check --json`, which prints an error in place of a report when it cannot begin."""
+def report_from_node(printed: Mapping[str, Any], code: int) -> CheckReport:
+    """Reads the output of `check --json`, which is an error if the check could not start."""
     if error := printed.get("error"):
         kind = BadInput if code == BadInput.exit_code else WorkFailed
-        evidence = [
-            *error["evidence"],
-            "This machine sees no such fault: does the node mount the same files?",
-        ]
-        raise kind(f"On the node: {error['summary']}", evidence, fix=error["fix"])
-    return printed
+        question = "This machine does not have that problem. Does the node mount the same files?"
+        summary, fix = f"On the node: {error['summary']}", Remedy(*error["fix"].split("\n"))
+        raise kind(summary, [*error["evidence"], question], code=error.get("code", "job-failed"), fix=fix)
+    return CheckReport.from_json(printed)
 
 
-def read_nodes(results: Mapping[str, dict[str, Any]], nodes: int) -> dict[str, Any]:
+def report_from_nodes(results: Mapping[str, Mapping[str, Any]], nodes: int) -> CheckReport:
     """The first node's checks in full, the failures of the others, and the all-reduce across them."""
-    shares = [results[f"{index}.all-reduce"] for index in range(nodes)]
-    reports = [read_report(results[f"{index}.check"], WorkFailed.exit_code) for index in range(nodes)]
-    rows: list[Result] = []
-    for position, (share, own) in enumerate(zip(shares, reports, strict=True)):
-        checks = [Result(**check) for check in own["checks"]]
-        failures = [_on(share["node"], check) for check in checks if check.status == "fail"]
-        if position == 0:
-            rows += [_on(share["node"], check) if check.status == "fail" else check for check in checks]
-        else:
-            rows += failures or [Result("pass", f"{share['node']}: {own['verdict']}", name="other-node")]
-    across = [(share["node"], Result(**share["result"])) for share in shares]
-    rows += [_on(node, result) for node, result in across if result.status == "fail"] or [across[0][1]]
-    whole = report(rows)
-    if whole["verdict"] == "verified" and not across[0][1].on_gpu:
-        whole["verdict"] = "cpu-only"
-    if limits := [own["limited_by"] for own in reports if "limited_by" in own]:
-        whole["limited_by"] = limits[0]
-    return {**whole, "nodes": [share["node"] for share in shares]}
+    names = tuple(results[f"{index}.all-reduce"]["node"] for index in range(nodes))
+    across = [Result.from_json(results[f"{index}.all-reduce"]["result"]) for index in range(nodes)]
+    reports = [report_from_node(results[f"{index}.check"], WorkFailed.exit_code) for index in range(nodes)]
+    rows = [_on(names[0], check) if check.status == "fail" else check for check in reports[0].checks]
+    for name, report in zip(names[1:], reports[1:], strict=True):
+        passed = Result("pass", report.verdict, name="other-node")
+        rows += [_on(name, check) for check in report.failures or [passed]]
+    failures = [_on(name, one) for name, one in zip(names, across, strict=True) if one.status == "fail"]
+    limit = next((report.limited_by for report in reports if report.limited_by), "")
+    whole = replace(CheckReport.of([*rows, *(failures or across[:1])], limit), nodes=names)
+    return whole if whole.failed or across[0].on_gpu else replace(whole, verdict="cpu-only")
 
 
 def _on(node: str, result: Result) -> Result:
     return replace(result, detail=f"{node}: {result.detail}")
+
+
+# TRANSITIONAL: all below
+def read_report(printed: dict[str, Any], code: int) -> dict[str, Any]:
+    return report_from_node(printed, code).as_json()
+
+
+def read_nodes(results: Mapping[str, dict[str, Any]], nodes: int) -> dict[str, Any]:
+    return report_from_nodes(results, nodes).as_json()

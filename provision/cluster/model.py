@@ -4,13 +4,17 @@ import math
 import re
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
+from provision.core import documents
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy
+from provision.host.schedulers import Scheduler
 from provision.render.templates import Templates
 
 SCRIPT_FILE, OUT_FILE, ERR_FILE = "job.sh", "out", "err"
@@ -27,7 +31,7 @@ class Resources:
     memory_mib: int | None = None
     nodes: int = 1
     seconds: int | None = None
-    # In the scheduler's own words. They come after ours, so they win.
+    # The scheduler's own options. They come last, so they override provision's.
     raw: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -35,15 +39,17 @@ class Resources:
             if text is not None and not (text.strip() and text.isprintable()):
                 raise BadInput(
                     f"{text!r} cannot go into a job file: it is empty or holds a control character.",
+                    code="invalid-value",
                     fix="Give one line for each option, and repeat --via-option for more.",
                 )
         if self.gpu_type and not self.gpus:
-            raise BadInput("--gpu-type has no use with --job-gpus 0.", fix="Give only one of them.")
+            summary = "--gpu-type cannot be combined with --job-gpus 0."
+            raise BadInput(summary, code="conflicting-options", fix="Give only one of them.")
 
 
 @dataclass(frozen=True)
 class Job:
-    # The command that it serves: probe, check, create or run.
+    # The command that it is for: probe, check, create or run.
     purpose: str
     resources: Resources
     templates: Templates
@@ -55,11 +61,6 @@ class Job:
     @property
     def name(self) -> str:
         return f"provision-{self.purpose}-{self.token}"
-
-    def script(self, sbatch_options: list[str]) -> str:
-        return self.templates.render(
-            "jobs/job.sh", sbatch_options=sbatch_options, work=self.work, **self.values
-        )
 
 
 class Phase(Enum):
@@ -77,31 +78,51 @@ class Phase(Enum):
 @dataclass(frozen=True)
 class Status:
     phase: Phase
-    # In the scheduler's own words, where it has any.
+    # The scheduler's own text, if any.
     detail: str = ""
     code: int = 0
-    fix: str = ""
+    remedy: Remedy | None = None
+
+
+def remedy_for(table: str, reason: str) -> Remedy | None:
+    """Looks up a scheduler's reason in a table of remedies.yml."""
+    rows = documents.load(Path(__file__).with_name("remedies.yml")).fields()[table].fields()
+    row = next((row for pattern, row in rows.items() if re.search(pattern, reason)), None)
+    return row and Remedy(*(line.text() for line in row.items()))
 
 
 class Submission(ABC):
-    """One job's life with one scheduler."""
+    """One job with one scheduler, from submission to its end."""
 
-    scheduler: str
-    cancel_program: str
+    scheduler: Scheduler
+    # The start of an option line in a job script, such as #SBATCH.
+    directive = ""
+    supports_several_nodes = False
     # The job's input and output are this process's own, so it has no folder.
     attached = False
 
     def __init__(self, job: Job) -> None:
+        if job.resources.nodes > 1 and not self.supports_several_nodes:
+            summary = f"--nodes is not supported with {self.scheduler.label}."
+            raise BadInput(
+                summary, code="conflicting-options", fix="Leave it out to check one machine's GPUs."
+            )
         self.job = job
         self.number = ""
+        # Closed when the job has ended or was cancelled.
+        self.cleanup = ExitStack()
 
     @property
     def label(self) -> str:
-        return f"{self.scheduler} job {self.number or self.job.name}"
+        return f"{self.scheduler.label} job {self.number or self.job.name}"
+
+    def script(self, options: Sequence[str] = ()) -> str:
+        values = {"directive": self.directive, "sbatch_options": options, "work": self.job.work}
+        return self.job.templates.render("jobs/job.sh", **values, **self.job.values)
 
     @abstractmethod
     def files(self) -> dict[str, str]:
-        """By name, the one that is submitted first."""
+        """The text of each file, by name. The first is the one to submit."""
 
     @abstractmethod
     def submit(self, folder: Path) -> None:
@@ -112,10 +133,10 @@ class Submission(ABC):
 
     @abstractmethod
     def cancel(self) -> bool:
-        """Also for a job whose submission was interrupted before it told its number."""
+        """Also for a job whose submission was interrupted before its number was known."""
 
     def has_news(self) -> bool:
-        """Whether it is known, without troubling the scheduler, that the status is worth asking for."""
+        """Whether the status may have changed, as far as is known without asking the scheduler."""
         return False
 
 
@@ -129,7 +150,6 @@ def parse_duration(text: str, flag: str) -> int:
         units = reversed(_SECONDS_PER_UNIT.values())
         seconds = sum(int(part or 0) * unit for part, unit in zip(clock.groups(), units, strict=True))
     if not seconds:
-        raise BadInput(
-            f"'{text}' is not a length of time.", fix=f"Give {flag} one such as 30m, 2h or 1:30:00."
-        )
+        fix = f"Give {flag} one such as 30m, 2h or 1:30:00."
+        raise BadInput(f"'{text}' is not a length of time.", code="invalid-value", fix=fix)
     return seconds

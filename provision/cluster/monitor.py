@@ -1,4 +1,4 @@
-"""Submits a job, shows its way through the queue, and never leaves it behind."""
+"""Submits a job, reports its state in the queue, and cancels it if provision is interrupted."""
 
 import json
 import os
@@ -15,13 +15,14 @@ from provision.cluster.model import ERR_FILE, Phase, Status, Submission
 from provision.core import files
 from provision.core.errors import BadInput, WorkFailed
 from provision.core.progress import Progress
+from provision.core.remedies import Remedy, retry_with
 
 FOLDER_VARIABLE = "PROVISION_JOB_DIR"
 # Every user of a cluster shares its controller, so we ask less and less often.
 _SHORTEST_PAUSE, _LONGEST_PAUSE, _TICK = 0.1, 10.0, 0.1
 # NFS can take this long to show what another machine wrote.
 _SECONDS_FOR_RESULTS, _SECONDS_AFTER_A_REASON = 60, 2
-_OUT_OF_SIGHT = (
+_NOT_MOUNTED_FIX = (
     "The node must see this folder, the environment, provision itself and the job's folder. "
     f"Put them on a file system that all nodes mount; {FOLDER_VARIABLE} moves the last."
 )
@@ -52,13 +53,13 @@ class JobMonitor:
                 folder.mkdir(0o700, parents=True)
                 for name, text in texts.items():
                     files.write(folder / name, text)
-            with self._cancelling(submission):
+            with submission.cleanup, self._cancelling(submission):
                 submission.submit(folder)
                 status = self._follow(submission, folder)
             keep = True
             # The user's own command keeps its exit code, even where a signal ended it.
             if status.phase != Phase.FINISHED and not (status.code and submission.job.purpose == "run"):
-                raise _failure(submission, f"was stopped: {status.detail.rstrip('.')}", status.fix, folder)
+                raise _failure(submission, f"was stopped: {status.detail.rstrip('.')}", status.remedy, folder)
             outcome = JobResult(status.code, _results(submission, status, folder, results))
             keep = False
             return outcome
@@ -78,8 +79,8 @@ class JobMonitor:
                 if cancelled:
                     self.progress.step(f"Cancelled {submission.label}.")
                 elif submission.number:
-                    command = f"{submission.cancel_program} {submission.number}"
-                    self.progress.note(f"{submission.label} could not be cancelled. Run: {command}")
+                    command = f"{submission.scheduler.cancel_program} {submission.number}"
+                    self.progress.note(f"{submission.label} could not be cancelled. Run:", command)
             raise
 
     def _follow(self, submission: Submission, folder: Path) -> Status:
@@ -88,18 +89,16 @@ class JobMonitor:
         deadline = time.monotonic() + self.queue_seconds
         while True:
             status = submission.status()
-            if (
-                status != shown
-                and status.phase in _DOING
-                and (status.detail or status.phase == Phase.RUNNING)
-            ):
-                self.progress.step(f"{submission.label} {_DOING[status.phase]} {status.detail}".strip())
+            worth_showing = status.phase in _PHASE_WORDS and (status.detail or status.phase == Phase.RUNNING)
+            if worth_showing and status != shown:
+                self.progress.step(f"{submission.label} {_PHASE_WORDS[status.phase]} {status.detail}".strip())
                 shown, pause = status, _SHORTEST_PAUSE if status.phase != shown.phase else pause
             self._relay(folder, passed_on)
             if status.phase in (Phase.FINISHED, Phase.KILLED):
                 return status
             if status.phase == Phase.STUCK:
-                raise WorkFailed(f"{submission.label} cannot go on.", [status.detail], fix=status.fix)
+                summary = f"{submission.label} cannot continue."
+                raise WorkFailed(summary, [status.detail], code="job-stuck", fix=status.remedy or "")
             # Through srun, a job that we cannot see may well be running.
             if status.phase == Phase.RUNNING or (status.phase == Phase.UNKNOWN and submission.attached):
                 deadline = float("inf")
@@ -107,11 +106,12 @@ class JobMonitor:
                 # A job that goes back to the queue gets the whole limit again; silence never ends one.
                 deadline = min(deadline, time.monotonic() + self.queue_seconds)
             if time.monotonic() > deadline:
+                longer = retry_with(queue_timeout=f"{max(1, self.queue_seconds * 4 // 3600)}h")
                 raise WorkFailed(
-                    f"{submission.label} did not start within {_spoken(self.queue_seconds)}.",
+                    f"{submission.label} did not start within {_duration_text(self.queue_seconds)}.",
                     [f"Its last state: {shown.detail or 'unknown'}."],
-                    fix="Ask for other GPUs with --gpu-type or --partition, or wait longer:",
-                    retry_with={"--queue-timeout": f"{max(1, self.queue_seconds * 4 // 3600)}h"},
+                    code="queue-timeout",
+                    fix=Remedy("Ask for other GPUs with --gpu-type or --partition, or wait longer:", longer),
                 )
             next_question = min(time.monotonic() + pause, deadline)
             while True:
@@ -130,16 +130,18 @@ class JobMonitor:
                     passed_on[name] += len(block)
 
 
-_DOING = {Phase.WAITING: "waits:", Phase.RUNNING: "runs", Phase.UNKNOWN: "cannot be seen:"}
+_PHASE_WORDS = {Phase.WAITING: "waits:", Phase.RUNNING: "runs", Phase.UNKNOWN: "cannot be seen:"}
 
 
 def _jobs_folder() -> Path:
     """Not in PROVISION_CACHE_DIR, which is often a disk of the login node alone."""
     chosen = os.environ.get(FOLDER_VARIABLE)
-    folder = Path(chosen).expanduser().absolute() if chosen else Path.home() / ".cache/provision/jobs"
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "provision/jobs")
+    folder = Path(chosen or usual).expanduser().absolute()
     if re.search(r"[%\\$\n]", os.path.realpath(folder)):
         raise BadInput(
             f"A job cannot write to {str(folder)!r}: schedulers read %, $ and \\ in its path as patterns.",
+            code="invalid-value",
             fix=f"Set {FOLDER_VARIABLE} to another folder that all nodes mount.",
         )
     return folder
@@ -158,7 +160,7 @@ def _results(
         # Once a failed job's reason has arrived, the rest is not far behind.
         explained = status.code and ERR_FILE in present and _text(folder / ERR_FILE).strip()
         if time.monotonic() - start > (_SECONDS_AFTER_A_REASON if explained else _SECONDS_FOR_RESULTS):
-            raise _failure(submission, f"ended with code {status.code} and no result", "", folder)
+            raise _failure(submission, f"ended with code {status.code} and no result", None, folder)
         time.sleep(0.5)
     return {}
 
@@ -171,15 +173,15 @@ def last_object(text: str) -> dict[str, Any] | None:
     return None
 
 
-def _failure(submission: Submission, what: str, fix: str, folder: Path) -> WorkFailed:
-    said = [line for line in _text(folder / ERR_FILE, 2**16).splitlines() if line.strip()][-8:]
+def _failure(submission: Submission, what: str, fix: Remedy | None, folder: Path) -> WorkFailed:
+    evidence = [line for line in _text(folder / ERR_FILE, 2**16).splitlines() if line.strip()][-8:]
     if os.path.exists(folder / ERR_FILE):
-        out_of_sight = any("No such file" in line for line in said)
-        said.append(f"Its files are in {folder}.")
+        not_mounted = any("No such file" in line for line in evidence)
+        evidence.append(f"Its files are in {folder}.")
     else:
-        out_of_sight = not submission.attached
-    usual = _OUT_OF_SIGHT if out_of_sight else "Mend what it names, and run the command again."
-    return WorkFailed(f"{submission.label} {what}.", said, fix=fix or usual)
+        not_mounted = not submission.attached
+    usual = _NOT_MOUNTED_FIX if not_mounted else "Fix the error above, and run the command again."
+    return WorkFailed(f"{submission.label} {what}.", evidence, code="job-failed", fix=fix or usual)
 
 
 def _text(path: Path, last_bytes: int = 2**24) -> str:
@@ -191,5 +193,5 @@ def _text(path: Path, last_bytes: int = 2**24) -> str:
         return ""
 
 
-def _spoken(seconds: int) -> str:
+def _duration_text(seconds: int) -> str:
     return f"{seconds} s" if seconds % 60 else f"{seconds // 60} min"

@@ -1,34 +1,39 @@
-"""Slurm: sbatch for our own work, and srun for the user's command, which needs its input and terminal."""
+"""Slurm: sbatch for provision's jobs, and srun for the user's command, which needs the terminal."""
 
 import math
 import os
 import re
 import shlex
-import subprocess
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from provision.cluster.model import ERR_FILE, OUT_FILE, SCRIPT_FILE, Job, Phase, Status, Submission
-from provision.cluster.programs import ask, job_variables, require_program
+from provision.cluster.programs import Reply, ask, job_variables, require_program
 from provision.cluster.slurm_states import read_accounting, read_job
+from provision.core import processes
 from provision.core.errors import BadInput, ProvisionError, WorkFailed
+from provision.core.remedies import Remedy
+from provision.host.schedulers import find_scheduler
 
-_SHOW_PARTITIONS = "sinfo -o '%P %G %l'"
-_REJECTED_FIX = (
+_REJECTED_FIX = Remedy(
     "Name what this site requires with --partition, --account, --gpu-type, --time or --via-option. "
-    f"This shows each partition's GPUs and time limit:\n{_SHOW_PARTITIONS}"
+    "This shows each partition's GPUs and time limit:",
+    "sinfo -o '%P %G %l'",
 )
 # A site that counts GPUs in one of these ways would clash with our --gres.
 _OTHER_GPU_REQUEST = re.compile(r"--gpus|--gres(=|$)|-G|(--tres-per-task=)?(\S*,)?gres[/:]gpu")
 _NO_ANSWER = re.compile(
-    r"Unable to contact|timed out|gave no answer|configuration source|Zero Bytes|standby mode"
+    r"Unable to contact|timed out|configuration source|Zero Bytes|standby mode"
     r"|Communication connection failure|Rate limit exceeded"
 )
 
 
 class SlurmBatch(Submission):
-    scheduler, cancel_program = "Slurm", "scancel"
+    scheduler = find_scheduler("slurm")
+    directive = "#SBATCH"
+    supports_several_nodes = True
 
     def __init__(self, job: Job) -> None:
         super().__init__(job)
@@ -61,25 +66,25 @@ class SlurmBatch(Submission):
         return [word for words in self._options() for word in words]
 
     def files(self) -> dict[str, str]:
-        return {SCRIPT_FILE: self.job.script([" ".join(map(_directive, words)) for words in self._options()])}
+        return {SCRIPT_FILE: self.script([" ".join(map(_directive, words)) for words in self._options()])}
 
     def submit(self, folder: Path) -> None:
-        require_program("sbatch")
+        require_program("sbatch", self.scheduler)
         # On the command line too: SBATCH_ variables in a profile beat the lines in the file.
         answer = ask("sbatch", "--parsable", *self._arguments(), SCRIPT_FILE, folder=folder)
-        told = re.search(r"^(?:Submitted batch job )?(\d+)(?:;(\S+))?$", answer.out, re.MULTILINE)
-        if not (answer.ok and told):
-            raise _rejection(answer.complaint)
-        self.number = told[1]
-        if told[2]:
-            self._cluster = [f"--clusters={told[2]}"]
+        submitted = re.search(r"^(?:Submitted batch job )?(\d+)(?:;(\S+))?$", answer.out, re.MULTILINE)
+        if not (answer.ok and submitted):
+            raise _rejection(answer)
+        self.number = submitted[1]
+        if submitted[2]:
+            self._cluster = [f"--clusters={submitted[2]}"]
 
     def status(self) -> Status:
         answer = ask("scontrol", *self._cluster, "--oneliner", "show", "job", self.number)
         if answer.ok:
             return read_job(answer.out)
-        if "Invalid job id" not in " ".join(answer.complaint):
-            return Status(Phase.UNKNOWN, " ".join(answer.complaint))
+        if "Invalid job id" not in " ".join(answer.errors):
+            return Status(Phase.UNKNOWN, " ".join(answer.errors))
         fields = "--format=State,ExitCode"
         return read_accounting(ask("sacct", *self._cluster, "-nPX", fields, f"--jobs={self.number}").out)
 
@@ -89,13 +94,16 @@ class SlurmBatch(Submission):
 
 class SlurmAttached(SlurmBatch):
     attached = True
-    _srun: "subprocess.Popen[bytes] | None" = None
+    _srun: processes.Child | None = None
 
     def submit(self, folder: Path) -> None:
-        require_program("srun")
+        require_program("srun", self.scheduler)
         terminal = ["--pty"] if os.isatty(0) and os.isatty(1) else []
         command = ["srun", "--quiet", "--disable-status", *terminal, *self._arguments()]
-        self._srun = subprocess.Popen([*command, "/bin/bash", "-c", self.job.script([])], env=job_variables())
+        inherited: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"))
+        command += ["/bin/bash", "-c", self.script()]
+        srun = processes.started(command, env=job_variables(), on_exit=processes.OnExit.KEEP, **inherited)
+        self._srun = self.cleanup.enter_context(srun)
 
     def has_news(self) -> bool:
         return bool(self._srun and self._srun.returncode is None and self._srun.poll() is not None)
@@ -109,17 +117,17 @@ class SlurmAttached(SlurmBatch):
             listed = ask("squeue", *self._cluster, "--states=all", "--format=%i", f"--name={self.job.name}")
             self.number = next((word for word in listed.out.split() if word.isdigit()), "")
             if code and listed.ok and not self.number:
-                raise _rejection([f"srun ended with code {code}; its reason is above."])
+                raise _rejection(Reply(False, "", [f"srun ended with code {code}; its reason is above."]))
         status = super().status() if self.number else Status(Phase.UNKNOWN)
         if code is None:
             # srun may still be passing on output.
             return Status(Phase.UNKNOWN) if status.phase in (Phase.FINISHED, Phase.KILLED) else status
-        # After a signal, the job's final state tells who sent it. That state comes a moment later.
+        # After a signal, the job's final state shows who sent it. That state comes a moment later.
         for _ in range(10 if self.number and not 0 < code < 128 else 0):
             if status.phase in (Phase.RUNNING, Phase.UNKNOWN):
                 time.sleep(0.5)
                 status = super().status()
-        # A command that died of a signal keeps its exit code; only Slurm's own doing is our failure.
+        # A command that died of a signal keeps its exit code; it is an error only if Slurm ended it.
         if status.phase in (Phase.KILLED, Phase.STUCK) and not status.code:
             return status
         return Status(Phase.FINISHED, code=code if code > 0 else 128 - code)
@@ -127,14 +135,20 @@ class SlurmAttached(SlurmBatch):
     def cancel(self) -> bool:
         cancelled = super().cancel()
         if self._srun:
-            with suppress(subprocess.TimeoutExpired):
+            with suppress(processes.TimeoutExpired):
                 self._srun.wait(5 if self.number else 0)
+            # Before the cleanup kills srun, let it release a job that scancel did not find.
             self._srun.terminate()
+            with suppress(processes.TimeoutExpired):
+                self._srun.wait(5)
         return cancelled
 
 
+def submission(job: Job) -> Submission:
+    return SlurmAttached(job) if job.purpose == "run" else SlurmBatch(job)
+
+
 def gpu_types(partition: str | None) -> list[str]:
-    """Those that a job in this partition, or in the default one, might get."""
     rows = [line.split() for line in ask("sinfo", "--noheader", "--format=%P %G").out.splitlines()]
     offers = [
         row[1]
@@ -145,11 +159,12 @@ def gpu_types(partition: str | None) -> list[str]:
 
 
 def _raw_option(text: str) -> list[str]:
-    """Both `--qos=high` and `-C a100`. What follows an = or the first space is one value, as it is."""
+    """Both `--qos=high` and `-C a100`. What follows an = or the first space is one literal value."""
     option = re.fullmatch(r"(--?[A-Za-z][^\s=]*(?:=.*)?)(?:\s+(.+))?", text.strip())
     if not option:
         raise BadInput(
             f"'{text}' is not an option of sbatch.",
+            code="invalid-value",
             fix=f"Give it with its dashes: --via-option={shlex.quote('--' + text.lstrip('- '))}",
         )
     return [word for word in option.groups() if word]
@@ -160,7 +175,8 @@ def _directive(word: str) -> str:
     return word if re.fullmatch(r"[\w=:,./@%+-]+", word) else '"' + re.sub(r'(["\\])', r"\\\1", word) + '"'
 
 
-def _rejection(complaint: list[str]) -> ProvisionError:
-    if _NO_ANSWER.search(" ".join(complaint)):
-        return WorkFailed("Slurm does not answer.", complaint, fix="Try again when this works:\nsinfo")
-    return BadInput("Slurm rejected the job.", complaint, fix=_REJECTED_FIX)
+def _rejection(reply: Reply) -> ProvisionError:
+    if reply.timed_out or _NO_ANSWER.search(" ".join(reply.errors)):
+        fix = Remedy("Try again when this works:", "sinfo")
+        return WorkFailed("Slurm does not answer.", reply.errors, code="scheduler-unreachable", fix=fix)
+    return BadInput("Slurm rejected the job.", reply.errors, code="job-rejected", fix=_REJECTED_FIX)

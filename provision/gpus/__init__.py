@@ -9,17 +9,16 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from provision.catalog.libraries import library_facts
 from provision.core.errors import BadInput, ProvisionError
 from provision.core.progress import Progress
 from provision.gpus.allocation import take
 from provision.gpus.devices import Gpu, Process, read_machine
-from provision.gpus.selection import GpuRequest, kernels_of, parse_size
+from provision.gpus.selection import GpuRequest, kernels_of
 from provision.gpus.view import view_of
+from provision.host.target import parse_size
 
 __all__ = ["Gpu", "Process", "ProvisionError", "list_gpus", "use_gpus"]
-
-# Each of these can start CUDA unasked, and CUDA reads CUDA_VISIBLE_DEVICES only once.
-_FRAMEWORKS = ("torch", "tensorflow", "jax", "cupy")
 
 
 def list_gpus() -> list[Gpu]:
@@ -35,12 +34,14 @@ def use_gpus(
 ) -> list[Gpu]:
     """Makes the freest `count` GPUs (one by default), or those in `ids`, the only ones that this process
     sees. Returns them in the order of cuda:0, cuda:1, ..."""
-    if imported := [name for name in _FRAMEWORKS if name in sys.modules]:
+    # Each of these can start CUDA on import, and CUDA reads CUDA_VISIBLE_DEVICES only once.
+    if imported := [name for name in library_facts().start_cuda if name in sys.modules]:
         raise BadInput(
             f"{imported[0]} is already imported, so a choice of GPUs might have no effect.",
+            code="framework-already-imported",
             fix=f"Call use_gpus() above `import {imported[0]}`.",
         )
-    wish = GpuRequest(count, tuple(map(str, ids)), parse_size(min_free) if min_free else 0, wait)
-    taken = take(wish, kernels_of(Path(sys.prefix)), os.environ, Progress())
+    request = GpuRequest(count, tuple(map(str, ids)), parse_size(min_free) if min_free else 0, wait)
+    taken = take(request, kernels_of(Path(sys.prefix)), os.environ, Progress())
     os.environ.update(taken.variables)
     return list(taken.gpus)

@@ -1,4 +1,4 @@
-"""Keeps a GPU for a run between its choice and the moment that the driver shows it there.
+"""Reserves a GPU from the moment that a run chooses it until the driver shows the run's process on it.
 
 A claim is a name in Linux's abstract socket namespace. All users of a machine share that, it needs no file
 and no permission, and the kernel frees the name when its holder ends, however it ends. Nothing listens on it.

@@ -1,7 +1,7 @@
-"""What NVML says of each GPU now. A field that a device does not support is None."""
+"""The current memory, load and processes of each GPU. A field that a device does not support is None."""
 
 import pwd
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import pynvml
 
 from provision.core.errors import WorkFailed
 from provision.core.versions import Version
-from provision.host.nvml import Failure, driver_versions, explain_failure, nvml_started
+from provision.host.nvml import DriverFailure, query_driver, stdout_muted
 
 _COMPUTE_MODES = {
     pynvml.NVML_COMPUTEMODE_PROHIBITED: "prohibited",
@@ -52,27 +52,33 @@ class Gpu:
 
 
 @dataclass(frozen=True)
-class Machine:
+class GpuSnapshot:
     gpus: tuple[Gpu, ...] = ()
     # Those of the whole GPUs, by index; empty where one does not answer.
     uuids: tuple[str, ...] = ()
     driver: Version | None = None
     cuda: Version | None = None
-    failure: Failure | None = None
+    failure: DriverFailure | None = None
 
     def require_driver(self) -> None:
         if self.failure:
-            raise WorkFailed(f"No GPU can be used: {self.failure.problem}.", fix=self.failure.fix)
+            summary = f"No GPU can be used: {self.failure.problem}."
+            raise WorkFailed(summary, code="driver-unavailable", fix=self.failure.remedy)
 
 
-def read_machine() -> Machine:
+def read_machine() -> GpuSnapshot:
+    # NVML counts its users, so this one slow start also covers query_driver.
+    with stdout_muted():
+        _ask("Init")
     try:
-        with nvml_started():
-            cards = [_read_card(index) for index in range(pynvml.nvmlDeviceGetCount())]
-            gpus = tuple(gpu for _, parts in cards for gpu in parts)
-            return Machine(gpus, tuple(uuid for uuid, _ in cards), *driver_versions())
-    except pynvml.NVMLError as error:
-        return Machine(failure=explain_failure(error.value))
+        driver = query_driver()
+        if not driver.version:
+            return GpuSnapshot(failure=driver.failure)
+        cards = [_read_card(index) for index in range(_ask("DeviceGetCount") or 0)]
+        gpus = tuple(gpu for _, parts in cards for gpu in parts)
+        return GpuSnapshot(gpus, tuple(uuid for uuid, _ in cards), driver.version, driver.cuda)
+    finally:
+        _ask("Shutdown")
 
 
 def _read_card(index: int) -> tuple[str, list[Gpu]]:
@@ -80,36 +86,36 @@ def _read_card(index: int) -> tuple[str, list[Gpu]]:
         handle = pynvml.nvmlDeviceGetHandleByIndex(index)
         uuid = pynvml.nvmlDeviceGetUUID(handle)
     except pynvml.NVMLError as error:
-        failure = explain_failure(error.value)
+        failure = DriverFailure(error.value)
         return "", [Gpu(index, problem=f"{failure.problem}. {failure.fix}")]
-    capability = _ask(pynvml.nvmlDeviceGetCudaComputeCapability, handle)
-    mode = _COMPUTE_MODES.get(_ask(pynvml.nvmlDeviceGetComputeMode, handle), "default")
+    capability = _ask("DeviceGetCudaComputeCapability", handle)
+    mode = _COMPUTE_MODES.get(_ask("DeviceGetComputeMode", handle), "default")
     card = Gpu(index, capability=capability and "{}.{}".format(*capability), compute_mode=mode)
     whole = _measured(card, handle)
-    if not (_ask(pynvml.nvmlDeviceGetMigMode, handle) or [0])[0]:
+    if not (_ask("DeviceGetMigMode", handle) or [0])[0]:
         return uuid, [whole]
     unusable = "it is in MIG mode, with no instance for this user. Ask the scheduler or the administrator."
     return uuid, list(_instances(card, handle)) or [replace(whole, problem=unusable)]
 
 
 def _instances(card: Gpu, handle: object) -> Iterator[Gpu]:
-    for position in range(_ask(pynvml.nvmlDeviceGetMaxMigDeviceCount, handle) or 0):
-        if part := _ask(pynvml.nvmlDeviceGetMigDeviceHandleByIndex, handle, position):
-            numbers = (pynvml.nvmlDeviceGetGpuInstanceId, pynvml.nvmlDeviceGetComputeInstanceId)
+    for position in range(_ask("DeviceGetMaxMigDeviceCount", handle) or 0):
+        if part := _ask("DeviceGetMigDeviceHandleByIndex", handle, position):
+            numbers = ("DeviceGetGpuInstanceId", "DeviceGetComputeInstanceId")
             yield _measured(replace(card, mig="/".join(str(_ask(each, part)) for each in numbers)), part)
 
 
 def _measured(gpu: Gpu, handle: object) -> Gpu:
-    memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
-    load = _ask(pynvml.nvmlDeviceGetUtilizationRates, handle)
-    # The older call first: drivers before 510 lack the newer, and 535.43 to 535.86 give it other records.
-    running = _ask(pynvml.nvmlDeviceGetComputeRunningProcesses_v2, handle)
+    memory = _ask("DeviceGetMemoryInfo", handle)
+    load = _ask("DeviceGetUtilizationRates", handle)
+    # The older call first: drivers before 510 do not have the newer, and 535.43 to 535.86 misformat it.
+    running = _ask("DeviceGetComputeRunningProcesses_v2", handle)
     if running is None:
-        running = _ask(pynvml.nvmlDeviceGetComputeRunningProcesses, handle)
+        running = _ask("DeviceGetComputeRunningProcesses_v3", handle)
     return replace(
         gpu,
-        uuid=_ask(pynvml.nvmlDeviceGetUUID, handle),
-        name=_ask(pynvml.nvmlDeviceGetName, handle),
+        uuid=_ask("DeviceGetUUID", handle),
+        name=_ask("DeviceGetName", handle),
         free_mib=memory.free >> 20 if memory else None,
         total_mib=memory.total >> 20 if memory else None,
         load_percent=load.gpu if load else None,
@@ -117,10 +123,11 @@ def _measured(gpu: Gpu, handle: object) -> Gpu:
     )
 
 
-def _ask(question: Callable[..., Any], *arguments: object) -> Any:
+def _ask(function: str, *arguments: object) -> Any:
+    """None if the call fails, or if this driver or this pynvml does not have it."""
     try:
-        return question(*arguments)
-    except (pynvml.NVMLError, UnicodeDecodeError):
+        return getattr(pynvml, f"nvml{function}")(*arguments)
+    except (pynvml.NVMLError, AttributeError, UnicodeDecodeError):
         return None
 
 

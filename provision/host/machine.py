@@ -3,10 +3,13 @@
 import os
 import platform
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy, next_step
 from provision.core.versions import Version
 from provision.host.nvml import Driver, query_driver
 from provision.host.target import PLATFORMS, TARGET_FORMAT, Target, distinct, own_platform, parse_glibc
@@ -39,17 +42,18 @@ class Host:
         }
 
 
-def probe() -> Host:
+def probe(environ: Mapping[str, str] = os.environ, *, outside: Path | None = None) -> Host:
+    """`environ` says where to look for toolkits. No program in the prefix `outside` is run."""
     glibc = _glibc()
     if glibc is None or platform.machine() not in PLATFORMS:
         raise BadInput(
             "provision works on Linux with glibc, on x86_64 or aarch64: "
             "torch's CUDA builds exist only there.",
             [f"This is {sys.platform} on {platform.machine()}{'' if glibc else ', without glibc'}."],
-            fix="Run it on the server that will do the work. "
-            "`provision plan` and `provision lock` work here too.",
+            code="unsupported-platform",
+            fix=Remedy("Run it on the server. These work here too:", next_step("plan"), next_step("lock")),
         )
-    return Host(PLATFORMS[platform.machine()], glibc, query_driver(), find_toolkits())
+    return Host(PLATFORMS[platform.machine()], glibc, query_driver(), find_toolkits(environ, outside=outside))
 
 
 def local_host() -> Host:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import sys
 from collections.abc import Iterable
@@ -12,10 +13,12 @@ from platform import machine
 from provision.catalog import load_catalog
 from provision.core import documents
 from provision.core.errors import BadInput, suggest
+from provision.core.remedies import Remedy, next_step
 from provision.core.versions import Version
 
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 TARGET_FORMAT = 1
+_MIB_PER_UNIT = {"M": 1, "G": 2**10, "T": 2**20}
 
 
 @dataclass(frozen=True, order=True)
@@ -54,7 +57,7 @@ def distinct(gpus: Iterable[GpuModel]) -> tuple[GpuModel, ...]:
 
 
 def common_target(targets: list[Target]) -> Target:
-    """What serves all these machines of one platform: every GPU, under the oldest driver and glibc."""
+    """One target for all these machines of one platform: every GPU, with the oldest driver and glibc."""
     return Target(
         platform=next((target.platform for target in targets if target.platform), None),
         driver=min((target.driver for target in targets if target.driver), default=None),
@@ -92,6 +95,7 @@ def parse_gpu(text: str) -> GpuModel:
     if not mentioned:
         raise BadInput(
             f"'{text}' is not a GPU that provision knows by name.",
+            code="invalid-value",
             fix="Give its compute capability, such as 8.6. On the GPU's machine: "
             "nvidia-smi --query-gpu=compute_cap --format=csv",
         )
@@ -109,6 +113,7 @@ def parse_driver(text: str) -> Version:
     if not re.fullmatch(r"[0-9]{3,4}(\.[0-9]{1,3}){0,2}", text.strip()):
         raise BadInput(
             f"'{text}' is not an NVIDIA driver version.",
+            code="invalid-value",
             fix="Give the 'Driver Version' of nvidia-smi, such as 535.104.05, not its 'CUDA Version'.",
         )
     return Version.parse(text.strip())
@@ -116,16 +121,25 @@ def parse_driver(text: str) -> Version:
 
 def parse_glibc(text: str) -> Version:
     if not re.fullmatch(r"2\.[0-9]{1,2}(\.[0-9]+)?", text.strip()):
-        raise BadInput(
-            f"'{text}' is not a glibc version.", fix="Give one such as 2.17; `ldd --version` shows it."
-        )
+        fix = "Give one such as 2.17; `ldd --version` shows it."
+        raise BadInput(f"'{text}' is not a glibc version.", code="invalid-value", fix=fix)
     return Version.parse(text.strip()).series
 
 
 def parse_platform(text: str) -> str:
     if text not in PLATFORMS.values():
-        raise BadInput(f"'{text}' is not a supported platform.", fix=suggest(text, PLATFORMS.values()))
+        fix = suggest(text, PLATFORMS.values())
+        raise BadInput(f"'{text}' is not a supported platform.", code="invalid-value", fix=fix)
     return text
+
+
+def parse_size(text: str) -> int:
+    """An amount of memory, in MiB. G is GiB, as GPUs and schedulers count."""
+    size = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([MGT])(?:I?B)?", text.strip().upper())
+    if not size:
+        fix = "Give it with a unit: 20G or 500M."
+        raise BadInput(f"'{text}' is not an amount of memory.", code="invalid-value", fix=fix)
+    return math.ceil(float(size[1]) * _MIB_PER_UNIT[size[2]])
 
 
 def target_from_fields(fields: dict[str, documents.Node]) -> Target:
@@ -152,8 +166,8 @@ def read_target_file(path: Path) -> Target:
     document.require_format(TARGET_FORMAT)
     target = target_from_fields(document.filled())
     if target == Target():
-        raise BadInput(
-            f"{path} does not describe a machine.",
-            fix="Make it on the GPU's machine: provision probe --json > host.json",
+        fix = Remedy(
+            "On the GPU's machine, save the output of this to a file:", next_step("probe", json=True)
         )
+        raise BadInput(f"{path} does not describe a machine.", code="file-invalid", fix=fix)
     return target

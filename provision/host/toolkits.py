@@ -1,15 +1,23 @@
-"""Finds the CUDA toolkits on this machine. A toolkit's version is its own word, never its folder's name."""
+"""Finds the CUDA toolkits on this machine, and chooses one. A version comes from nvcc, never from a path."""
 
 import os
 import re
-import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from glob import glob
 from pathlib import Path
 
+from provision.catalog import load_catalog
+from provision.core.errors import BadInput
+from provision.core.processes import output_of
+from provision.core.quoting import shell_command
+from provision.core.remedies import NextStep, Remedy, next_step
 from provision.core.versions import Version
+from provision.host.modules import cuda_modules
+from provision.host.target import GpuModel
+from provision.smoke.standalone.archs import gpu_fit
 
+HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH")
 SEARCHED = (
     "/usr/local/cuda*",
     "/opt/cuda*",
@@ -28,40 +36,94 @@ class Toolkit:
 
 def read_toolkit(home: Path) -> Toolkit | None:
     """None unless the folder holds an nvcc that runs."""
-    found = re.search(r"release (\d+\.\d+)", _output(home / "bin" / "nvcc", "--version"))
+    found = re.search(r"release (\d+\.\d+)", output_of(home / "bin" / "nvcc", "--version"))
     return Toolkit(home, Version.parse(found[1])) if found else None
 
 
 def find_toolkits(
-    environ: Mapping[str, str] = os.environ, searched: Iterable[str] = SEARCHED
+    environ: Mapping[str, str] = os.environ, searched: Iterable[str] = SEARCHED, outside: Path | None = None
 ) -> tuple[Toolkit, ...]:
     """Links are resolved: /usr/local/cuda will point elsewhere after the next upgrade."""
-    named = (Path(environ[name]) for name in ("CUDA_HOME", "CUDA_PATH") if environ.get(name))
-    usual = (Path(folder) for pattern in searched for folder in sorted(glob(pattern)))
-    homes = dict.fromkeys(Path(os.path.realpath(home)) for home in (*named, *_homes_on_path(environ), *usual))
-    return tuple(toolkit for home in homes if (toolkit := read_toolkit(home)))
+
+    def resolved(paths: Iterable[str | Path]) -> list[Path]:
+        real = dict.fromkeys(Path(os.path.realpath(path)) for path in paths if path)
+        return [path for path in real if not (outside and path.is_relative_to(os.path.realpath(outside)))]
+
+    folders = resolved(environ.get("PATH", "").split(os.pathsep))
+    on_path = _homes_of(resolved(folder / "nvcc" for folder in folders))
+    named = (environ.get(name, "") for name in HOME_VARIABLES)
+    usual = (folder for pattern in searched for folder in sorted(glob(pattern)))
+    return tuple(filter(None, map(read_toolkit, resolved([*named, *on_path, *usual]))))
 
 
-def _homes_on_path(environ: Mapping[str, str]) -> Iterator[Path]:
-    for folder in filter(None, environ.get("PATH", "").split(os.pathsep)):
-        nvcc = Path(os.path.realpath(Path(folder, "nvcc")))
+def _homes_of(programs: Iterable[Path]) -> Iterator[Path]:
+    for nvcc in programs:
         if not os.access(nvcc, os.X_OK):
             continue
         home = nvcc.parent.parent
         if not os.path.exists(home / "include" / "cuda.h"):
             # Perhaps a wrapper script: a dry run makes the real nvcc say where it lives.
-            real = re.search(
-                r"^#\$ _HERE_=(.+)$", _output(nvcc, "--dryrun", "-E", "-x", "cu", os.devnull), re.M
-            )
+            dry_run = output_of(nvcc, "--dryrun", "-E", "-x", "cu", os.devnull)
+            real = re.search(r"^#\$ _HERE_=(.+)$", dry_run, re.MULTILINE)
             home = Path(real[1]).parent if real else home
         yield home
 
 
-def _output(program: Path, *arguments: str) -> str:
-    try:
-        done = subprocess.run(
-            [program, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return ""
-    return os.fsdecode(done.stdout + done.stderr)
+def compile_targets(cuda: Version, archs: Sequence[str], gpus: Iterable[GpuModel]) -> list[str]:
+    """The entries of TORCH_CUDA_ARCH_LIST: a GPU's own architecture if this CUDA can compile for it, or else
+    the one of the framework's `archs` that runs on it."""
+    entries = []
+    for gpu in gpus:
+        family = load_catalog().gpus.get(gpu.capability)
+        if family and cuda in family.cuda:
+            entries.append(str(gpu.capability))
+        elif arch := gpu_fit(archs, gpu.numbers).arch:
+            kind, _, digits = arch.rstrip("af").partition("_")
+            entries.append(f"{digits[:-1]}.{digits[-1]}{'+PTX' if kind == 'compute' else ''}")
+    return list(dict.fromkeys(entries))
+
+
+def choose_toolkit(
+    found: Iterable[Toolkit], cuda: Version, archs: Sequence[str], gpus: Iterable[GpuModel]
+) -> Toolkit | None:
+    """The nearest version that compiles for these GPUs. torch refuses another major version, and only warns
+    about another minor one."""
+    capabilities = (Version.parse(entry.removesuffix("+PTX")) for entry in compile_targets(cuda, archs, gpus))
+    families = list(filter(None, map(load_catalog().gpus.get, capabilities)))
+    usable = [
+        toolkit
+        for toolkit in found
+        if toolkit.version.major == cuda.major
+        and ":" not in str(toolkit.home)
+        and all(toolkit.version in family.cuda for family in families)
+    ]
+    return min(usable, key=lambda toolkit: abs(toolkit.version.minor - cuda.minor), default=None)
+
+
+def named_toolkit(home: Path, cuda: Version | None, stack: str, *alternatives: NextStep) -> Toolkit:
+    """Validates --cuda-home. `stack` names the build, and is empty if there is none to compare with."""
+    toolkit = read_toolkit(home)
+    fix = Remedy("To list the toolkits on this machine:", next_step("probe"), *alternatives)
+    if toolkit is None or ":" in str(home):
+        summary = f"{home} is not a CUDA toolkit: it needs a bin/nvcc that runs, and no colon in its path."
+        raise BadInput(summary, code="toolkit-unusable", fix=fix)
+    if stack and (cuda is None or toolkit.version.major != cuda.major):
+        summary = f"The toolkit at {home} cannot compile for this stack."
+        evidence = [f"Its nvcc is CUDA {toolkit.version}.", f"The stack is {stack}."]
+        raise BadInput(summary, evidence, code="toolkit-mismatch", fix=fix)
+    return toolkit
+
+
+def how_to_get_a_toolkit(cuda: Version) -> Remedy:
+    compiler, create = load_catalog().compiler, next_step("create", with_nvcc=True)
+    if cuda >= compiler.conda_forge:
+        return Remedy("To put a matching compiler into the environment:", create)
+    if modules := {name: version for name, version in cuda_modules().items() if version.major == cuda.major}:
+        nearest = min(modules, key=lambda name: abs(modules[name].minor - cuda.minor))
+        return Remedy("A module here has one:", shell_command("module", "load", nearest), create)
+    channel = f"put `channels: [nvidia/label/cuda-{cuda}.0]` into provision.yml and use --with-nvcc, or "
+    return Remedy(
+        f"conda-forge has no nvcc for CUDA {cuda.major}. Without root you can "
+        f"{channel if cuda >= compiler.nvidia_channel else ''}run NVIDIA's CUDA {cuda} runfile with "
+        "`--silent --toolkit --toolkitpath=DIR` and give --cuda-home DIR."
+    )

@@ -1,12 +1,12 @@
-"""Whether a build runs on a target. Each conflict is told as the two facts that clash."""
+"""Whether a build runs on a target. Each conflict names the two facts that clash."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from provision.catalog import Build, Catalog
 from provision.core.versions import Version
 from provision.host.target import GpuModel, Target
-from provision.smoke.standalone.archs import cubin_for, ptx_for
+from provision.smoke.standalone.archs import DriverSupport, Fit, FitKind, cubin_for, gpu_fit
 
 
 @dataclass(frozen=True)
@@ -20,30 +20,43 @@ def at_least(driver: Version, needed: Version) -> bool:
     return driver >= needed or needed.startswith(driver)
 
 
+def driver_support(cuda: Version, driver: Version | None, catalog: Catalog) -> DriverSupport:
+    """An unknown driver is assumed to be new enough."""
+    release = catalog.cuda_release(cuda)
+    if driver is None or at_least(driver, release.driver):
+        return DriverSupport.FULL
+    return DriverSupport.MINOR_VERSION if at_least(driver, release.driver_floor) else DriverSupport.NONE
+
+
+def build_fit(
+    archs: Sequence[str], cuda: Version, gpu: GpuModel, driver: Version | None, catalog: Catalog
+) -> Fit:
+    return gpu_fit(archs, gpu.numbers, driver_support(cuda, driver, catalog))
+
+
 def is_newer_than_catalog(gpu: GpuModel, catalog: Catalog) -> bool:
     return gpu.capability.major > max(catalog.gpus).major
 
 
 def runs_from_ptx(build: Build, gpu: GpuModel, target: Target, catalog: Catalog) -> bool:
-    """PTX counts only for a GPU that no build has machine code for: it compiles for minutes, and
-    an old CUDA's cuDNN and cuBLAS are slow or wrong on a newer GPU."""
-    if build.cuda is None or not ptx_for(build.archs, gpu.numbers):
+    """The planner accepts PTX only for a GPU that no build has machine code for: it compiles for minutes,
+    and an old CUDA's cuDNN and cuBLAS are slow or wrong on a newer GPU."""
+    if (
+        not build.cuda
+        or build_fit(build.archs, build.cuda, gpu, target.driver, catalog).kind is not FitKind.PTX
+    ):
         return False
-    if any(cubin_for(archs, gpu.numbers) for archs in catalog.arch_lists[build.framework]):
-        return False
-    return target.driver is None or at_least(target.driver, catalog.cuda_release(build.cuda).driver)
+    return not any(cubin_for(archs, gpu.numbers) for archs in catalog.arch_lists[build.framework])
 
 
 def target_conflicts(build: Build, target: Target, catalog: Catalog) -> Iterator[Conflict]:
     if build.cuda:
-        floor = catalog.cuda_release(build.cuda).driver_floor
-        if target.driver and not at_least(target.driver, floor):
+        if driver_support(build.cuda, target.driver, catalog) is DriverSupport.NONE:
+            floor = catalog.cuda_release(build.cuda).driver_floor
+            needs = f"CUDA {build.cuda} needs driver {floor} or newer."
             yield Conflict(
                 f"CUDA {build.cuda} cannot run on driver {target.driver}.",
-                (
-                    f"CUDA {build.cuda} needs driver {floor} or newer.",
-                    f"The target's driver is {target.driver}.",
-                ),
+                (needs, f"The target's driver is {target.driver}."),
             )
         # Another tool's lock may hold a build whose architectures we do not know; the check reads them.
         for gpu in target.gpus if build.archs else ():
@@ -68,15 +81,13 @@ def _may_run_on(build: Build, gpu: GpuModel, target: Target, catalog: Catalog) -
 
 
 def _no_kernels(build: Build, gpu: GpuModel, catalog: Catalog) -> Conflict:
-    facts = [
-        f"{build} {'is taken to have' if build.basis == 'assumed' else 'has'} kernels for "
-        f"{' '.join(build.archs)}."
-    ]
+    has = "is assumed to have" if build.basis == "assumed" else "has"
     family = catalog.gpus.get(gpu.capability)
-    if family and build.cuda and build.cuda not in family.cuda:
-        facts.append(f"{gpu} needs CUDA {family.cuda}.")
-    else:
-        facts.append(f"None of them runs on {gpu}.")
+    needs_other_cuda = family and build.cuda and build.cuda not in family.cuda
+    reason = (
+        f"{gpu} needs CUDA {family.cuda}." if family and needs_other_cuda else f"None of them runs on {gpu}."
+    )
     return Conflict(
-        f"{build.framework} {build.version} for CUDA {build.cuda} cannot run on {gpu}.", tuple(facts)
+        f"{build.framework} {build.version} for CUDA {build.cuda} cannot run on {gpu}.",
+        (f"{build} {has} kernels for {' '.join(build.archs)}.", reason),
     )

@@ -115,4 +115,4 @@ def test_a_hold_for_disk_in_a_log_kept_in_utc():
     held = pool.event(12, "Job was held.", "Job has exceeded allocated disk (1.00 MB).")
     status = read_events(held.replace("03:04:05", "03:04:05Z"), pool.CLUSTER)
     assert status.detail.startswith("Job was held.")
-    assert "request_disk" in status.fix
+    assert "request_disk" in status.remedy.advice

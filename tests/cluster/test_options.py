@@ -1,17 +1,22 @@
 """What needs no scheduler: options, states that the test cluster cannot reach quickly, and refusals."""
 
 import ast
+import os
+import sys
 from pathlib import Path
 
 import pytest
 
-from provision.cluster import programs
+from provision.cluster import jobs, programs
 from provision.cluster.condor import Condor
 from provision.cluster.model import Job, Phase, Resources, parse_duration
-from provision.cluster.monitor import last_object
+from provision.cluster.monitor import JobMonitor, last_object
+from provision.cluster.schedulers import gpu_types, submission_for
 from provision.cluster.slurm import SlurmBatch
 from provision.cluster.slurm_states import read_accounting, read_job
 from provision.core.errors import BadInput, WorkFailed
+from provision.core.progress import Progress
+from provision.host.schedulers import SCHEDULERS
 from provision.render.templates import Templates
 from provision.smoke.standalone.results import SCRIPT
 
@@ -60,7 +65,7 @@ def test_a_sites_own_way_to_count_gpus_replaces_ours(own):
 
 def test_a_job_keeps_the_way_to_the_controller_but_no_other_count_of_gpus(monkeypatch):
     names = ("SLURM_JOB_ID", "SLURM_SACK_SOCKET", "SBATCH_GPUS_PER_NODE", "SBATCH_QOS")
-    monkeypatch.setattr(programs, "_USERS_VARIABLES", dict.fromkeys(names, "1"))
+    monkeypatch.setattr(os, "environ", dict.fromkeys(names, "1"))
     assert list(programs.job_variables()) == ["SLURM_SACK_SOCKET", "SBATCH_QOS"]
 
 
@@ -68,7 +73,6 @@ def test_a_job_keeps_the_way_to_the_controller_but_no_other_count_of_gpus(monkey
 def submitter(tmp_path, monkeypatch):
     """Call it with the scheduler's programs, each a line of shell."""
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(programs, "_USERS_VARIABLES", {"PATH": str(tmp_path)})
 
     def install(**lines):
         for name, line in lines.items():
@@ -83,16 +87,41 @@ def submitter(tmp_path, monkeypatch):
 )
 def test_a_controller_in_trouble_is_not_the_users_mistake(submitter, tmp_path, said):
     submitter(sbatch=f"echo 'sbatch: error: Batch job submission failed: {said}' >&2; exit 1")
-    with pytest.raises(WorkFailed, match="does not answer"):
+    with pytest.raises(WorkFailed) as failure:
         SlurmBatch(job()).submit(tmp_path)
+    assert failure.value.code == "scheduler-unreachable"
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULERS, ids=lambda scheduler: scheduler.name)
+def test_every_scheduler_has_its_module(submitter, scheduler):
+    submission = submission_for(scheduler.name, job())
+    assert submission.scheduler == scheduler
+    assert "exec true" in submission.files()["job.sh"]
+    assert gpu_types(scheduler.name, None) == []
+
+
+def test_job_folders_follow_xdg_cache_home(submitter, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    submitter(sbatch=f"pwd > {tmp_path}/folder; exit 1")
+    with pytest.raises(BadInput):
+        JobMonitor(1, Progress()).run(SlurmBatch(job()))
+    assert (tmp_path / "folder").read_text().startswith(f"{tmp_path}/cache/provision/jobs/")
+
+
+def test_a_job_runs_provision_itself_whatever_script_sent_it(user, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(user.folder / "provision")])
+    for name in ("provision.py", "typer.py"):
+        (user.folder / name).write_text("raise SystemExit(9)")
+    assert "platform" in user.run(*jobs.own_program(), "probe", "--json").json
 
 
 def test_durations():
     texts = ("90", "45s", "1.5h", "2d", "1:30:00", "1-00:00:01")
     assert [parse_duration(text, "--time") for text in texts] == [5400, 45, 5400, 172800, 5400, 86401]
     for text in ("", "0", "-5", "soon", "1:30"):
-        with pytest.raises(BadInput, match="length of time"):
+        with pytest.raises(BadInput) as refusal:
             parse_duration(text, "--time")
+        assert refusal.value.code == "invalid-value"
 
 
 @pytest.mark.parametrize(
@@ -121,7 +150,7 @@ def test_durations():
 )
 def test_slurms_states(shown, phase, told):
     status = read_job(f"JobId=1 {shown}")
-    assert (status.phase, told in status.detail + status.fix) == (phase, True)
+    assert (status.phase, told in f"{status.detail} {status.remedy}") == (phase, True)
 
 
 def test_a_job_that_the_controller_forgot():

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from provision.core.errors import BadInput
 from provision.core.versions import Version
-from provision.gpus.devices import Gpu, Machine, Process
-from provision.gpus.selection import GpuRequest, Kernels, candidates, parse_size, why_busy
+from provision.gpus.devices import Gpu, GpuSnapshot, Process
+from provision.gpus.selection import GpuRequest, Kernels, candidates, why_busy
 from provision.gpus.view import view_of
+from provision.host.target import parse_size
 
 
 def card(index, **fields):
@@ -20,7 +21,7 @@ def card(index, **fields):
 
 def machine(*gpus, driver="535.1", cuda="12.2"):
     uuids = tuple(f"GPU-a{index}" for index in sorted({gpu.index for gpu in gpus}))
-    return Machine(gpus, uuids, Version.parse(driver), Version.parse(cuda))
+    return GpuSnapshot(gpus, uuids, Version.parse(driver), Version.parse(cuda))
 
 
 def numbered(view):
@@ -28,10 +29,10 @@ def numbered(view):
     return [gpu.mig or gpu.index for gpu in shown]
 
 
-def chosen(on, wish=None, kernels=None, **variables):
+def chosen(on, wanted=None, kernels=None, **variables):
     return [
         gpu.index
-        for gpu in candidates(wish or GpuRequest(), kernels or Kernels(), on, view_of(on, variables))
+        for gpu in candidates(wanted or GpuRequest(), kernels or Kernels(), on, view_of(on, variables))
     ]
 
 
@@ -113,9 +114,9 @@ def test_gpus_with_kernels_come_first_and_ptx_needs_a_driver_that_compiles_it():
 
 
 @pytest.mark.parametrize(
-    ("on", "wish", "variables", "told"),
+    ("on", "wanted", "variables", "told"),
     [
-        (FOUR, GpuRequest(5), {}, "5 GPUs asked for, and 4 can serve"),
+        (FOUR, GpuRequest(5), {}, "requested 5, found 4"),
         (
             FOUR,
             GpuRequest(ids=("1", "2")),
@@ -124,16 +125,16 @@ def test_gpus_with_kernels_come_first_and_ptx_needs_a_driver_that_compiles_it():
         ),
         (FOUR, GpuRequest(ids=("1", "GPU-a1")), {}, "given twice"),
         (FOUR, GpuRequest(ids=("7",)), {}, "names no GPUs"),
-        (FOUR, GpuRequest(min_free_mib=4096, wait=True), {}, "2.0 GiB in all"),
+        (FOUR, GpuRequest(min_free_mib=4096, wait=True), {}, "2.0 GiB in total"),
         (FOUR, GpuRequest(), {"SLURMD_NODENAME": "n1"}, "Slurm did not give it"),
         (machine(card(0)), GpuRequest(), {"_CONDOR_AssignedGPUs": "10000"}, "HTCondor did not give it"),
         (machine(*SPLIT), GpuRequest(2), {}, "MIG instance cannot work together"),
-        (machine(card(0, compute_mode="prohibited")), GpuRequest(), {}, "closed it"),
+        (machine(card(0, compute_mode="prohibited")), GpuRequest(), {}, "disabled computing"),
     ],
 )
-def test_what_no_waiting_mends_is_refused_with_reasons(on, wish, variables, told):
+def test_what_waiting_cannot_fix_is_refused_with_reasons(on, wanted, variables, told):
     with pytest.raises(BadInput) as refusal:
-        chosen(on, wish, **variables)
+        chosen(on, wanted, **variables)
     assert told in " ".join([refusal.value.summary, *refusal.value.evidence])
 
 
@@ -146,5 +147,6 @@ def test_an_exclusive_gpu_is_busy_with_one_process():
 def test_sizes_need_a_unit():
     assert [parse_size(text) for text in ("20G", "1.5gib", "500 MB")] == [20480, 1536, 500]
     for text in ("20", "", "-1G", "G", "1e9G"):
-        with pytest.raises(BadInput, match="amount of memory"):
+        with pytest.raises(BadInput) as refusal:
             parse_size(text)
+        assert refusal.value.code == "invalid-value"

@@ -1,12 +1,16 @@
 """`provision gpus`, through the real pynvml."""
 
 import os
+import re
+from pathlib import Path
 
 import pynvml
 import pytest
 
-from provision.host.nvml import explain_failure
-from tests.support.nvml import busy_machine
+from provision.host.nvml import DriverFailure
+from tests.support import nvml
+from tests.support.nvml import build_library, busy_machine
+from tests.support.prefixes import bare_prefix
 
 FOUR = [f"RTX 3090:8.6:24576:{used}" for used in (0, 4096, 1024, 12288)]
 
@@ -51,7 +55,7 @@ def test_a_name_that_is_no_text_leaves_the_capability(user, gpu_machine):
     assert [gpu["capability"] for gpu in user.provision("probe", "--json", **node).json["gpus"]] == ["8.6"]
 
 
-def test_a_sick_driver_fails_with_its_cause_and_a_way_out(user, gpu_machine):
+def test_a_broken_driver_fails_with_its_cause_and_a_fix(user, gpu_machine):
     shown = user.provision(
         "gpus", "--json", expect=3, FAKE_NVML_INIT_RC="18", **busy_machine(gpu_machine)
     ).json
@@ -60,13 +64,41 @@ def test_a_sick_driver_fails_with_its_cause_and_a_way_out(user, gpu_machine):
     assert "restart" in shown["fix"]
 
 
+def test_only_a_version_mismatch_says_so():
+    assert DriverFailure(pynvml.NVML_ERROR_LIB_RM_VERSION_MISMATCH).version_mismatch
+    assert not DriverFailure(pynvml.NVML_ERROR_DRIVER_NOT_LOADED).version_mismatch
+
+
+@pytest.mark.parametrize(
+    ("missing", "usable"),
+    [
+        ("Running|Mig|Mode|Utilization|MemoryInfo|GetName|Shutdown", True),
+        ("UUID", False),
+        ("Capability", True),
+    ],
+)
+def test_a_library_that_has_only_some_functions(user, gpu_machine, tmp_path, missing, usable):
+    source = Path(nvml.__file__).with_name("fake_nvml.c").read_text()
+    library = build_library(tmp_path, set(re.findall(rf"\bnvml\w*(?:{missing})\w*", source)))
+    node = busy_machine(gpu_machine, FOUR[0]) | {"LD_LIBRARY_PATH": str(library)}
+    assert len(user.provision("gpus", "--json", **node).json["gpus"]) == 1
+    user.provision("run", "-p", bare_prefix(user), "--gpus", "1", "true", expect=0 if usable else 2, **node)
+
+
+def test_the_hint_names_the_scheduler_of_the_site(tmp_path, monkeypatch):
+    (tmp_path / "condor_submit").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (step,) = DriverFailure(pynvml.NVML_ERROR_LIBRARY_NOT_FOUND).remedy.steps
+    assert step.options == {"via": "condor"}
+
+
 def test_each_failure_has_its_own_explanation():
     names = "LIBRARY_NOT_FOUND DRIVER_NOT_LOADED NO_PERMISSION GPU_IS_LOST OPERATING_SYSTEM TIMEOUT UNKNOWN"
     names += " NOT_READY GPU_NOT_FOUND"
-    problems = [explain_failure(getattr(pynvml, f"NVML_ERROR_{name}")).problem for name in names.split()]
+    problems = [DriverFailure(getattr(pynvml, f"NVML_ERROR_{name}")).problem for name in names.split()]
     assert len(set(problems)) == len(problems)
     assert not any("NVML answers" in problem for problem in problems)
-    assert "error 77" in explain_failure(77).problem
+    assert "error 77" in DriverFailure(77).problem
 
 
 @pytest.mark.parametrize("first", ["pass", "import sys; sys.modules['torch'] = sys"])

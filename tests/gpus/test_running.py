@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -39,9 +40,11 @@ def test_named_gpus_debugging_input_and_the_exit_code(user, gpu_machine, run):
 
 def test_a_gpu_without_kernels_is_refused_with_the_command_that_serves_it(user, gpu_machine, run):
     node = busy_machine(gpu_machine, "H100:9.0:81920:0", FOUR[0])
-    told = user.provision(*run, "--gpus", "2", *TELL, expect=2, **node).err
+    refused = user.provision(*run, "--gpus", "2", *TELL, expect=2, **node)
+    told = refused.err
+    assert refused.error_code == "too-few-gpus"
     assert "GPU 0: its capability is 9.0" in told
-    assert "provision create --cuda auto --driver 535.104.05 --gpu 8.6 --gpu 9.0\n" in told
+    assert re.search(r"provision create .*--cuda auto --driver 535.104.05 --gpu 8.6 --gpu 9.0\b", told)
 
 
 def test_someone_elses_environment_on_a_mig_machine(user, gpu_machine):

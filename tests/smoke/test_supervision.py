@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from provision.smoke.standalone import results
+from tests.support.background import started, wait_until
 
 CHECKS = """
 import os, signal, time
@@ -66,4 +69,53 @@ def test_any_interpreter_can_be_checked_and_one_without_torch_fails_by_name(user
     assert [(check["name"], check["detail"]) for check in report["checks"]] == [
         ("import", "ModuleNotFoundError: No module named 'torch'")
     ]
-    assert "Cannot run" in user.provision("check", "--python", os.devnull, expect=2).err
+    assert user.provision("check", "--python", os.devnull, expect=2).error_code == "command-not-runnable"
+
+
+# It hangs in C with the GIL held, as a stuck collective can.
+HANGING = """
+import ctypes, os
+open(os.path.join(os.environ["PIDS"], str(os.getpid())), "w").close()
+ctypes.PyDLL(None).sleep(100)
+"""
+WITH_RANKS = """
+import os, pathlib, time
+from .children import run_ranks
+
+def checks(expected):
+    open(os.path.join(os.environ["PIDS"], str(os.getpid())), "w").close()
+    ranks = {rank: ("rank", "gloo", rank, 2, "store") for rank in range(2)}
+    yield "all-reduce", lambda: run_ranks(ranks, pathlib.Path.cwd(), lambda: time.sleep(0.05))
+"""
+
+
+def is_running(pid):
+    try:
+        return Path("/proc", pid, "stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
+def assert_children_die_with(process, pids, count):
+    wait_until(lambda: len(os.listdir(pids)) == count, "the children to start")
+    process.kill()
+    wait_until(lambda: not any(map(is_running, os.listdir(pids))), "the children to end", 10)
+
+
+def test_the_worker_dies_when_provision_is_killed(user, tmp_path):
+    (user.folder / "torch.py").write_text(HANGING)
+    (pids := tmp_path / "pids").mkdir()
+    variables = {"PYTHONPATH": str(user.folder), "PIDS": str(pids)}
+    with started(user, "check", "--python", sys.executable, **variables) as process:
+        assert_children_die_with(process, pids, 1)
+
+
+def test_the_ranks_die_when_the_script_is_killed(user, tmp_path):
+    script = shutil.copytree(results.SCRIPT, tmp_path / "standalone")
+    (script / "trial_checks.py").write_text(WITH_RANKS)
+    (script / "torch_distributed.py").write_text(HANGING)
+    (user.folder / "trial.py").write_text("__version__ = '1'")
+    (pids := tmp_path / "pids").mkdir()
+    variables = user.variables | {"PYTHONPATH": str(user.folder), "PIDS": str(pids)}
+    with subprocess.Popen([sys.executable, "-S", script], cwd=user.folder, env=variables) as process:
+        assert_children_die_with(process, pids, 3)

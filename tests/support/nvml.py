@@ -5,9 +5,13 @@ import subprocess
 from pathlib import Path
 
 
-def build_library(folder):
+def build_library(folder, without=()):
+    """`without` names the functions that an older library would not have."""
     source = Path(__file__).with_name("fake_nvml.c")
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1", source], check=True)
+    hidden = [f"-D{name}=hidden_{name}" for name in without]
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", *hidden, "-o", folder / "libnvidia-ml.so.1", source], check=True
+    )
     return folder
 
 

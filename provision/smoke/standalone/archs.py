@@ -1,14 +1,57 @@
-"""Which compiled code runs on which GPU. The planner and the smoke test share these rules."""
+"""Which compiled code runs on which GPU. The planner, doctor, `run` and the smoke test share this rule."""
 
 from __future__ import annotations
 
 import re
-from typing import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Iterable, Sequence
 
 _ARCH = re.compile(r"(sm|compute)_(\d+)(\d)([af]?)")
 
 
-def _serving(archs: Iterable[str], kind: str, gpu: tuple[int, int]) -> str | None:
+class DriverSupport(Enum):
+    FULL = auto()
+    # An older driver of the same major CUDA version runs machine code, but cannot compile PTX.
+    MINOR_VERSION = auto()
+    NONE = auto()
+
+    @classmethod
+    def between(cls, driver_cuda: tuple[int, ...], build_cuda: tuple[int, ...]) -> DriverSupport:
+        if driver_cuda[:2] >= build_cuda[:2]:
+            return cls.FULL
+        return cls.MINOR_VERSION if driver_cuda[0] == build_cuda[0] else cls.NONE
+
+
+class FitKind(Enum):
+    MACHINE_CODE = auto()
+    PTX = auto()
+    PTX_TOO_NEW = auto()
+    NO_KERNELS = auto()
+    # The build has machine code for the GPU, but its CUDA needs a newer driver.
+    DRIVER_TOO_OLD = auto()
+    # The build's architectures are not known.
+    UNKNOWN = auto()
+
+
+@dataclass(frozen=True)
+class Fit:
+    kind: FitKind
+    # The entry of the build's architectures that the GPU would run.
+    arch: str | None = None
+
+
+def gpu_fit(archs: Sequence[str], gpu: tuple[int, int], driver: DriverSupport = DriverSupport.FULL) -> Fit:
+    """Whether a build with these architectures runs on this GPU and driver, and how."""
+    cubin, ptx = cubin_for(archs, gpu), ptx_for(archs, gpu)
+    if cubin:
+        return Fit(FitKind.DRIVER_TOO_OLD if driver is DriverSupport.NONE else FitKind.MACHINE_CODE, cubin)
+    if ptx:
+        return Fit(FitKind.PTX if driver is DriverSupport.FULL else FitKind.PTX_TOO_NEW, ptx)
+    return Fit(FitKind.NO_KERNELS if archs else FitKind.UNKNOWN)
+
+
+def _best_match(archs: Iterable[str], kind: str, gpu: tuple[int, int]) -> str | None:
     fitting = []
     for arch in archs:
         match = _ARCH.fullmatch(arch)
@@ -27,10 +70,10 @@ def _serving(archs: Iterable[str], kind: str, gpu: tuple[int, int]) -> str | Non
 
 
 def cubin_for(archs: Iterable[str], gpu: tuple[int, int]) -> str | None:
-    """The machine code that this GPU would run: sm_86 serves 8.9, but no 8.x serves 9.0."""
-    return _serving(archs, "sm", gpu)
+    """The machine code that this GPU would run: sm_86 runs on 8.9, but no 8.x runs on 9.0."""
+    return _best_match(archs, "sm", gpu)
 
 
 def ptx_for(archs: Iterable[str], gpu: tuple[int, int]) -> str | None:
     """The PTX that a driver at least as new as the build's CUDA could compile for this GPU."""
-    return _serving(archs, "compute", gpu)
+    return _best_match(archs, "compute", gpu)

@@ -8,7 +8,7 @@ import os
 import sys
 from pathlib import Path
 
-from .results import Expectations, report, verdict
+from .results import Expectations, verdict
 from .supervisor import SECONDS_PER_CHECK, supervise
 
 
@@ -22,10 +22,10 @@ def main(arguments: list[str]) -> int:
 
         return run_rank(arguments[1], int(arguments[2]), int(arguments[3]), arguments[4])
     if arguments[:1] == ["node"]:
-        from .across_nodes import take_part
+        from .across_nodes import run_node
 
         count, seconds, folder, index, name, address = arguments[1:]
-        return take_part(int(count), float(seconds), Path(folder), int(index), name, address)
+        return run_node(int(count), float(seconds), Path(folder), int(index), name, address)
     if arguments[:1] == ["network-rank"]:
         from .torch_distributed import run_network_rank
 
@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> int:
     )
     parser.add_argument("--require-gpu", action="store_true", help="fail unless the checks ran on a GPU")
     parser.add_argument(
-        "--compile", action="store_true", help="also build an extension with the nvcc at hand"
+        "--compile", action="store_true", help="also build an extension with the available nvcc"
     )
     parser.add_argument("--timeout", type=float, default=SECONDS_PER_CHECK, help="seconds for each check")
     parser.add_argument("--json", action="store_true")
@@ -45,7 +45,8 @@ def main(arguments: list[str]) -> int:
     expected = Expectations(require_gpu=options.require_gpu, compiles=options.compile)
     results = list(supervise(sys.executable, os.environ, expected, options.timeout))
     if options.json:
-        print(json.dumps(report(results), indent=2))
+        checks = [result.as_json() for result in results]
+        print(json.dumps({"verdict": verdict(results), "checks": checks}, indent=2))
     else:
         for result in results:
             versions = f"compiled {result.compiled}, runtime {result.runtime}; " if result.runtime else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 import struct
 from pathlib import Path
+from typing import Any, Callable, Iterable
 
 MAGIC = struct.pack("<IH", 0xBA55ED50, 1)
 CONTAINER = struct.Struct("<6xHQ")  # header size, payload size
@@ -22,15 +23,19 @@ def read_archs(path: Path) -> list[str]:
             end = start + header + payload
             is_container = header == CONTAINER.size and end <= len(data)
             if is_container:
-                seen.update(_entries(data, start + header, end))
+                seen.update(entry_archs(lambda layout, at: layout.unpack_from(data, at), start + header, end))
             start = data.find(MAGIC, end if is_container else start + 1)
-    return [f"{kind}_{number}" for kind, number in sorted(seen, key=lambda arch: (arch[0] != "sm", arch[1]))]
+    return arch_names(seen)
 
 
-def _entries(data: mmap.mmap, position: int, end: int) -> set[tuple[str, int]]:
+def arch_names(archs: Iterable[tuple[str, int]]) -> list[str]:
+    return [f"{kind}_{number}" for kind, number in sorted(archs, key=lambda arch: (arch[0] != "sm", arch[1]))]
+
+
+def entry_archs(row: Callable[[struct.Struct, int], Any], position: int, end: int) -> set[tuple[str, int]]:
     found = set()
     while position + ENTRY.size <= end:
-        kind, header, payload, number = ENTRY.unpack_from(data, position)
+        kind, header, payload, number = row(ENTRY, position)
         if header < ENTRY.size:
             break
         if kind in KINDS:

@@ -9,11 +9,12 @@ import signal
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import IO, Any, Iterator, Mapping
 
-from .results import SCRIPT, Expectations, Result
+from .children import started
+from .results import SCRIPT, Expectations, Hint, Result
 
 # The first import from a cold network file system can take minutes.
 SECONDS_PER_CHECK = 300.0
@@ -21,7 +22,7 @@ IMPORT_CHECK = "import"
 
 _SIGNAL_FIXES = {
     signal.SIGKILL: "It was probably killed for its memory. Run the check on a compute node.",
-    signal.SIGILL: "A library uses instructions that this CPU lacks. "
+    signal.SIGILL: "A library uses instructions that this CPU does not have. "
     "Run the check on the node that will do the work.",
 }
 
@@ -43,43 +44,29 @@ def supervise(
 def _run_worker(
     python: str, variables: Mapping[str, str], expected: Expectations, seconds: float, skipped: list[str]
 ) -> Iterator[tuple[Result, bool]]:
-    """Each result, and whether the worker died of it."""
+    """Yields each result, and whether the worker died during that check."""
     reader, writer = os.pipe()
+    command = [python, SCRIPT, "worker", str(writer), json.dumps(asdict(expected)), *skipped]
     with tempfile.TemporaryFile() as output, open(reader, "rb", buffering=0) as events:
-        try:
-            process = subprocess.Popen(
-                [python, SCRIPT, "worker", str(writer), json.dumps(asdict(expected)), *skipped],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                env=variables,
-                pass_fds=[writer],
-                start_new_session=True,
-            )
-        finally:
-            os.close(writer)
-        running, hung = IMPORT_CHECK, False
-        try:
-            for event in _events(events, process, seconds):
-                if "finished" in event:
-                    return
-                if "starting" in event:
-                    running = event["starting"]
-                else:
-                    yield Result(**event), False
-        except TimeoutError:
-            hung = True
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+        running, hung_for = IMPORT_CHECK, None
+        with ExitStack() as stack:
+            try:
+                worker = started(command, stdout=output, stderr=output, env=variables, pass_fds=[writer])
+                process = stack.enter_context(worker)
+            finally:
+                os.close(writer)
+            try:
+                for event in _events(events, process, seconds):
+                    if "finished" in event:
+                        return
+                    if "starting" in event:
+                        running = event["starting"]
+                    else:
+                        yield Result.from_json(event), False
+            except TimeoutError:
+                hung_for = seconds
         output.seek(0)
-        yield (
-            _death(
-                running, seconds if hung else None, process.returncode, output.read().decode(errors="replace")
-            ),
-            True,
-        )
+        yield _crash(running, hung_for, process.returncode, output.read().decode(errors="replace")), True
 
 
 def _events(stream: IO[bytes], process: subprocess.Popen[bytes], seconds: float) -> Iterator[dict[str, Any]]:
@@ -99,16 +86,15 @@ def _events(stream: IO[bytes], process: subprocess.Popen[bytes], seconds: float)
             time.sleep(0.01)
 
 
-def _death(name: str, hung_for: float | None, code: int, output: str) -> Result:
+def _crash(name: str, hung_for: float | None, code: int, output: str) -> Result:
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    last_words = f": {lines[-1][:300]}" if lines else ""
+    last_line = f": {lines[-1][:300]}" if lines else ""
     if hung_for is not None:
         fix = "On a slow file system, allow more time with --timeout."
-        return Result("fail", f"gave no answer in {hung_for:g} s{last_words}", fix=fix, name=name)
+        return Result("fail", f"gave no answer in {hung_for:g} s{last_line}", fix=fix, name=name)
     if code >= 0:
-        return Result("fail", f"Python exited with code {code}{last_words}", name=name)
+        return Result("fail", f"Python exited with code {code}{last_line}", name=name)
     cause = signal.Signals(-code)
-    fix = _SIGNAL_FIXES.get(
-        cause, "A compiled library does not fit the others; `provision create` restores the locked ones."
-    )
-    return Result("fail", f"crashed with {cause.name}{last_words}", fix=fix, name=name)
+    fix = _SIGNAL_FIXES.get(cause, "")
+    hint = None if fix else Hint("A compiled library does not fit the others. Restore the locked ones:")
+    return Result("fail", f"crashed with {cause.name}{last_line}", fix=fix, hint=hint, name=name)

@@ -14,19 +14,17 @@ from typing import Any
 import numpy
 import tensorflow as tf
 
-from . import judging, machine
+from . import comparisons, libraries
 from .fatbin import read_archs
-from .results import Expectations, Result
+from .results import Expectations, Hint, Result
 from .worker import Checks, require
 
 _PACKAGE = Path(tf.__file__).parent
 # The relative error that each type's own rounding explains; fp32 allows for TF32.
 _TYPES = {"fp32": (tf.float32, 2e-3), "fp16": (tf.float16, 5e-3)}
-# Releases before 2.12 ship no header that says.
+# Releases before 2.12 have no header with these versions.
 _CUDA_11_NAMES = {"cudart": "11.0", "cufft": "10"}
-_NOT_FOUND = (
-    "Activate the environment first, or use `provision run`; `provision create` restores a missing one."
-)
+_NOT_FOUND = "Activate the environment first. If the file is still missing, restore it:"
 
 
 def checks(expected: Expectations) -> Checks:
@@ -59,7 +57,7 @@ def _gpu_details() -> list[dict[str, Any]]:
 def _devices(expected: Expectations, built_for: str | None) -> Result:
     names = [f"GPU:{index} {details.get('device_name')}" for index, details in enumerate(_gpu_details())]
     if not names:
-        return judging.no_usable_gpu(expected, built_for, "it lists none")
+        return comparisons.no_usable_gpu(expected, built_for, "it lists none")
     return Result("pass", f"{len(names)} available: {', '.join(names)}")
 
 
@@ -71,7 +69,9 @@ def _configured(name: str) -> str:
 
 
 def _built_for() -> str | None:
-    return machine.dotted(machine.numbers(_configured("CUDA"))[:2]) if tf.test.is_built_with_cuda() else None
+    return (
+        libraries.dotted(libraries.numbers(_configured("CUDA"))[:2]) if tf.test.is_built_with_cuda() else None
+    )
 
 
 def _open(library: str, version: str) -> ctypes.CDLL:
@@ -90,29 +90,28 @@ def _cuda(expected: Expectations, built_for: str | None) -> Result:
         try:
             _open(library, _configured(library.upper()) or _CUDA_11_NAMES.get(library, "11"))
         except OSError as error:
-            return Result("fail", str(error), built_for or "", fix=_NOT_FOUND)
-    return judging.cuda_versions(expected, built_for)
+            return Result("fail", str(error), built_for or "", hint=Hint(_NOT_FOUND))
+    return comparisons.cuda_versions(expected, built_for)
 
 
 def _arch_list(expected: Expectations, built_for: str | None, present: list[tuple[int, int]]) -> Result:
-    libraries = [
-        *_PACKAGE.glob("libtensorflow_cc.so*"),
-        *_PACKAGE.glob("python/_pywrap_tensorflow_internal.so"),
-    ]
-    archs = read_archs(max(libraries, key=lambda path: path.stat().st_size)) if built_for else []
-    return judging.arch_list(archs, built_for, present, expected)
+    files = [*_PACKAGE.glob("libtensorflow_cc.so*"), *_PACKAGE.glob("python/_pywrap_tensorflow_internal.so")]
+    archs = read_archs(max(files, key=lambda path: path.stat().st_size)) if built_for else []
+    return comparisons.arch_list(archs, built_for, present, expected)
 
 
 def _cudnn(built_for: str | None, gpus: list[str]) -> Result:
     if not built_for:
         return Result("skip", "a CPU build")
-    compiled = machine.numbers(_configured("CUDNN"))
+    compiled = libraries.numbers(_configured("CUDNN"))
     try:
         code = _open("cudnn", str(compiled[0])).cudnnGetVersion()
     except OSError as error:
-        return Result("fail", str(error), machine.dotted(compiled), fix=_NOT_FOUND)
+        return Result("fail", str(error), libraries.dotted(compiled), hint=Hint(_NOT_FOUND))
     major, rest = divmod(code, 10000 if code >= 90000 else 1000)
-    library = machine.compared("cuDNN", compiled, (major, *divmod(rest, 100)), machine.loaded("libcudnn")[0])
+    library = libraries.compared(
+        "cuDNN", compiled, (major, *divmod(rest, 100)), libraries.loaded("libcudnn")[0]
+    )
     if library.status != "pass":
         return library
     work = _convolution(gpus) if gpus else Result("skip", "running it needs a GPU")
@@ -128,13 +127,12 @@ def _libdevice(built_for: str | None, gpus: list[str]) -> Result:
     )
     named = [re.sub(r"\\(.)", r"\1", flag[1]) if flag[1] else flag[2] or flag[3]] if flag else []
     # From 2.14 it also looks in the wheel by itself.
-    beside = [_PACKAGE.parent / "nvidia/cuda_nvcc"] if machine.numbers(tf.__version__) >= (2, 14) else []
+    beside = [_PACKAGE.parent / "nvidia/cuda_nvcc"] if libraries.numbers(tf.__version__) >= (2, 14) else []
     paths = [Path(home, "nvvm/libdevice/libdevice.10.bc") for home in (*named, *beside, "/usr/local/cuda")]
     found = next((path for path in paths if path.is_file()), None)
     if not found:
-        return Result(
-            "fail", "XLA will not find libdevice.10.bc", fix=f"XLA_FLAGS must name its folder. {_NOT_FOUND}"
-        )
+        hint = Hint(f"XLA_FLAGS must name its folder. {_NOT_FOUND}")
+        return Result("fail", "XLA will not find libdevice.10.bc", hint=hint)
     for gpu in gpus:
         with tf.device(gpu):
             value = float(tf.function(tf.math.log1p, jit_compile=True)(tf.constant(1.0)))
@@ -152,7 +150,8 @@ def _matmul(devices: list[str]) -> Result:
     left, right = numpy.random.default_rng(0).standard_normal((2, 256, 256))
     lines = []
     for device in devices:
-        for name, (dtype, tolerance) in list(_TYPES.items())[: 1 if device == "CPU:0" else None]:
+        for name in ["fp32"] if device == "CPU:0" else _TYPES:
+            dtype, tolerance = _TYPES[name]
             a, b = (matrix.astype(dtype.as_numpy_dtype) for matrix in (left, right))
             with tf.device(device):
                 product = tf.matmul(a, b)

@@ -9,7 +9,7 @@ from typing import Callable
 
 import torch
 
-from . import judging, machine
+from . import comparisons, libraries
 from .results import Expectations, Result
 from .torch_companions import companion_checks
 from .torch_compute import convolution, matmul
@@ -21,7 +21,7 @@ from .worker import Checks, failure
 def checks(expected: Expectations) -> Checks:
     yield "devices", partial(_devices, expected)
     gpus = [] if "devices" in expected.fatal else _usable_gpus()[0]
-    yield "cuda", partial(judging.cuda_versions, expected, torch.version.cuda)
+    yield "cuda", partial(comparisons.cuda_versions, expected, torch.version.cuda)
     yield "arch-list", partial(_arch_list, expected, gpus)
     # Before this process has a context on any GPU: in exclusive mode the ranks could not get one.
     yield "nccl", partial(_library_and_work, _nccl, partial(all_reduce, "nccl", len(gpus)) if gpus else None)
@@ -39,8 +39,8 @@ def checks(expected: Expectations) -> Checks:
 
 @lru_cache(maxsize=None)
 def _usable_gpus() -> tuple[list[str], str]:
-    """With torch's reason, when there are none."""
-    with warnings.catch_warnings(record=True) as complaints:
+    """The GPUs, and torch's reason if there are none."""
+    with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
             if torch.cuda.is_available():
@@ -48,13 +48,13 @@ def _usable_gpus() -> tuple[list[str], str]:
                 return [f"cuda:{index}" for index in range(torch.cuda.device_count())], ""
         except Exception as error:
             return [], failure(error).detail
-    return [], " ".join(str(complaints[0].message).split())[:300] if complaints else "it finds no device"
+    return [], " ".join(str(caught[0].message).split())[:300] if caught else "it finds no device"
 
 
 def _devices(expected: Expectations) -> Result:
-    gpus, complaint = _usable_gpus()
+    gpus, reason = _usable_gpus()
     if not gpus:
-        return judging.no_usable_gpu(expected, torch.version.cuda, complaint)
+        return comparisons.no_usable_gpu(expected, torch.version.cuda, reason)
     names = ", ".join(f"{gpu} {torch.cuda.get_device_name(gpu)}" for gpu in gpus)
     return Result("pass", f"{len(gpus)} available: {names}; current is cuda:{torch.cuda.current_device()}")
 
@@ -63,7 +63,7 @@ def _arch_list(expected: Expectations, gpus: list[str]) -> Result:
     # torch.cuda.get_arch_list() is empty without a GPU.
     archs = (torch._C._cuda_getArchFlags() or "").split() if torch.version.cuda else []
     present = [torch.cuda.get_device_capability(gpu) for gpu in gpus]
-    return judging.arch_list(archs, torch.version.cuda, present, expected)
+    return comparisons.arch_list(archs, torch.version.cuda, present, expected)
 
 
 def _library_and_work(versions: Callable[[], Result], work: Callable[[], Result] | None) -> Result:
@@ -87,7 +87,9 @@ def _cudnn() -> Result:
     if not torch.backends.cudnn.is_available():
         return Result("skip", "this build has no cuDNN")
     compiled, runtime = torch._C._cudnn.getCompileVersion(), torch._C._cudnn.getRuntimeVersion()
-    return machine.compared("cuDNN", compiled, runtime, next(iter(machine.loaded("libcudnn")), "linked in"))
+    return libraries.compared(
+        "cuDNN", compiled, runtime, next(iter(libraries.loaded("libcudnn")), "linked in")
+    )
 
 
 def _nccl() -> Result:
@@ -95,11 +97,11 @@ def _nccl() -> Result:
         return Result("skip", "this build has no NCCL")
     version = torch.cuda.nccl.version()
     compiled = _nccl_numbers(version) if isinstance(version, int) else tuple(version[:3])
-    for path in machine.loaded("libnccl"):
-        return machine.compared(
-            "NCCL", compiled, _nccl_numbers(machine.asked_version(path, "ncclGetVersion") or 0), path
+    for path in libraries.loaded("libnccl"):
+        return libraries.compared(
+            "NCCL", compiled, _nccl_numbers(libraries.asked_version(path, "ncclGetVersion") or 0), path
         )
-    return machine.compared("NCCL", compiled, compiled, "linked in")
+    return libraries.compared("NCCL", compiled, compiled, "linked in")
 
 
 def _nccl_numbers(code: int) -> tuple[int, ...]:

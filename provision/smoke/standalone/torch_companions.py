@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 import torch
 
-from .results import Expectations, Result
+from .results import Expectations, Hint, Result
 from .worker import Checks, failure, require
 
 _CHECK_NAMES = {"torch_geometric": "pyg", "setuptools": "cpp-extension"}
@@ -27,7 +27,7 @@ def companion_checks(expected: Expectations, device: str) -> Checks:
         "torch_spline_conv": _spline_conv,
         "setuptools": _cpp_extension,
     }
-    for module in getattr(expected, "tied_modules", ()):  # TRANSITIONAL
+    for module in expected.tied_modules:
         operations.setdefault(module, partial(_import_only, module))
     for module, check in operations.items():
         if module in expected.modules or importlib.util.find_spec(module):
@@ -39,13 +39,11 @@ def _attempt(check: Callable[[str], str], module: str, device: str, locked: bool
     try:
         return Result("pass", check(device))
     except Exception as error:
-        advice = (
-            f"Install the {module} that goes with torch {torch.__version__}; "
-            "`provision plan --torch VERSION` names it."
-        )
+        matching = f"Install the {module} that goes with torch {torch.__version__}. This names it:"
+        advice: Hint | str = Hint(matching, "plan", {"torch": torch.__version__.partition("+")[0]})
         if module == "numpy" and torch.__version__.startswith(("1.", "2.0.", "2.1.", "2.2.")):
             advice = f"torch {torch.__version__} needs NumPy 1: pip install 'numpy<2'"
-        return failure(error, "Restore the locked versions: provision create" if locked else advice)
+        return failure(error, Hint("Restore the locked versions:") if locked else advice)
 
 
 def _numpy(device: str) -> str:

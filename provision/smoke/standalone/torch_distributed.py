@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import torch
 
-from .results import SCRIPT, Result
+from .children import run_ranks
+from .results import Result
 
 _SIZE = 4096
 # Large enough that the network's speed shows, not its latency.
@@ -22,48 +21,13 @@ def all_reduce(backend: str, world: int) -> Result:
     if not torch.distributed.is_available():
         return Result("skip", "this build has no torch.distributed")
     with tempfile.TemporaryDirectory() as folder:
-        logs = [Path(folder, f"{rank}.log") for rank in range(world)]
-        ranks = []
-        for rank, log in enumerate(logs):
-            with log.open("wb") as output:
-                command = [
-                    sys.executable,
-                    SCRIPT,
-                    "rank",
-                    backend,
-                    str(rank),
-                    str(world),
-                    os.path.join(folder, "store"),
-                ]
-                ranks.append(subprocess.Popen(command, stdout=output, stderr=output))
-        failed = _first_to_fail(ranks)
-        if failed is None:
-            return Result(
-                "pass",
-                f"all-reduce over {backend} with {world} process{'es' * (world > 1)}: the sums are right",
-            )
-        lines = logs[failed].read_text(errors="replace").strip().splitlines()
-        return Result(
-            "fail",
-            f"all-reduce over {backend}: rank {failed} ended with code {ranks[failed].returncode}: "
-            f"{' '.join(lines[-3:])[-400:]}",
-            fix="For NCCL's own account, run the check again with NCCL_DEBUG=WARN."
-            if backend == "nccl"
-            else "",
-        )
-
-
-def _first_to_fail(ranks: list[subprocess.Popen[bytes]]) -> int | None:
-    """The others would wait for it for half an hour, so they are stopped."""
-    while True:
-        codes = [process.poll() for process in ranks]
-        failed = next((rank for rank, code in enumerate(codes) if code), None)
-        if failed is not None or None not in codes:
-            for process in ranks:
-                process.kill()
-                process.wait()
-            return failed
-        time.sleep(0.05)
+        ranks = {rank: ("rank", backend, rank, world, Path(folder, "store")) for rank in range(world)}
+        problem = run_ranks(ranks, Path(folder), lambda: time.sleep(0.05))
+    if problem:
+        fix = "For NCCL's log, run the check again with NCCL_DEBUG=WARN." if backend == "nccl" else ""
+        return Result("fail", f"all-reduce over {backend}: {problem}", fix=fix)
+    processes = "1 process" if world == 1 else f"{world} processes"
+    return Result("pass", f"all-reduce over {backend} with {processes}: the sums are right")
 
 
 def run_rank(backend: str, rank: int, world: int, store: str) -> int:
@@ -76,7 +40,7 @@ def run_rank(backend: str, rank: int, world: int, store: str) -> int:
     torch.distributed.init_process_group(
         backend, store=torch.distributed.FileStore(store, world), rank=rank, world_size=world
     )
-    values = _share_of(rank, device)
+    values = _values_of(rank, device)
     right = _sums_are_right(values, world)
     torch.distributed.destroy_process_group()
     return int(not right)
@@ -88,7 +52,7 @@ def run_network_rank(backend: str, rank: int, world: int, local: int, address: s
         torch.cuda.set_device(local)
     os.environ.update(MASTER_ADDR=address, MASTER_PORT=str(port))
     torch.distributed.init_process_group(backend, rank=rank, world_size=world)
-    values = _share_of(rank, device)
+    values = _values_of(rank, device)
     large = torch.zeros(_TIMED_MIB * 2**20 // 4, dtype=torch.float32, device=device)
     right = _sums_are_right(values, world)
     # As nccl-tests counts it: what each link carries, so that figures compare between sizes of job.
@@ -100,7 +64,7 @@ def run_network_rank(backend: str, rank: int, world: int, local: int, address: s
     return int(not right)
 
 
-def _share_of(rank: int, device: str) -> torch.Tensor:
+def _values_of(rank: int, device: str) -> torch.Tensor:
     """Keep every reduced tensor until the group is destroyed: if gloo's thread frees one, it waits for the
     GIL while destroy_process_group waits for that thread (seen with torch 2.0.1)."""
     return (torch.arange(_SIZE, dtype=torch.float32) * (rank + 1)).to(device)
@@ -108,7 +72,7 @@ def _share_of(rank: int, device: str) -> torch.Tensor:
 
 def _sums_are_right(values: torch.Tensor, world: int) -> bool:
     torch.distributed.all_reduce(values)
-    if torch.equal(values.cpu(), _share_of(0, "cpu") * (world * (world + 1) // 2)):
+    if torch.equal(values.cpu(), _values_of(0, "cpu") * (world * (world + 1) // 2)):
         return True
     print("the sums are wrong")
     return False

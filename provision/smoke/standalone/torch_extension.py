@@ -9,9 +9,9 @@ from pathlib import Path
 
 import torch
 
-from . import machine
+from . import libraries
 from .fatbin import read_archs
-from .results import SCRIPT, Result
+from .results import SCRIPT, Hint, Result
 from .worker import require
 
 _SOURCES = Path(SCRIPT, "extension")
@@ -19,20 +19,18 @@ _SOURCES = Path(SCRIPT, "extension")
 
 def compile_extension(device: str) -> Result:
     on_cuda = bool(torch.version.cuda)
-    nvcc = machine.nvcc()
+    nvcc = libraries.nvcc()
     if on_cuda and not nvcc:
-        return Result("fail", "there is no nvcc in CUDA_HOME or on PATH", fix="provision create --with-nvcc")
+        hint = Hint("", options={"with_nvcc": True})
+        return Result("fail", "there is no nvcc in CUDA_HOME or on PATH", hint=hint)
     asked = _oldest_and_newest_archs()
     with tempfile.TemporaryDirectory() as folder:
         try:
             _build(folder, on_cuda)
         except RuntimeError as error:
             lines = [line.strip() for line in str(error).splitlines() if re.search(r"error|fatal", line)]
-            return Result(
-                "fail",
-                (lines[0] if lines else str(error))[-400:],
-                fix="Check CUDA_HOME, CC and CXX against `provision run -- env`.",
-            )
+            fix = "Check CUDA_HOME, CC and CXX in the activated environment."
+            return Result("fail", (lines[0] if lines else str(error))[-400:], fix=fix)
         archs = read_archs(next(Path(folder).glob("*.so")))
     missing = [arch for arch in asked if on_cuda and arch not in archs]
     require(not missing, f"the extension holds {' '.join(archs) or 'no kernels'}, not {' '.join(missing)}")
@@ -45,12 +43,12 @@ def compile_extension(device: str) -> Result:
         "pass",
         f"an extension with {' '.join(archs)} code compiles and {ran}",
         torch.version.cuda,
-        machine.dotted(nvcc[1]),
+        libraries.dotted(nvcc),
     )
 
 
 def _oldest_and_newest_archs() -> list[str]:
-    """Each architecture costs seconds, so a long list is cut to its ends and the GPU at hand."""
+    """Each architecture costs seconds, so a long list is reduced to its ends and this machine's GPU."""
     listed = [
         arch for arch in re.split(r"[; ]+", os.environ.get("TORCH_CUDA_ARCH_LIST", "")) if arch[:1].isdigit()
     ]
@@ -68,9 +66,10 @@ def _oldest_and_newest_archs() -> list[str]:
 def _build(folder: str, on_cuda: bool) -> None:
     from torch.utils import cpp_extension
 
+    sources = ["operator.cpp", "kernel.cu"] if on_cuda else ["operator.cpp"]
     cpp_extension.load(
         "provision_check",
-        [str(_SOURCES / name) for name in ("operator.cpp", "kernel.cu")[: 1 + on_cuda]],
+        [str(_SOURCES / name) for name in sources],
         extra_cflags=["-DWITH_CUDA"] if on_cuda else [],
         build_directory=folder,
         is_python_module=False,

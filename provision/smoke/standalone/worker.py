@@ -7,38 +7,31 @@ import json
 import os
 import platform
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Callable, Iterator, Tuple
 
-from .results import SCRIPT, Expectations, Result
+from .results import SCRIPT, Expectations, Hint, Result
 from .supervisor import IMPORT_CHECK
 
 Check = Tuple[str, Callable[[], Result]]
 Checks = Iterator[Check]
 
-_FIXES = (
-    (
-        r"No module named '(torch|tensorflow)'",
-        "This Python does not have it. For an environment that does: provision create",
+_FIXES: dict[str, Hint | str] = {
+    r"No module named '(torch|tensorflow)'": Hint(
+        "This Python does not have it. For an environment that does:"
     ),
-    (
-        r"(CXXABI|GLIBCXX)_[\d.]+' not found",
-        "An older libstdc++ was loaded first. Look in LD_LIBRARY_PATH and LD_PRELOAD.",
+    r"(CXXABI|GLIBCXX)_[\d.]+' not found": Hint(
+        "An older libstdc++ was loaded first. To fix that:", "repair"
     ),
-    (
-        r"no kernel image",
-        "This build has no code for the GPU. Make one that has: provision create --cuda auto --gpu NAME",
+    "no kernel image": Hint("Make a build with code for this GPU:", options={"cuda": "auto", "gpu": "NAME"}),
+    "out of memory": "The GPU is full. Pick a free one with CUDA_VISIBLE_DEVICES; nvidia-smi shows them.",
+    "failed to map segment|MemoryError|Cannot allocate memory": (
+        "This machine limits memory. Run the check on a compute node."
     ),
-    (r"out of memory", "The GPU is full. Pick a free one with CUDA_VISIBLE_DEVICES; nvidia-smi shows them."),
-    (
-        r"failed to map segment|MemoryError|Cannot allocate memory",
-        "This machine caps memory. Run the check on a compute node.",
+    "cannot enable executable stack": (
+        "This glibc refuses that library. Set GLIBC_TUNABLES=glibc.rtld.execstack=2"
     ),
-    (
-        r"cannot enable executable stack",
-        "This glibc refuses that library. Set GLIBC_TUNABLES=glibc.rtld.execstack=2",
-    ),
-)
+}
 
 
 def work(descriptor: int, expected: Expectations, skipped: list[str]) -> int:
@@ -48,7 +41,7 @@ def work(descriptor: int, expected: Expectations, skipped: list[str]) -> int:
         os.write(descriptor, json.dumps(event).encode() + b"\n")
 
     def run(name: str, check: Callable[[], Result]) -> Result:
-        # Our output is the supervisor's file. What is in it at a crash should be this check's own.
+        # Our output is the supervisor's file. After a crash it should hold only this check's output.
         os.ftruncate(1, os.lseek(1, 0, os.SEEK_SET))
         send({"starting": name})
         try:
@@ -56,7 +49,7 @@ def work(descriptor: int, expected: Expectations, skipped: list[str]) -> int:
         except Exception as error:
             result = failure(error)
         if name not in skipped or result.status == "fail":
-            send(asdict(replace(result, name=name)))
+            send(replace(result, name=name).as_json())
         return result
 
     expected = replace(expected, framework=expected.framework or _installed_framework())
@@ -70,8 +63,7 @@ def work(descriptor: int, expected: Expectations, skipped: list[str]) -> int:
 
 
 def _installed_framework() -> str:
-    """A framework is known here by its checks module. torch comes first, and is blamed where there is
-    none."""
+    """Each framework has a module of checks. torch comes first, and is assumed if none is installed."""
     known = [name[: -len("_checks.py")] for name in sorted(os.listdir(SCRIPT)) if name.endswith("_checks.py")]
     return next((name for name in ("torch", *known) if importlib.util.find_spec(name)), "torch")
 
@@ -81,10 +73,13 @@ def _imported(framework: str) -> Result:
     return Result("pass", f"{framework} {module.__version__}, Python {platform.python_version()}")
 
 
-def failure(error: BaseException, fix: str = "") -> Result:
+def failure(error: BaseException, fix: Hint | str = "") -> Result:
+    """`fix` is for an error that has no known fix."""
     text = " ".join(f"{type(error).__name__}: {error}".split())
-    known = next((advice for pattern, advice in _FIXES if re.search(pattern, text)), "")
-    return Result("fail", text[:500], fix=known or fix)
+    fix = next((known for pattern, known in _FIXES.items() if re.search(pattern, text)), fix)
+    return (
+        Result("fail", text[:500], hint=fix) if isinstance(fix, Hint) else Result("fail", text[:500], fix=fix)
+    )
 
 
 def require(condition: bool, problem: str) -> None:

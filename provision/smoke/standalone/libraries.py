@@ -1,4 +1,4 @@
-"""What is really loaded in this process, and what the driver and the compiler say of themselves."""
+"""The CUDA libraries that are loaded in this process, and the nvcc that it would use."""
 
 from __future__ import annotations
 
@@ -7,18 +7,10 @@ import os
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from .results import Result
-
-
-@dataclass(frozen=True)
-class Driver:
-    version: str
-    cuda: tuple[int, ...]
-    gpu_count: int
+from .node_probe import cuda_version
+from .results import Hint, Result
 
 
 def dotted(numbers: tuple[int, ...]) -> str:
@@ -27,34 +19,6 @@ def dotted(numbers: tuple[int, ...]) -> str:
 
 def numbers(text: str) -> tuple[int, ...]:
     return tuple(int(part) for part in re.findall(r"\d+", text)[:3])
-
-
-def cuda_numbers(code: int) -> tuple[int, ...]:
-    return code // 1000, code % 1000 // 10
-
-
-@lru_cache(maxsize=None)
-def driver() -> Driver | None:
-    try:
-        nvml = ctypes.CDLL("libnvidia-ml.so.1")
-        if nvml.nvmlInit_v2():
-            return None
-        version, cuda, count = ctypes.create_string_buffer(80), ctypes.c_int(), ctypes.c_uint()
-        nvml.nvmlSystemGetDriverVersion(version, len(version))
-        nvml.nvmlSystemGetCudaDriverVersion(ctypes.byref(cuda))
-        nvml.nvmlDeviceGetCount_v2(ctypes.byref(count))
-    except (OSError, AttributeError):
-        return None
-    return Driver(version.value.decode(), cuda_numbers(cuda.value), count.value)
-
-
-def gpus_are_hidden(count: int) -> bool:
-    """By CUDA_VISIBLE_DEVICES: its list ends at the first entry that names no GPU."""
-    value = os.environ.get("CUDA_VISIBLE_DEVICES")
-    if value is None or value.startswith(("GPU-", "MIG-")):
-        return False
-    first = re.match(r"\s*(\d+)", value)
-    return not first or int(first[1]) >= count
 
 
 def loaded(library: str) -> list[str]:
@@ -73,22 +37,21 @@ def asked_version(path: str, function: str) -> int | None:
 
 
 def runtime_version(path: str) -> tuple[int, ...]:
-    """Before CUDA 12 the runtime will not tell its version without a driver; then its package or name
-    does."""
+    """Before CUDA 12 the runtime needs a driver to report its version. Then its header or name is read."""
     code = asked_version(path, "cudaRuntimeGetVersion")
     if code:
-        return cuda_numbers(code)
+        return numbers(cuda_version(code))
     header = Path(path).parent.parent / "include" / "cuda_runtime_api.h"
     found = header.is_file() and re.search(rb"#define CUDART_VERSION\s+(\d+)", header.read_bytes())
     if found:
-        return cuda_numbers(int(found[1]))
+        return numbers(cuda_version(int(found[1])))
     in_name = numbers(path.rpartition(".so")[2])
     # libcudart.so.11.0 is the name of every 11.x.
     return in_name[:1] if in_name == (11, 0) else in_name[:2]
 
 
-def nvcc() -> tuple[str, tuple[int, ...]] | None:
-    """The one that torch would compile with."""
+def nvcc() -> tuple[int, ...] | None:
+    """The version of the nvcc that torch would compile with."""
     home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
     program = shutil.which(os.path.join(home, "bin", "nvcc") if home else "nvcc")
     if not program:
@@ -100,11 +63,11 @@ def nvcc() -> tuple[str, tuple[int, ...]] | None:
     except OSError:
         return None
     found = re.search(rb"release (\d+\.\d+)", answer)
-    return (program, numbers(found[1].decode())) if found else None
+    return numbers(found[1].decode()) if found else None
 
 
 def compared(what: str, compiled: tuple[int, ...], runtime: tuple[int, ...], where: str) -> Result:
-    """A newer minor version is made to work. An older one, or another major version, is not."""
+    """A newer minor version is compatible. An older one, or another major version, is not."""
     if runtime[0] == compiled[0] and runtime[:2] >= compiled[: min(2, len(runtime))]:
         return Result("pass", where, dotted(compiled), dotted(runtime))
     return Result(
@@ -112,6 +75,5 @@ def compared(what: str, compiled: tuple[int, ...], runtime: tuple[int, ...], whe
         f"compiled with {what} {dotted(compiled)}, but {dotted(runtime)} is loaded from {where}",
         dotted(compiled),
         dotted(runtime),
-        fix="If that folder is on LD_LIBRARY_PATH, take it off (module unload cuda). Otherwise run: "
-        "provision create",
+        hint=Hint("If that folder is on LD_LIBRARY_PATH, remove it (module unload cuda). Otherwise run:"),
     )
