@@ -21,7 +21,6 @@ from provision.diagnose.checks import (
     unfinished,
 )
 from provision.diagnose.subject import Subject
-from provision.diagnose.toolchain import HOME_VARIABLES
 from provision.environment.installation import Installation
 from provision.host.machine import Host, probe
 from provision.host.target import Target
@@ -60,7 +59,7 @@ TargetFor = Callable[[Target], Target]
 
 def diagnose_here(prefix: Path, target_for: TargetFor | None = None) -> list[Finding]:
     """Like `diagnose`, with this machine and this process's variables."""
-    host = probe_outside(prefix)
+    host = probe(outside=prefix)
     return diagnose(prefix, host, target_for(host.target) if target_for else host.target, os.environ)
 
 
@@ -70,20 +69,6 @@ def errors_in(prefix: Path) -> list[Finding]:
         return [finding for finding in diagnose_here(prefix) if finding.severity == "error"]
     except BadInput:
         return []
-
-
-def probe_outside(prefix: Path) -> Host:
-    """The probe runs each nvcc that PATH or CUDA_HOME names, and the environment may be the active one."""
-    saved = {name: os.environ[name] for name in ("PATH", *HOME_VARIABLES) if name in os.environ}
-    inside = os.path.realpath(prefix)
-    try:
-        for name, value in saved.items():
-            folders = value.split(os.pathsep)
-            kept = (folder for folder in folders if not Path(os.path.realpath(folder)).is_relative_to(inside))
-            os.environ[name] = os.pathsep.join(kept)
-        return probe()
-    finally:
-        os.environ.update(saved)
 
 
 def diagnose(prefix: Path, host: Host, target: Target, environ: Mapping[str, str]) -> list[Finding]:

@@ -1,2 +1,8 @@
 # TRANSITIONAL
-from provision.diagnose.doctor import probe_outside as probe_outside
+from pathlib import Path
+
+from provision.host.machine import Host, probe
+
+
+def probe_outside(prefix: Path) -> Host:
+    return probe(outside=prefix)

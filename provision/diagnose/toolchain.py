@@ -1,21 +1,18 @@
-"""The nvcc and the g++ that compiling an extension would use. Those of the environment are read, not run."""
+"""The nvcc and the g++ that compiling an extension would use. The environment's own are read, not run."""
 
 import os
 import re
 import shutil
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.catalog import load_catalog
 from provision.core.processes import output_of
 from provision.core.text import read_text
 from provision.core.versions import Version
 from provision.diagnose.subject import Subject
 from provision.environment.packages import release
-from provision.host.toolkits import Toolkit, read_toolkit
+from provision.host.toolkits import HOME_VARIABLES, Toolkit, choose_toolkit, read_toolkit
 
-HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH")
 _BANNER = re.compile(rb"release (\d{1,3}\.\d{1,3})\b")
 
 
@@ -27,14 +24,10 @@ class Nvcc:
     variable: str
 
 
-def home_variable(variables: Mapping[str, str]) -> str | None:
-    return next((name for name in HOME_VARIABLES if variables.get(name)), None)
-
-
 def find_nvcc(subject: Subject) -> Nvcc:
-    """In torch's own order."""
+    """Searches in the same order as torch."""
     variables = subject.variables.values
-    if variable := home_variable(variables):
+    if variable := next(filter(variables.get, HOME_VARIABLES), ""):
         home = Path(variables[variable])
     elif program := shutil.which("nvcc", path=variables.get("PATH", "")):
         variable, home = "PATH", Path(program).parent.parent
@@ -61,19 +54,8 @@ def _version(subject: Subject, home: Path) -> Version | None:
 def fitting_toolkit(subject: Subject, cuda: Version) -> Toolkit | None:
     own = _version(subject, subject.prefix)
     found = [*([Toolkit(subject.prefix, own)] if own else []), *subject.host.toolkits]
-    families = [family for gpu in subject.target.gpus if (family := load_catalog().gpus.get(gpu.capability))]
-    usable = [
-        toolkit for toolkit in found if toolkit.version.major == cuda.major and ":" not in str(toolkit.home)
-    ]
-    # One that can compile for every GPU, then the nearest to torch's.
-    return min(
-        usable,
-        key=lambda kit: (
-            any(kit.version not in f.cuda for f in families),
-            abs(kit.version.minor - cuda.minor),
-        ),
-        default=None,
-    )
+    gpus = subject.target.gpus
+    return choose_toolkit(found, cuda, subject.torch.archs if subject.torch and gpus else (), gpus)
 
 
 def host_compiler(subject: Subject) -> tuple[str, Version] | None:

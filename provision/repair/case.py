@@ -18,7 +18,7 @@ from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
 from provision.host.machine import Host
 from provision.host.target import Target
-from provision.host.toolkits import Toolkit, read_toolkit
+from provision.host.toolkits import Toolkit, named_toolkit
 from provision.repair.verification import Imports, ImportTester
 
 MODULE_NAME = re.compile(r"[^\W\d]\w*(\.\w+)*")
@@ -51,26 +51,15 @@ class Case:
     def with_toolkit(self, home: Path | None) -> "Case":
         if home is None:
             return self
-        toolkit = read_toolkit(Path(os.path.realpath(home.expanduser())))
-        listing = Remedy("To list the toolkits here:", next_step("probe"))
-        if toolkit is None or ":" in str(toolkit.home):
-            raise BadInput(
-                f"{home} is not a CUDA toolkit: it needs a bin/nvcc that runs, and no colon in its path.",
-                code="invalid-value",
-                fix=listing,
-            )
         subject = self.subject()
+        cuda = subject.torch.cuda if subject.torch else None
+        stack = str(subject.torch) if cuda else ""
+        toolkit = named_toolkit(Path(os.path.realpath(home.expanduser())), cuda, stack)
         if not subject.installation.is_conda:
             raise BadInput(
                 "A venv has no activation scripts to add to.",
                 code="needs-conda-environment",
                 fix=Remedy("Set it in your shell:", shell_command("export", f"CUDA_HOME={toolkit.home}")),
-            )
-        if subject.torch and subject.torch.cuda and subject.torch.cuda.major != toolkit.version.major:
-            raise BadInput(
-                f"The toolkit at {home} is CUDA {toolkit.version}, and cannot compile for {subject.torch}.",
-                code="invalid-value",
-                fix=listing,
             )
         return replace(self, host=replace(self.host, toolkits=(toolkit,)), toolkit=toolkit)
 

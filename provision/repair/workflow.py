@@ -11,9 +11,10 @@ from provision.core.findings import Finding, has_error
 from provision.core.progress import Progress
 from provision.core.remedies import Remedy, next_step
 from provision.core.text import first_lines
-from provision.diagnose.doctor import TargetFor, probe_outside
+from provision.diagnose.doctor import TargetFor
 from provision.environment.installation import Installation
 from provision.environment.journal import Journal, journals
+from provision.host.machine import probe
 from provision.repair import executor
 from provision.repair.case import Case
 from provision.repair.planner import Treatment, plan
@@ -68,7 +69,7 @@ def repair_environment(
 ) -> RepairResult:
     """`preview` sees each round, also in a dry run. Then `confirm` decides; without it the answer is yes."""
     prefix, progress = Installation.at(prefix).prefix, progress or Progress()
-    host = probe_outside(prefix)
+    host = probe(outside=prefix)
     case = Case(prefix, host, target_for(host.target) if target_for else host.target, os.environ)
     case = case.with_imports(imports).with_toolkit(cuda_home).with_log(log, progress)
 

@@ -157,6 +157,17 @@ def test_a_name_stays_text_in_the_output_and_in_the_command(scene):
     assert scene.user.run("bash", "-c", f'provision() {{ printf %s "$3"; }}; {line}').out == str(odd)
 
 
+@pytest.mark.parametrize(
+    ("nvml_error", "code", "severity"),
+    [("18", "driver-library-mismatch", "error"), ("9", "no-driver", "info")],
+)
+def test_a_driver_that_does_not_start(scene, gpu_machine, nvml_error, code, severity):
+    scene.torch()
+    machine = gpu_machine("535.104.05", "12.2", ("NVIDIA A100", "8.0")) | {"FAKE_NVML_INIT_RC": nvml_error}
+    ran = scene.user.provision("doctor", "-p", scene.prefix, "--json", expect=severity == "error", **machine)
+    assert (code, severity) in [(one["code"], one["severity"]) for one in ran.json["findings"]]
+
+
 def test_exit_codes(scene, gpu_machine):
     scene.torch()
     machine = gpu_machine("535.104.05", "12.2", ("NVIDIA A100", "8.0"))

@@ -12,7 +12,8 @@ from provision.core.text import join_truncated
 from provision.core.versions import Version
 from provision.diagnose.remedies import conda_install, repair_hint
 from provision.diagnose.subject import Subject
-from provision.diagnose.toolchain import HOME_VARIABLES, Nvcc, find_nvcc, fitting_toolkit, host_compiler
+from provision.diagnose.toolchain import Nvcc, find_nvcc, fitting_toolkit, host_compiler
+from provision.host.toolkits import HOME_VARIABLES
 
 
 def check(subject: Subject) -> Iterator[Finding]:

@@ -108,12 +108,12 @@ def check_driver_here(subject: Subject) -> Iterator[Finding]:
     is_for_here = (subject.target.gpus, subject.target.driver) == (subject.host.target.gpus, driver.version)
     if not uses_gpu or not is_for_here:
         return
-    if driver.problem:
-        updated = "updated" in driver.problem
+    if driver.failure and not driver.failure.driver_absent:
+        mismatch = driver.failure.version_mismatch
         yield Finding(
-            "driver-library-mismatch" if updated else "no-driver",
+            "driver-library-mismatch" if mismatch else "no-driver",
             # A login node often has the GPU nodes' libraries and no GPU.
-            "error" if updated else "warning" if driver.gpus else "info",
+            "error" if mismatch else "warning" if driver.gpus else "info",
             "The NVIDIA driver on this machine has a problem.",
             (f"NVML says that {driver.problem}.",),
             Remedy("Only root can fix that, usually by a restart. Show them the output of:", "nvidia-smi"),

@@ -17,8 +17,8 @@ from provision.diagnose.remedies import compile_command
 from provision.diagnose.subject import Subject
 from provision.environment.installed_framework import InstalledFramework
 from provision.environment.state import state_file
-from provision.plan.compatibility import at_least
-from provision.smoke.standalone.archs import cubin_for, ptx_for
+from provision.plan.compatibility import build_fit, driver_support
+from provision.smoke.standalone.archs import DriverSupport, FitKind
 
 
 def _another_stack(subject: Subject, framework: InstalledFramework) -> Remedy:
@@ -52,8 +52,9 @@ def check_driver(subject: Subject) -> Iterator[Finding]:
     for framework in subject.frameworks.values():
         if not framework.cuda or not (driver := subject.target.driver):
             continue
-        floor = load_catalog().cuda_release(framework.cuda).driver_floor
-        if not at_least(max(driver, compat_version(subject) or driver), floor):
+        catalog, newest = load_catalog(), max(driver, compat_version(subject) or driver)
+        if driver_support(framework.cuda, newest, catalog) is DriverSupport.NONE:
+            floor = catalog.cuda_release(framework.cuda).driver_floor
             yield Finding(
                 "driver-too-old",
                 _severity(subject, framework),
@@ -91,17 +92,16 @@ def _check_extensions(subject: Subject, cuda: Version) -> Iterator[Finding | Non
 def _check_archs(
     subject: Subject, label: str, cuda: Version, archs: list[str], remedy: Remedy, severity: Severity
 ) -> Finding | None:
-    unserved = [gpu for gpu in subject.target.gpus if archs and not cubin_for(archs, gpu.numbers)]
-    if not unserved:
-        return None
-    evidence, names = f"It has code for {' '.join(archs)}.", join_truncated(map(str, unserved))
-    if unsupported := join_truncated(str(gpu) for gpu in unserved if not ptx_for(archs, gpu.numbers)):
-        summary = f"{label} has no code for {unsupported}."
+    catalog, gpus, driver = load_catalog(), subject.target.gpus, subject.target.driver
+    fits = [(gpu, build_fit(archs, cuda, gpu, driver, catalog).kind) for gpu in gpus]
+    names = {kind: join_truncated(str(gpu) for gpu, fit in fits if fit is kind) for kind in FitKind}
+    evidence = f"It has code for {' '.join(archs)}."
+    if names[FitKind.NO_KERNELS]:
+        summary = f"{label} has no code for {names[FitKind.NO_KERNELS]}."
         return Finding("gpu-arch-not-in-build", severity, summary, (evidence,), remedy)
-    driver, needed = subject.target.driver, load_catalog().cuda_release(cuda).driver
-    if driver and not at_least(driver, needed):
-        summary = f"{label} has only PTX for {names}, too new for the driver."
-        reason = f"PTX of CUDA {cuda} needs driver {needed}; the target has {driver}."
+    if names[FitKind.PTX_TOO_NEW]:
+        summary = f"{label} has only PTX for {names[FitKind.PTX_TOO_NEW]}, too new for the driver."
+        reason = f"PTX of CUDA {cuda} needs driver {catalog.cuda_release(cuda).driver}, not {driver}."
         return Finding("ptx-toolchain", severity, summary, (evidence, reason), remedy)
-    summary = f"{label} runs on {names} from PTX, so its first use is slow."
-    return Finding("gpu-runs-from-ptx", "info", summary, (evidence,), remedy)
+    summary = f"{label} runs on {names[FitKind.PTX]} from PTX, so its first use is slow."
+    return Finding("gpu-runs-from-ptx", "info", summary, (evidence,), remedy) if names[FitKind.PTX] else None
