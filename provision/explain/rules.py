@@ -1,6 +1,6 @@
 """Reads the kinds of error, and the rules that recognise them, from data/."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,10 +10,11 @@ import yaml
 
 from provision.core.documents import TextLoader
 from provision.core.findings import Severity
-from provision.explain import statuses
 from provision.explain.patterns import Pattern
 
 DATA = Path(__file__).parent / "data"
+_END_OF_NUMBER = r"\b(?![.:/]\d)"
+Status = Mapping[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,7 @@ def _read(path: Path) -> Any:
     return yaml.load(path.read_bytes(), TextLoader)
 
 
-def _rows(table: Mapping[str, list[statuses.Status]]) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rows(table: Mapping[str, list[Status]]) -> Iterator[tuple[str, dict[str, Any]]]:
     """Yields one row for each entry's exact patterns, and one for its hints."""
     for path in sorted((DATA / "kinds").glob("*.yml")):
         for code, kind in _read(path).items():
@@ -77,12 +78,41 @@ def _rows(table: Mapping[str, list[statuses.Status]]) -> Iterator[tuple[str, dic
                 row = kind | own
                 exact, hints = row.pop("match", "").splitlines(), row.pop("hints", "").splitlines()
                 for name in row.pop("statuses", []):
-                    exact += statuses.exact_patterns(table[name])
-                    hints += statuses.hints(table[name])
+                    exact += _status_patterns(table[name])
+                    hints += _status_hints(table[name])
                 if exact:
                     yield code, row | {"match": "\n".join(exact)}
                 if hints:
                     yield code, row | {"match": "\n".join(hints), "is_hint": True}
+
+
+def _status_patterns(statuses: Sequence[Status]) -> Iterator[str]:
+    """Patterns for the messages in which libraries report these status codes."""
+    for status in statuses:
+        if "text" in status:
+            if "cuda" in status:
+                yield rf"Error (?P<code>{_numbers([status])}): {status['text']}"
+            yield rf"\b{status['text']}"
+        if "said" in status:
+            yield rf"@CUDASAYS{status['said']}\b"
+        for name in status.get("names", "").split():
+            yield rf"{name}\b(?!' (?:undeclared|was not declared)|\" is undefined|\s=\s\d)"
+    if numbers := _numbers(statuses):
+        yield rf"@CUDACALL@RETURNED(?P<code>{numbers}){_END_OF_NUMBER}"
+
+
+def _status_hints(statuses: Sequence[Status]) -> Iterator[str]:
+    if numbers := _numbers(statuses):
+        yield rf"@CUDACODE(?P<code>{numbers}){_END_OF_NUMBER}"
+        # Smaller numbers could be exit codes or errno values.
+        if large := "|".join(number for number in numbers.split("|") if int(number) > 200):
+            yield rf"@STATUS(?P<code>{large}){_END_OF_NUMBER} AND \bcuda"
+    if numbers := _numbers(statuses, "nvml"):
+        yield rf"\bnvml(?:Init\w*)?@RETURNED(?:{numbers}){_END_OF_NUMBER}"
+
+
+def _numbers(statuses: Sequence[Status], library: str = "cuda") -> str:
+    return "|".join(number for status in statuses for number in status.get(library, "").split())
 
 
 def _patterns(lines: str, macros: Mapping[str, Pattern]) -> tuple[Pattern, ...]:

@@ -30,7 +30,8 @@ class Window(NamedTuple):
 
 
 def windows(stream: Readable) -> Iterator[Window]:
-    chunks = _as_utf8(_gunzip_if_needed(iter(lambda: stream.read(BLOCK), b"")))
+    head, chunks = _peek(iter(lambda: stream.read(BLOCK), b""))
+    chunks = _as_utf8(_gunzip(chunks) if head.startswith(b"\x1f\x8b\x08") else chunks)
     before, pending = b"", bytearray()
     for chunk in chunks:
         pending += chunk
@@ -53,11 +54,6 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     while len(head) < _SAMPLE and (chunk := next(chunks, None)) is not None:
         head += chunk
     return head[:_SAMPLE], chain([head], chunks)
-
-
-def _gunzip_if_needed(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    head, chunks = _peek(chunks)
-    return _gunzip(chunks) if head.startswith(b"\x1f\x8b\x08") else chunks
 
 
 def _gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
