@@ -1,9 +1,12 @@
 """The commands, and the one place where errors become messages."""
 
-import errno
+import dataclasses
+import functools
+import inspect
 import os
 import sys
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 import typer
 
@@ -17,14 +20,35 @@ from provision.cli import (
     export,
     gpus,
     lock,
-    pack,
     plan,
     probe,
+    repair,
     run,
 )
-from provision.cli.options import with_option_groups
-from provision.cli.via import with_via
-from provision.core.errors import ProvisionError, WorkFailed
+from provision.cli.options import Verbose
+from provision.cli.steps import invocation
+from provision.core.errors import JobPreview, ProvisionError, from_os_error
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "create": create.create,
+    "plan": plan.plan,
+    "render": plan.render,
+    "lock": lock.lock,
+    "check": check.check,
+    "doctor": doctor.doctor,
+    "repair": repair.repair,
+    "probe": probe.probe,
+    "gpus": gpus.gpus,
+    "explain": explain.explain,
+    "activate": environments.activate,
+    "deactivate": environments.deactivate,
+    "remove": environments.remove,
+    "list": environments.list_environments,
+    "run": run.run,
+    "pack": export.pack,
+    "recipes": plan.recipes,
+    "export": export.export,
+}
 
 app = typer.Typer(
     help="Locked, checked conda environments for CUDA work. Start with: "
@@ -34,32 +58,54 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    create.create,
-    plan.plan,
-    plan.render,
-    lock.lock,
-    check.check,
-    doctor.doctor,
-    doctor.repair,
-    probe.probe,
-    gpus.gpus,
-    explain.explain,
-    environments.activate,
-    environments.deactivate,
-    environments.remove,
-    environments.list_environments,
-    run.run,
-    pack.pack,
-    plan.recipes,
-    export.export,
-):
+
+
+def _register(name: str, command: Callable[..., None]) -> None:
+    """Shows typer each field of a dataclass parameter as an option, and passes the command the dataclass."""
+    groups: dict[str, Any] = {}
+    parameters: list[inspect.Parameter] = []
+    for key, parameter in inspect.signature(command).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[key] = parameter.annotation
+            parameters += inspect.signature(groups[key]).parameters.values()
+        else:
+            parameters.append(parameter)
+    parameters.append(
+        inspect.Parameter("verbose", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Verbose)
+    )
+
+    @functools.wraps(command)
+    def call(**values: Any) -> None:
+        invocation.values = dict(values)
+        if values.pop("verbose"):
+            _log_to_standard_error()
+        for key, group in groups.items():
+            values[key] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
+        command(**values)
+
+    flat = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call.__annotations__ = invocation.accepted[name] = {one.name: one.annotation for one in flat}
     app.command(
-        "list" if command is environments.list_environments else None,
-        # Left to itself, the list of commands cuts a long summary short.
+        name,
+        # Otherwise the list of commands truncates a long summary.
         short_help=(command.__doc__ or "").partition("\n")[0],
-        context_settings={"allow_interspersed_args": command is not run.run},
-    )(with_option_groups(with_via(command)))
+        context_settings={"allow_interspersed_args": name != "run"},
+    )(call)
+
+
+for _name, _command in COMMANDS.items():
+    _register(_name, _command)
+
+
+def _log_to_standard_error() -> None:
+    import logging
+
+    handler, logger = logging.StreamHandler(), logging.getLogger("provision")
+    handler.setFormatter(logging.Formatter("debug: [%(relativeCreated)6.0f ms] %(message)s"))
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+    logger.debug("provision %s, on Python %s", __version__, sys.version.split()[0])
 
 
 def _show_version(asked: bool) -> None:
@@ -91,21 +137,18 @@ def run_command() -> None:
     for stream in (sys.stdout, sys.stderr):
         errors = "surrogateescape" if stream.encoding.lower() == "utf-8" else "replace"
         stream.reconfigure(errors=errors)  # type: ignore[union-attr]
+    arguments = invocation.arguments = sys.argv[1:]
+    if len(arguments) > 1 and arguments[0] in ("-v", "--verbose"):
+        arguments.insert(1, arguments.pop(0))
     try:
-        app(prog_name="provision")
+        app(arguments, prog_name="provision")
+    except JobPreview as preview:
+        from provision.cli.output import show_job_files
+
+        show_job_files(preview.files)
     except (ProvisionError, OSError) as error:
         from provision.cli.output import show_error
 
-        failure = error if isinstance(error, ProvisionError) else _from_system(error)
-        show_error(failure, sys.argv[1:])
+        failure = error if isinstance(error, ProvisionError) else from_os_error(error)
+        show_error(failure)
         sys.exit(failure.exit_code)
-
-
-def _from_system(error: OSError) -> WorkFailed:
-    full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-    return WorkFailed(
-        f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.",
-        fix=f"{'Free some space' if full else 'Check the permissions'}, "
-        "or choose other places with --dir, -p "
-        "and PROVISION_CACHE_DIR. Then run the command again.",
-    )

@@ -1,23 +1,25 @@
 """check: the smoke test."""
 
-import os
 import re
-import shlex
-import shutil
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from provision.cli.options import Folder, Json, Where
+from provision import api
+from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, given
+from provision.core.remedies import next_step
+
+if TYPE_CHECKING:
+    from provision.core.check_report import CheckReport, CheckResult
 
 _STYLES = {"pass": "green", "fail": "bold red", "skip": "dim"}
 
 
 def check(
-    where: Where,
-    folder: Folder = None,
+    where: EnvironmentFlags,
+    job: JobFlags,
+    dir: Folder = None,
     python: Annotated[
         str | None, typer.Option("--python", metavar="PATH", help="Check this interpreter.")
     ] = None,
@@ -31,90 +33,61 @@ def check(
     timeout: Annotated[
         float, typer.Option("--timeout", metavar="SECONDS", min=0.1, help="For each check.")
     ] = 300,
-    as_json: Json = False,
+    nodes: Annotated[
+        int | None,
+        typer.Option("--nodes", metavar="N", min=1, help="With --via slurm: all-reduce across N nodes."),
+    ] = None,
+    json: Json = False,
 ) -> None:
-    """Run the smoke test: compiled beside runtime, matmul, NCCL, the arch list."""
-    from provision.check.runner import check_python, expectations, forget_check
-    from provision.cli import choices, output
-    from provision.core.errors import BadInput
-    from provision.environment.state import read_state
-    from provision.environment.variables import require_ready
-    from provision.host.limits import fit_helpers, read_limits
-    from provision.host.target import parse_gpu
+    """Run the smoke test: compiled and runtime versions, matmul, NCCL, the arch list."""
+    from provision.cli import output, progress
 
-    fit_helpers(read_limits())
-    if python is None:
-        prefix: Path | None = choices.existing_prefix(where, folder, or_active=True)
-        assert prefix
-        require_ready(prefix)
-        program = prefix / "bin" / "python"
-    elif where.prefix or where.name:
-        raise BadInput(
-            "--python names the interpreter, so -p and -n have no use.", fix="Give only one of them."
-        )
+    options = {"dir": dir, "python": python, "require_gpu": require_gpu, "gpu": gpu or (), "timeout": timeout}
+    report = progress.call(
+        api.check, via=job.for_api(nodes=nodes), nodes=nodes or 1, **given(where), **options
+    )
+    if json:
+        output.show_json(report.as_json())
     else:
-        prefix, program = None, Path(os.path.abspath(shutil.which(python) or python))
-    expected = replace(expectations(read_state(prefix) if prefix else None), require_gpu=require_gpu)
-    if gpu:
-        expected = replace(
-            expected, gpus=[str(parse_gpu(text).capability) for text in choices.split_commas(gpu)]
-        )
-    report = check_python(program, prefix, expected, timeout)
-    if prefix and report["verdict"] == "failed":
-        forget_check(prefix)
-    if as_json:
-        output.show_json(report)
-    else:
-        show_report(report, prefix)
-    raise typer.Exit(int(report["verdict"] == "failed"))
+        show_report(report, report.prefix)
+    raise typer.Exit(int(report.failed))
 
 
-def show_report(report: dict[str, Any], prefix: Path | None) -> None:
+def show_report(report: "CheckReport", prefix: Path | None) -> None:
     from rich.text import Text
 
     from provision.cli import output
+    from provision.host.schedulers import local_scheduler
 
-    def row(result: dict[str, Any]) -> tuple[str, Text, str, str, str]:
-        detail = (
-            re.sub(rf"{re.escape(str(prefix))}/\S*/", "env:", result["detail"])
-            if prefix
-            else result["detail"]
-        )
-        compiled, runtime = result["compiled"], result["runtime"]
-        if result["name"] == "arch-list" and compiled:
+    def row(result: "CheckResult") -> tuple[str, Text, str, str, str]:
+        detail, compiled, runtime = result.detail, result.compiled, result.runtime
+        if prefix:
+            detail = re.sub(rf"{re.escape(str(prefix))}/\S*/", "env:", detail)
+        if result.name == "arch-list" and compiled:
             compiled, runtime, detail = "", "", f"{compiled}; {detail}"
-        return result["name"], Text(result["status"], _STYLES[result["status"]]), compiled, runtime, detail
+        return result.name, Text(result.status, _STYLES[result.status]), compiled, runtime, detail
 
-    output.show_table(("check", "", "compiled", "runtime", "detail"), map(row, report["checks"]))
+    output.show_table(("check", "", "compiled", "runtime", "detail"), map(row, report.checks))
     output.say()
-    failures = [result for result in report["checks"] if result["status"] == "fail"]
-    meaning = {
-        "verified": "everything ran on the GPU.",
-        "cpu-only": "all that can run without a GPU passed. On a GPU node, run: "
-        "provision check --require-gpu",
-        "failed": f"{', '.join(result['name'] for result in failures)}.",
-    }
-    if "limited_by" in report and not failures:
+    if report.failed:
         output.say(
-            f"{report['limited_by']}, too little to load or run it all. That is no fault of the environment. "
-            "To check it on a GPU node (with HTCondor: --via condor):",
-            label="skipped: ",
+            f"{', '.join(result.name for result in report.failures)}.", label="failed: ", style="bold red"
+        )
+        if report.findings:
+            output.say()
+            output.show_findings(report.findings)
+        for remedy in {result.fix: result.remedy for result in report.failures if result.fix}.values():
+            output.show_remedy(remedy)
+    elif report.limited_by:
+        text = f"{report.limited_by}, too little for some checks. The environment is not at fault."
+        output.say(f"{text} To check it on a GPU node:", label="skipped: ", style="bold")
+        output.show_steps(next_step("check", via=local_scheduler().name, prefix=prefix or False))
+    elif report.verdict == "cpu-only":
+        output.say(
+            "every check that can run without a GPU passed. On a GPU node, run:",
+            label="cpu-only: ",
             style="bold",
         )
-        return output.show_command(
-            f"provision check --via slurm{f' -p {shlex.quote(str(prefix))}' if prefix else ''}"
-        )
-    output.say(
-        meaning[report["verdict"]], label=f"{report['verdict']}: ", style="bold red" if failures else "bold"
-    )
-    if report.get("findings"):
-        from provision.cli.findings import show_findings
-        from provision.core.findings import Finding
-
-        output.say()
-        show_findings(
-            Finding(**{"remedy" if k == "fix" else k: v for k, v in finding.items()})
-            for finding in report["findings"]
-        )
-    for fix in dict.fromkeys(result["fix"] for result in failures if result["fix"]):
-        output.say(fix, label="fix: ", style="bold green")
+        output.show_steps(next_step("check", require_gpu=True))
+    else:
+        output.say("everything ran on the GPU.", label="verified: ", style="bold")

@@ -1,87 +1,95 @@
-"""create: the whole flow."""
+"""create."""
 
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from provision.cli.options import Json, Offline, Stack, Where
+from provision import api
+from provision.cli.check import show_report
+from provision.cli.environments import activation_command
+from provision.cli.lock import show_changes
+from provision.cli.options import EnvironmentFlags, JobFlags, Json, Offline, StackFlags, given
+from provision.cli.run import relay_job
+from provision.cli.steps import invocation
+from provision.core.errors import ProvisionError
+from provision.core.remedies import NextStep, next_step
 
 if TYPE_CHECKING:
-    from provision.cli.creation_report import Outcome
-    from provision.install.installer import Installer
+    from provision.api.creation import CreateResult
 
 
 def create(
-    stack: Stack,
-    where: Where,
+    stack: StackFlags,
+    where: EnvironmentFlags,
+    job: JobFlags,
     locked: Annotated[
         bool, typer.Option("--locked", help="Refuse to solve: the lock must be current.")
     ] = False,
     offline: Offline = False,
     no_check: Annotated[bool, typer.Option("--no-check", help="Skip the smoke test.")] = False,
-    bytecode: Annotated[
+    compile: Annotated[
         bool, typer.Option("--compile", help="Write all bytecode now, for a shared environment.")
     ] = False,
     kernel: Annotated[
         bool, typer.Option("--kernel", help="Add ipykernel, and register it with Jupyter.")
     ] = False,
-    as_json: Json = False,
+    build_on_node: Annotated[
+        bool, typer.Option("--build-on-node", help="With --via: solve and install on the node too.")
+    ] = False,
+    json: Json = False,
 ) -> None:
     """Plan, render, lock, install and check an environment."""
-    from dataclasses import replace
+    from provision.cli import output, progress
 
-    from provision.check.runner import check_unless_unchanged
-    from provision.cli import output
-    from provision.cli.preparing import Preparation
-    from provision.cli.progress import showing_progress
-    from provision.host.limits import fit_helpers, read_limits
-    from provision.host.machine import probe
+    via = job.for_api(build_on_node=build_on_node)
+    switches = {
+        "locked": locked,
+        "offline": offline,
+        "no_check": no_check,
+        "compile": compile,
+        "kernel": kernel,
+    }
+    if via and build_on_node:
+        from provision.api.creation import validate
 
-    fit_helpers(read_limits())
-    host = probe()
-    with showing_progress() as progress, ExitStack() as open_files:
-        if host.driver.problem:
-            progress.note(f"The NVIDIA driver here is not well: {host.driver.problem}.")
-        preparation = Preparation(stack, where, host, progress, locked=locked, offline=offline, kernel=kernel)
-        creation = preparation.creation(open_files)
-        outcome = _install(creation, kernel=kernel)
-        preparation.project.remember(preparation.local)
-        open_files.close()
-        if bytecode:
-            from provision.install.bytecode import compile_bytecode
-
-            progress.step("Compiling bytecode")
-            compile_bytecode(creation.prefix, read_limits().threads)
-        if not no_check and creation.lock.build.framework:
-            report, remembered = check_unless_unchanged(creation.prefix, host, progress)
-            outcome = replace(outcome, check=report, remembered=remembered)
-    if as_json:
-        output.show_json(outcome.as_json())
+        validate(**given(stack, where))
+        code = relay_job(via, NextStep("create", given(stack, where) | switches | {"json": json}))
+        if code:
+            output.warn(f"That ran on a node. To go there again, keep: --via {via.scheduler} --build-on-node")
+        raise typer.Exit(min(code, ProvisionError.exit_code))
+    result = progress.call(api.create, via=via, **given(stack, where) | switches)
+    if json:
+        output.show_json(result.as_json())
     else:
-        for result in preparation.results:
-            result.show_changes()
-        outcome.show(host, stack.folder)
-    raise typer.Exit(int(outcome.failed))
+        show_changes(result.changes)
+        if result.check and not result.check_is_cached:
+            output.say()
+            show_report(result.check, result.prefix)
+        if not result.failed:
+            _show_ready(result)
+    raise typer.Exit(int(result.failed))
 
 
-def _install(creation: "Installer", *, kernel: bool) -> "Outcome":
-    from provision.cli.creation_report import Outcome
-    from provision.environment.inventory import installed_by_hand
-    from provision.sources.local import local_packages
+def _show_ready(result: "CreateResult") -> None:
+    from provision.cli import output
 
-    changed = creation.bring_in_line()
-    local = [package.path for package in local_packages(creation.project, creation.recipe.local)]
-    by_hand = installed_by_hand(creation.prefix, creation.lock, local)
-    if by_hand:
-        creation.progress.note(
-            f"Installed by hand, and left as they are: {', '.join(by_hand)}. Your team will not get them; "
-            "to lock one, use --pip NAME or --add NAME."
+    lock, compiler = result.lock, result.compiler
+    summary = f"{result.prefix} has {lock.build}, on Python {lock.python}."
+    if result.check and result.check_is_cached:
+        summary += f" Its last check said: {result.check.verdict}."
+    output.say(summary, label="Ready: " if result.changed else "Nothing to do: ", style="bold green")
+    if result.changed and compiler.toolkit:
+        output.say(f"Extensions compile with CUDA {compiler.toolkit.version} at {compiler.toolkit.home}.")
+    elif result.changed and compiler.own_nvcc:
+        output.say(f"Extensions compile with the environment's own nvcc, for {' '.join(compiler.archs)}.")
+    elif compiler.remedy:
+        others = ", ".join(sorted({str(other.version) for other in compiler.others}))
+        output.say(
+            f"Running needs no toolkit. Compiling CUDA extensions needs one for CUDA {lock.build.cuda}, "
+            f"and this machine has {f'only {others}' if others else 'none'}. {compiler.remedy.advice}"
         )
-    spec = None
-    if kernel:
-        from provision.install.kernel import register_kernel
-
-        is_default = creation.prefix.parent.name == ".provision"
-        spec = register_kernel(creation.prefix, creation.project.name if is_default else creation.prefix.name)
-    return Outcome(creation, changed, by_hand, kernel=spec)
+        output.show_steps(*compiler.remedy.steps)
+    if result.kernel:
+        output.say(f"Jupyter lists it as the kernel '{result.kernel.name}'.")
+    output.say("Next:")
+    output.show_steps(activation_command(invocation.words(next_step("activate"))))

@@ -1,15 +1,16 @@
 """activate, deactivate, list and remove."""
 
 import os
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from provision.cli.options import Folder, Json, Where
+from provision.cli.options import EnvironmentFlags, Folder, Json, given
+from provision.cli.steps import invocation
 from provision.core.errors import BadInput, suggest
+from provision.core.remedies import NextStep, Remedy, next_step
 
 _SCRIPT_KINDS = {
     "bash": "sh",
@@ -28,7 +29,11 @@ Shell = Annotated[
 def _script_kind(shell: str | None) -> str:
     if shell is not None:
         if shell not in _SCRIPT_KINDS:
-            raise BadInput(f"There are no scripts for '{shell}'.", fix=suggest(shell, _SCRIPT_KINDS))
+            raise BadInput(
+                f"There are no scripts for '{shell}'.",
+                code="invalid-value",
+                fix=suggest(shell, _SCRIPT_KINDS),
+            )
         return _SCRIPT_KINDS[shell]
     try:
         parent = Path(f"/proc/{os.getppid()}/exe").readlink().name
@@ -38,7 +43,7 @@ def _script_kind(shell: str | None) -> str:
 
 
 def activation_command(command: str) -> str:
-    """How the user's shell takes in what `command` prints."""
+    """How the user's shell evaluates what `command` prints."""
     return {"sh": f'eval "$({command})"', "fish": f"{command} | source", "csh": f'eval "`{command}`"'}[
         _script_kind(None)
     ]
@@ -53,23 +58,22 @@ def _print_source_line(prefix: Path, action: str, shell: str | None) -> None:
     if sys.stdout.isatty():
         from provision.cli import output
 
-        typed = shlex.join(["provision", *sys.argv[1:]])
-        output.warn(f"That only printed the line. To apply it: {activation_command(typed)}")
-
-
-def activate(where: Where, folder: Folder = None, shell: Shell = None) -> None:
-    """Print the line that activates the environment: eval "$(provision activate)"."""
-    from provision.cli import choices
-    from provision.environment.state import read_state
-    from provision.environment.variables import require_ready
-
-    prefix = choices.existing_prefix(where, folder)
-    require_ready(prefix)
-    if read_state(prefix) is None:
-        raise BadInput(
-            f"provision did not make {prefix}.",
-            fix="Activate it with the tool that did, or use `provision run`.",
+        output.warn(
+            "That only printed the line. To apply it:", activation_command(invocation.words(NextStep(None)))
         )
+
+
+def activate(where: EnvironmentFlags, dir: Folder = None, shell: Shell = None) -> None:
+    """Print the line that activates the environment: eval "$(provision activate)"."""
+    from provision.api.environments import ready_prefix
+    from provision.environment.state import read_state
+
+    prefix = ready_prefix(dir=dir, or_active=False, **given(where))
+    if read_state(prefix) is None:
+        fix = Remedy(
+            "Activate it with the tool that did, or run one command in it:", next_step("run", "--", "python")
+        )
+        raise BadInput(f"provision did not make {prefix}.", code="environment-not-ours", fix=fix)
     _print_source_line(prefix, "activate", shell)
 
 
@@ -79,12 +83,13 @@ def deactivate(shell: Shell = None) -> None:
     if not active:
         raise BadInput(
             "provision has activated no environment in this shell.",
-            fix="For one that conda activated: conda deactivate",
+            code="not-active",
+            fix=Remedy("For one that conda activated:", "conda deactivate"),
         )
     _print_source_line(Path(active), "deactivate", shell)
 
 
-def list_environments(as_json: Json = False) -> None:
+def list_environments(json: Json = False) -> None:
     """List the environments that provision made."""
     from provision.cli import output
     from provision.environment.prefixes import our_environments
@@ -93,7 +98,7 @@ def list_environments(as_json: Json = False) -> None:
         {"prefix": str(prefix), "project": state.project, "stack": state.stack, "ready": state.ready}
         for prefix, state in our_environments()
     ]
-    if as_json:
+    if json:
         output.show_json({"environments": found})
     elif found:
         rows = (
@@ -102,38 +107,30 @@ def list_environments(as_json: Json = False) -> None:
         output.show_table(("environment", "stack"), rows)
     else:
         output.say("provision has made no environment yet. To make one:")
-        output.show_command("provision create --cuda 11.7 --with-pyg")
+        output.show_steps(next_step("create", cuda="11.7", with_pyg=True))
 
 
 def remove(
-    where: Where,
-    folder: Folder = None,
+    where: EnvironmentFlags,
+    dir: Folder = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. It asks only on a terminal.")] = False,
-    as_json: Json = False,
+    json: Json = False,
 ) -> None:
     """Delete an environment that provision made. The project's files stay."""
-    from provision.cli import choices, output
-    from provision.environment import prefixes
-    from provision.install.kernel import unregister_kernels
-    from provision.project.folder import Project
+    from provision.api import environments
+    from provision.cli import output
 
-    prefix = choices.existing_prefix(where, folder)
-    state = prefixes.require_ours(prefix)
-    if not (where.prefix or where.name) and not prefixes.is_own(prefix, state, Project.around(folder).folder):
-        raise BadInput(
-            f"{prefix} is the environment of another project, {state.project}.",
-            fix="Remove it from there, or name it with -p.",
-        )
+    prefix = environments.removable_prefix(dir=dir, **given(where))
     if os.environ.get("_PROVISION_ACTIVE") == str(prefix):
         raise BadInput(
-            f"{prefix} is active in this shell, which needs its scripts to get back.",
-            fix=f"First:\n{activation_command('provision deactivate')}",
+            f"{prefix} is active in this shell, which needs its scripts to deactivate it.",
+            code="environment-active",
+            fix=Remedy("First:", activation_command(str(next_step("deactivate")))),
         )
     if not yes and sys.stdin.isatty():
         typer.confirm(f"Delete {prefix}?", abort=True, err=True)
-    with prefixes.lock_prefix(prefix):
-        prefixes.erase(prefix)
-    unregister_kernels(prefix)
-    if as_json:
+    environments.remove(prefix)
+    if json:
         return output.show_json({"removed": str(prefix)})
-    output.say(f"Removed {prefix}. `provision create` makes it again from the lock.")
+    output.say(f"Removed {prefix}. To make it again from the lock:")
+    output.show_steps(next_step("create"))

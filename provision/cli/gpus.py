@@ -15,7 +15,7 @@ _BAR_WIDTH = 10
 _UNKNOWN = "unknown"
 
 
-def gpus(as_json: Json = False) -> None:
+def gpus(json: Json = False) -> None:
     """Show the GPUs, the freest first, each with the cuda:N that torch will use."""
     from provision.cli import output
     from provision.core.errors import WorkFailed
@@ -26,7 +26,7 @@ def gpus(as_json: Json = False) -> None:
     machine = read_machine()
     view, failure = view_of(machine, os.environ), machine.failure
     warnings = [*view.mistakes, *view.doubts]
-    if as_json:
+    if json:
         output.show_json(
             {
                 "gpus": [asdict(gpu) for gpu in view.gpus],
@@ -39,7 +39,7 @@ def gpus(as_json: Json = False) -> None:
         )
     elif failure:
         output.say(f"No GPU can be shown: {failure.problem}.")
-        output.say(failure.fix, label="fix: ", style="bold green")
+        output.show_remedy(failure.remedy)
     elif not view.gpus:
         output.say(
             f"Driver {machine.driver} shows no GPU. On a cluster, only a job that asks for one has one."

@@ -1,16 +1,21 @@
-"""The groups of options that several commands share."""
+"""The options that several commands share. Each field has the name of its keyword in provision.api."""
 
-import dataclasses
-import functools
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from provision.core.errors import BadInput
+from provision.core.remedies import Remedy, flag_of, retry_with
+
+if TYPE_CHECKING:
+    from provision.api.nodes import Via
+
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Verbose = Annotated[
+    bool, Option("--verbose", "-v", help="Log each child command, its time, and the reasons for choices.")
+]
 Offline = Annotated[bool, Option("--offline", help="Use only what is in the cache.")]
 Folder = Annotated[
     Path | None, Option("--dir", metavar="DIR", help="The folder of the project's files. Default: this one.")
@@ -22,7 +27,7 @@ def _text(flag: str, metavar: str, help: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Stack:
+class StackFlags:
     cuda: Annotated[
         str | None, _text("--cuda", "X.Y|auto|cpu", "Default: the newest that the target runs.")
     ] = None
@@ -53,7 +58,7 @@ class Stack:
     recipe: Annotated[str | None, _text("--recipe", "NAME|FILE", "Start from a recipe; see `recipes`.")] = (
         None
     )
-    origin: Annotated[
+    from_: Annotated[
         Path | None, _text("--from", "FILE", "Start from an environment.yml, requirements.txt, lock or pack.")
     ] = None
     upgrade: Annotated[
@@ -69,11 +74,11 @@ class Stack:
     platform: Annotated[
         list[str] | None, _text("--platform", "NAME", "linux-64 or linux-aarch64. Repeatable.")
     ] = None
-    folder: Folder = None
+    dir: Folder = None
 
 
 @dataclass(frozen=True)
-class Where:
+class EnvironmentFlags:
     prefix: Annotated[
         Path | None, Option("--prefix", "-p", metavar="PREFIX", help="The environment's folder.")
     ] = None
@@ -82,26 +87,62 @@ class Where:
     ] = None
 
 
-def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows typer each field of a dataclass parameter as an option, and hands the command the dataclass."""
-    groups: dict[str, Any] = {}
-    parameters: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
-        if dataclasses.is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            parameters += inspect.signature(groups[name]).parameters.values()
-        else:
-            parameters.append(parameter)
+@dataclass(frozen=True)
+class TargetFlags:
+    target: Annotated[
+        list[Path] | None,
+        _text("--target", "FILE", "Diagnose for the machine that `probe --json` described."),
+    ] = None
+    gpu: Annotated[list[str] | None, _text("--gpu", "8.6|NAME", "Diagnose for this GPU. Repeatable.")] = None
+    driver: Annotated[str | None, _text("--driver", "VERSION", "Diagnose for this NVIDIA driver.")] = None
+    glibc: Annotated[str | None, _text("--glibc", "VERSION", "Diagnose for this glibc.")] = None
 
-    @functools.wraps(command)
-    def call(**values: Any) -> None:
-        for name, group in groups.items():
-            values[name] = group(
-                **{field.name: values.pop(field.name) for field in dataclasses.fields(group)}
-            )
-        command(**values)
 
-    flat = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
-    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return call
+@dataclass(frozen=True)
+class JobFlags:
+    via: Annotated[str | None, _text("--via", "slurm|condor", "Use a GPU node, through this scheduler.")] = (
+        None
+    )
+    partition: Annotated[str | None, _text("--partition", "NAME", "With --via slurm.")] = None
+    account: Annotated[
+        str | None, _text("--account", "NAME", "With --via: the account or accounting group.")
+    ] = None
+    gpu_type: Annotated[
+        str | None, _text("--gpu-type", "NAME", "With --via: the site's name, such as a100.")
+    ] = None
+    job_gpus: Annotated[
+        int | None, Option("--job-gpus", metavar="N", min=0, help="With --via: GPUs per node. Default: 1.")
+    ] = None
+    mem: Annotated[str | None, _text("--mem", "16G", "With --via: memory per node.")] = None
+    time: Annotated[str | None, _text("--time", "2h", "With --via: the time limit.")] = None
+    via_option: Annotated[
+        list[str] | None,
+        _text("--via-option", "TEXT", "An sbatch option or a submit file's line. Repeatable."),
+    ] = None
+    queue_timeout: Annotated[
+        str | None, _text("--queue-timeout", "1h", "With --via: how long to wait for a node.")
+    ] = None
+    dry_run: Annotated[bool, Option("--dry-run", help="With --via: only print the job file.")] = False
+
+    def for_api(self, **others: object) -> "Via | None":
+        """`others` are the command's own options that need a scheduler."""
+        values = given(self)
+        if self.via is None:
+            if stray := next(
+                (name for name, value in (values | others).items() if value or name == "job_gpus"), None
+            ):
+                raise BadInput(
+                    f"{flag_of(stray)} is for a job, but no scheduler is named.",
+                    code="conflicting-options",
+                    fix=Remedy("Leave it out, or add --via condor or --via slurm:", retry_with(via="slurm")),
+                )
+            return None
+        from provision.api.nodes import Via
+
+        return Via(values.pop("via"), **values)
+
+
+def given(*groups: object) -> dict[str, Any]:
+    """The options that the user typed, as keywords."""
+    values = (item for group in groups for item in vars(group).items())
+    return {name: value for name, value in values if value is not None and value is not False}

@@ -2,24 +2,29 @@
 
 import json
 import re
-import shlex
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from provision.backends.mirrors import without_credentials
+from provision.cli.steps import invocation
 from provision.core.errors import ProvisionError
-from provision.core.remedies import flag_of
+from provision.core.redaction import redact
+from provision.core.remedies import NextStep, Remedy
+
+if TYPE_CHECKING:
+    from provision.core.findings import Finding
 
 _LOG_WIDTH = 200
 # A command within prose: in backticks, or ours after a colon, up to the sentence's end.
 _COMMAND = re.compile(r'`[^`]+`|(?<=: )(?:eval "\$\()?provision [a-z]+\b.*?(?=[.,;]? \(|[.,;] |$)')
 _GLUE = "\0"
+_CONTROL = re.compile(r"[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "dim"}
 
 
 def console(*, errors: bool = False) -> Console:
@@ -44,7 +49,7 @@ def say(text: str = "", *, label: str = "", style: str = "", errors: bool = Fals
     out = console(errors=errors)
     lead = " " * indent + label
     width = out.width if out.is_terminal else sys.maxsize
-    lines = fold(text, max(width - len(lead), 20))
+    lines = fold(printable(text), max(width - len(lead), 20))
     out.print(Text.assemble((lead, style), ("\n" + " " * len(lead)).join(lines)), soft_wrap=True)
 
 
@@ -53,12 +58,9 @@ def show_heading(text: str) -> None:
     out.print(Text("\n".join(fold(text, out.width) if out.is_terminal else [text]), "bold"), soft_wrap=True)
 
 
-def show_command(command: str, *, errors: bool = False) -> None:
-    console(errors=errors).print(Text(f"  {command}", "bold"), soft_wrap=True)
-
-
-def warn(text: str) -> None:
-    say(without_credentials(text), label="note: ", style="yellow", errors=True)
+def warn(text: str, *steps: NextStep | str) -> None:
+    say(redact(text), label="note: ", style="yellow", errors=True)
+    show_steps(*steps, errors=True)
 
 
 def show_json(value: Mapping[str, Any]) -> None:
@@ -77,47 +79,50 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> N
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def show_error(error: ProvisionError, arguments: Sequence[str]) -> None:
-    retry = (
-        retry_command(
-            arguments, {flag_of(k): "" if v is True else str(v) for k, v in error.remedy.retry.items()}
-        )
-        if error.remedy.retry
-        else None
-    )
+def show_steps(*steps: NextStep | str, errors: bool = False) -> None:
+    for step in steps:
+        console(errors=errors).print(Text(f"  {printable(invocation.words(step))}", "bold"), soft_wrap=True)
+
+
+def show_remedy(remedy: Remedy, *, label: str = "fix: ", errors: bool = False) -> None:
+    if advice := remedy.advice or ("The closest command that works:" if remedy.retry else ""):
+        say(redact(advice), label=label, style="bold green", errors=errors)
+    show_steps(*remedy.steps, errors=errors)
+
+
+def show_findings(findings: Iterable["Finding"]) -> None:
+    for finding in findings:
+        style = _SEVERITY_STYLES[finding.severity]
+        say(f"{finding.summary} [{finding.code}]", label=f"{finding.severity}: ", style=style)
+        for line in finding.evidence:
+            say(line, indent=2)
+        show_remedy(finding.remedy)
+        say()
+
+
+def show_error(error: ProvisionError) -> None:
     say(f"{error.summary} [{error.code}]", label="error: ", style="bold red", errors=True)
     for line in error.evidence:
-        say(without_credentials(line), indent=2, errors=True)
-    advice, *commands = (error.fix or "The nearest command that fits:").split("\n")
-    say(advice, label="fix: ", style="bold green", errors=True)
-    for command in (*commands, *filter(None, [retry])):
-        show_command(command.strip(), errors=True)
-    if "--json" in arguments[: arguments.index("--") if "--" in arguments else None]:
-        evidence = [without_credentials(line) for line in error.evidence]
+        say(line, indent=2, errors=True)
+    show_remedy(error.remedy, errors=True)
+    if invocation.values.get("json"):
+        retry = invocation.words(NextStep(None, error.remedy.retry)) if error.remedy.retry else None
+        fields = {"code": error.code, "summary": error.summary, "evidence": error.evidence}
         show_json(
-            {
-                "error": {
-                    "code": error.code,
-                    "summary": without_credentials(error.summary),
-                    "evidence": evidence,
-                    "fix": error.fix,
-                    "command": retry,
-                }
-            }
+            {"error": {**fields, "fix": redact(str(invocation.locate(error.remedy))), "command": retry}}
         )
 
 
-def retry_command(arguments: Sequence[str], changes: Mapping[str, str]) -> str:
-    """The command as it was typed, with other values for some flags. An empty value is a switch."""
-    replaced = {flag for flag, value in changes.items() if value and flag != "--without"}
-    kept: list[str] = []
-    words = iter(arguments)
-    for word in words:
-        if word == "--":
-            kept += [word, *words]
-        elif word in replaced:
-            next(words, None)
-        elif word.partition("=")[0] not in replaced:
-            kept.append(word)
-    changed = [word for flag, value in changes.items() for word in (flag, value) if word]
-    return without_credentials(shlex.join(["provision", *kept[:1], *changed, *kept[1:]]))
+def show_job_files(files: Mapping[str, str]) -> None:
+    """The one that would be submitted, then the others as comments."""
+    if invocation.values.get("json"):
+        return show_json({"files": files})
+    (_, submitted), *others = files.items()
+    sys.stdout.write(submitted)
+    for name, text in others:
+        print("", f"# {name}:", *(f"#   {line}".rstrip() for line in text.splitlines()), sep="\n")
+
+
+def printable(text: str) -> str:
+    """A log or a file name may hold a terminal's control codes. Bytes that are not UTF-8 pass through."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -1,24 +1,16 @@
 """probe."""
 
-from typing import TYPE_CHECKING
-
-from provision.cli.options import Json
-
-if TYPE_CHECKING:
-    from provision.host.machine import Host
+from provision.cli.options import JobFlags, Json
 
 
-def probe(as_json: Json = False) -> None:
+def probe(job: JobFlags, json: Json = False) -> None:
     """Describe this machine. Its --json is a file for --target."""
+    from provision.cli import output, progress
     from provision.host import machine
 
-    show_host(machine.probe(), as_json)
-
-
-def show_host(host: "Host", as_json: bool, node: str = "") -> None:
-    from provision.cli import output
-
-    if as_json:
+    via = job.for_api()
+    host, node = progress.call(via.probe, None) if via else (machine.probe(), "")
+    if json:
         return output.show_json(host.as_json() | ({"node": node} if node else {}))
     driver = host.driver
     absent = driver.problem or ("none" if node else "none, as on a login node")

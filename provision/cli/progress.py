@@ -3,14 +3,21 @@
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich import filesize
-from rich import progress as bars
 
 from provision.cli import output
+from provision.cli.steps import invocation
 from provision.core.progress import Progress
+from provision.core.remedies import NextStep
+
+if TYPE_CHECKING:
+    from rich import progress as bars
+
+T = TypeVar("T")
 
 # Smaller files come and go too fast to be worth a line or a bar.
 _NOTABLE_BYTES = 5_000_000
@@ -21,10 +28,15 @@ class _Lines(Progress):
         self._started: dict[str, tuple[float, int]] = {}
 
     def step(self, text: str) -> None:
+        self.clear()
         output.say(text, errors=True)
 
-    def note(self, text: str, *steps: object) -> None:
-        output.warn(text)
+    def detail(self, text: str) -> None:
+        output.say(text, label="  - ", errors=True)
+
+    def note(self, text: str, *steps: NextStep | str) -> None:
+        self.clear()
+        output.warn(text, *steps)
 
     def transfer(self, name: str, done: int, total: int | None) -> None:
         self._started[name] = (self._started.get(name, (time.monotonic(),))[0], total or done)
@@ -35,23 +47,28 @@ class _Lines(Progress):
             speed = filesize.decimal(int(size / max(time.monotonic() - start, 1e-3)))
             output.say(f"downloaded {name} ({filesize.decimal(size)}, {speed}/s)", indent=2, errors=True)
 
+    def clear(self) -> None:
+        """Makes room for a line of text."""
+
 
 class _Bars(_Lines):
     wants_bytes = True
 
-    def __init__(self, display: bars.Progress) -> None:
-        self._display = display
+    def __init__(self) -> None:
         self._tasks: dict[str, bars.TaskID] = {}
-        # rattler reports from several threads.
+        # Wheels are downloaded in a second thread while conda packages are installed.
         self._guard = threading.Lock()
 
-    def step(self, text: str) -> None:
-        self.clear()
-        super().step(text)
+    @cached_property
+    def _display(self) -> "bars.Progress":
+        from rich import progress as bars
 
-    def note(self, text: str, *steps: object) -> None:
-        self.clear()
-        super().note(text)
+        name = bars.TextColumn("  {task.description}", markup=False)
+        columns = (name, bars.BarColumn(), bars.DownloadColumn(), bars.TransferSpeedColumn())
+        console = output.console(errors=True)
+        return bars.Progress(
+            *columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+        )
 
     def transfer(self, name: str, done: int, total: int | None) -> None:
         if (total or done) < _NOTABLE_BYTES:
@@ -70,26 +87,20 @@ class _Bars(_Lines):
     def clear(self) -> None:
         for name in list(self._tasks):
             self.transferred(name)
-        if self._display.live.is_started:
+        if "_display" in vars(self) and self._display.live.is_started:
             self._display.stop()
 
 
-@contextmanager
-def showing_progress() -> Iterator[Progress]:
-    console = output.console(errors=True)
-    if not sys.stderr.isatty() or console.is_dumb_terminal:
-        yield _Lines()
-        return
-    columns = (
-        bars.TextColumn("  {task.description}", markup=False),
-        bars.BarColumn(),
-        bars.DownloadColumn(),
-        bars.TransferSpeedColumn(),
+def call(function: Callable[..., T], /, *arguments: Any, **options: Any) -> T:
+    """Calls a function that reports to `progress`, and shows what it reports."""
+    # Log lines would break up the bars.
+    plain = (
+        not sys.stderr.isatty()
+        or invocation.values.get("verbose")
+        or output.console(errors=True).is_dumb_terminal
     )
-    shown = _Bars(
-        bars.Progress(*columns, console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
-    )
+    shown = _Lines() if plain else _Bars()
     try:
-        yield shown
+        return function(*arguments, progress=shown, **options)
     finally:
         shown.clear()

@@ -2,21 +2,26 @@
 
 import os
 import signal
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from provision.cli.options import Folder, Where
+from provision.cli.options import EnvironmentFlags, Folder, JobFlags, given
+from provision.cli.steps import invocation
 from provision.core.errors import BadInput
+from provision.core.remedies import NextStep, Remedy, next_step
 
 if TYPE_CHECKING:
+    from provision.api.nodes import Via
     from provision.gpus.selection import GpuRequest
 
 
 @dataclass(frozen=True)
-class Picking:
+class GpuFlags:
     gpus: Annotated[int | None, typer.Option("--gpus", metavar="N", help="Take the N freest GPUs.")] = None
     gpu_ids: Annotated[
         str | None, typer.Option("--gpu-ids", metavar="1,3", help="Take these, as nvidia-smi numbers them.")
@@ -26,10 +31,11 @@ class Picking:
     ] = None
     wait: Annotated[bool, typer.Option("--wait", help="Wait until such GPUs are free.")] = False
 
-    def wish(self) -> "GpuRequest | None":
-        if self == Picking():
+    def request(self) -> "GpuRequest | None":
+        if self == GpuFlags():
             return None
-        from provision.gpus.selection import GpuRequest, parse_size
+        from provision.gpus.selection import GpuRequest
+        from provision.host.target import parse_size
 
         ids = () if self.gpu_ids is None else tuple(self.gpu_ids.split(","))
         return GpuRequest(
@@ -39,28 +45,34 @@ class Picking:
 
 def run(
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
-    where: Where,
-    picking: Picking,
-    folder: Folder = None,
+    where: EnvironmentFlags,
+    gpus: GpuFlags,
+    job: JobFlags,
+    dir: Folder = None,
     debug_cuda: Annotated[
         bool, typer.Option("--debug-cuda", help="Report CUDA errors where they happen, and let NCCL log.")
     ] = False,
 ) -> None:
     """Run a command in the activated environment."""
-    from provision.cli import choices
-    from provision.environment.variables import activated_variables, require_ready
+    from provision.api.environments import ready_prefix, run_variables
 
-    wish = picking.wish()
-    prefix = choices.existing_prefix(where, folder, or_active=True)
-    require_ready(prefix)
-    variables = activated_variables(prefix, os.environ)
-    if wish:
-        variables |= _take_gpus(wish, prefix, variables)
-    if debug_cuda:
-        variables["CUDA_LAUNCH_BLOCKING"] = "1"
-        # Many sites set a quiet level for everyone; only a louder one stays.
-        if variables.get("NCCL_DEBUG", "").upper() != "TRACE":
-            variables["NCCL_DEBUG"] = "INFO"
+    request, via = gpus.request(), job.for_api()
+    if via and request and request.ids:
+        summary = "With --via the scheduler chooses the GPUs, so --gpu-ids cannot be used."
+        raise BadInput(
+            summary, code="conflicting-options", fix=f"Give their number instead: --gpus {request.needed}"
+        )
+    prefix = ready_prefix(dir=dir, **given(where))
+    if via:
+        step = NextStep("run", {"prefix": prefix, **given(gpus), "debug_cuda": debug_cuda}, ("--", *command))
+        raise typer.Exit(
+            relay_job(
+                replace(via, job_gpus=request.needed) if request and job.job_gpus is None else via, step
+            )
+        )
+    variables = run_variables(prefix, debug_cuda=debug_cuda)
+    if request:
+        variables |= _take_gpus(request, prefix, variables)
     # Python ignores these two, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
@@ -71,21 +83,46 @@ def run(
         cause = f"it is not on the PATH of {prefix}" if missing else getattr(error, "strerror", "")
         failure = BadInput(
             f"Cannot run '{command[0]}': {cause}.",
-            fix="Add its package with `provision create --add NAME`, or start a script with `python`.",
+            code="command-not-found" if missing else "command-not-executable",
+            fix=Remedy(
+                "Start a script with `python`, or add the program's package:", next_step("create", add="NAME")
+            ),
         )
         failure.exit_code = 127 if missing else 126
         raise failure from None
 
 
-def _take_gpus(wish: "GpuRequest", prefix: Path, variables: dict[str, str]) -> dict[str, str]:
-    from provision.cli import output
-    from provision.cli.progress import showing_progress
+def _take_gpus(request: "GpuRequest", prefix: Path, variables: dict[str, str]) -> dict[str, str]:
+    from provision.cli import output, progress
     from provision.gpus.allocation import take
     from provision.gpus.selection import gib, kernels_of
 
-    with showing_progress() as progress:
-        taken = take(wish, kernels_of(prefix), variables, progress)
+    taken = progress.call(take, request, kernels_of(prefix), variables)
     for gpu in taken.gpus:
         facts = filter(None, [gpu.name, None if gpu.free_mib is None else f"{gib(gpu.free_mib)} free"])
         output.say(f"physical GPU {gpu.label} is cuda:{gpu.visible_index} ({', '.join(facts)})", errors=True)
     return taken.variables
+
+
+def relay_job(via: "Via", step: NextStep) -> int:
+    """Runs a provision command on a node, shows its output as it arrives, and returns its exit code."""
+    from provision.cli import output, progress
+    from provision.cluster.model import ERR_FILE, OUT_FILE
+
+    step = replace(step, options={**step.options, "verbose": invocation.values["verbose"]})
+    job, relays = via.command_job(step, invocation.values["dir"]), {ERR_FILE: _writer(sys.stderr)}
+    if not step.options.get("json"):
+        return progress.call(via.send, job, relays=relays | {OUT_FILE: _writer(sys.stdout)}).code
+    # The site's start-up files may print too, so only the object is passed on.
+    result = progress.call(via.send, job, results=[OUT_FILE], relays=relays)
+    output.show_json(result.results[OUT_FILE])
+    return result.code
+
+
+def _writer(stream: TextIO) -> Callable[[bytes], None]:
+    def write(data: bytes) -> None:
+        stream.flush()
+        stream.buffer.write(data)
+        stream.buffer.flush()
+
+    return write

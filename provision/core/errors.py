@@ -1,5 +1,6 @@
 """Expected failures. Each has a stable code, and says what is wrong, the evidence, and what to do next."""
 
+import errno
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
@@ -47,6 +48,25 @@ class BadInput(ProvisionError):
 
 class WorkFailed(ProvisionError):
     """The request is valid, but the network, the disk or a package failed."""
+
+
+class JobPreview(Exception):
+    """Ends a dry run at its first job. `files` has the text of each, the one to submit first."""
+
+    def __init__(self, files: Mapping[str, str]) -> None:
+        super().__init__()
+        self.files = files
+
+
+def from_os_error(error: OSError) -> WorkFailed:
+    summary = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    elsewhere = "or choose other places with --dir, -p and PROVISION_CACHE_DIR. Then run the command again."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return WorkFailed(summary, code="disk-full", fix=f"Free some space, {elsewhere}")
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return WorkFailed(summary, code="not-writable", fix=f"Check the permissions, {elsewhere}")
+    advice = "Run the command again. If it fails again, add --verbose to see the step at which it stops."
+    return WorkFailed(summary, code="system-error", fix=advice)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -22,3 +22,6 @@ class Progress:
 
     def transferred(self, name: str) -> None:
         """A download ended."""
+
+
+SILENT = Progress()

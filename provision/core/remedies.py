@@ -6,7 +6,7 @@ from pathlib import Path
 
 from provision.core.quoting import shell_command
 
-OptionValue = str | bool | Path | Sequence[str]
+OptionValue = str | bool | int | Path | Sequence[str]
 
 _SHORT_FLAGS = {"prefix": "-p", "name": "-n"}
 
@@ -30,12 +30,15 @@ class NextStep:
             if value is True:
                 words.append(flag_of(option))
             elif value is not False:
-                for item in [value] if isinstance(value, str | Path) else value:
+                for item in [value] if isinstance(value, str | int | Path) else value:
                     words += [flag_of(option), str(item)]
         return words
 
+    def words(self) -> list[str]:
+        return [self.command or "...", *self.flags(), *self.arguments]
+
     def __str__(self) -> str:
-        return shell_command("provision", self.command or "...", *self.flags(), *self.arguments)
+        return shell_command("provision", *self.words())
 
 
 def next_step(command: str, /, *arguments: str, **options: OptionValue) -> NextStep:

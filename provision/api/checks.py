@@ -1,0 +1,115 @@
+"""check: the smoke test, here or on GPU nodes."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from provision.api.options import PathLike, Several, entry_point, find_prefix, split_commas
+from provision.check.runner import expectations, forget_check, run_check
+from provision.core.check_report import CheckReport
+from provision.core.errors import BadInput
+from provision.core.progress import SILENT, Progress
+from provision.core.remedies import NextStep, Remedy, next_step, retry_with
+from provision.environment.ownership import require_ready
+from provision.environment.state import read_state
+from provision.host.target import parse_gpu
+from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK
+
+if TYPE_CHECKING:
+    from provision.api.nodes import Via
+
+
+@dataclass(frozen=True)
+class EnvironmentCheck(CheckReport):
+    # None where an interpreter was checked instead.
+    prefix: Path | None = None
+
+
+@entry_point
+def check(
+    *,
+    prefix: PathLike | None = None,
+    name: str | None = None,
+    dir: PathLike | None = None,
+    python: PathLike | None = None,
+    require_gpu: bool = False,
+    gpu: Several = (),
+    timeout: float = SECONDS_PER_CHECK,
+    via: Via | None = None,
+    nodes: int = 1,
+    progress: Progress = SILENT,
+) -> EnvironmentCheck:
+    """Runs the smoke test. A failed test is a result, not an error."""
+    if python is None:
+        found = find_prefix(dir, prefix, name)
+        require_ready(found)
+        program = found / "bin" / "python"
+    elif prefix or name:
+        raise BadInput(
+            "--python cannot be combined with -p or -n.",
+            code="conflicting-options",
+            fix="Give only one of them.",
+        )
+    else:
+        found, program = None, Path(os.path.abspath(shutil.which(python) or python))
+    gpus = [str(parse_gpu(text).capability) for text in split_commas(gpu)]
+    if via and (found or shutil.which(program)):
+        where = {"prefix": found} if found else {"python": program}
+        step = next_step("check", **where, require_gpu=require_gpu, gpu=gpus, timeout=str(timeout), json=True)
+        report = _on_nodes(via, nodes, step, found, program, dir, progress)
+    else:
+        expected = expectations(read_state(found) if found else None)
+        expected = replace(expected, require_gpu=require_gpu, gpus=gpus or expected.gpus)
+        report = with_causes(run_check(program, found, expected, timeout), found)
+        if found and report.failed:
+            forget_check(found)
+    return EnvironmentCheck(**vars(report), prefix=found)
+
+
+def with_causes(report: CheckReport, prefix: Path | None) -> CheckReport:
+    """A failed check says what broke, and doctor's findings say why."""
+    if not report.failed or prefix is None:
+        return report
+    from provision.diagnose.doctor import errors_in
+
+    return replace(report, findings=tuple(errors_in(prefix)))
+
+
+def _on_nodes(
+    via: Via,
+    nodes: int,
+    step: NextStep,
+    prefix: Path | None,
+    python: Path,
+    dir: PathLike | None,
+    progress: Progress,
+) -> CheckReport:
+    from provision.api.nodes import templates_in
+    from provision.cluster import jobs
+    from provision.cluster.model import OUT_FILE
+
+    if nodes == 1:
+        job_result = via.send(via.command_job(step, dir), progress, [OUT_FILE])
+        report = jobs.report_from_node(job_result.results[OUT_FILE], job_result.code)
+    else:
+        if prefix and (state := read_state(prefix)) and state.framework != "torch":
+            raise BadInput(
+                f"The all-reduce across nodes needs torch, but {prefix} has {state.framework}.",
+                code="framework-unsupported",
+                fix=Remedy("Check one node:", retry_with(nodes="1")),
+            )
+        activated = [*jobs.own_program(), "run", f"--prefix={prefix}", "--"] if prefix else []
+        seconds = float(str(step.options["timeout"]))
+        job = jobs.nodes_job(
+            step.words(), [*activated, str(python)], seconds, via.resources(nodes), templates_in(dir)
+        )
+        report = jobs.report_from_nodes(via.send(job, progress, jobs.nodes_results(nodes)).results, nodes)
+    if report.limited_by:
+        progress.note("That limit was the job's. Request more, such as --mem 32G.")
+    elif report.verdict == "cpu-only" and via.job_gpus:
+        progress.note("The job requested a GPU, but none was tested. --require-gpu makes that a failure.")
+    return report

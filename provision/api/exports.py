@@ -1,0 +1,94 @@
+"""export and pack: a project's lock in other forms."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from provision.api.options import PathLike, as_path, entry_point
+from provision.core import files
+from provision.core.errors import BadInput, suggest
+from provision.core.progress import SILENT, Progress
+from provision.core.remedies import Remedy, next_step
+from provision.lockfile.export import explicit_list, requirements_text
+from provision.project.folder import Project
+from provision.project.workspace import Workspace
+from provision.recipe.model import Recipe
+
+if TYPE_CHECKING:
+    from provision.pack.project import PackResult
+
+_FORMATS = {"explicit": explicit_list, "requirements": requirements_text}
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    text: str
+    # None unless `output` was given.
+    path: Path | None
+
+
+@entry_point
+def export(
+    format: Literal["explicit", "requirements"] = "explicit",
+    *,
+    output: PathLike | None = None,
+    platform: str | None = None,
+    dir: PathLike | None = None,
+    progress: Progress = SILENT,
+) -> ExportResult:
+    """The lock as an explicit conda list, or as a requirements.txt with hashes."""
+    if format not in _FORMATS:
+        raise BadInput(
+            f"'{format}' is not an export format.", code="invalid-value", fix=suggest(format, _FORMATS)
+        )
+    workspace, path = _current_workspace(dir, platform), as_path(output)
+    lock = workspace.saved_lock
+    assert lock
+    text = _FORMATS[format](lock)
+    if path:
+        _write(path, text, workspace)
+    if local := ", ".join(workspace.recipe.local):
+        progress.note(f"A lock does not include the project's own folders. Install them last: {local}")
+    if format == "explicit" and lock.managed_by("pip"):
+        progress.note("This list has only the conda packages. The wheels are in --format requirements.")
+    return ExportResult(text, path)
+
+
+@entry_point
+def pack(
+    *,
+    output: PathLike | None = None,
+    platform: str | None = None,
+    dir: PathLike | None = None,
+    progress: Progress = SILENT,
+) -> "PackResult":
+    """Writes one archive with every locked package, which `create(from_=...)` installs with no network."""
+    from provision.pack.project import pack_project
+
+    return pack_project(_current_workspace(dir, platform), as_path(output), progress)
+
+
+def _current_workspace(dir: PathLike | None, platform: str | None) -> Workspace:
+    project, relock = Project.around(as_path(dir)), Remedy("Run:", next_step("lock"))
+    if project.lock(platform) is None:
+        raise BadInput(f"{project.lock_file} does not exist.", code="lock-not-found", fix=relock)
+    workspace = Workspace(project, project.recipe() or Recipe(), platform)
+    if stale := [reason.text for reason in workspace.stale_reasons()]:
+        raise BadInput("The lock is not current.", stale, code="lock-not-current", fix=relock)
+    return workspace
+
+
+def _write(path: Path, text: str, workspace: Workspace) -> None:
+    if path.resolve() in [one.environment_file for one in workspace.every_platform()]:
+        raise BadInput(
+            f"{path} is one of the project's own files.", code="invalid-value", fix="Choose another --output."
+        )
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise BadInput(
+            f"{path} is not a file.",
+            code="invalid-value",
+            fix="Give --output the name of a file, or leave it out.",
+        )
+    files.require_replaceable(path, "Choose another --output; or keep a copy")
+    files.write(path, files.stamp(text))

@@ -1,0 +1,186 @@
+"""lock and check_lock: keep a project's lock in step with its recipe."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from provision.api.options import Several, StackOptions, entry_point, require_known, several
+from provision.api.workspaces import open_workspace
+from provision.core.progress import SILENT, Progress
+from provision.core.remedies import Remedy, next_step
+from provision.host.machine import local_host
+from provision.lockfile.model import Lock
+from provision.plan.model import Plan
+from provision.project.workspace import EVERYTHING, StaleKind, Workspace
+from provision.solve.errors import CompilerNeeded, RequirementConflict, StackUnavailable
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from provision.api.nodes import Via
+
+
+@dataclass(frozen=True)
+class VersionChange:
+    """None is a package that is not in that lock."""
+
+    name: str
+    old: str | None
+    new: str | None
+    platform: str
+
+
+@dataclass(frozen=True)
+class LockResult:
+    path: Path
+    # One for each platform, this machine's first.
+    locks: tuple[Lock, ...]
+    changes: tuple[VersionChange, ...]
+    # The platforms that had no lock before, and whose every package is therefore a change.
+    new_platforms: tuple[str, ...]
+
+    @property
+    def updates(self) -> tuple[VersionChange, ...]:
+        """The changes to earlier locks."""
+        return tuple(change for change in self.changes if change.platform not in self.new_platforms)
+
+    def as_json(self) -> dict[str, Any]:
+        changes = list(map(asdict, self.changes))
+        return {"lock": str(self.path), "packages": len(self.locks[0].packages), "changes": changes}
+
+
+@dataclass(frozen=True)
+class LockStatus:
+    reasons: tuple[str, ...]
+    remedy: Remedy
+
+    @property
+    def current(self) -> bool:
+        return not self.reasons
+
+    def as_json(self) -> dict[str, Any]:
+        return {"current": self.current, "reasons": list(self.reasons)}
+
+
+@entry_point
+def lock(
+    *,
+    update: bool | Several = False,
+    offline: bool = False,
+    via: Via | None = None,
+    progress: Progress = SILENT,
+    **options: Unpack[StackOptions],
+) -> LockResult:
+    """Writes the project's three files. `update` moves every package, or the named ones, to the newest."""
+    require_known(options, StackOptions)
+    node = via.target_for(options, progress) if via else None
+    workspace = open_workspace(options, local_host().target, progress, node=node)
+    moving = [EVERYTHING] if update is True else several(update or None)
+    return save(solve(workspace, progress, moving, offline=offline, imported=bool(options.get("from_"))))
+
+
+@entry_point
+def check_lock(
+    *, via: Via | None = None, progress: Progress = SILENT, **options: Unpack[StackOptions]
+) -> LockStatus:
+    """Whether the saved lock matches the recipe and these options. Offline."""
+    require_known(options, StackOptions)
+    node = via.target_for(options, progress) if via else None
+    platforms = open_workspace(options, local_host().target, progress, node=node).every_platform()
+    reasons = [
+        reason for one in platforms for reason in one.stale_reasons() or one.environment_file_reasons()
+    ]
+    edited = any(reason.kind is StaleKind.ENVIRONMENT_FILE_EDITED for reason in reasons)
+    remedy = Remedy("Then:" if edited else "To update it:", next_step("lock")) if reasons else Remedy()
+    return LockStatus(tuple(dict.fromkeys(reason.text for reason in reasons)), remedy)
+
+
+@dataclass(frozen=True)
+class PendingLock:
+    """A lock for one platform that has not been saved yet."""
+
+    workspace: Workspace
+    # None where the saved lock was current.
+    plan: Plan | None
+    lock: Lock
+
+
+def solve(
+    workspace: Workspace, progress: Progress, update: Collection[str] = (), *, offline: bool, imported: bool
+) -> list[PendingLock]:
+    """Saves nothing, so that a failure on any platform leaves the project unchanged.
+
+    The user did not write the entries of an `imported` file, so those are relaxed until they solve.
+    """
+    announced: set[str] = set()
+    while True:
+        recipe = workspace.recipe
+        try:
+            return [_solve(one, progress, update, offline, announced) for one in workspace.every_platform()]
+        except CompilerNeeded as error:
+            if not imported:
+                raise
+            recipe = replace(recipe, features=recipe.features | {"nvcc"})
+            progress.note(f"Adding --with-nvcc: {error.summary}")
+        except StackUnavailable as error:
+            if imported and not error.remedy.retry:
+                error.remedy = Remedy("Choose another --cuda or --torch, or add --source pypi --upgrade.")
+            raise
+        except RequirementConflict as conflict:
+            from provision.importing import loosen
+
+            steps = (loosen(recipe, spec) for spec in reversed(conflict.culprits) if imported)
+            if (step := next(filter(None, steps), None)) is None:
+                raise conflict.with_retry() from None
+            recipe, adjustment = step
+            progress.note(f"{adjustment.what}: {adjustment.why}")
+        workspace = Workspace(workspace.project, recipe)
+
+
+def _solve(
+    workspace: Workspace, progress: Progress, update: Collection[str], offline: bool, announced: set[str]
+) -> PendingLock:
+    if not update and not workspace.stale_reasons():
+        return PendingLock(workspace, None, workspace.keep_lock(progress))
+    first = next(workspace.plans(update))
+    if first.build.key not in announced:
+        announced.add(first.build.key)
+        platform = f" ({first.build.platform})" if workspace.recipe.other_targets else ""
+        progress.step(f"Solving {first}{platform}")
+    plan, solved = workspace.solve(progress, update=update, offline=offline)
+    for warning in plan.warnings:
+        progress.note(warning)
+    for package in solved.packages:
+        if package.url.startswith(("file:", "git+file:")):
+            progress.note(
+                f"{package.name} is locked at a path on this machine. For a file in the project, use `local`."
+            )
+    return PendingLock(workspace, plan, solved)
+
+
+def save(pending: list[PendingLock]) -> LockResult:
+    result = LockResult(
+        pending[0].workspace.project.lock_file,
+        tuple(one.lock for one in pending),
+        tuple(change for one in pending for change in _changes(one.workspace.saved_lock, one.lock)),
+        tuple(one.lock.build.platform for one in pending if one.workspace.saved_lock is None),
+    )
+    for one in pending:
+        if one.plan:
+            one.workspace.save(one.plan, one.lock)
+    return result
+
+
+def _changes(old: Lock | None, new: Lock) -> Iterator[VersionChange]:
+    before, after = ({(p.name, p.manager): p for p in (one.packages if one else ())} for one in (old, new))
+    for key in sorted(before.keys() | after.keys()):
+        was, now = before.get(key), after.get(key)
+        if not was or not now or was.version != now.version:
+            yield VersionChange(
+                key[0], was.version if was else None, now.version if now else None, new.build.platform
+            )
+        elif was.sha256 != now.sha256:
+            yield VersionChange(key[0], was.version, f"{now.version} (another build)", new.build.platform)

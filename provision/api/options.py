@@ -1,0 +1,141 @@
+"""The keywords that several functions share, and their conversion to checked values.
+
+Each has the name of the command line's flag and takes the same text.
+"""
+
+import functools
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ParamSpec, TypedDict, TypeVar
+
+from provision.core.errors import BadInput, from_os_error, suggest
+from provision.core.remedies import Remedy, next_step
+from provision.host import target as targets
+from provision.host.target import Target
+from provision.project.folder import Project
+from provision.recipe.values import parse_name
+
+P = ParamSpec("P")
+T = TypeVar("T")
+PathLike = str | os.PathLike[str]
+Several = str | Sequence[str]
+
+
+class TargetOptions(TypedDict, total=False):
+    target: PathLike | Sequence[PathLike]
+    gpu: Several
+    driver: str
+    glibc: str
+
+
+class StackOptions(TargetOptions, total=False):
+    cuda: str
+    torch: str
+    tensorflow: str
+    python: str
+    source: str
+    with_pyg: bool
+    with_pyg_ext: bool
+    with_nvcc: bool
+    with_tensorflow: bool
+    without: Several
+    add: Several
+    pip: Several
+    cuda_home: PathLike
+    recipe: PathLike
+    from_: PathLike
+    upgrade: bool
+    platform: Several
+    dir: PathLike
+
+
+def entry_point(function: Callable[P, T]) -> Callable[P, T]:
+    """Turns a failure of the operating system, such as a full disk, into a ProvisionError."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return function(*args, **kwargs)
+        except OSError as error:
+            raise from_os_error(error) from error
+
+    return call
+
+
+def require_known(options: Mapping[str, Any], kind: type) -> None:
+    """What a type checker would say, for scripts that have none. 3.10 as a number would mean 3.1."""
+    for name, value in options.items():
+        if name not in kind.__annotations__:
+            raise BadInput(
+                f"There is no option '{name}'.",
+                code="unknown-option",
+                fix=suggest(name, kind.__annotations__),
+            )
+        if any(type(item) in (int, float) for item in several(value)):
+            raise BadInput(
+                f"{name}={value!r} is a number.",
+                code="invalid-value",
+                fix="Give versions as strings, such as '3.10'.",
+            )
+
+
+def several(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
+
+
+def split_commas(value: Several | None) -> list[str]:
+    return [word for text in several(value) for word in text.split(",")]
+
+
+def as_path(value: PathLike | None) -> Path | None:
+    return None if value is None else Path(value)
+
+
+def typed_target(options: TargetOptions) -> Target:
+    driver, glibc = options.get("driver"), options.get("glibc")
+    return Target(
+        driver=None if driver is None else targets.parse_driver(driver),
+        gpus=targets.distinct(map(targets.parse_gpu, split_commas(options.get("gpu")))),
+        glibc=None if glibc is None else targets.parse_glibc(glibc),
+    )
+
+
+def described_targets(options: TargetOptions, node: Target | None) -> list[Target]:
+    """Other machines, each described in full: by a target file, or by a job that probed a node."""
+    return [
+        *(targets.read_target_file(Path(file)) for file in several(options.get("target"))),
+        *several(node),
+    ]
+
+
+def named_prefix(prefix: PathLike | None, name: str | None) -> Path | None:
+    from provision.environment.prefixes import named_prefix as prefix_of
+
+    if prefix and name is not None:
+        raise BadInput(
+            "-p and -n both name the environment.", code="conflicting-options", fix="Give only one of them."
+        )
+    found = prefix_of(parse_name(name)) if name is not None else prefix and Path(prefix).expanduser()
+    return Path(os.path.realpath(found)) if found else None
+
+
+def find_prefix(
+    dir: PathLike | None, prefix: PathLike | None, name: str | None, *, or_active: bool = True
+) -> Path:
+    """The environment that is named, else the project's, else the active one."""
+    if found := named_prefix(prefix, name):
+        return found
+    project, or_active = Project.around(as_path(dir)), or_active and not dir
+    if project.is_in_use:
+        return project.prefix()
+    if or_active and (active := os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")):
+        return Path(active)
+    raise BadInput(
+        f"No environment is named{' or active' if or_active else ''}, "
+        f"and {project.folder} has no provision.yml.",
+        code="environment-not-found",
+        fix=Remedy("Name one with -p PREFIX or -n NAME. To see them:", next_step("list")),
+    )

@@ -1,0 +1,69 @@
+"""plan and render: choose a stack, offline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from provision.api.options import StackOptions, entry_point, require_known
+from provision.api.workspaces import cuda_home, open_workspace
+from provision.core.progress import SILENT, Progress
+from provision.host.machine import local_host
+from provision.plan.model import Plan
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from provision.api.nodes import Via
+
+
+@dataclass(frozen=True)
+class PlanResult(Plan):
+    # The project's own folders that would be installed.
+    local: tuple[str, ...] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return super().as_json() | {"local": list(self.local)}
+
+
+@dataclass(frozen=True)
+class RenderResult:
+    plan: Plan
+    folder: Path
+    files: tuple[Path, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"plan": self.plan.as_json(), "files": list(map(str, self.files))}
+
+
+@entry_point
+def plan(
+    *, via: Via | None = None, progress: Progress = SILENT, **options: Unpack[StackOptions]
+) -> PlanResult:
+    """The stack that `lock` would try first, with the reasons. Writes nothing."""
+    require_known(options, StackOptions)
+    node = via.target_for(options, progress) if via else None
+    workspace = open_workspace(options, local_host().target, progress, node=node)
+    return PlanResult(**vars(next(workspace.plans())), local=workspace.recipe.local)
+
+
+@entry_point
+def render(*, progress: Progress = SILENT, **options: Unpack[StackOptions]) -> RenderResult:
+    """Writes provision.yml, environment.yml and the activation scripts, without solving."""
+    from provision.core.quoting import InActivePrefix
+    from provision.install.activation import write_scripts
+    from provision.install.toolchain import activation_for
+    from provision.render.activation import env_vars_scripts
+
+    require_known(options, StackOptions)
+    host = local_host()
+    workspace = open_workspace(options, host.target, progress)
+    project, chosen = workspace.project, next(workspace.plans())
+    workspace.require_writable()
+    activation = activation_for(chosen.build, workspace.here, host, cuda_home(options, project))
+    changes = activation.changes(InActivePrefix())
+    scripts = env_vars_scripts(workspace.templates, workspace.recipe.name or "", changes)
+    write_scripts(project.folder, scripts)
+    saved = dict.fromkeys(path for one in workspace.every_platform() for path in one.save(next(one.plans())))
+    return RenderResult(chosen, project.folder, (*saved, *(project.folder / name for name in scripts)))

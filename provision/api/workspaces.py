@@ -1,0 +1,122 @@
+"""Builds the workspace for a request, from the saved recipe, the options and any imported file."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from provision.api.options import (
+    StackOptions,
+    as_path,
+    described_targets,
+    several,
+    split_commas,
+    typed_target,
+)
+from provision.catalog import Source
+from provision.core import settings
+from provision.core.errors import BadInput
+from provision.core.progress import Progress
+from provision.core.remedies import Remedy, next_step
+from provision.core.specs import conda_name, pip_name
+from provision.host.target import Target, parse_platform
+from provision.project.folder import Project
+from provision.project.request import Flags, full_recipe
+from provision.project.workspace import Workspace
+from provision.recipe import values
+from provision.recipe.model import FEATURES, STACK_KEYS, Recipe
+from provision.recipe.reader import find_recipe, read_recipe
+
+
+def project_of(options: StackOptions) -> Project:
+    return Project.at(as_path(options.get("dir")))
+
+
+def open_workspace(
+    options: StackOptions,
+    machine: Target,
+    progress: Progress,
+    *,
+    node: Target | None = None,
+    kernel: bool = False,
+) -> Workspace:
+    project, flags = project_of(options), _flags(options, node)
+    if options.get("upgrade") and not options.get("from_"):
+        raise BadInput(
+            "--upgrade needs --from.",
+            code="conflicting-options",
+            fix=Remedy("To move a lock to newer versions:", next_step("lock", update=True)),
+        )
+    if file := as_path(options.get("from_")):
+        if flags.base:
+            raise BadInput(
+                "--from cannot be combined with --recipe.",
+                code="conflicting-options",
+                fix="Give only one of them.",
+            )
+        target = full_recipe(project, flags, machine).for_platform(machine.platform).target
+        imported = _imported(file, project, target, flags, progress, upgrade=bool(options.get("upgrade")))
+        flags = replace(flags, base=imported)
+    recipe = full_recipe(project, flags, machine)
+    if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
+        recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
+    return Workspace(project, recipe)
+
+
+def installable_kind(options: StackOptions) -> str | None:
+    """'pack' or 'lock', where --from names a file that is installed without solving."""
+    from provision.project.input_kind import kind_of
+
+    file = as_path(options.get("from_"))
+    return kind_of(file) if file else None
+
+
+def cuda_home(options: StackOptions, project: Project) -> Path | None:
+    home = options.get("cuda_home")
+    if home is None:
+        return project.local().cuda_home
+    return None if home == "auto" else Path(os.path.abspath(os.path.expanduser(home)))
+
+
+def _flags(options: StackOptions, node: Target | None) -> Flags:
+    recipe = options.get("recipe")
+    return Flags(
+        base=None if recipe is None else read_recipe(find_recipe(os.fspath(recipe))),
+        choices={
+            key: values.parse_choice(key, str(text))
+            for key in STACK_KEYS
+            if (text := options.get(key)) is not None
+        },
+        features=frozenset(name for name in FEATURES if options.get(f"with_{name.replace('-', '_')}")),
+        without=frozenset(map(values.parse_omission, split_commas(options.get("without")))),
+        add=tuple(map(values.parse_conda_spec, several(options.get("add")))),
+        pip=tuple(map(values.parse_pip_spec, several(options.get("pip")))),
+        target=typed_target(options),
+        platforms=tuple(dict.fromkeys(map(parse_platform, split_commas(options.get("platform"))))),
+        described=tuple(described_targets(options, node)),
+    )
+
+
+def _imported(
+    file: Path, project: Project, target: Target, flags: Flags, progress: Progress, *, upgrade: bool
+) -> Recipe:
+    from provision.importing import import_file
+
+    if kind := installable_kind({"from_": file}):
+        raise BadInput(
+            f"{file} is a {kind}, so there is nothing to plan or solve.",
+            code="conflicting-options",
+            fix=Remedy("To install it:", next_step("create", from_=file)),
+        )
+    imported = import_file(
+        file,
+        target,
+        flags.choices,
+        project=project.folder,
+        upgrade=upgrade,
+        sources=Source.enabled(),
+        use_pyg_index=settings.uses_pyg_index(),
+    )
+    progress.step(f"Read {file}{', with these changes:' if imported.changes else '.'}")
+    for change in imported.changes:
+        progress.detail(f"{change.what}: {change.why}")
+    return imported.recipe
