@@ -1,10 +1,10 @@
 """HTCondor. A job is followed through its event log, which costs the scheduler nothing."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
-from provision.cluster.condor_events import read_events
-from provision.cluster.model import SCRIPT_FILE, Job, Phase, Status, Submission
+from provision.cluster.model import SCRIPT_FILE, Job, Phase, Status, Submission, remedy_for
 from provision.cluster.programs import ask, require_program
 from provision.core.errors import BadInput, WorkFailed
 from provision.core.remedies import Remedy
@@ -13,6 +13,13 @@ from provision.host.schedulers import find_scheduler
 _SUBMIT_FILE, _EVENTS_FILE = "job.sub", "events"
 # By default a pool gives as little as 128 MB, and holds the job when torch loads.
 _DEFAULT_MEMORY_MIB, _PROBE_MEMORY_MIB = 8192, 512
+# An event starts with a code and the job's number, and ends with `...`.
+_EVENT = re.compile(
+    r"^(\d{3}) \((\d+)\.\d+\.\d+\) \S+(?: [\d:.]+Z?)? (.*?)^\.\.\.$", re.MULTILINE | re.DOTALL
+)
+_EXECUTING, _TERMINATED, _ABORTED, _HELD = "001", "005", "009", "012"
+# Evicted, shadow exception, released and reconnection failed: the job goes back to the queue.
+_IDLE_AGAIN = ("004", "007", "013", "024")
 
 
 class Condor(Submission):
@@ -120,3 +127,32 @@ def _raw(text: str) -> str:
             fix="Give KEY = VALUE, such as: --via-option 'request_cpus = 4'",
         )
     return text.strip()
+
+
+def read_events(log: str, cluster: int) -> Status:
+    """An event that is still being written is left for the next reading."""
+    status = Status(Phase.WAITING, "idle")
+    for code, number, text in _EVENT.findall(log):
+        lines = [line.strip() for line in text.strip().splitlines()]
+        if int(number) == cluster:
+            status = _status_after(code, lines) or status
+    return status
+
+
+def _status_after(code: str, lines: Sequence[str]) -> Status | None:
+    text = " ".join(lines)
+    if code == _EXECUTING:
+        host = re.search(r"alias=([^&>]+)", text) or re.search(r"host: <?([^\s:>]+)", text)
+        return Status(Phase.RUNNING, f"on {host[1]}" if host else "")
+    if code in _IDLE_AGAIN:
+        return Status(Phase.WAITING, f"idle again: {' '.join(lines[:2])}")
+    if code == _HELD:
+        return Status(Phase.STUCK, text, remedy=remedy_for("condor-held", text))
+    if code == _ABORTED:
+        return Status(Phase.KILLED, text, remedy=Remedy("If you did not remove it, ask the administrator."))
+    if code == _TERMINATED:
+        if normal := re.search(r"Normal termination \(return value (\d+)\)", text):
+            return Status(Phase.FINISHED, code=int(normal[1]))
+        signal = re.search(r"\(signal (\d+)\)", text)
+        return Status(Phase.KILLED, " ".join(lines[:2]), 128 + int(signal[1]) if signal else 0)
+    return None

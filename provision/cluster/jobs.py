@@ -11,11 +11,10 @@ from provision.cluster.model import Job, Resources
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, WorkFailed
 from provision.core.remedies import Remedy
-from provision.core.versions import Version
 from provision.host.machine import Host
 from provision.host.nvml import decode_driver
 from provision.host.target import PLATFORMS, parse_glibc
-from provision.host.toolkits import SEARCHED, Toolkit
+from provision.host.toolkits import SEARCHED, decode_toolkits
 from provision.render.templates import Templates
 from provision.smoke.standalone.results import SCRIPT, Result
 
@@ -74,7 +73,7 @@ def read_probe(facts: Mapping[str, Any]) -> Host:
             code="unsupported-platform",
             fix="Choose other nodes with --partition or --gpu-type.",
         )
-    toolkits = tuple(Toolkit(Path(home), Version.parse(text)) for home, text in facts["toolkits"].items())
+    toolkits = decode_toolkits(facts["toolkits"])
     glibc = parse_glibc(facts["libc"].removeprefix("glibc "))
     return Host(PLATFORMS[facts["machine"]], glibc, decode_driver(facts["driver"]), toolkits)
 

@@ -88,7 +88,7 @@ def remedy_for(table: str, reason: str) -> Remedy | None:
     """Looks up a scheduler's reason in a table of remedies.yml."""
     rows = documents.load(Path(__file__).with_name("remedies.yml")).fields()[table].fields()
     row = next((row for pattern, row in rows.items() if re.search(pattern, reason)), None)
-    return row and Remedy(*(line.text() for line in row.items()))
+    return Remedy(*(line.text() for line in row.items())) if row else None
 
 
 class Submission(ABC):

@@ -39,7 +39,7 @@ class JobResult:
 class JobMonitor:
     queue_seconds: int
     progress: Progress
-    # For each of the job's files that is to be passed on, what gets its bytes as they come.
+    # By the name of a job's file, the function that receives its bytes as they are written.
     relays: Mapping[str, Callable[[bytes], None]] = field(default_factory=dict)
 
     def run(self, submission: Submission, results: Sequence[str] = ()) -> JobResult:
@@ -85,7 +85,7 @@ class JobMonitor:
 
     def _follow(self, submission: Submission, folder: Path) -> Status:
         shown, pause = Status(Phase.UNKNOWN), _SHORTEST_PAUSE
-        passed_on = dict.fromkeys(self.relays, 0)
+        offsets = dict.fromkeys(self.relays, 0)
         deadline = time.monotonic() + self.queue_seconds
         while True:
             status = submission.status()
@@ -93,7 +93,7 @@ class JobMonitor:
             if worth_showing and status != shown:
                 self.progress.step(f"{submission.label} {_PHASE_WORDS[status.phase]} {status.detail}".strip())
                 shown, pause = status, _SHORTEST_PAUSE if status.phase != shown.phase else pause
-            self._relay(folder, passed_on)
+            self._relay(folder, offsets)
             if status.phase in (Phase.FINISHED, Phase.KILLED):
                 return status
             if status.phase == Phase.STUCK:
@@ -103,7 +103,8 @@ class JobMonitor:
             if status.phase == Phase.RUNNING or (status.phase == Phase.UNKNOWN and submission.attached):
                 deadline = float("inf")
             elif status.phase == Phase.WAITING:
-                # A job that goes back to the queue gets the whole limit again; silence never ends one.
+                # A job that goes back to the queue gets the whole limit again.
+                # A running job is never ended because the scheduler does not answer.
                 deadline = min(deadline, time.monotonic() + self.queue_seconds)
             if time.monotonic() > deadline:
                 longer = retry_with(queue_timeout=f"{max(1, self.queue_seconds * 4 // 3600)}h")
@@ -113,21 +114,21 @@ class JobMonitor:
                     code="queue-timeout",
                     fix=Remedy("Ask for other GPUs with --gpu-type or --partition, or wait longer:", longer),
                 )
-            next_question = min(time.monotonic() + pause, deadline)
+            next_poll = min(time.monotonic() + pause, deadline)
             while True:
                 time.sleep(min(max(_TICK, pause / 20), 0.5))
-                self._relay(folder, passed_on)
-                if submission.has_news() or time.monotonic() >= next_question:
+                self._relay(folder, offsets)
+                if submission.has_news() or time.monotonic() >= next_poll:
                     break
             pause = min(pause * 1.25, _LONGEST_PAUSE)
 
-    def _relay(self, folder: Path, passed_on: dict[str, int]) -> None:
+    def _relay(self, folder: Path, offsets: dict[str, int]) -> None:
         for name, relay in self.relays.items():
             with suppress(FileNotFoundError), (folder / name).open("rb") as file:
-                file.seek(passed_on[name])
+                file.seek(offsets[name])
                 while block := file.read(2**20):
                     relay(block)
-                    passed_on[name] += len(block)
+                    offsets[name] += len(block)
 
 
 _PHASE_WORDS = {Phase.WAITING: "waits:", Phase.RUNNING: "runs", Phase.UNKNOWN: "cannot be seen:"}
@@ -157,7 +158,7 @@ def _results(
         found = {name: result for name in names if (result := last_object(_text(folder / name)))}
         if len(found) == len(names):
             return found
-        # Once a failed job's reason has arrived, the rest is not far behind.
+        # Once a failed job's error output has arrived, its other files will follow soon.
         explained = status.code and ERR_FILE in present and _text(folder / ERR_FILE).strip()
         if time.monotonic() - start > (_SECONDS_AFTER_A_REASON if explained else _SECONDS_FOR_RESULTS):
             raise _failure(submission, f"ended with code {status.code} and no result", None, folder)

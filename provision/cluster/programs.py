@@ -1,6 +1,7 @@
 """Calls the site's own scheduler programs."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,24 +13,12 @@ from provision.host.schedulers import Scheduler, local_scheduler
 from provision.host.visibility import VARIABLE
 
 _SECONDS_TO_ANSWER = 120
-# These would filter what we ask, or make a program wait or prompt.
-_INTERFERING = ("SQUEUE_", "SCANCEL_", "SINFO_", "SBATCH_WAIT", "SLURM_TIME_FORMAT")
-# A profile's count of GPUs would be added to the job's own, or be refused beside it.
-_GPU_COUNTS = tuple(
-    f"{program}_GPUS{unit}"
-    for program in ("SBATCH", "SLURM")
-    for unit in ("", "_PER_NODE", "_PER_SOCKET", "_PER_TASK")
-)
-# Inside a job, every other SLURM_ variable describes that job, and would bind the new one to it.
-_SLURM_SETTINGS = (
-    "SLURM_CONF",
-    "SLURM_JWT",
-    "SLURM_SACK_",
-    "SLURM_CLUSTERS",
-    "SLURM_ACCOUNT",
-    "SLURM_PARTITION",
-    "SLURM_QOS",
-)
+# These variables would filter a query, or make a program wait or prompt.
+_INTERFERING = r"SQUEUE_|SCANCEL_|SINFO_|SBATCH_WAIT|SLURM_TIME_FORMAT"
+# A profile's count of GPUs would be added to the job's own, or conflict with it.
+_GPU_COUNTS = r"(SBATCH|SLURM)_GPUS(_PER_NODE|_PER_SOCKET|_PER_TASK)?$"
+# Inside a job, all but a few SLURM_ variables describe that job, and would bind the new one to it.
+_ENCLOSING_JOB = r"SLURM_(?!CONF|JWT|SACK_|CLUSTERS|ACCOUNT|PARTITION|QOS)"
 
 
 @dataclass(frozen=True)
@@ -56,13 +45,10 @@ def require_program(program: str, scheduler: Scheduler) -> None:
 
 def job_variables() -> dict[str, str]:
     """This process's variables, without those that describe this machine or an enclosing job."""
-    unwanted = (*_INTERFERING, "SLURMD_", *(["SLURM_"] if "SLURM_JOB_ID" in os.environ else []))
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name not in (VARIABLE, *_GPU_COUNTS)
-        and (name.startswith(_SLURM_SETTINGS) or not name.startswith(unwanted))
-    }
+    unwanted = [f"{VARIABLE}$", "SLURMD_", _INTERFERING, _GPU_COUNTS]
+    if "SLURM_JOB_ID" in os.environ:
+        unwanted.append(_ENCLOSING_JOB)
+    return {name: value for name, value in os.environ.items() if not re.match("|".join(unwanted), name)}
 
 
 def ask(*command: str, folder: Path | None = None) -> Reply:

@@ -5,13 +5,22 @@ import os
 import re
 import shlex
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from provision.cluster.model import ERR_FILE, OUT_FILE, SCRIPT_FILE, Job, Phase, Status, Submission
+from provision.cluster.model import (
+    ERR_FILE,
+    OUT_FILE,
+    SCRIPT_FILE,
+    Job,
+    Phase,
+    Status,
+    Submission,
+    remedy_for,
+)
 from provision.cluster.programs import Reply, ask, job_variables, require_program
-from provision.cluster.slurm_states import read_accounting, read_job
 from provision.core import processes
 from provision.core.errors import BadInput, ProvisionError, WorkFailed
 from provision.core.remedies import Remedy
@@ -28,6 +37,13 @@ _NO_ANSWER = re.compile(
     r"Unable to contact|timed out|configuration source|Zero Bytes|standby mode"
     r"|Communication connection failure|Rate limit exceeded"
 )
+_NOT_STARTED = (
+    "PENDING", "CONFIGURING", "EXPEDITING", "REQUEUED", "REQUEUE_HOLD", "REQUEUE_FED", "RESV_DEL_HOLD",
+    "SPECIAL_EXIT",
+)  # fmt: skip
+_PAUSED = ("SUSPENDED", "STOPPED")
+# COMPLETING hides the final state for as long as the node's epilogue runs, but the reason shows it.
+_ENDING = {"TimeLimit": "TIMEOUT", "OutOfMemory": "OUT_OF_MEMORY"}
 
 
 class SlurmBatch(Submission):
@@ -180,3 +196,53 @@ def _rejection(reply: Reply) -> ProvisionError:
         fix = Remedy("Try again when this works:", "sinfo")
         return WorkFailed("Slurm does not answer.", reply.errors, code="scheduler-unreachable", fix=fix)
     return BadInput("Slurm rejected the job.", reply.errors, code="job-rejected", fix=_REJECTED_FIX)
+
+
+def read_job(shown: str) -> Status:
+    """From `scontrol --oneliner show job`."""
+    # Free text, such as a comment, comes after the fields that we need; so the first of a name counts.
+    fields = dict(reversed(re.findall(r"(?:^| )(\w+)=(\S*)", shown)))
+    state, reason = fields.get("JobState", ""), fields.get("Reason", "None")
+    if state in _NOT_STARTED:
+        detail = state if reason == "None" else f"{state} ({reason})"
+        if remedy := _remedy_if_stuck(reason, fields):
+            return Status(Phase.STUCK, detail, remedy=remedy)
+        start = fields.get("StartTime", "") if state == "PENDING" else ""
+        return Status(Phase.WAITING, f"{detail}, to start at {start}" if start[:1].isdigit() else detail)
+    if state == "RUNNING":
+        return Status(Phase.RUNNING, f"on {fields.get('NodeList')}")
+    if state in _PAUSED:
+        return Status(Phase.RUNNING, f"on {fields.get('NodeList')}, but is {state}")
+    if state == "COMPLETING":
+        state = _ENDING.get(reason, state)
+    return _ended(state, fields.get("ExitCode", "0:0")) or Status(Phase.UNKNOWN)
+
+
+def _remedy_if_stuck(reason: str, fields: Mapping[str, str]) -> Remedy | None:
+    # With no accounting, Slurm 23.11 says this of jobs that it goes on to run.
+    if reason == "InvalidAccount" and fields.get("Account") == "(null)":
+        return None
+    # Of several, the reason is about the one that was tried last. Priority 0 is a hold.
+    has_choice = "," in fields.get("Partition", "") + fields.get("QOS", "") and fields.get("Priority") != "0"
+    return remedy_for("slurm-held", reason) or (
+        None if has_choice else remedy_for("slurm-over-limit", reason)
+    )
+
+
+def read_accounting(listed: str) -> Status:
+    """From sacct's State|ExitCode, for a job that the controller has forgotten."""
+    state, _, code = listed.strip().partition("\n")[0].partition("|")
+    lost = Status(Phase.KILLED, "Slurm no longer knows it", remedy=Remedy("Run the command again."))
+    return _ended(state.partition(" ")[0], code) or lost
+
+
+def _ended(state: str, exit_code: str) -> Status | None:
+    if remedy := remedy_for("slurm-killed", state):
+        return Status(Phase.KILLED, state, remedy=remedy)
+    if state not in ("COMPLETED", "FAILED"):
+        return None
+    code, signal = map(int, exit_code.split(":"))
+    if signal:
+        remedy = Remedy("Signal 9 usually means too little memory: try --mem 32G.") if signal == 9 else None
+        return Status(Phase.KILLED, f"{state}, by signal {signal}", 128 + signal, remedy)
+    return Status(Phase.FINISHED, code=code or int(state == "FAILED"))

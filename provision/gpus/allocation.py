@@ -21,7 +21,7 @@ _LONGEST_PAUSE = 5.0
 class Allocation:
     # In the order of cuda:0, cuda:1, ...
     gpus: tuple[Gpu, ...]
-    # What makes a process see just these.
+    # The variables that make a process see only these GPUs.
     variables: dict[str, str]
 
 

@@ -56,7 +56,7 @@ def gib(mib: int) -> str:
 
 
 def candidates(request: GpuRequest, kernels: Kernels, machine: GpuSnapshot, view: View) -> list[Gpu]:
-    """The GPUs that would do once they are free. If there are too few, waiting cannot help."""
+    """The GPUs that are suitable once they are free. If there are too few, waiting cannot help."""
     pool = _by_ids(request.ids, machine, view) if request.ids else list(view.gpus)
     unfit = {
         gpu: reason

@@ -77,7 +77,7 @@ def is_instance_named(gpu: Gpu, entry: str, machine: GpuSnapshot) -> bool:
 
 
 def _numbered(named: list[Gpu], machine: GpuSnapshot) -> list[Gpu]:
-    """CUDA numbers one compute instance of each GPU instance; under older drivers, one in all."""
+    """CUDA numbers one compute instance of each GPU instance; under older drivers, only one in total."""
     working = [gpu for gpu in named if not gpu.problem]
     instances = [gpu for gpu in working if gpu.mig]
     if instances and machine.driver and machine.driver.major < _FIRST_DRIVER_WITH_SEVERAL_INSTANCES:

@@ -1,10 +1,8 @@
 """Finds the CUDA toolkits on this machine, and chooses one. A version comes from nvcc, never from a path."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from glob import glob
 from pathlib import Path
 
 from provision.catalog import load_catalog
@@ -15,9 +13,10 @@ from provision.core.remedies import NextStep, Remedy, next_step
 from provision.core.versions import Version
 from provision.host.modules import cuda_modules
 from provision.host.target import GpuModel
+from provision.smoke.standalone import node_probe
 from provision.smoke.standalone.archs import gpu_fit
 
-HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH")
+HOME_VARIABLES = node_probe.HOME_VARIABLES
 SEARCHED = (
     "/usr/local/cuda*",
     "/opt/cuda*",
@@ -36,37 +35,19 @@ class Toolkit:
 
 def read_toolkit(home: Path) -> Toolkit | None:
     """None unless the folder holds an nvcc that runs."""
-    found = re.search(r"release (\d+\.\d+)", output_of(home / "bin" / "nvcc", "--version"))
-    return Toolkit(home, Version.parse(found[1])) if found else None
+    version = node_probe.nvcc_version(f"{home}/bin/nvcc", output_of)
+    return Toolkit(home, Version.parse(version)) if version else None
 
 
 def find_toolkits(
     environ: Mapping[str, str] = os.environ, searched: Iterable[str] = SEARCHED, outside: Path | None = None
 ) -> tuple[Toolkit, ...]:
-    """Links are resolved: /usr/local/cuda will point elsewhere after the next upgrade."""
-
-    def resolved(paths: Iterable[str | Path]) -> list[Path]:
-        real = dict.fromkeys(Path(os.path.realpath(path)) for path in paths if path)
-        return [path for path in real if not (outside and path.is_relative_to(os.path.realpath(outside)))]
-
-    folders = resolved(environ.get("PATH", "").split(os.pathsep))
-    on_path = _homes_of(resolved(folder / "nvcc" for folder in folders))
-    named = (environ.get(name, "") for name in HOME_VARIABLES)
-    usual = (folder for pattern in searched for folder in sorted(glob(pattern)))
-    return tuple(filter(None, map(read_toolkit, resolved([*named, *on_path, *usual]))))
+    excluded = os.path.realpath(outside) if outside else ""
+    return decode_toolkits(node_probe.read_toolkits(environ, searched, excluded, output_of))
 
 
-def _homes_of(programs: Iterable[Path]) -> Iterator[Path]:
-    for nvcc in programs:
-        if not os.access(nvcc, os.X_OK):
-            continue
-        home = nvcc.parent.parent
-        if not os.path.exists(home / "include" / "cuda.h"):
-            # Perhaps a wrapper script: a dry run makes the real nvcc say where it lives.
-            dry_run = output_of(nvcc, "--dryrun", "-E", "-x", "cu", os.devnull)
-            real = re.search(r"^#\$ _HERE_=(.+)$", dry_run, re.MULTILINE)
-            home = Path(real[1]).parent if real else home
-        yield home
+def decode_toolkits(versions: Mapping[str, str]) -> tuple[Toolkit, ...]:
+    return tuple(Toolkit(Path(home), Version.parse(version)) for home, version in versions.items())
 
 
 def compile_targets(cuda: Version, archs: Sequence[str], gpus: Iterable[GpuModel]) -> list[str]:

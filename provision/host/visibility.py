@@ -42,7 +42,7 @@ def parse_visibility(value: str | None, uuids: Sequence[str] | None = None) -> V
     for entry in value.split(","):
         device = _by_uuid(entry, kind, uuids) if kind else _by_index(entry, uuids)
         if device is None:
-            # A trailing comma cuts nothing off.
+            # A trailing comma hides nothing.
             harmless = not entry and value.split(",")[len(devices) :] == [""]
             problem = f"'{entry}' names no GPU, so it and all after it are ignored"
             return Visibility(tuple(devices), "" if harmless else problem)

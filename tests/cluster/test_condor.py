@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from provision.cluster.condor_events import read_events
+from provision.cluster.condor import read_events
 from provision.cluster.model import Phase
 from tests.support import condor_pool as pool
 from tests.support.background import read_until, started

@@ -12,8 +12,7 @@ from provision.cluster.condor import Condor
 from provision.cluster.model import Job, Phase, Resources, parse_duration
 from provision.cluster.monitor import JobMonitor, last_object
 from provision.cluster.schedulers import gpu_types, submission_for
-from provision.cluster.slurm import SlurmBatch
-from provision.cluster.slurm_states import read_accounting, read_job
+from provision.cluster.slurm import SlurmBatch, read_accounting, read_job
 from provision.core.errors import BadInput, WorkFailed
 from provision.core.progress import Progress
 from provision.host.schedulers import SCHEDULERS

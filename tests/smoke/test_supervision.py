@@ -84,7 +84,7 @@ from .children import run_ranks
 
 def checks(expected):
     open(os.path.join(os.environ["PIDS"], str(os.getpid())), "w").close()
-    ranks = {rank: ("rank", "gloo", rank, 2, "store") for rank in range(2)}
+    ranks = {rank: ("gloo", rank, 2, rank, "store", 0) for rank in range(2)}
     yield "all-reduce", lambda: run_ranks(ranks, pathlib.Path.cwd(), lambda: time.sleep(0.05))
 """
 

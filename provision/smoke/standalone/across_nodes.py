@@ -90,7 +90,7 @@ def _run_ranks(nodes: list[Peer], rendezvous: Rendezvous) -> Result:
     counts = [node.gpus if backend == "nccl" else 1 for node in nodes]
     first, world = sum(counts[: rendezvous.index]), sum(counts)
     ranks = {
-        first + local: ("network-rank", backend, first + local, world, local, nodes[0].address, nodes[0].port)
+        first + local: (backend, first + local, world, local, nodes[0].address, nodes[0].port)
         for local in range(counts[rendezvous.index])
     }
     try:

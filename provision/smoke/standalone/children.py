@@ -39,7 +39,7 @@ def run_ranks(arguments: Mapping[int, Sequence[object]], folder: Path, pause: Ca
         ranks = {}
         for rank, words in arguments.items():
             with rank_log(folder, rank).open("wb") as log:
-                command = [sys.executable, SCRIPT, *map(str, words)]
+                command = [sys.executable, SCRIPT, "rank", *map(str, words)]
                 ranks[rank] = stack.enter_context(started(command, stdout=log, stderr=log))
         while True:
             codes = {rank: process.poll() for rank, process in ranks.items()}

@@ -20,17 +20,13 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["rank"]:
         from .torch_distributed import run_rank
 
-        return run_rank(arguments[1], int(arguments[2]), int(arguments[3]), arguments[4])
+        backend, rank, world, local, address, port = arguments[1:]
+        return run_rank(backend, int(rank), int(world), int(local), address, int(port))
     if arguments[:1] == ["node"]:
         from .across_nodes import run_node
 
         count, seconds, folder, index, name, address = arguments[1:]
         return run_node(int(count), float(seconds), Path(folder), int(index), name, address)
-    if arguments[:1] == ["network-rank"]:
-        from .torch_distributed import run_network_rank
-
-        backend, rank, world, local, address, port = arguments[1:]
-        return run_network_rank(backend, int(rank), int(world), int(local), address, int(port))
 
     parser = argparse.ArgumentParser(
         prog="standalone", description="Checks the torch of the Python that runs it."

@@ -6,10 +6,9 @@ import ctypes
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
-from .node_probe import cuda_version
+from .node_probe import cuda_version, nvcc_version
 from .results import Hint, Result
 
 
@@ -54,16 +53,8 @@ def nvcc() -> tuple[int, ...] | None:
     """The version of the nvcc that torch would compile with."""
     home = os.environ.get("CUDA_HOME") or os.environ.get("CUDA_PATH")
     program = shutil.which(os.path.join(home, "bin", "nvcc") if home else "nvcc")
-    if not program:
-        return None
-    try:
-        answer = subprocess.run(
-            [program, "--version"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        ).stdout
-    except OSError:
-        return None
-    found = re.search(rb"release (\d+\.\d+)", answer)
-    return numbers(found[1].decode()) if found else None
+    version = program and nvcc_version(program)
+    return numbers(version) if version else None
 
 
 def compared(what: str, compiled: tuple[int, ...], runtime: tuple[int, ...], where: str) -> Result:

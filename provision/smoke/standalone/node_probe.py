@@ -1,6 +1,6 @@
 """Describes this machine in one line of JSON. The arguments are patterns of folders that may hold a toolkit.
 
-This is the only reader of the driver's version and GPUs: provision and the smoke test import `read_driver`.
+This is the only reader of the driver and the toolkits: provision and the smoke test import it too.
 Its text also goes into a job file, so it stands alone and keeps to Python 3.6, which RHEL 7 and 8 have.
 """
 
@@ -10,12 +10,12 @@ import json
 import os
 import platform
 import re
-import shutil
 import subprocess
 import sys
-from typing import Any, Dict, List
+from typing import Any, Callable, Dict, Iterable, List, Mapping, Optional
 
 LIBRARY_NOT_FOUND, FUNCTION_NOT_FOUND = 12, 13
+HOME_VARIABLES = ("CUDA_HOME", "CUDA_PATH")
 
 
 def read_driver() -> Dict[str, Any]:
@@ -63,23 +63,49 @@ def _read_gpu(nvml: ctypes.CDLL, index: int) -> Dict[str, Any]:
     return {"name": "" if "\ufffd" in text else text, "capability": f"{major.value}.{minor.value}"}
 
 
-def toolkits(patterns: List[str]) -> Dict[str, str]:
-    nvcc = shutil.which("nvcc")
-    homes = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH")]
-    # Not for a wrapper script, whose folder is no toolkit.
-    if nvcc and os.path.exists(os.path.dirname(os.path.realpath(nvcc)) + "/../include/cuda.h"):
-        homes.append(os.path.dirname(os.path.dirname(os.path.realpath(nvcc))))
+def output_of(*command: str) -> str:
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=20
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(done.stdout)
+
+
+def nvcc_version(program: str, run: Callable[..., str] = output_of) -> Optional[str]:
+    found = re.search(r"release (\d+\.\d+)", run(program, "--version"))
+    return found.group(1) if found else None
+
+
+def read_toolkits(
+    environ: Mapping[str, str],
+    patterns: Iterable[str],
+    outside: str = "",
+    run: Callable[..., str] = output_of,
+) -> Dict[str, str]:
+    """Each toolkit's version, by its folder. No program in the folder `outside` is run."""
+
+    def resolved(paths: Iterable[str]) -> List[str]:
+        # /usr/local/cuda is a link, and will point elsewhere after the next upgrade.
+        real = dict.fromkeys(os.path.realpath(path) for path in paths if path)
+        return [path for path in real if not (outside and f"{path}/".startswith(f"{outside}/"))]
+
+    homes = [environ.get(name, "") for name in HOME_VARIABLES]
+    programs = resolved(f"{folder}/nvcc" for folder in resolved(environ.get("PATH", "").split(os.pathsep)))
+    homes += [_home_of(nvcc, run) for nvcc in programs if os.access(nvcc, os.X_OK)]
     homes += [home for pattern in patterns for home in sorted(glob.glob(pattern))]
-    found = {}
-    for home in map(os.path.realpath, filter(None, homes)):
-        try:
-            banner = subprocess.check_output([home + "/bin/nvcc", "--version"], timeout=20)
-        except (OSError, subprocess.SubprocessError):
-            continue
-        release = re.search(rb"release (\d+\.\d+)", banner)
-        if release:
-            found[home] = release.group(1).decode()
-    return found
+    versions = {home: nvcc_version(f"{home}/bin/nvcc", run) for home in resolved(homes)}
+    return {home: version for home, version in versions.items() if version}
+
+
+def _home_of(nvcc: str, run: Callable[..., str]) -> str:
+    home = os.path.dirname(os.path.dirname(nvcc))
+    if os.path.exists(f"{home}/include/cuda.h"):
+        return home
+    # Perhaps a wrapper script: a dry run makes the real nvcc print its folder.
+    real = re.search(r"^#\$ _HERE_=(.+)$", run(nvcc, "--dryrun", "-E", "-x", "cu", os.devnull), re.MULTILINE)
+    return os.path.dirname(real.group(1)) if real else home
 
 
 if __name__ == "__main__":
@@ -88,6 +114,6 @@ if __name__ == "__main__":
         "machine": platform.machine(),
         "libc": os.confstr("CS_GNU_LIBC_VERSION"),
         "driver": read_driver(),
-        "toolkits": toolkits(sys.argv[1:]),
+        "toolkits": read_toolkits(os.environ, sys.argv[1:]),
     }
     print("\n" + json.dumps(facts))

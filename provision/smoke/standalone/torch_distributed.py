@@ -21,7 +21,7 @@ def all_reduce(backend: str, world: int) -> Result:
     if not torch.distributed.is_available():
         return Result("skip", "this build has no torch.distributed")
     with tempfile.TemporaryDirectory() as folder:
-        ranks = {rank: ("rank", backend, rank, world, Path(folder, "store")) for rank in range(world)}
+        ranks = {rank: (backend, rank, world, rank, Path(folder, "store"), 0) for rank in range(world)}
         problem = run_ranks(ranks, Path(folder), lambda: time.sleep(0.05))
     if problem:
         fix = "For NCCL's log, run the check again with NCCL_DEBUG=WARN." if backend == "nccl" else ""
@@ -30,37 +30,30 @@ def all_reduce(backend: str, world: int) -> Result:
     return Result("pass", f"all-reduce over {backend} with {processes}: the sums are right")
 
 
-def run_rank(backend: str, rank: int, world: int, store: str) -> int:
-    device = f"cuda:{rank}" if backend == "nccl" else "cpu"
-    if backend == "nccl":
-        torch.cuda.set_device(rank)
-    else:
-        # A login node's own name often resolves to an address that it cannot bind.
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
-    torch.distributed.init_process_group(
-        backend, store=torch.distributed.FileStore(store, world), rank=rank, world_size=world
-    )
-    values = _values_of(rank, device)
-    right = _sums_are_right(values, world)
-    torch.distributed.destroy_process_group()
-    return int(not right)
-
-
-def run_network_rank(backend: str, rank: int, world: int, local: int, address: str, port: int) -> int:
+def run_rank(backend: str, rank: int, world: int, local: int, address: str, port: int) -> int:
+    """Across nodes the ranks meet at an address and a port. With port 0, `address` is a local file."""
     device = f"cuda:{local}" if backend == "nccl" else "cpu"
     if backend == "nccl":
         torch.cuda.set_device(local)
-    os.environ.update(MASTER_ADDR=address, MASTER_PORT=str(port))
-    torch.distributed.init_process_group(backend, rank=rank, world_size=world)
+    elif not port:
+        # A login node's own name often resolves to an address that it cannot bind.
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    if port:
+        os.environ.update(MASTER_ADDR=address, MASTER_PORT=str(port))
+    store = None if port else torch.distributed.FileStore(address, world)
+    torch.distributed.init_process_group(backend, store=store, rank=rank, world_size=world)
     values = _values_of(rank, device)
-    large = torch.zeros(_TIMED_MIB * 2**20 // 4, dtype=torch.float32, device=device)
-    right = _sums_are_right(values, world)
-    # As nccl-tests counts it: what each link carries, so that figures compare between sizes of job.
-    carried = _TIMED_MIB * 2**20 * 2 * (world - 1) / world
-    speed = carried / _seconds_per_all_reduce(large) / 1e9
-    torch.distributed.destroy_process_group()
-    if right:
+    torch.distributed.all_reduce(values)
+    right = torch.equal(values.cpu(), _values_of(0, "cpu") * (world * (world + 1) // 2))
+    if port:
+        large = torch.zeros(_TIMED_MIB * 2**20 // 4, dtype=torch.float32, device=device)
+        # As nccl-tests counts it: what each link carries, so that figures compare between sizes of job.
+        carried = _TIMED_MIB * 2**20 * 2 * (world - 1) / world
+        speed = carried / _seconds_per_all_reduce(large) / 1e9
         print(f"\nbus bandwidth {speed:.3g} GB/s with {_TIMED_MIB} MiB")
+    torch.distributed.destroy_process_group()
+    if not right:
+        print("the sums are wrong")
     return int(not right)
 
 
@@ -68,14 +61,6 @@ def _values_of(rank: int, device: str) -> torch.Tensor:
     """Keep every reduced tensor until the group is destroyed: if gloo's thread frees one, it waits for the
     GIL while destroy_process_group waits for that thread (seen with torch 2.0.1)."""
     return (torch.arange(_SIZE, dtype=torch.float32) * (rank + 1)).to(device)
-
-
-def _sums_are_right(values: torch.Tensor, world: int) -> bool:
-    torch.distributed.all_reduce(values)
-    if torch.equal(values.cpu(), _values_of(0, "cpu") * (world * (world + 1) // 2)):
-        return True
-    print("the sums are wrong")
-    return False
 
 
 def _seconds_per_all_reduce(values: torch.Tensor) -> float:
