@@ -36,10 +36,6 @@ def distributions(site: Path) -> dict[str, Path]:  # TRANSITIONAL
     return {name: wheel.folder for name, wheel in wheels_in(site).items()}
 
 
-def package_hash(package: Package) -> str:  # TRANSITIONAL
-    return package.checksum
-
-
 def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[str]) -> Work:
     """After an interrupted run or a move, no file can be trusted, so everything is installed again."""
     trusted = state.ready and state.prefix == str(prefix)

@@ -55,7 +55,8 @@ def test_an_awkward_prefix_works(user, world, name):
 
 
 def test_a_prefix_too_long_for_condas_binaries_is_refused_at_the_start(user, world):
-    assert "at most 240 bytes" in create(user, *STACK, "-p", user.root / ("x" * 240), expect=2).err
+    ran = create(user, *STACK, "-p", user.root / ("x" * 240), expect=2)
+    assert (ran.error_code, "240 bytes" in ran.err) == ("prefix-unusable", True)
     assert world.requests == []
 
 
@@ -70,7 +71,8 @@ def test_a_lock_entry_cannot_name_a_place_outside_the_cache(user, world):
     user.provision("lock", *STACK)
     lock = user.folder / "conda-lock.yml"
     lock.write_text(lock.read_text().replace("/pip-25.0-0.tar", "/..%2F..%2Fpip-25.0-0.tar"))
-    assert "not the name of a file" in create(user, expect=2).err
+    ran = create(user, expect=2)
+    assert (ran.error_code, "conda-lock.yml, line" in ran.err) == ("file-invalid", True)
 
 
 def test_a_version_that_rattler_could_not_read_is_refused_by_name(user, world):

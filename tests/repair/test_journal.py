@@ -8,7 +8,7 @@ import pytest
 
 from provision.core.errors import BadInput, WorkFailed
 from provision.environment.journal import Journal, journals
-from provision.repair.executor import alone_in
+from provision.repair.executor import lock_for_repair
 from tests.support import causes
 from tests.support.scenes import faults, tree
 
@@ -91,31 +91,35 @@ def test_never_writes_through_a_hard_link_and_leaves_no_empty_package(prefix):
 @pytest.mark.parametrize("path", ["../cached", "out/cached"])
 def test_refuses_a_path_that_leads_outside(prefix, path):
     (prefix / "out").symlink_to("..")
-    with pytest.raises(BadInput, match="outside the environment"):
+    with pytest.raises(BadInput) as raised:
         Journal.begin(prefix).replace({}, [prefix / "lib/a.so.1", prefix / path])
+    assert raised.value.code == "outside-environment"
     assert (prefix / "lib/a.so.1").samefile(prefix.parent / "cached")
 
 
-@pytest.mark.parametrize(("text", "complaint"), [(json.dumps({"version": 2}), "newer"), ("{", "damaged")])
-def test_a_journal_that_cannot_be_trusted_is_left_alone(prefix, text, complaint):
+@pytest.mark.parametrize(
+    ("text", "code"), [(json.dumps({"version": 2}), "format-too-new"), ("{", "file-damaged")]
+)
+def test_a_journal_that_cannot_be_trusted_is_left_alone(prefix, text, code):
     change(prefix)
     (journals(prefix)[0].folder / "journal.json").write_text(text)
     before = tree(prefix)
-    with pytest.raises(BadInput, match=complaint):
+    with pytest.raises(BadInput) as raised:
         undo(prefix)
-    assert tree(prefix) == before
+    assert (raised.value.code, tree(prefix)) == (code, before)
 
 
 def test_one_repair_at_a_time(prefix):
-    with alone_in(prefix), pytest.raises(WorkFailed, match="Another provision"), alone_in(prefix):
+    with lock_for_repair(prefix), pytest.raises(WorkFailed) as raised, lock_for_repair(prefix):
         pass
+    assert raised.value.code == "environment-busy"
 
 
 def test_the_next_repair_first_takes_back_one_that_was_cut_short(scene):
     modules, _ = causes.import_order(scene)
     Journal.begin(scene.prefix).write({scene.site / "needy.so": "half"})
     assert faults(scene.findings())[0] == "repair-interrupted"
-    assert (scene.mend(), scene.imports(modules)) == (0, "")
+    assert (scene.repair_in_process(), scene.imports(modules)) == (0, "")
 
 
 def test_later_work_is_noticed_even_after_a_repair_that_never_finished(prefix):
