@@ -2,35 +2,36 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any
 
-import rattler
-from rattler.exceptions import GatewayError, InvalidChannelError, InvalidMatchSpecError, SolverError
-
-from provision.backends import conda_channels
-from provision.backends.conditions import Conditions, Unsolvable
-from provision.backends.failures import network_failure
-from provision.backends.mirrors import to_local, to_public, without_credentials
-from provision.backends.rattler_threads import awaited
+from provision.backends.conditions import Conditions
+from provision.backends.failures import Unsolvable
+from provision.backends.messages import SolverReport
+from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors
+from provision.backends.rattler_client import RattlerWorker, record_fields
 from provision.catalog import load_catalog
+from provision.catalog.model import DeviceMatch
 from provision.core import settings
-from provision.core.errors import BadInput, WorkFailed
 from provision.core.specs import conda_name
 from provision.host.target import processor_of
 from provision.lockfile.model import Package
 
 
-class CondaSolver:
-    """Keeps the channels' indexes in memory, so that later attempts cost little."""
+class CondaSolver(RattlerWorker):
+    def __init__(self, addresses: Sequence[str] = (), *, offline: bool = False) -> None:
+        self._addresses = addresses
+        # rattler's timeout is for a whole request.
+        timeout = 5 * settings.http_timeout()
+        self._gateway = {
+            "cache": str(settings.cache_dir() / "repodata"),
+            "offline": offline,
+            "timeout": timeout,
+        }
 
-    def __init__(self, *, offline: bool = False) -> None:
-        self._gateway = rattler.Gateway(
-            cache_dir=settings.cache_dir() / "repodata",
-            default_config=rattler.SourceConfig(
-                cache_action="force-cache-only" if offline else "cache-or-fetch"
-            ),
-            client=conda_channels.client(timeout=5 * settings.http_timeout()),
-        )
+    @cached_property
+    def _mirrors(self) -> Mirrors:
+        return conda_mirrors(self._addresses, self.channel_host)
 
     def solve(
         self,
@@ -38,155 +39,83 @@ class CondaSolver:
         specs: Sequence[str],
         constraints: Sequence[str],
         conditions: Conditions,
+        held: Sequence[Package] | None = None,
     ) -> list[Package]:
-        try:
-            records = awaited(self._solve(channels, specs, constraints, conditions))
-        except SolverError as error:
-            lines = (
-                without_credentials(str(error))
-                .removeprefix("Cannot solve the request because of: ")
-                .splitlines()
-            )
-            raise Unsolvable([line.rstrip() for line in lines if line.strip()]) from None
-        except GatewayError as error:
-            doing = f"read {', '.join(channels)}"
-            unexplained = WorkFailed(
-                f"Could not {doing}.",
-                without_credentials(str(error)).splitlines(),
-                fix="Check the channel's address.",
-            )
-            raise network_failure(doing, str(error)) or unexplained from None
-        return [_package(record) for record in records]
-
-    async def _solve(
-        self,
-        channels: Sequence[str],
-        specs: Sequence[str],
-        constraints: Sequence[str],
-        conditions: Conditions,
-    ) -> list[rattler.RepoDataRecord]:
-        preferred = [package for package in conditions.preferred if package.manager == "conda"]
-        constraints = [*constraints, *await self._for_the_same_device(channels, specs, conditions)]
-        return await self._solve_preferring(preferred, channels, specs, constraints, conditions)
-
-    async def _solve_preferring(
-        self,
-        preferred: Sequence[Package],
-        channels: Sequence[str],
-        specs: Sequence[str],
-        constraints: Sequence[str],
-        conditions: Conditions,
-        **options: Any,
-    ) -> list[rattler.RepoDataRecord]:
-        """`options` go to rattler."""
-        sources, platforms = _places(channels, conditions)
-        earlier = {package.url: package.name for package in preferred}
-        offered = (
-            await self._gateway.query(sources, platforms, earlier.values(), recursive=False)
-            if earlier
-            else []
-        )
-        return await rattler.solve(
-            sources,
-            [match_spec(spec) for spec in specs],
+        """`held` is for an existing environment: those packages stay, whatever channel they came from."""
+        ask = partial(
+            self.ask,
+            action=f"read {', '.join(channels)}",
             gateway=self._gateway,
-            platforms=platforms,
-            locked_packages=[
-                record for records in offered for record in records if public_address(record) in earlier
-            ],
-            virtual_packages=virtual_packages(conditions),
-            constraints=[match_spec(spec) for spec in constraints],
-            **options,
+            channels=list(map(self._local_channel, channels)),
+            platform=conditions.platform,
+        )
+        for name in sorted(_without_device_tag(specs)) if held is None else ():
+            constraints = [*constraints, _same_device(name, ask("query", names=[name]), conditions)]
+        earlier = {package.url: package for package in conditions.preferred if package.manager == "conda"}
+        names, file_names = (
+            [one.name for one in earlier.values()],
+            [one.file_name for one in earlier.values()],
+        )
+        offered = ask("query", names=names, file_names=file_names) if earlier else []
+        records = ask(
+            "solve",
+            specs=list(map(self._local_spec, specs)),
+            constraints=list(map(self._local_spec, constraints)),
+            preferred=[one["url"] for one in offered if self._mirrors.to_public(one["url"]) in earlier],
+            held=[record_fields(package, self._mirrors.to_local(package.url)) for package in held or ()],
+            strict=held is None,
+            virtual_packages=_virtual_packages(conditions),
+        )
+        return list(map(self._package, records))
+
+    def _local_channel(self, channel: str) -> str:
+        return self._mirrors.to_local(channel_url(channel, self.channel_host))
+
+    def _local_spec(self, spec: str) -> str:
+        channel, separator, rest = spec.rpartition("::")
+        return f"{self._local_channel(channel)}::{rest}" if separator else spec
+
+    def _package(self, record: dict[str, Any]) -> Package:
+        dependencies: dict[str, str] = {}
+        for dependency in record["depends"]:
+            name = conda_name(dependency)
+            dependencies[name] = max(dependencies.get(name, ""), dependency[len(name) :].strip(), key=len)
+        url = self._mirrors.to_public(record["url"])
+        return Package(
+            record["name"], record["version"], "conda", url, record["sha256"], record["md5"], dependencies
         )
 
-    async def _for_the_same_device(
-        self, channels: Sequence[str], specs: Sequence[str], conditions: Conditions
-    ) -> list[str]:
-        """The CPU builds of PyG's extensions install beside a CUDA torch, and only their dependencies
-        tell."""
-        extensions = {extension.conda for extension in load_catalog().pyg_extensions.values()}
-        constraints = []
-        for name in sorted(set(map(conda_name, specs)) & extensions):
-            found = await self._gateway.query(*_places(channels, conditions), [name], recursive=False)
-            builds = {
-                str(record.build)
-                for records in found
-                for record in records
-                if any("cuda" in dependency for dependency in record.depends) == bool(conditions.cuda)
-            }
-            if not builds:
-                raise Unsolvable([f"There is no {'CUDA' if conditions.cuda else 'CPU'} build of {name}."])
-            constraints.append(f"{name}[build='^({'|'.join(map(re.escape, sorted(builds)))})$']")
-        return constraints
+
+def matches(spec: str, package: Package) -> bool:
+    with RattlerWorker() as worker:
+        return bool(worker.ask("matches", spec=spec, record=record_fields(package, package.url)))
 
 
-def _places(channels: Sequence[str], conditions: Conditions) -> tuple[list[str], list[rattler.Subdir]]:
-    return list(map(local_channel, channels)), [rattler.Subdir(conditions.platform), rattler.Subdir("noarch")]
+def _without_device_tag(specs: Sequence[str]) -> set[str]:
+    tied = (one.conda for one in load_catalog().tied.values() if one.conda_device is DeviceMatch.DEPENDENCIES)
+    return set(map(conda_name, specs)).intersection(tied)
 
 
-def local_channel(channel: str) -> str:
-    address = channel
-    try:
-        address = to_local(conda_channels.public_url(channel), conda_channels.channel_mirrors())
-        rattler.Channel(address)
-    except InvalidChannelError as error:
-        raise BadInput(
-            f"'{without_credentials(address)}' is not a channel's name or address.",
-            without_credentials(str(error)).splitlines(),
-            fix="Correct it in provision.yml, or in the mirror settings of ~/.condarc.",
-        ) from None
-    return address
-
-
-def public_address(record: rattler.RepoDataRecord) -> str:
-    return to_public(record.url, conda_channels.channel_mirrors())
-
-
-def match_spec(spec: str) -> rattler.MatchSpec:
-    channel, separator, rest = spec.rpartition("::")
-    try:
-        return rattler.MatchSpec(f"{local_channel(channel)}::{rest}" if separator else spec)
-    except InvalidMatchSpecError as error:
-        raise BadInput(
-            f"'{spec}' is not a conda package spec.",
-            [str(error)],
-            fix="Write it like scipy=1.11 or 'scipy>=1.10'.",
-        ) from None
-
-
-def virtual_packages(conditions: Conditions) -> list[rattler.GenericVirtualPackage]:
-    """The target's, never this machine's: a login node has no __cuda."""
-    offered = {
-        "__unix": "0",
-        "__linux": "3.10" if conditions.glibc.minor < 28 else "4.18",
-        "__glibc": conditions.glibc,
+def _same_device(name: str, records: list[dict[str, Any]], conditions: Conditions) -> str:
+    """Its CPU builds would install beside a CUDA framework. Only their dependencies identify them."""
+    builds = {
+        record["build"]
+        for record in records
+        if any("cuda" in dependency for dependency in record["depends"]) == bool(conditions.cuda)
     }
-    if conditions.cuda:
-        offered["__cuda"] = conditions.cuda
-    machine = processor_of(conditions.platform)
-    triples = [
-        *((name, str(version), "0") for name, version in offered.items()),
-        ("__archspec", "1", machine),
-    ]
-    return [
-        rattler.GenericVirtualPackage(
-            rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
+    if not builds:
+        raise Unsolvable(
+            SolverReport([f"There is no {'CUDA' if conditions.cuda else 'CPU'} build of {name}."])
         )
-        for name, version, build in triples
+    return f"{name}[build='^({'|'.join(map(re.escape, sorted(builds)))})$']"
+
+
+def _virtual_packages(conditions: Conditions) -> list[tuple[str, str, str]]:
+    """The target's, never this machine's: a login node has no __cuda."""
+    return [
+        ("__unix", "0", "0"),
+        ("__linux", "3.10" if conditions.glibc.minor < 28 else "4.18", "0"),
+        ("__glibc", str(conditions.glibc), "0"),
+        *([("__cuda", str(conditions.cuda), "0")] if conditions.cuda else []),
+        ("__archspec", "1", processor_of(conditions.platform)),
     ]
-
-
-def _package(record: rattler.RepoDataRecord) -> Package:
-    dependencies: dict[str, str] = {}
-    for dependency in record.depends:
-        name = conda_name(dependency)
-        dependencies[name] = max(dependencies.get(name, ""), dependency[len(name) :].strip(), key=len)
-    return Package(
-        name=record.name.normalized,
-        version=str(record.version),
-        manager="conda",
-        url=public_address(record),
-        sha256=record.sha256.hex() if record.sha256 else "",
-        md5=record.md5.hex() if record.md5 else "",
-        dependencies=dependencies,
-    )

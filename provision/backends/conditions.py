@@ -1,8 +1,7 @@
-"""What both solvers are told, and how they say that there is no answer."""
+"""The target that both solvers solve for."""
 
 from dataclasses import dataclass
 
-from provision.core.errors import BadInput
 from provision.core.versions import Version
 from provision.lockfile.model import Package
 
@@ -14,11 +13,6 @@ class Conditions:
     cuda: Version | None
     # Earlier choices, kept where they still fit.
     preferred: tuple[Package, ...] = ()
-
-
-class Unsolvable(BadInput):
-    def __init__(self, explanation: list[str]) -> None:
-        super().__init__("The packages cannot be installed together.", explanation)
 
 
 from provision.solve.errors import CompilerNeeded as NeedsCompiler  # TRANSITIONAL

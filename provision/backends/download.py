@@ -1,4 +1,4 @@
-"""Fetches one file, for the few that rattler and uv do not fetch for us."""
+"""Downloads the few files that rattler and uv do not."""
 
 import errno
 import hashlib
@@ -14,10 +14,10 @@ from functools import cache
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
-from provision.backends.failures import network_failure
-from provision.backends.mirrors import without_credentials
+from provision.backends.failures import NetworkFailure
+from provision.backends.messages import NetworkCause, NetworkProblem
+from provision.backends.proxies import conda_proxies
 from provision.core import settings
-from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
 
 _ATTEMPTS = 4
@@ -29,30 +29,35 @@ def download(url: str, name: str, progress: Progress, into: IO[bytes] | None = N
     while True:
         attempt += 1
         try:
-            return _once(url, name, progress, into)
+            return _attempt(url, name, progress, into)
         except (OSError, http.client.HTTPException) as error:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise
-            status = error.code if isinstance(error, urllib.error.HTTPError) else None
-            lasting = "CERTIFICATE" in str(error) or (status and status < 500 and status != 429)
-            if lasting or attempt == _ATTEMPTS:
-                cause = (
-                    f"{url}: ({status} {http.client.responses.get(status, '')})"
-                    if status
-                    else f"{url}: {error}"
-                )
-                unexplained = WorkFailed(
-                    f"Could not download {name}.", [without_credentials(cause)], fix="Run the command again."
-                )
-                raise network_failure(f"download {name}", cause) or unexplained from None
+            cause = _cause(error)
+            if attempt == _ATTEMPTS or cause not in (NetworkCause.INTERRUPTED, NetworkCause.UNREACHABLE):
+                raise NetworkFailure(f"download {name}", NetworkProblem(cause, url, str(error))) from None
         time.sleep(0.25 * 2**attempt)
 
 
-def _once(url: str, name: str, progress: Progress, into: IO[bytes] | None) -> str:
+def _cause(error: Exception) -> NetworkCause:
+    if isinstance(error, urllib.error.HTTPError) and error.code < 500 and error.code != 429:
+        return NetworkCause.ACCESS_DENIED if error.code in (401, 403, 407) else NetworkCause.NOT_FOUND
+    if isinstance(error, urllib.error.URLError) and isinstance(error.reason, ssl.SSLCertVerificationError):
+        return NetworkCause.UNTRUSTED
+    if isinstance(error, urllib.error.URLError):
+        return (
+            NetworkCause.NOT_FOUND
+            if isinstance(error.reason, FileNotFoundError)
+            else NetworkCause.UNREACHABLE
+        )
+    return NetworkCause.INTERRUPTED
+
+
+def _attempt(url: str, name: str, progress: Progress, into: IO[bytes] | None) -> str:
     digest, done = hashlib.sha256(), 0
     if into:
         into.truncate(into.seek(0))
-    with _opener(url).open(_bare(url), timeout=settings.http_timeout()) as response:
+    with _opener(url).open(_without_login(url), timeout=settings.http_timeout()) as response:
         total = int(response.headers.get("Content-Length") or 0) or None
         while block := response.read(2**20):
             digest.update(block)
@@ -67,15 +72,17 @@ def _once(url: str, name: str, progress: Progress, into: IO[bytes] | None) -> st
 
 
 def size_of(url: str) -> int:
-    """0 where the server does not tell."""
+    """0 if the server does not say."""
     try:
-        with _opener(url).open(urllib.request.Request(_bare(url), method="HEAD"), timeout=10) as response:
+        with _opener(url).open(
+            urllib.request.Request(_without_login(url), method="HEAD"), timeout=10
+        ) as response:
             return int(response.headers.get("Content-Length") or 0)
     except (OSError, ValueError, http.client.HTTPException):
         return 0
 
 
-def _bare(url: str) -> str:
+def _without_login(url: str) -> str:
     return re.sub(r"^(https?://)[^/]*@", r"\1", url)
 
 
@@ -88,15 +95,16 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
         else _saved_login(address.hostname or "")
     )
     if login:
-        # Sent unasked, as uv and rattler do: some servers answer a stranger with 403 or 404, not 401.
-        passwords.add_password(None, _bare(url), login[0], login[2] or "", is_authenticated=True)
-    secure = urllib.request.HTTPSHandler(context=_trust())
-    return urllib.request.build_opener(secure, urllib.request.HTTPBasicAuthHandler(passwords))
+        # Sent at once, as uv and rattler do: without a login, some servers answer 403 or 404, not 401.
+        passwords.add_password(None, _without_login(url), login[0], login[2] or "", is_authenticated=True)
+    secure = urllib.request.HTTPSHandler(context=_ssl_context(settings.ca_bundle()))
+    proxies = urllib.request.ProxyHandler(conda_proxies() | urllib.request.getproxies())
+    return urllib.request.build_opener(secure, proxies, urllib.request.HTTPBasicAuthHandler(passwords))
 
 
 @cache
-def _trust() -> ssl.SSLContext:
-    return ssl.create_default_context(cafile=settings.ca_bundle())
+def _ssl_context(bundle: str | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=bundle)
 
 
 def _saved_login(host: str) -> tuple[str, str | None, str | None] | None:

@@ -1,67 +1,77 @@
-"""Turns a client's chain of network errors into the cause and the setting to change."""
+"""The errors that uv, rattler and our own downloads end in."""
 
-import re
+from collections.abc import Sequence
 
-from provision.backends.mirrors import without_credentials
-from provision.core.errors import WorkFailed
+from provision.backends.messages import NetworkCause, NetworkProblem, SolverReport, read_network_problem
+from provision.core.errors import BadInput, WorkFailed
+from provision.core.remedies import Remedy, next_step
 
-_CAUSES = (
-    (
-        r"hash mismatch|checksum|sha256.*(mismatch|expected)|md5.*mismatch",
-        "a file does not have the hash that the lock records",
-        "Nothing from it was installed. Run the command again; if it persists, "
-        "the server's copy has changed, "
-        "so re-lock with: provision lock --update",
-    ),
-    (
-        r"certificate|UnknownIssuer",
+RUN_ONLINE = "Run the command once without --offline."
+RELOCK = Remedy(
+    "Nothing from it was installed. Run the command again. If it still fails, the server's copy has changed:",
+    next_step("lock", update=True),
+)
+_EXPLANATIONS: dict[NetworkCause, tuple[str, Remedy | str]] = {
+    NetworkCause.HASH_MISMATCH: ("a file does not have the hash that the lock records", RELOCK),
+    NetworkCause.UNTRUSTED: (
         "the server's certificate is not trusted",
         "Set SSL_CERT_FILE to your site's CA bundle, then run the command again.",
     ),
-    (
-        r"\((401|403) |\b(401 Unauthorized|403 Forbidden)",
+    NetworkCause.ACCESS_DENIED: (
         "the server refused access",
         "Put your credentials for that server in ~/.netrc, then run the command again.",
     ),
-    (
-        r"\(404 |\b404 Not Found|could not find subdir",
-        "the server does not have it",
-        "Check the channel or mirror address. If a locked file was withdrawn: provision lock --update",
+    NetworkCause.NOT_FOUND: (
+        "it was not found on the server",
+        Remedy("Check the channel or mirror address. If a locked file was removed:", *RELOCK.steps),
     ),
-    (
-        r"offline|network (connectivity )?(is|was) disabled|no (usable )?cache",
-        "it is not in the cache",
-        "Run the command once without --offline.",
+    NetworkCause.NOT_CACHED: ("it is not in the cache", RUN_ONLINE),
+    NetworkCause.INTERRUPTED: (
+        "the download was interrupted",
+        "Run the command again. Finished downloads are kept.",
     ),
-    (
-        r"end of file before|unexpected ?EOF|error (decoding|reading) .*body"
-        r"|download ended after|IncompleteRead",
-        "the download broke off",
-        "Run the command again; what has arrived whole is kept.",
-    ),
-    (
-        r"dns error|failed to lookup|connect(ion)? (error|refused|reset)|\(Connect\)|timed? ?out"
-        r"|error sending request|network is unreachable|\b(429|5\d\d) [A-Z]",
+    NetworkCause.UNREACHABLE: (
         "the server cannot be reached",
-        "Check the network. Behind a proxy, set HTTPS_PROXY; with a mirror, set channel_alias in ~/.condarc "
+        "Check the network. Behind a proxy, set HTTPS_PROXY. With a mirror, set channel_alias in ~/.condarc "
         "and index-url in pip.conf.",
     ),
-)
+}
 
 
 class NetworkFailure(WorkFailed):
-    def __init__(self, summary: str, evidence: list[str], fix: str, url: str) -> None:
-        super().__init__(summary, evidence, fix=fix)
-        self.url = url
+    def __init__(self, action: str, problem: NetworkProblem) -> None:
+        reason, fix = _EXPLANATIONS[problem.cause]
+        evidence = [problem.detail] if problem.url in problem.detail else [problem.url, problem.detail]
+        super().__init__(f"Could not {action}: {reason}.", evidence, code=problem.cause.value, fix=fix)
+        self.problem = problem
 
 
-def network_failure(doing: str, report: str) -> NetworkFailure | None:
-    report = without_credentials(report)
-    for pattern, cause, fix in _CAUSES:
-        if lines := [line.strip() for line in report.splitlines() if re.search(pattern, line, re.IGNORECASE)]:
-            found = re.search(r"(?:https?|file)://[^\s`'\")]+", report)
-            url = found[0].rstrip(":,") if found else ""
-            evidence = [url] if url and url not in lines[-1] else []
-            evidence.append(lines[-1].removeprefix("cause: ").removeprefix("error: "))
-            return NetworkFailure(f"Could not {doing}: {cause}.", evidence, fix, url)
-    return None
+class WheelIndexFailure(NetworkFailure):
+    """Unlike with a conda channel, another plan may not need this index."""
+
+
+class Unsolvable(BadInput):
+    def __init__(self, report: SolverReport) -> None:
+        super().__init__("The packages cannot be installed together.", report.lines, code="unsolvable")
+        self.report = report
+
+
+def network_failure(action: str, report: str) -> NetworkFailure | None:
+    problem = read_network_problem(report)
+    return NetworkFailure(action, problem) if problem else None
+
+
+def install_failure(action: str, kind: str, report: Sequence[str], urls: Sequence[str] = ()) -> WorkFailed:
+    """`urls` are those of the packages that the report names."""
+    return network_failure(f"download a {kind}", "\n".join([*urls, *report])) or WorkFailed(
+        f"{action} the {kind}s failed.",
+        report if len(report) < 14 else [*report[:3], "...", *report[-10:]],
+        code="install-failed",
+        fix="Check the free space and the quota of the environment and of PROVISION_CACHE_DIR, "
+        "then run the command again.",
+    )
+
+
+def not_cached(file_names: Sequence[str]) -> WorkFailed:
+    summary = f"{len(file_names)} packages are not in the cache."
+    return WorkFailed(summary, file_names, code="not-cached", fix=RUN_ONLINE)

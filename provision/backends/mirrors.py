@@ -1,32 +1,147 @@
-"""Mirrors, and URLs that are safe to commit or to show."""
+"""Converts between the public URLs in a lock and the URLs that work on this machine.
 
+A recipe names a secret as ${VARIABLE}. Its value goes to the server, and never into a file or a message.
+"""
+
+import os
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cache
+from urllib.parse import quote
 
-from provision.backends.credentials import filled_in, without_credentials
+from provision.backends.rattler_client import RattlerWorker
+from provision.catalog.model import wheel_indexes
+from provision.core import settings
+from provision.core.errors import BadInput
+from provision.core.redaction import register_secret
+from provision.core.remedies import Remedy
+from provision.lockfile.model import Package
 
-__all__ = ["Mirror", "to_local", "to_public", "without_credentials"]
+_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_LOGIN = re.compile(r"(https?://)([^/\s]*@)([^/\s]+)")
+_CONDA_TOKEN = re.compile(r"(https?://[^/\s]+(?:/conda)?)/t/(?!\$\{)[^/\s]+")
+# Some mirrors of PyPI put a token into the path, and serve every file under it.
+_INDEX_TOKEN = "PROVISION_INDEX_TOKEN"
+_TOKEN_SHAPE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{14,}")
+_WORD = r"(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,12})?\d{0,8}"
+_WORDS = re.compile(rf"{_WORD}(?:[-_]{_WORD})+")
+# Shorter values would be found in ordinary URLs.
+_SHORTEST_SECRET = 6
 
 
-@dataclass(frozen=True)
-class Mirror:
-    """Files under `public` are fetched from `local`. Only public addresses go into project files."""
+class Mirrors:
+    """`mirrors` pairs public URLs with local ones, and the first match wins. `addresses` are the entries of
+    one project that may hold a login or a ${VARIABLE}."""
 
-    public: str
-    local: str
+    def __init__(self, mirrors: Iterable[tuple[str, str]], addresses: Iterable[str]) -> None:
+        self._mirrors = list(mirrors)
+        self._logins: dict[str, str] = {}
+        self._secrets: dict[str, str] = {}
+        self._values = dict(os.environ)
+        variables = map(os.environ.get, ("UV_DEFAULT_INDEX", "UV_INDEX_URL"))
+        from_pip = None if "UV_INDEX_URL" in os.environ else settings.pip_setting("index-url")
+        indexes = list(filter(None, [from_pip, *variables]))
+        for index in indexes:
+            self._add_index_token(index)
+        for address in (*addresses, *indexes):
+            self._secrets |= {name: self._values.get(name, "") for name in _REFERENCE.findall(address)}
+            if login := _LOGIN.search(address):
+                self._logins[login[1] + login[3]] = login[0]
+            if token := re.fullmatch(r"(https?://.+)/t/\$\{\w+\}(/.+?)/?", address):
+                # rattler removes a channel's token from the URLs that it returns.
+                self._logins[self._committable(token[1]) + token[2]] = address.rstrip("/")
+        for name, value in self._secrets.items():
+            register_secret(name, value)
+
+    def _add_index_token(self, index: str) -> None:
+        parts = list(filter(_TOKEN_SHAPE.fullmatch, index.split("/")[3:] if index.startswith("http") else ()))
+        if tokens := [part for part in parts if not _WORDS.fullmatch(part)]:
+            self._values[_INDEX_TOKEN] = self._secrets[_INDEX_TOKEN] = tokens[0]
+        elif parts:
+            # A name such as pypi-remote-2024 is no secret, but older locks have the variable in its place.
+            self._values[_INDEX_TOKEN] = parts[0]
+
+    def locate(self, package: Package) -> Package:
+        scheme = "git+" if package.git else ""
+        return replace(package, url=scheme + self.to_local(package.url.removeprefix(scheme)))
+
+    def to_local(self, url: str) -> str:
+        return self.fill_in(_rebased(url, self._mirrors))
+
+    def to_public(self, url: str) -> str:
+        return _rebased(
+            self._committable(url), [(self._committable(local), public) for public, local in self._mirrors]
+        )
+
+    def fill_in(self, address: str) -> str:
+        """Adds the login for its server, and the values of its variables."""
+        address = _rebased(address, sorted(self._logins.items(), key=lambda login: -len(login[0])))
+
+        def with_quoted_values(login: re.Match[str]) -> str:
+            return (
+                login[1] + _REFERENCE.sub(lambda one: quote(self._value(one), safe=""), login[2]) + login[3]
+            )
+
+        return _REFERENCE.sub(self._value, _LOGIN.sub(with_quoted_values, address))
+
+    def _value(self, reference: re.Match[str]) -> str:
+        if value := self._values.get(reference[1]):
+            return value
+        raise BadInput(
+            f"An address in the recipe needs {reference[0]}, which is not set.",
+            code="variable-not-set",
+            fix=Remedy("Set it first:", f"export {reference[1]}=..."),
+        )
+
+    def _committable(self, url: str) -> str:
+        """The inverse of `fill_in`. Unlike `redact`, it keeps a signed query, which the download needs."""
+        for name, value in self._secrets.items():
+            if len(value) >= _SHORTEST_SECRET:
+                url = url.replace(value, f"${{{name}}}").replace(quote(value, safe=""), f"${{{name}}}")
+        return _CONDA_TOKEN.sub(r"\1", _LOGIN.sub(r"\1\3", url))
 
 
-def to_local(url: str, mirrors: Iterable[Mirror]) -> str:
-    for mirror in mirrors:
-        if f"{url}/".startswith(f"{mirror.public}/"):
-            return filled_in(mirror.local + url.removeprefix(mirror.public))
-    return filled_in(url)
+def _rebased(url: str, moves: Iterable[tuple[str, str]]) -> str:
+    return next((new + url.removeprefix(old) for old, new in moves if f"{url}/".startswith(f"{old}/")), url)
 
 
-def to_public(url: str, mirrors: Iterable[Mirror]) -> str:
-    url = without_credentials(url)
-    for mirror in mirrors:
-        local = without_credentials(mirror.local)
-        if f"{url}/".startswith(f"{local}/"):
-            return mirror.public + url.removeprefix(local)
-    return url
+def wheel_mirrors(addresses: Iterable[str] = ()) -> Mirrors:
+    chosen = ((index.url, settings.index_setting(index.variable)) for index in wheel_indexes().values())
+    return Mirrors(((url, local) for url, local in chosen if local and local != "none"), addresses)
+
+
+def conda_mirrors(addresses: Iterable[str] = (), host: str = "") -> Mirrors:
+    """From the user's .condarc, the most specific first. `host` is as for `channel_url`."""
+    mirrors = []
+    for setting in settings.condarc("mirrored_channels"):
+        for name, urls in setting.filled().items():
+            mirrors += [(name, url.text()) for url in urls.items()[:1]]
+    for setting in settings.condarc("custom_channels"):
+        mirrors += [(name, f"{url.text().rstrip('/')}/{name}") for name, url in setting.filled().items()]
+    mirrors += [("", alias.text()) for alias in settings.condarc("channel_alias")[:1]]
+    return Mirrors(
+        ((channel_url(name, host), os.path.expandvars(url).rstrip("/")) for name, url in mirrors), addresses
+    )
+
+
+def channel_url(channel: str, host: str = "") -> str:
+    """The public URL. A caller that has a worker passes its `channel_host`, which saves starting another."""
+    return (channel if "://" in channel else f"{host or _channel_host()}/{channel}").rstrip("/")
+
+
+@cache
+def _channel_host() -> str:
+    with RattlerWorker() as worker:
+        return worker.channel_host
+
+
+from provision.core.redaction import redact as without_credentials  # TRANSITIONAL
+
+
+def to_local(url: str, mirrors: Mirrors) -> str:  # TRANSITIONAL
+    return mirrors.to_local(url)
+
+
+def to_public(url: str, mirrors: Mirrors) -> str:  # TRANSITIONAL
+    return mirrors.to_public(url)

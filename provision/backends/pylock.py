@@ -1,4 +1,4 @@
-"""pylock.toml (PEP 751), the form in which uv gives us wheels and takes them back."""
+"""pylock.toml (PEP 751), the format in which uv returns wheels and installs them."""
 
 import json
 import sys
@@ -11,7 +11,7 @@ from packaging import tags
 from packaging.utils import parse_wheel_filename
 
 from provision.backends.conditions import Conditions
-from provision.backends.mirrors import Mirror, to_local, to_public
+from provision.backends.mirrors import Mirrors
 from provision.core.errors import BadInput
 from provision.core.versions import Version
 from provision.host.target import processor_of
@@ -23,39 +23,31 @@ else:
     import tomli as tomllib
 
 
-def pylock_text(packages: Iterable[Package], mirrors: Iterable[Mirror]) -> str:
+def pylock_text(packages: Iterable[Package]) -> str:
     lines = ['lock-version = "1.0"', 'created-by = "provision"']
     for package in packages:
-        lines += [
-            "[[packages]]",
-            f"name = {json.dumps(package.name)}",
-        ]
+        lines += ["[[packages]]", f"name = {json.dumps(package.name)}"]
         if package.git:
-            repository, folder = (
-                json.dumps(text) for text in (to_local(package.git[0], mirrors), package.git[1])
-            )
-            inside = f", subdirectory = {folder}" if package.git[1] else ""
+            repository, folder = map(json.dumps, package.git)
+            inside = f", subdirectory = {folder}" if package.git.subdirectory else ""
             lines.append(
                 f'vcs = {{ type = "git", url = {repository}, commit-id = "{package.sha256}"{inside} }}'
             )
             continue
         lines.append(f"version = {json.dumps(package.version)}")
-        url = json.dumps(to_local(package.url, mirrors))
-        file = f'{{ url = {url}, hashes = {{ sha256 = "{package.sha256}" }} }}'
+        file = f'{{ url = {json.dumps(package.url)}, hashes = {{ sha256 = "{package.sha256}" }} }}'
         lines.append(f"wheels = [{file}]" if package.file_name.endswith(".whl") else f"sdist = {file}")
     return "\n".join([*lines, "packages = []" if len(lines) == 2 else ""])
 
 
-def parse_pylock(
-    text: str, python: Version, conditions: Conditions, mirrors: Iterable[Mirror]
-) -> list[Package]:
+def parse_pylock(text: str, python: Version, conditions: Conditions, mirrors: Mirrors) -> list[Package]:
     """One file for each package: the wheel that pip would pick on the target, else the source."""
     ranks = {tag: rank for rank, tag in enumerate(_supported_tags(python, conditions))}
     packages = []
     for entry in tomllib.loads(text).get("packages", []):
         url, sha256 = _best_file(entry, ranks)
         packages.append(
-            Package(entry["name"], entry.get("version", "0"), "pip", to_public(url, mirrors), sha256)
+            Package(entry["name"], entry.get("version", "0"), "pip", mirrors.to_public(url), sha256)
         )
     return packages
 
@@ -73,19 +65,16 @@ def _best_file(entry: dict[str, Any], ranks: dict[tags.Tag, int]) -> tuple[str, 
         return f"git+{vcs['url']}@{vcs['commit-id']}{inside}", vcs["commit-id"]
     fitting = []
     for wheel in entry.get("wheels", []):
-        *_, build, wheel_tags = parse_wheel_filename(
-            unquote(_address(wheel).partition("?")[0].rpartition("/")[2])
-        )
+        file_name = unquote(_address(wheel).partition("?")[0].rpartition("/")[2])
+        *_, build, wheel_tags = parse_wheel_filename(file_name)
         if known := [ranks[tag] for tag in wheel_tags if tag in ranks]:
             fitting.append((-min(known), build, wheel))
-    file = (
-        max(fitting, key=lambda choice: choice[:2])[2]
-        if fitting
-        else entry.get("sdist") or entry.get("archive")
-    )
+    source = entry.get("sdist") or entry.get("archive")
+    file = max(fitting, key=lambda choice: choice[:2])[2] if fitting else source
     if not file or file.get("subdirectory"):
         raise BadInput(
             f"{entry['name']} comes from a folder, which a lock cannot record.",
+            code="not-lockable",
             fix="Put that folder under `local` in provision.yml.",
         )
     return _address(file), file.get("hashes", {}).get("sha256", "")

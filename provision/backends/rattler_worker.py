@@ -1,22 +1,37 @@
-"""rattler's installer, as a program: a job on standard input, events on standard output.
+"""rattler as a program: it reads one job from each line of standard input, and prints events.
 
-In our own process it could not be stopped. A stalled download keeps its thread and its lock on the cache, and
-after Ctrl-C its threads go on writing into an environment that is being taken back.
+In provision's own process rattler could not be stopped: a stalled download keeps its thread and its lock on
+the cache, and after Ctrl-C its threads go on writing into an environment that is being rolled back. It also
+reads proxies, certificates and thread counts only from the environment variables, and needs an event loop.
 """
 
 import asyncio
 import json
 import os
 import sys
-from typing import Any
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
 
 import rattler
-from rattler.exceptions import InstallerError, InvalidUrlError, InvalidVersionError
+from rattler import exceptions
 from rattler.install.installer import InstallerReporter
 
+T = TypeVar("T")
+Job = dict[str, Any]
 
-def _tell(*event: object) -> None:
-    os.write(1, json.dumps(event).encode() + b"\n")
+# The results of queries by URL, which a solve can then name as preferred.
+_queried: dict[str, rattler.RepoDataRecord] = {}
+
+
+class _InvalidInput(Exception):
+    """Its arguments are the kind of input, its text and the reason."""
+
+
+def _emit(kind: str, value: object) -> None:
+    # In one write, because several threads report.
+    sys.stdout.buffer.write(json.dumps([kind, value]).encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
 class _Reporter(InstallerReporter):
@@ -28,43 +43,110 @@ class _Reporter(InstallerReporter):
         return operation
 
     def on_download_start(self, cache_entry: int) -> int:
-        _tell("transfer", self._names[cache_entry], 0, None)
+        self.on_download_progress(cache_entry, 0, None)
         return cache_entry
 
     def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
-        _tell("transfer", self._names[download_idx], progress, total)
+        _emit("transfer", [self._names[download_idx], progress, total])
 
     def on_download_completed(self, download_idx: int) -> None:
-        _tell("transferred", self._names[download_idx])
+        _emit("transferred", self._names[download_idx])
 
 
-def record_of(entry: dict[str, Any]) -> rattler.RepoDataRecord:
-    record = rattler.PackageRecord(
-        name=entry["name"],
-        version=entry["version"],
-        build=rattler.BuildString(entry["build"]),
-        build_number=0,
-        subdir=entry["subdir"],
-        depends=entry["depends"],
-        sha256=bytes.fromhex(entry["sha256"]) or None,
-        md5=bytes.fromhex(entry["md5"]) or None,
+def _parsed(kind: str, parse: Callable[[str], T], text: str) -> T:
+    try:
+        return parse(text)
+    except (exceptions.InvalidChannelError, exceptions.InvalidMatchSpecError) as error:
+        raise _InvalidInput(kind, text, str(error)) from None
+
+
+def _record(fields: Job) -> rattler.RepoDataRecord:
+    try:
+        record = rattler.PackageRecord(
+            **{key: fields[key] for key in ("name", "version", "subdir", "depends")},
+            build=rattler.BuildString(fields["build"]),
+            build_number=0,
+            sha256=bytes.fromhex(fields["sha256"]) or None,
+            md5=bytes.fromhex(fields["md5"]) or None,
+        )
+        return rattler.RepoDataRecord(record, fields["file_name"], fields["url"], fields["channel"])
+    except (exceptions.InvalidVersionError, exceptions.InvalidUrlError, ValueError) as error:
+        raise _InvalidInput("record", fields["name"], str(error)) from None
+
+
+def _fields(record: rattler.RepoDataRecord) -> Job:
+    return {
+        "name": record.name.normalized,
+        "version": str(record.version),
+        "build": str(record.build),
+        "url": record.url,
+        "sha256": (record.sha256 or b"").hex(),
+        "md5": (record.md5 or b"").hex(),
+        "depends": record.depends,
+    }
+
+
+@cache
+def _gateway(cache: str, offline: bool, timeout: int) -> rattler.Gateway:
+    """Keeps the channels' indexes in memory, so that later solves cost little."""
+    config = rattler.SourceConfig(cache_action="force-cache-only" if offline else "cache-or-fetch")
+    return rattler.Gateway(
+        cache, default_config=config, client=rattler.Client.default_client(timeout=timeout)
     )
-    return rattler.RepoDataRecord(record, entry["file_name"], entry["url"], entry["channel"])
 
 
-async def _install(job: dict[str, Any]) -> None:
-    records = []
-    for entry in job["records"]:
-        try:
-            records.append(record_of(entry))
-        except (InvalidVersionError, InvalidUrlError, ValueError) as error:
-            return _tell("unreadable", [entry["name"], str(error)])
+def _sources(job: Job) -> tuple[list[rattler.Channel], list[rattler.Subdir]]:
+    channels = [_parsed("channel", rattler.Channel, url) for url in job["channels"]]
+    return channels, [rattler.Subdir(job["platform"]), rattler.Subdir("noarch")]
+
+
+async def channel_host(job: Job) -> str:
+    return rattler.Channel("name").base_url.removesuffix("/name/")
+
+
+async def matches(job: Job) -> bool:
+    return _parsed("spec", rattler.MatchSpec, job["spec"]).matches(_record(job["record"]))
+
+
+async def query(job: Job) -> list[Job]:
+    found = await _gateway(**job["gateway"]).query(*_sources(job), job["names"], recursive=False)
+    files = set(job.get("file_names", ()))
+    records = [record for some in found for record in some if not files or record.file_name in files]
+    _queried.update((record.url, record) for record in records)
+    return list(map(_fields, records))
+
+
+async def solve(job: Job) -> list[Job]:
+    channels, platforms = _sources(job)
+    records = await rattler.solve(
+        channels,
+        [_parsed("spec", rattler.MatchSpec, spec) for spec in job["specs"]],
+        gateway=_gateway(**job["gateway"]),
+        platforms=platforms,
+        locked_packages=[_queried[url] for url in job["preferred"]],
+        pinned_packages=list(map(_record, job["held"])),
+        channel_priority=rattler.ChannelPriority.Strict
+        if job["strict"]
+        else rattler.ChannelPriority.Disabled,
+        virtual_packages=[
+            rattler.GenericVirtualPackage(
+                rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
+            )
+            for name, version, build in job["virtual_packages"]
+        ],
+        constraints=[_parsed("spec", rattler.MatchSpec, spec) for spec in job["constraints"]],
+    )
+    return list(map(_fields, records))
+
+
+async def install(job: Job) -> Job:
+    records = list(map(_record, job["records"]))
     validation = getattr(rattler.ValidationMode, job["validation"])()
     cache = rattler.PackageCache.new_layered([job["cache"]], validation_mode=validation)
     if needed := [record for record in records if record.name.normalized in job.get("must_be_cached", ())]:
         index = await cache.index()
         if missing := [record.file_name for record in needed if not index.contains_record(record)]:
-            return _tell("missing", missing)
+            return {"missing": missing}
     await rattler.install(
         records,
         job["prefix"],
@@ -79,15 +161,19 @@ async def _install(job: dict[str, Any]) -> None:
         execute_link_scripts=False,
         reporter=_Reporter(),  # type: ignore[abstract]  # the other events do nothing
     )
-    _tell(
-        "installed",
-        [record.name.normalized for record in rattler.PackageRecord.sort_topologically(list(records))],
-    )
+    return {"order": [one.name.normalized for one in rattler.PackageRecord.sort_topologically(list(records))]}
 
 
 if __name__ == "__main__":
-    try:
-        asyncio.run(_install(json.load(sys.stdin)))
-    except InstallerError as error:
-        _tell("failed", str(error))
+    jobs = {job.__name__: job for job in (channel_host, matches, query, solve, install)}
+    for name, arguments in map(json.loads, sys.stdin):
+        try:
+            _emit("done", asyncio.run(jobs[name](arguments)))
+        except _InvalidInput as error:
+            _emit("invalid", error.args)
+        except exceptions.SolverError as error:
+            _emit("unsolvable", str(error))
+        except (exceptions.GatewayError, exceptions.InstallerError) as error:
+            _emit("failed", str(error))
+    # A normal exit can crash while one of rattler's threads is still inside Python.
     os._exit(0)

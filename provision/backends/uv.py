@@ -1,20 +1,29 @@
 """Runs uv with our cache and the user's index settings."""
 
+import fcntl
 import json
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import struct
+import sys
+import termios
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from uv import find_uv_bin
 
-from provision.backends import credentials
-from provision.backends.mirrors import without_credentials
-from provision.core import documents, processes, settings
+from provision.backends.conditions import Conditions
+from provision.backends.messages import UvResult, follow_uv_progress
+from provision.backends.mirrors import Mirrors
+from provision.backends.proxies import network_variables
+from provision.core import documents, files, processes, settings
+from provision.core.progress import Progress
+from provision.core.versions import Version
 from provision.host.limits import limit_variables
+from provision.host.target import processor_of
 
-# They would change what is resolved, or where it is installed, behind the lock's back.
+# They would change what is resolved, or where it is installed, without the lock showing it.
 _IGNORED = re.compile(
     r"UV_(TORCH_BACKEND|PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|CONSTRAINT|OVERRIDE|EXCLUDE|NO_VERIFY_HASHES"
     r"|NO_BUILD|NO_BINARY|NO_PROGRESS|REQUIRE_HASHES|RESOLUTION|PRERELEASE|NO_BUILD_ISOLATION|NO_CACHE"
@@ -26,20 +35,10 @@ _NOT_SEARCHING = ("UV_CONFIG_FILE", "UV_NO_CONFIG", "UV_ISOLATED")
 _STRING = r""""[^"\n]+"|'[^'\n]+'"""
 _PLACES = re.compile(rf"\b(find-links|url)\s*=\s*(\[[^\]]*\]|{_STRING})")
 _OFF = ("", "0", "false", "f", "no", "n", "off")
-
-
-@dataclass(frozen=True)
-class UvResult:
-    ok: bool
-    report: str
-
-    @property
-    def error_lines(self) -> list[str]:
-        text = self.report[max(self.report.find("error:"), 0) :]
-        lines = (
-            re.sub(r"^(error|cause): ", "", line.strip()) for line in without_credentials(text).splitlines()
-        )
-        return [line for line in lines if line]
+# The glibc levels that uv can resolve for.
+_MANYLINUX = (17, 28, *range(31, 41))
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_ROWS, _COLUMNS = 200, 160
 
 
 def command(arguments: Sequence[str | Path]) -> list[str]:
@@ -54,14 +53,9 @@ def environment() -> dict[str, str]:
         "UV_DEFAULT_INDEX": None if "UV_INDEX_URL" in variables else settings.pip_setting("index-url"),
         "UV_INSECURE_HOST": " ".join((settings.pip_setting("trusted-host") or "").split()),
         "HTTPS_PROXY": None if "https_proxy" in variables else settings.pip_setting("proxy"),
-        "SSL_CERT_FILE": settings.ca_bundle(),
         "UV_SYSTEM_CERTS": "1",
         "UV_HTTP_TIMEOUT": str(settings.http_timeout()),
     }
-    for index in filter(
-        None, [from_pip["UV_DEFAULT_INDEX"], *map(variables.get, ("UV_DEFAULT_INDEX", "UV_INDEX_URL"))]
-    ):
-        credentials.learn_index(index)
     ours = {
         "UV_CACHE_DIR": str(settings.cache_dir() / "wheels"),
         "UV_PYTHON_DOWNLOADS": "never",
@@ -71,19 +65,42 @@ def environment() -> dict[str, str]:
     if named := variables.get("UV_CONFIG_FILE"):
         # uv runs in another folder.
         ours["UV_CONFIG_FILE"] = os.path.abspath(os.path.expanduser(named))
-    return {name: value for name, value in from_pip.items() if value} | limit_variables() | variables | ours
+    defaults = limit_variables() | {name: value for name, value in from_pip.items() if value}
+    return network_variables() | defaults | variables | ours
 
 
-def add_settings(folder: Path, tables: str) -> None:
-    """For runs in `folder`. uv merges a file that the user names with no other, so ours starts with it."""
+def compile_arguments(python: Version, conditions: Conditions, *, offline: bool) -> list[str]:
+    """uv resolves standard input into pylock.toml, for the target and not for the Python that runs it."""
+    machine = processor_of(conditions.platform)
+    level = max(level for level in _MANYLINUX if level <= max(conditions.glibc.minor, 17))
+    return [
+        *("pip", "compile", "-", "--output-file=pylock.toml", "--no-progress", "--python", sys.executable),
+        *(f"--python-version={python}", f"--python-platform={machine}-manylinux_2_{level}"),
+        *(["--offline"] if offline else []),
+    ]
+
+
+def index_digest(addresses: Iterable[str]) -> str:
+    """Identifies the user's mirror of PyPI. Only uv knows which of its many settings wins, so it is asked."""
+    arguments = ["pip", "compile", "-", "--verbose", "--offline", "--no-cache", "--python", sys.executable]
+    url = run(arguments, Path("/"), "pip").index_searched_for("pip")
+    return files.digest(Mirrors((), addresses).to_public(url))[:12]
+
+
+def declare_metadata(folder: Path, declared: Mapping[tuple[str, str], Collection[str]]) -> None:
+    """Sets the requirements of each name and version for runs in `folder`, so that uv does not build it."""
+    tables = "".join(
+        f"[[dependency-metadata]]\nname = {json.dumps(name)}\nversion = {json.dumps(version)}\n"
+        f"requires-dist = {json.dumps(requires)}\n"
+        for (name, version), requires in declared.items()
+    )
+    # uv merges a file that the user names with no other, so this one starts with a copy of it.
     named = environment().get("UV_CONFIG_FILE")
-    theirs = f"{_movable(Path(named))}\n" if named and tables else ""
+    theirs = f"{_with_absolute_paths(Path(named))}\n" if named and tables else ""
     (folder / _SETTINGS_FILE).write_text(theirs + tables)
 
 
-def _movable(file: Path) -> str:
-    """Its text, with the places that are relative to it written out."""
-
+def _with_absolute_paths(file: Path) -> str:
     def absolute(text: re.Match[str]) -> str:
         place = text[0][1:-1]
         return text[0] if "://" in place else json.dumps(str(file.parent / place), ensure_ascii=False)
@@ -103,3 +120,41 @@ def run(arguments: Sequence[str | Path], folder: Path, stdin: str = "") -> UvRes
     """`folder` keeps uv away from the settings of any pyproject.toml near the user's own."""
     done = processes.run(command(arguments), input=stdin.encode(), cwd=folder, env=_environment_in(folder))
     return UvResult(done.returncode == 0, done.stderr.decode(errors="replace"))
+
+
+def run_with_progress(
+    arguments: Sequence[str], folder: Path, progress: Progress, on_start: Callable[[processes.Child], None]
+) -> UvResult:
+    """uv shows byte counts only to a terminal, so it gets one when progress bars are drawn."""
+    reader, writer = _open_channel(progress.wants_bytes)
+    variables = environment() | {"TERM": "xterm"}
+    with (
+        open(reader, "rb"),
+        open(writer, "wb") as output,
+        processes.started(
+            command(arguments), cwd=folder, env=variables, stdout=output, stderr=output
+        ) as child,
+    ):
+        output.close()
+        on_start(child)
+        report = follow_uv_progress(_lines(reader), progress)
+        return UvResult(child.wait() == 0, report)
+
+
+def _open_channel(terminal: bool) -> tuple[int, int]:
+    if terminal:
+        with suppress(OSError):
+            reader, writer = os.openpty()
+            fcntl.ioctl(writer, termios.TIOCSWINSZ, struct.pack("HHHH", _ROWS, _COLUMNS, 0, 0))
+            return reader, writer
+    return os.pipe()
+
+
+def _lines(reader: int) -> Iterator[str]:
+    pending = ""
+    # A terminal reports its end as an error.
+    with suppress(OSError):
+        while block := os.read(reader, 2**16):
+            *whole, pending = re.split(r"[\r\n]", pending + block.decode(errors="replace"))
+            yield from filter(None, (_ESCAPE.sub("", line).strip() for line in whole))
+    yield _ESCAPE.sub("", pending).strip()

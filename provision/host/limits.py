@@ -1,4 +1,4 @@
-"""What a login node allows one user, and how our helpers are made to fit into it."""
+"""What a login node allows one user, and the settings that keep child processes within it."""
 
 import os
 import sys
@@ -36,16 +36,14 @@ class Limits:
 
     @property
     def may_stop_a_framework(self) -> str | None:
-        """In words, a limit under which a CUDA build may fail to load: it maps several gigabytes."""
+        """Describes a limit under which a CUDA build may fail to load: it maps several gigabytes."""
         if self.address_space and self.address_space < 32 * _GIB:
             return f"ulimit -v allows {self.address_space / _GIB:.2g} GiB"
         if self.memory and self.memory < 6 * _GIB:
             return f"this login's memory is capped at {self.memory / _GIB:.2g} GiB"
-        return (
-            f"ulimit -u allows {self.processes} processes"
-            if self.processes and self.processes < 256
-            else None
-        )
+        if self.processes and self.processes < 256:
+            return f"ulimit -u allows {self.processes} processes"
+        return None
 
 
 def read_limits(proc: Path = Path("/proc/self"), cgroups: Path = Path("/sys/fs/cgroup")) -> Limits:
@@ -67,7 +65,7 @@ def read_limits(proc: Path = Path("/proc/self"), cgroups: Path = Path("/sys/fs/c
 
 
 def _cgroup_values(proc: Path, cgroups: Path, names: tuple[str, ...]) -> list[int]:
-    """Of our group and of each above it, in either version of the hierarchy."""
+    """The values of our group and of each group above it, in either version of the hierarchy."""
     values = []
     with suppress(OSError):
         for line in (proc / "cgroup").read_text().splitlines():

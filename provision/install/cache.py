@@ -1,14 +1,19 @@
-"""What the package cache holds, and whether it is still whole."""
+"""What the package cache holds, and whether it is still intact."""
 
-import csv
+import fcntl
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
+from provision.backends.messages import uv_cache_patterns
 from provision.core import settings
-from provision.environment.presence import sizes_hold
+from provision.environment.integrity import files_match
 from provision.lockfile.model import Package
+
+# Marks a cached package whose archive has no link.json, so that it is not downloaded again and again.
+_NEVER_HAD_LINK_FILE = "info/.no-link-json"
 
 
 def _conda_folder(package: Package) -> Path:
@@ -19,37 +24,46 @@ def is_cached(package: Package) -> bool:
     """A guess from the folders' names, good enough to plan the work by."""
     if package.manager == "conda":
         return os.path.isdir(_conda_folder(package))
-    places = (f"wheels/wheels-v*/{index}/{package.name}/{package.version}-*" for index in ("pypi", "*/*"))
-    return any(path.is_dir() for place in places for path in settings.cache_dir().glob(place))
+    patterns = uv_cache_patterns(package.name, package.version)
+    return any(path.is_dir() for one in patterns for path in (settings.cache_dir() / "wheels").glob(one))
 
 
 def drop_if_damaged(package: Package, *, offline: bool) -> bool:
     """For a conda package. Copying over an installed file writes through its hard link into the cache.
 
-    Returns False for one that it cannot judge: the old kind lists no sizes.
+    Returns False if it cannot check the package: the old format lists no sizes.
     """
     folder = _conda_folder(package)
+    intact = _is_intact(folder, offline)
+    if intact is False:
+        # rattler holds this lock while it installs, so no other run is linking from the folder.
+        with (folder.parent / ".cache.lock").open("a") as lock:
+            # Some cluster file systems have no locks.
+            with suppress(OSError):
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            if _is_intact(folder, offline) is False:
+                shutil.rmtree(folder, ignore_errors=True)
+    return intact is not None or not os.path.isdir(folder)
+
+
+def mark_as_downloaded(package: Package) -> None:
+    """Call after an online install: a link.json that is still missing was never in the archive."""
+    if "/noarch/" in package.url and not (_conda_folder(package) / "info/link.json").exists():
+        with suppress(OSError):
+            (_conda_folder(package) / _NEVER_HAD_LINK_FILE).touch()
+
+
+def _is_intact(folder: Path, offline: bool) -> bool | None:
     try:
         paths = json.loads((folder / "info" / "paths.json").read_bytes())["paths"]
     except (OSError, ValueError, KeyError):
-        return not os.path.isdir(folder)
+        return None
     sizes = (
         (path["_path"], path.get("size_in_bytes") if path.get("path_type") == "hardlink" else None)
         for path in paths
         if path.get("path_type") != "directory"
     )
-    # Without link.json a noarch package loses its commands. A few never had one, so offline it is spared.
+    # Without link.json a noarch package loses its commands. A few never had one, so offline it is kept.
     is_noarch = any(path["_path"].startswith("site-packages/") for path in paths)
-    doubtful = is_noarch and not offline and not (folder / "info" / "link.json").exists()
-    if doubtful or not sizes_hold(folder, sizes):
-        shutil.rmtree(folder, ignore_errors=True)
-    return True
-
-
-def wheel_arrived_whole(dist_info: Path | None) -> bool:
-    """Only for one that was just installed: later, a file of another size may be the user's own edit."""
-    if dist_info is None or not (dist_info / "RECORD").is_file():
-        return False
-    with (dist_info / "RECORD").open(newline="", encoding="utf-8", errors="replace") as record:
-        rows = (row for row in csv.reader(record) if len(row) == 3 and row[2].isdigit())
-        return sizes_hold(dist_info.parent, ((row[0], int(row[2])) for row in rows))
+    accounted_for = any((folder / name).exists() for name in ("info/link.json", _NEVER_HAD_LINK_FILE))
+    return (offline or accounted_for or not is_noarch) and files_match(folder, sizes)

@@ -1,16 +1,19 @@
-"""Brings an environment's conda packages in line with a lock, and finishes them as conda would."""
+"""Syncs an environment's conda packages with a lock, and finishes them as conda would."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from provision.backends.rattler_job import NotCached, RattlerJob, job_entry
+from provision.backends.conda_installer import NotCached, install_conda
+from provision.backends.failures import not_cached
+from provision.backends.mirrors import conda_mirrors
 from provision.core import files
-from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
-from provision.environment.inventory import Work, conda_records
-from provision.install.cache import drop_if_damaged, is_cached
+from provision.environment.installation import Installation
+from provision.environment.inventory import Work
+from provision.host.target import own_platform
+from provision.install.cache import drop_if_damaged, is_cached, mark_as_downloaded
 from provision.install.link_scripts import run_link_script
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
@@ -29,13 +32,13 @@ def install_conda_packages(
         changing |= {name for name, package in packages.items() if "/noarch/" in package.url}
     fetching = [package for name, package in packages.items() if name in changing]
     urls = {package.name: package.url for package in origins.located(fetching)}
-    for name, record in conda_records(prefix).items():
+    for name, old in Installation(prefix).conda.items():
         if name in changing or name in work.conda_removals:
-            run_link_script(prefix, record, "pre-unlink")
+            run_link_script(prefix, old.record_file, "pre-unlink")
 
     def options() -> dict[str, Any]:
         checked = [drop_if_damaged(package, offline=origins.offline) for package in fetching]
-        present = conda_records(prefix).keys()
+        present = Installation(prefix).conda.keys()
         return {
             "platform": lock.build.platform,
             "validation": "skip" if all(checked) else "fast",
@@ -46,26 +49,37 @@ def install_conda_packages(
             "ignore": [*present - packages.keys() - set(work.conda_removals)],
         }
 
-    entries = [job_entry(package, urls.get(name, package.url)) for name, package in packages.items()]
     try:
-        order = RattlerJob(prefix, entries, progress).run(options, meanwhile)
-    except NotCached as lack:
+        order = install_conda(prefix, list(packages.values()), urls, progress, options, meanwhile)
+    except NotCached as missing:
         wheels = [wheel.file_name for wheel in work.wheels if not wheel.is_source and not is_cached(wheel)]
-        raise WorkFailed(
-            f"{len(lack.file_names + wheels)} packages are not in the cache.",
-            lack.file_names + wheels,
-            fix="Run the command once without --offline.",
-        ) from None
-    installed = conda_records(prefix)
+        raise not_cached([*missing.args, *wheels]) from None
+    installed = Installation(prefix).conda
     for name in order:
         if name in changing:
-            complete_record(installed[name], packages[name])
-            run_link_script(prefix, installed[name], "post-link")
+            if not origins.offline:
+                mark_as_downloaded(packages[name])
+            complete_record(installed[name].record_file, packages[name])
+            run_link_script(prefix, installed[name].record_file, "post-link")
+
+
+def stage_conda_packages(
+    stage: Path, prefix: Path, packages: Sequence[Package], progress: Progress, addresses: Sequence[str] = ()
+) -> None:
+    """Unpacks packages into `stage`, ready to be moved to `prefix`."""
+    mirrors = conda_mirrors(addresses)
+    urls = {package.name: mirrors.to_local(package.url) for package in packages}
+    # A `cp` over a library also wrote into the cache, through the hard link, so every hash is checked.
+    options = {"platform": own_platform(), "final_prefix": str(prefix), "validation": "full"}
+    install_conda(stage, packages, urls, progress, lambda: options)
+    records = Installation(stage).conda
+    for package in packages:
+        complete_record(records[package.name].record_file, package)
 
 
 def complete_record(path: Path, package: Package) -> None:
     """conda needs what a lock leaves out (noarch, the build number, constraints); the package has it."""
-    # The lists of files come last and run to megabytes, so they are copied as they are.
+    # The lists of files come last and run to megabytes, so they are copied unparsed.
     head, opening, rest = path.read_bytes().partition(b',\n  "files": [')
     record: dict[str, Any] = json.loads(head + b"}" if opening else head)
     index = json.loads(Path(record["extracted_package_dir"], "info", "index.json").read_bytes())

@@ -1,7 +1,5 @@
 """Installs locked wheels with uv, hashes verified."""
 
-import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -11,19 +9,18 @@ from pathlib import Path
 from queue import Empty, Queue
 
 from provision.backends import uv
-from provision.backends.failures import NetworkFailure
-from provision.backends.install_failure import install_failure
+from provision.backends.failures import NetworkFailure, install_failure, not_cached
+from provision.backends.messages import NetworkCause, UvResult
 from provision.backends.pylock import pylock_text
-from provision.backends.uv_progress import run_with_progress
-from provision.core import settings
+from provision.core import processes, settings
 from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
-from provision.environment.inventory import distributions
+from provision.environment.installation import Installation
+from provision.environment.integrity import files_match
+from provision.environment.packages import Distribution
 from provision.host.target import processor_of
-from provision.install.cache import is_cached, wheel_arrived_whole
+from provision.install.cache import is_cached
 from provision.lockfile.model import Lock, Package
-
-_NOT_CACHED = re.compile("network connectivity is disabled|not found in the cache", re.IGNORECASE)
 
 
 def install_wheels(
@@ -34,24 +31,24 @@ def install_wheels(
     offline: bool,
     for_python: Path | None = None,
 ) -> None:
-    """Their addresses must be those that work from here. With `for_python`, the prefix is only a stage."""
+    """The packages must have their local URLs. With `for_python`, the prefix is only a staging folder."""
     options = ["--python", str(for_python or prefix / "bin" / "python"), *(["--offline"] if offline else [])]
     options += ["--prefix", str(prefix)] if for_python else []
-    present = _installed(prefix)
-    # That also fetches it afresh: what damaged a hard link has damaged the cache's copy too.
+    present = Installation(prefix).wheels
+    # That also downloads it again: what damaged a hard link has damaged the cache's copy too.
     again = [f"--reinstall-package={package.name}" for package in packages if package.name in present]
     # Online, uv asks the server about each cached file, and some servers then send it all again.
     all_cached = not offline and not again and all(map(is_cached, packages))
     if not (all_cached and (outcome := _install(packages, [*options, "--offline"], progress)).ok):
         outcome = _install(packages, [*options, *again], progress)
-    if not outcome.ok and offline and _NOT_CACHED.search(outcome.report):
-        raise _not_cached(packages, options)
-    installed = _installed(prefix)
+    if not outcome.ok and offline and _failure("Installing", outcome).code == NetworkCause.NOT_CACHED.value:
+        # uv stops at the first one that is missing, so each is tried alone.
+        raise not_cached([one.file_name for one in packages if not _install([one], options, Progress()).ok])
+    installed = Installation(prefix).wheels
     if outcome.ok:
-        damaged = [package for package in packages if not wheel_arrived_whole(installed.get(package.name))]
+        damaged = [package for package in packages if not _is_intact(installed.get(package.name))]
     else:
-        unreadable = re.findall(r"Failed to install: (\S+\.whl)", outcome.report)
-        damaged = [package for package in packages if package.file_name in unreadable]
+        damaged = [package for package in packages if package.file_name in outcome.unreadable_files]
     if damaged and not any(package.url.startswith("file:") for package in damaged) and offline:
         progress.note(f"The cached {damaged[0].name} looks damaged. Run the command once without --offline.")
     elif damaged:
@@ -63,52 +60,42 @@ def install_wheels(
         raise _failure("Installing", outcome, packages)
 
 
-def _installed(prefix: Path) -> dict[str, Path]:
-    sites = prefix.glob("lib/python3.*/site-packages")
-    return {name: path for site in sites for name, path in distributions(site).items()}
+def _is_intact(wheel: Distribution | None) -> bool:
+    """Only for one that was just installed: later, a file of another size may be the user's own edit."""
+    if wheel is None or not wheel.files:
+        return False
+    return files_match(wheel.folder.parent, (row for row in wheel.files.items() if row[1] is not None))
 
 
 def _install(
     packages: Sequence[Package],
     options: list[str],
     progress: Progress,
-    started: Callable[["subprocess.Popen[bytes]"], None] | None = None,
-) -> uv.UvResult:
-    arguments = [
-        "pip",
-        "install",
-        "--requirements=pylock.toml",
-        "--no-deps",
-        "--preview-features=pylock",
-        *options,
-    ]
+    on_start: Callable[[processes.Child], None] = lambda child: None,
+) -> UvResult:
+    arguments = ["pip", "install", "--requirements=pylock.toml", "--no-deps", "--preview-features=pylock"]
     with tempfile.TemporaryDirectory(prefix="provision-") as folder:
-        Path(folder, "pylock.toml").write_text(pylock_text(packages, ()))
-        return run_with_progress(arguments, Path(folder), progress, started)
+        Path(folder, "pylock.toml").write_text(pylock_text(packages))
+        return uv.run_with_progress([*arguments, *options], Path(folder), progress, on_start)
 
 
 @contextmanager
 def fetching_meanwhile(packages: Sequence[Package], lock: Lock, progress: Progress) -> Iterator[None]:
     """Fills the cache before the environment's Python exists. uv can only do that by installing somewhere."""
-    machine = processor_of(lock.build.platform)
-    target = [
-        "--python",
-        sys.executable,
-        f"--python-version={lock.python}",
-        f"--python-platform={machine}-manylinux_2_40",
-    ]
-    processes: Queue[subprocess.Popen[bytes]] = Queue()
+    platform = f"{processor_of(lock.build.platform)}-manylinux_2_40"
+    target = ["--python", sys.executable, f"--python-version={lock.python}", f"--python-platform={platform}"]
+    children: Queue[processes.Child] = Queue()
     with (
         tempfile.TemporaryDirectory(dir=settings.cache_dir(), prefix="fetch-") as scratch,
         ThreadPoolExecutor(1) as pool,
     ):
-        fetching = pool.submit(_install, packages, [*target, "--target", scratch], progress, processes.put)
+        fetching = pool.submit(_install, packages, [*target, "--target", scratch], progress, children.put)
         try:
             yield
             outcome = fetching.result()
         except BaseException:
             with suppress(Empty):
-                processes.get(timeout=0 if fetching.done() else 10).kill()
+                children.get(timeout=0 if fetching.done() else 10).kill()
             raise
     if not outcome.ok and isinstance(failure := _failure("Fetching", outcome, packages), NetworkFailure):
         raise failure
@@ -122,15 +109,7 @@ def remove_wheels(prefix: Path, names: Sequence[str]) -> None:
             raise _failure("Removing", outcome)
 
 
-def _not_cached(packages: Sequence[Package], options: list[str]) -> WorkFailed:
-    """uv stops at the first that it misses, so each is tried alone."""
-    missing = [package.file_name for package in packages if not _install([package], options, Progress()).ok]
-    return WorkFailed(
-        f"{len(missing)} wheels are not in the cache.", missing, fix="Run the command once without --offline."
-    )
-
-
-def _failure(doing: str, outcome: uv.UvResult, packages: Sequence[Package] = ()) -> WorkFailed:
-    # For a download that breaks off, uv names only the package.
-    urls = [package.url for package in packages if f"Failed to download `{package.name}==" in outcome.report]
-    return install_failure(doing, "wheel", outcome.error_lines, urls)
+def _failure(action: str, outcome: UvResult, packages: Sequence[Package] = ()) -> WorkFailed:
+    # For a download that is interrupted, uv names only the package.
+    urls = [package.url for package in packages if package.name in outcome.failed_downloads]
+    return install_failure(action, "wheel", outcome.error_lines, urls)

@@ -1,1 +1,1 @@
-"""A folder with provision.yml, environment.yml and conda-lock.yml, and how they are kept in step."""
+"""A folder with provision.yml, environment.yml and conda-lock.yml, and how they are kept in sync."""

@@ -1,19 +1,18 @@
 """Where a project's files are, and what it remembers on this machine."""
 
-import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.core import documents, files
+from provision.core import files
 from provision.core.errors import BadInput
+from provision.core.records import read_record, record_text
+from provision.core.remedies import Remedy, next_step
 from provision.host.target import own_platform, parse_platform
 from provision.lockfile.file import read_locks
 from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
 from provision.recipe.reader import read_recipe
-
-LOCAL_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,12 @@ class Local:
 
     prefix: Path | None = None
     cuda_home: Path | None = None
+
+
+@dataclass(frozen=True)
+class _LocalRecord:
+    prefix: str | None = None
+    cuda_home: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,19 +76,15 @@ class Project:
         """By default this machine's, else the first."""
         locks = self.locks()
         if platform and locks and platform not in locks:
-            raise BadInput(
-                f"{self.lock_file} serves {' and '.join(locks)}, not {platform}.",
-                fix=f"To add it:\nprovision lock --platform {','.join([*locks, parse_platform(platform)])}",
-            )
+            widen = next_step("lock", platform=",".join([*locks, parse_platform(platform)]))
+            summary = f"{self.lock_file} covers {' and '.join(locks)}, not {platform}."
+            raise BadInput(summary, code="platform-not-locked", fix=Remedy("To add it:", widen))
         return locks.get(platform or own_platform()) or next(iter(locks.values()), None)
 
     def local(self) -> Local:
-        if not os.path.exists(self._local_file):
-            return Local()
-        document = documents.load(self._local_file)
-        document.require_format(LOCAL_FORMAT)
-        paths = {key: self.folder / node.text() for key, node in document.filled().items()}
-        return Local(paths.get("prefix"), paths.get("cuda_home"))
+        stored = read_record(self._local_file, _LocalRecord, if_damaged="Delete it, and pass -p or -n again.")
+        paths = vars(stored or _LocalRecord())
+        return Local(**{key: self.folder / str(path) for key, path in paths.items() if path})
 
     def prefix(self) -> Path:
         return Path(os.path.realpath(self.local().prefix or self.folder / ".provision" / "env"))
@@ -96,10 +97,7 @@ class Project:
             if path
         }
         self.hide_local_files()
-        files.write(
-            self._local_file,
-            json.dumps({"version": LOCAL_FORMAT, **paths}, indent=2, ensure_ascii=False) + "\n",
-        )
+        files.write(self._local_file, record_text(_LocalRecord(**paths)))
 
     def hide_local_files(self) -> None:
         files.write(self._local_file.with_name(".gitignore"), "*\n")

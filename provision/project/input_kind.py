@@ -1,4 +1,4 @@
-"""Tells a file that is installed as it is from one that only says what is wanted."""
+"""Recognizes a pack or a lock, which is installed unchanged. Any other file is imported as a request."""
 
 import re
 import tarfile

@@ -11,9 +11,6 @@ from provision.core import documents, files
 from provision.recipe.model import Recipe
 from provision.render.templates import Templates
 
-# Changing one of these asks for a fresh choice of stack. Any other change keeps the locked one if it can.
-STACK_KEYS = frozenset({"cuda", "torch", "tensorflow", "python", "source"})
-
 
 def lock_inputs(recipe: Recipe, templates: Templates) -> str:
     inputs = recipe.as_document()

@@ -1,4 +1,4 @@
-"""Brings a project's three files in step with a request."""
+"""Brings a project's three files in sync with a request."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +8,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from provision.backends import credentials
 from provision.catalog import Source, load_catalog
 from provision.core import documents, files, settings
 from provision.core.errors import BadInput
@@ -23,9 +22,9 @@ from provision.plan.model import Plan
 from provision.plan.planner import rank_plans
 from provision.project.contents import environment_text, recipe_text
 from provision.project.folder import Project
-from provision.project.inputs import STACK_KEYS, differences, lock_inputs
+from provision.project.inputs import differences, lock_inputs
 from provision.recipe.editor import edit_recipe
-from provision.recipe.model import Recipe
+from provision.recipe.model import STACK_KEYS, Recipe
 from provision.render.templates import Templates
 from provision.solve.requirements import Requirements, parse_requirements
 
@@ -104,11 +103,13 @@ class Workspace:
         return [reason.text for reason in self.environment_file_reasons()]
 
     def plans(self, update: Collection[str] = ()) -> Iterator[Plan]:
-        """The locked stack stays first for as long as it fits: adding a package must not move torch."""
+        """The locked stack stays first for as long as it fits: adding a package must not change it."""
         request = _request(self.here)
         ranked, lock = rank_plans(request), self.saved_lock
-        afresh = {name.lower() for name in update} & {EVERYTHING, "python", "pytorch", self.here.framework}
-        if afresh or lock is None or STACK_KEYS & differences(lock.inputs, self._inputs).keys():
+        framework = request.catalog.frameworks[self.here.framework]
+        unpinned = {name.lower() for name in update} & {EVERYTHING, "python", framework.name, framework.conda}
+        # Changing a stack key asks for a new choice of stack. Any other change keeps the locked one.
+        if unpinned or lock is None or differences(lock.inputs, self._inputs).keys() & STACK_KEYS:
             return ranked
         kept = [plan for plan in rank_plans(request) if _is_locked(plan, lock)]
         if any(
@@ -116,52 +117,55 @@ class Workspace:
         ):
             kept.sort(key=lambda plan: plan.extensions != "source")
         else:
-            # Extensions that were asked for since are a reason to move to a torch that has them prebuilt.
+            # Newly requested extensions are a reason to move to a build that has them prebuilt.
             kept = [plan for plan in kept if plan.extensions != "source"]
         return chain(kept, (plan for plan in ranked if plan not in kept))
 
     def solve(
         self, progress: Progress, *, update: Collection[str] = (), offline: bool = False
     ) -> tuple[Plan, Lock]:
-        """Writes nothing, so a request that fails leaves the project as it was."""
-        from provision.backends.indexes import index_digest, learn_pyg_index
-        from provision.solve.hashes import with_hash
-        from provision.solve.search import PlanSearch
-        from provision.solve.solver import Solver
-        from provision.solve.source_rules import require_compiler
+        """Writes nothing, so a request that fails leaves the project unchanged."""
+        from provision.backends.conda_solver import CondaSolver
 
         earlier = self.saved_lock.packages if self.saved_lock else ()
         moving = {pip_name(name) if name != EVERYTHING else name for name in update}
-        plans = list(self.plans(update))
-        if unknown := moving - {EVERYTHING, *(pip_name(package.name) for package in earlier)}:
-            name = min(unknown)
-            raise BadInput(
-                f"'{name}' is not in the lock.", fix=f"To add it, use --add {name} or --pip {name}."
-            )
-        self.require_writable()
-        credentials.learn(self.here.addresses)
-        files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
-        if not offline and any(plan.extensions == "index" for plan in plans):
-            learn_pyg_index()
-        preferred = tuple(package for package in earlier if not moving & {EVERYTHING, pip_name(package.name)})
-        solver = Solver(load_catalog(), self.here.target.glibc, preferred, offline=offline)
-        plan, solution = PlanSearch(
-            solver, self._requirements, self._replan, progress, self.here
-        ).first_lockable(plans)
+        # The worker starts up during the imports and the planning.
+        with CondaSolver(self.here.addresses, offline=offline) as conda:
+            from provision.backends.mirrors import wheel_mirrors
+            from provision.backends.uv import index_digest
+            from provision.solve.search import PlanSearch
+            from provision.solve.solver import Solver
+            from provision.solve.source_rules import require_compiler
+            from provision.solve.wheel_solver import with_hash
+
+            plans = list(self.plans(update))
+            if unknown := moving - {EVERYTHING, *(pip_name(package.name) for package in earlier)}:
+                fix = f"To add it, use --add {min(unknown)} or --pip {min(unknown)}."
+                raise BadInput(f"'{min(unknown)}' is not in the lock.", code="not-in-lock", fix=fix)
+            self.require_writable()
+            files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
+            mirrors, index = wheel_mirrors(self.here.addresses), index_digest(self.here.addresses)
+            preferred = tuple(one for one in earlier if not moving & {EVERYTHING, pip_name(one.name)})
+            solver = Solver(conda, mirrors, self.here.target.glibc, preferred, offline)
+            search = PlanSearch(solver, self._requirements, self._replan, progress, self.here)
+            plan, solution = search.first_lockable(plans)
         require_compiler(self.here, self.project.folder, solution.packages, progress, offline=offline)
         return plan, Lock(
             build=replace(plan.build, glibc=solution.glibc),
             inputs=self._inputs,
-            environment_checksum=files.checksum(environment_text(self.templates, self.here, plan)),
+            environment_checksum=self._environment_checksum(plan),
             channels=self._requirements(plan).channels,
             source_file=self.here.environment_file,
-            packages=tuple(with_hash(package, preferred, progress) for package in solution.packages),
-            index=index_digest(),
+            packages=tuple(with_hash(package, preferred, mirrors, progress) for package in solution.packages),
+            index=index,
         )
+
+    def _environment_checksum(self, plan: Plan) -> str:
+        return files.checksum(environment_text(self.templates, self.here, plan))
 
     def _replan(self, changes: dict[str, Any]) -> Iterable[Plan]:
         try:
-            return rank_plans(_request(replace(self.here, **changes)))
+            return rank_plans(_request(self.here.with_choices(**changes)))
         except BadInput:
             return ()
 
@@ -176,9 +180,7 @@ class Workspace:
         from provision.sources.local import local_packages
 
         return [
-            spec
-            for local in local_packages(self.project.folder, self.here.local)
-            for spec in local.requires()
+            spec for one in local_packages(self.project.folder, self.here.local) for spec in one.requires()
         ]
 
     def require_writable(self) -> None:
@@ -216,16 +218,12 @@ class Workspace:
         assert lock
         if (text := self._recipe_text()) is not None:
             files.write(self.project.recipe_file, text)
-        drift = self.environment_file_drift()
+        drift = self.environment_file_reasons()
         if drift and files.authorship(self.environment_file) in (Authorship.EDITED, Authorship.FOREIGN):
-            progress.note(drift[0])
+            progress.note(drift[0].text)
         elif drift:
-            plans = rank_plans(Request(self.here, load_catalog()))
-            for plan in filter(lambda plan: _is_locked(plan, lock), plans):
-                if (
-                    files.checksum(environment_text(self.templates, self.here, plan))
-                    == lock.environment_checksum
-                ):
+            for plan in rank_plans(Request(self.here, load_catalog())):
+                if _is_locked(plan, lock) and self._environment_checksum(plan) == lock.environment_checksum:
                     self.save(plan)
         return lock
 

@@ -8,27 +8,32 @@ from pathlib import Path
 from packaging.version import InvalidVersion
 from packaging.version import Version as PythonVersion
 
+from provision.catalog import load_catalog
 from provision.core.specs import pip_name
 from provision.lockfile.model import Package
 
 
-def python_distributions(conda: list[Package], pypi_names: Mapping[str, str]) -> dict[str, str]:
+def pypi_name(package: Package) -> str:
+    return load_catalog().pypi_names.get(pip_name(package.name), pip_name(package.name))
+
+
+def python_distributions(conda: list[Package]) -> dict[str, str]:
     """What pip would see in an environment with these conda packages."""
     provided = {}
     for package in conda:
-        name = pip_name(package.name)
+        name = pypi_name(package)
         if "python" not in package.dependencies or name == "python-abi" or not name[0].isalnum():
             continue
         try:
-            provided[pypi_names.get(name, name)] = str(PythonVersion(package.version))
+            provided[name] = str(PythonVersion(package.version))
         except InvalidVersion:
-            provided[pypi_names.get(name, name)] = re.split(r"[^0-9.]", package.version)[0].strip(".") or "0"
+            provided[name] = re.split(r"[^0-9.]", package.version)[0].strip(".") or "0"
     return provided
 
 
 def stand_in_constraints(provided: Mapping[str, str], with_extras: set[str], folder: Path) -> list[str]:
     """An empty wheel stands in for each conda package: uv then checks every requirement on it, yet follows
-    none of its PyPI dependencies, such as torch's NVIDIA wheels. Only an extra needs the real metadata."""
+    none of its PyPI dependencies, such as the NVIDIA wheels. Only an extra needs the real metadata."""
     lines = []
     for name, version in provided.items():
         if name in with_extras:

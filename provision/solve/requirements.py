@@ -7,7 +7,7 @@ from provision.core import documents
 from provision.core.specs import pip_name
 from provision.recipe import values
 
-# As in conda-forge/linux-64::numpy, where it is no part of the channel.
+# As in conda-forge/linux-64::numpy, where it is not part of the channel.
 _SUBDIR = re.compile(r"/(noarch|linux-\w+)$")
 
 
@@ -31,11 +31,8 @@ class Requirements:
 
 def parse_requirements(text: str, origin: str) -> Requirements:
     fields = documents.parse(text, origin).filled(required=["dependencies"])
-    channels = (
-        [node.parsed(values.parse_channel) for node in fields["channels"].items()]
-        if "channels" in fields
-        else []
-    )
+    listed = fields["channels"].items() if "channels" in fields else []
+    channels = [node.parsed(values.parse_channel) for node in listed] or ["conda-forge"]
     conda, pip, pages, prebuilt, indexes = [], [], [], [], []
     for entry in fields["dependencies"].items():
         if not isinstance(entry.value, dict):
@@ -55,14 +52,7 @@ def parse_requirements(text: str, origin: str) -> Requirements:
             else:
                 pip.append(line.parsed(values.parse_pip_spec))
     named_in_specs = (_SUBDIR.sub("", spec.partition("::")[0]) for spec in conda if "::" in spec)
-    used = [
-        channel for channel in (*(channels or ["conda-forge"]), *named_in_specs) if channel != "nodefaults"
-    ]
+    used = dict.fromkeys(channel for channel in (*channels, *named_in_specs) if channel != "nodefaults")
     return Requirements(
-        tuple(dict.fromkeys(used)),
-        tuple(conda),
-        tuple(pip),
-        tuple(pages),
-        tuple(filter(None, prebuilt)),
-        tuple(indexes),
+        tuple(used), tuple(conda), tuple(pip), tuple(pages), tuple(filter(None, prebuilt)), tuple(indexes)
     )

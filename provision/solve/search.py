@@ -1,29 +1,28 @@
-"""Goes down the ranked plans until one can be locked, and names the request to blame when none can."""
+"""Tries the ranked plans until one can be locked. If none can, finds the part of the request to change."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import Any
 
-from provision.backends.conditions import Blamed, Unavailable, Unsolvable
-from provision.backends.failures import NetworkFailure
-from provision.backends.indexes import index_mirrors, pyg_index, torch_index
-from provision.backends.mirrors import to_public
-from provision.catalog import Source
-from provision.core.errors import BadInput, ProvisionError
+from provision.backends.failures import NetworkFailure, Unsolvable, WheelIndexFailure
+from provision.backends.messages import NetworkCause
+from provision.catalog import Source, load_catalog
+from provision.core.errors import ProvisionError
 from provision.core.progress import Progress
-from provision.core.remedies import Remedy, retry_with
+from provision.core.redaction import get_logger
+from provision.core.remedies import NextStep, Remedy, retry_with
 from provision.core.specs import conda_name, pip_name
 from provision.core.versions import Version
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
+from provision.solve.errors import RequirementConflict, StackUnavailable
 from provision.solve.requirements import Requirements
-from provision.solve.solver import Solution, Solver
+from provision.solve.solver import Solution, Solver, excluded_conda_names
 
 _EVIDENCE_LINES = 8
-_PYG = "PyG's index"
+_log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,55 +37,58 @@ class PlanSearch:
     def first_lockable(self, ranked: Iterable[Plan]) -> tuple[Plan, Solution]:
         try:
             return self._first_lockable(ranked)
-        except Unavailable as failure:
-            self.progress.step("No plan can be locked. Looking for the nearest request that can")
+        except StackUnavailable as failure:
+            self.progress.step("No plan can be locked. Looking for the closest request that can")
             quiet = replace(self, progress=Progress())
-            for changes, flags in _concessions(self.recipe):
+            for changes, retry in _concessions(self.recipe):
                 with suppress(ProvisionError):
                     if plans := list(self.replan(changes)):
                         quiet._first_lockable(plans)
-                        failure.remedy = Remedy(
-                            "",
-                            retry_with(
-                                **{flag[2:].replace("-", "_"): value or True for flag, value in flags.items()}
-                            ),
-                        )  # TRANSITIONAL
+                        failure.remedy = Remedy("", retry)
                         break
             raise
 
     def _first_lockable(self, ranked: Iterable[Plan]) -> tuple[Plan, Solution]:
-        first_failure: ProvisionError | None = None
+        failures: list[tuple[Plan, ProvisionError]] = []
         unreachable: set[str] = set()
         without_page: set[tuple[str, str | None]] = set()
         for plan in ranked:
-            if _indexes(plan) & unreachable or (plan.build.key, plan.extensions) in without_page:
+            if _index_labels(plan) & unreachable or (plan.build.key, plan.extensions) in without_page:
+                _log.debug("passing over %s: it needs an index page that could not be read", plan)
                 continue
             try:
                 solution = self._solve(plan)
             except Unsolvable as failure:
-                first_failure = first_failure or _unavailable(plan, failure)
-            except NetworkFailure as failure:
-                # Every plan takes Python from a conda channel, so only a wheel index leaves others to try.
-                if "wheel index" not in failure.summary:
+                failures.append((plan, _unavailable(plan, failure)))
+            # Every plan takes Python from a conda channel, so only a wheel index leaves others to try.
+            except WheelIndexFailure as failure:
+                if failure.problem.cause is NetworkCause.HASH_MISMATCH:
                     raise
-                index = _index_at(failure.url, plan)
-                failure.summary = failure.summary.replace("the wheel index", index)
-                first_failure = first_failure or failure
-                if "does not have" in failure.summary:
+                index = self._index_label(failure.problem.url, plan)
+                failures.append((plan, NetworkFailure(f"read {index}", failure.problem)))
+                if failure.problem.cause is NetworkCause.NOT_FOUND:
                     without_page.add((plan.build.key, plan.extensions))
                 else:
                     unreachable.add(index)
             else:
-                if first_failure:
-                    instead = "later CUDA libraries" if f"{plan}." in first_failure.summary else plan
-                    self.progress.note(f"{first_failure.summary} Using {instead} instead.")
+                for first, reason in failures[:1]:
+                    # Plans that read the same differ only in their pins of CUDA libraries.
+                    instead = "later CUDA libraries" if str(plan) == str(first) else plan
+                    self.progress.note(f"{reason.summary} Using {instead} instead.")
                 return plan, solution
-        assert first_failure
-        raise first_failure
+            reason = failures[-1][1]
+            _log.debug("passing over %s: %s", plan, " ".join([reason.summary, *reason.evidence]))
+        raise failures[0][1]
+
+    def _index_label(self, url: str, plan: Plan) -> str:
+        public = self.solver.wheel_mirrors.to_public(url)
+        labels = (
+            pin.index.label for pin in plan.pins if pin.index and public.startswith(f"{pin.index.url}/")
+        )
+        return next(labels, Source.PYPI.label)
 
     def _solve(self, plan: Plan) -> Solution:
-        """Raises Unsolvable only where the stack itself is at fault: a mistyped extra must not change
-        the stack."""
+        """Raises Unsolvable only if the stack itself fails: a mistyped package must not change the stack."""
         requirements = self.requirements_of(plan)
         try:
             return self.solver.solve(plan, requirements)
@@ -96,7 +98,7 @@ class PlanSearch:
             if not extras:
                 raise
             self.solver.solve(plan, requirements.only(core))
-            raise self._blame(plan, core, extras, failure) from None
+            raise self._conflict(plan, core, extras, failure) from None
 
     def _failure_of(self, plan: Plan, requirements: Requirements) -> Unsolvable | None:
         try:
@@ -105,11 +107,13 @@ class PlanSearch:
             return failure
         return None
 
-    def _blame(self, plan: Plan, core: set[str], extras: list[str], failure: Unsolvable) -> BadInput:
+    def _conflict(
+        self, plan: Plan, core: set[str], extras: list[str], failure: Unsolvable
+    ) -> RequirementConflict:
         requirements = self.requirements_of(plan)
         # Each test is a solve, so a long list starts from the entries that the solver's answer names.
-        said = {pip_name(word) for word in re.findall(r"\w[\w.-]*", " ".join(failure.evidence))}
-        suspects = [spec for spec in extras if pip_name(spec.rpartition("::")[2]) in said]
+        mentioned = failure.report.names
+        suspects = [spec for spec in extras if pip_name(spec.rpartition("::")[2]) in mentioned]
         culprits = list(extras)
         if 0 < len(suspects) < len(extras) and (
             smaller := self._failure_of(plan, requirements.only(core | set(suspects)))
@@ -123,35 +127,35 @@ class PlanSearch:
                 if fewer and (smaller := self._failure_of(plan, requirements.only(core | set(fewer)))):
                     culprits, failure = fewer, smaller
         named = " together with ".join(f"'{spec}'" for spec in culprits)
-        summary, evidence = f"{named} cannot be installed with {plan}.", _shortened(failure)
-        if culprits[0] in requirements.conda and any("<0a0" in line for line in failure.evidence):
+        summary = f"{named} cannot be installed with {plan}."
+        if culprits[0] in requirements.conda and failure.report.excluded & set(excluded_conda_names(plan)):
             name = conda_name(culprits[0])
-            conflict = Blamed(
+            conflict = RequirementConflict(
                 summary,
                 [f"conda's {name} needs conda's own {plan.build.framework}, which would be a second copy."],
-                fix=f"Ask for the wheel instead, with --pip {pip_name(name)}; or take the whole stack from "
+                code="needs-conda-framework",
+                fix=f"Use the wheel instead, with --pip {pip_name(name)}. Or take the whole stack from "
                 "conda-forge, with --source conda-forge.",
             )
-            conflict.culprits = tuple(culprits)
-            return conflict
-
-        def nearest() -> Any:
-            for other, flags in self._alternatives(plan, failure):
-                if not self._failure_of(other, self.requirements_of(other)):
-                    return retry_with(**{flag[2:]: value for flag, value in flags.items()})
-            return None
-
-        fix = "Check the spelling, loosen the version, or take it out."
-        conflict = Blamed(summary, evidence, fix=fix)
-        conflict.culprits, conflict.find_retry = tuple(culprits), nearest
+        else:
+            fix = "Check the spelling, loosen the version, or remove it."
+            conflict = RequirementConflict(summary, _shortened(failure), code="requirement-conflict", fix=fix)
+            conflict.find_retry = lambda: self._working_alternative(plan, failure)
+        conflict.culprits = tuple(culprits)
         return conflict
 
-    def _alternatives(self, plan: Plan, failure: Unsolvable) -> Iterator[tuple[Plan, dict[str, str]]]:
+    def _working_alternative(self, plan: Plan, failure: Unsolvable) -> NextStep | None:
+        # This runs after the search has ended, and its worker with it.
+        with self.solver.conda:
+            for other, retry in self._alternatives(plan, failure):
+                if not self._failure_of(other, self.requirements_of(other)):
+                    return retry
+        return None
+
+    def _alternatives(self, plan: Plan, failure: Unsolvable) -> Iterator[tuple[Plan, NextStep]]:
         """The framework version that the culprit pins, then the other Pythons."""
-        build, said = plan.build, " ".join(failure.evidence)
-        pinned = set(
-            map(Version.parse, re.findall(rf"\b{build.framework}(?:==|>=)(\d+(?:\.\d+){{1,2}})", said))
-        )
+        build = plan.build
+        pinned = set(map(Version.parse, failure.report.required_versions(build.framework)))
         for version in sorted(pinned - {build.version}, reverse=True)[:3]:
             majors = range(build.cuda.major, 9, -1) if build.cuda else ()
             choices = [build.cuda or "cpu", *(Version.parse(str(major)) for major in majors)]
@@ -159,15 +163,11 @@ class PlanSearch:
                 self.replan({build.framework: version, "cuda": cuda, "python": None}) for cuda in choices
             )
             for other in islice((other for plans in found for other in plans), 1):
-                values = {
-                    build.framework: other.build.version,
-                    "cuda": other.build.cuda or "cpu",
-                    "python": other.python,
-                }
-                yield other, {f"--{key}": str(value) for key, value in values.items()}
+                options = {build.framework: str(other.build.version), "cuda": str(other.build.cuda or "cpu")}
+                yield other, retry_with(**options, python=str(other.python))
         for other in self.replan({"python": None}):
             if (other.build, other.extensions) == (build, plan.extensions) and other.python != plan.python:
-                yield other, {"--python": str(other.python)}
+                yield other, retry_with(python=str(other.python))
 
 
 def _shortened(failure: Unsolvable) -> list[str]:
@@ -175,38 +175,25 @@ def _shortened(failure: Unsolvable) -> list[str]:
     return lines if len(lines) <= _EVIDENCE_LINES else [*lines[: _EVIDENCE_LINES - 1], "..."]
 
 
-def _unavailable(plan: Plan, failure: Unsolvable) -> Unavailable:
-    summary = f"The indexes, as they are served here, lack part of {plan}."
-    return Unavailable(summary, _shortened(failure), fix="Choose another --cuda or --source.")
+def _unavailable(plan: Plan, failure: Unsolvable) -> StackUnavailable:
+    summary = f"Some packages for {plan} are missing from your indexes."
+    fix = "Choose another --cuda or --source."
+    return StackUnavailable(summary, _shortened(failure), code="stack-unavailable", fix=fix)
 
 
-def _concessions(recipe: Recipe) -> Iterator[tuple[dict[str, Any], dict[str, str]]]:
-    """What a user would give up to keep the CUDA version, least first: as changes to the recipe, and as
-    flags."""
+def _concessions(recipe: Recipe) -> Iterator[tuple[dict[str, Any], NextStep]]:
+    """What a user could give up to keep the CUDA version, least first: as recipe changes and as options."""
     compiling = [False, True] if recipe.wants_pyg and "nvcc" not in recipe.features else [False]
-    omissions = [(), ("torchaudio",), ("torchaudio", "torchvision")] if recipe.framework == "torch" else [()]
+    optional = load_catalog().companions(recipe.framework)[::-1]
+    omissions = [optional[:count] for count in range(len(optional) + 1)]
     for compiles, names in product(compiling, omissions):
         if compiles or not set(names) <= recipe.without:
             features = recipe.features | {"nvcc"} if compiles else recipe.features
-            flags = {"--without": ",".join(names)} if names else {}
-            yield (
-                {"without": recipe.without | set(names), "features": features},
-                flags | ({"--with-nvcc": ""} if compiles else {}),
-            )
+            options: dict[str, str | bool] = {"without": ",".join(names)} if names else {}
+            options |= {"with_nvcc": True} if compiles else {}
+            yield {"without": recipe.without | set(names), "features": features}, retry_with(**options)
 
 
-def _indexes(plan: Plan) -> set[str]:
-    uses = {
-        Source.PYPI.label: any(pin.manager == "pip" for pin in plan.pins),
-        Source.PYTORCH.label: plan.build.source == Source.PYTORCH,
-        _PYG: plan.extensions == "index",
-    }
-    return {index for index, used in uses.items() if used}
-
-
-def _index_at(url: str, plan: Plan) -> str:
-    public = to_public(url, index_mirrors())
-    for index, address in ((_PYG, pyg_index), (Source.PYTORCH.label, torch_index)):
-        if index in _indexes(plan) and public.startswith(f"{address()}/"):
-            return index
-    return Source.PYPI.label
+def _index_labels(plan: Plan) -> set[str]:
+    from_pypi = [Source.PYPI.label for pin in plan.pins if pin.manager == "pip"]
+    return {*from_pypi, *(pin.index.label for pin in plan.pins if pin.index)}

@@ -5,19 +5,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from provision.backends.conda_solver import CondaSolver
-from provision.backends.conditions import Conditions, Unsolvable
-from provision.catalog import Catalog, Source
+from provision.backends.conditions import Conditions
+from provision.backends.failures import Unsolvable
+from provision.backends.mirrors import Mirrors
+from provision.catalog import Source, load_catalog
 from provision.core.errors import BadInput
-from provision.core.specs import pip_name
+from provision.core.redaction import get_logger
 from provision.core.versions import Version
 from provision.lockfile.model import Package
 from provision.plan.model import Plan
-from provision.solve.provided import python_distributions
+from provision.solve.provided import pypi_name, python_distributions
 from provision.solve.requirements import Requirements
 from provision.solve.wheel_solver import WheelSolver
 
-# The level that most current packages are built for, where they have left 2.17 behind.
+# The level that most current packages are built for, if they no longer support 2.17.
 COMMON_GLIBC = Version.parse("2.28")
+_log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,25 +29,23 @@ class Solution:
     glibc: Version
 
 
+@dataclass(frozen=True)
 class Solver:
-    def __init__(
-        self, catalog: Catalog, target_glibc: Version | None, preferred: tuple[Package, ...], *, offline: bool
-    ) -> None:
-        self._catalog = catalog
-        self._target_glibc = target_glibc
-        self._preferred = preferred
-        self._offline = offline
-        self._conda = CondaSolver(offline=offline)
+    conda: CondaSolver
+    wheel_mirrors: Mirrors
+    target_glibc: Version | None
+    preferred: tuple[Package, ...]
+    offline: bool
 
     def solve(self, plan: Plan, requirements: Requirements) -> Solution:
         """Prefers the lowest glibc floor, so that the lock serves the oldest node, and wheels to source."""
 
         def attempt(glibc: Version, buildable: Collection[str] | None) -> Solution:
-            conditions = Conditions(plan.build.platform, glibc, plan.build.cuda, self._preferred)
+            conditions = Conditions(plan.build.platform, glibc, plan.build.cuda, self.preferred)
             return Solution(self._solve(plan, requirements, conditions, buildable), glibc)
 
-        lowest = self._target_glibc or plan.build.glibc
-        highest = self._target_glibc or max(lowest, COMMON_GLIBC)
+        lowest = self.target_glibc or plan.build.glibc
+        highest = self.target_glibc or max(lowest, COMMON_GLIBC)
         if lowest == highest:
             return attempt(lowest, None)
         with suppress(Unsolvable):
@@ -63,55 +64,51 @@ class Solver:
         conditions: Conditions,
         buildable: Collection[str] | None,
     ) -> tuple[Package, ...]:
-        def solve_conda(constraints: list[str]) -> list[Package]:
-            # A conda package that needs the framework would bring a second copy beside the wheel.
-            copies = self._catalog.frameworks[plan.build.framework].conda_names
-            barred = [f"{name} <0a0" for name in copies if plan.build.source != Source.CONDA_FORGE]
-            return self._conda.solve(
-                requirements.channels, requirements.conda, [*barred, *constraints], conditions
+        def solve_conda(*constraints: str) -> list[Package]:
+            excluded = [f"{name} <0a0" for name in excluded_conda_names(plan)]
+            return self.conda.solve(
+                requirements.channels, requirements.conda, [*excluded, *constraints], conditions
             )
 
-        def wheels_over(conda: list[Package], provided: dict[str, str]) -> list[Package]:
+        def wheels_over(conda: list[Package], ignored: Collection[str] = ()) -> list[Package]:
+            provided = {
+                name: found for name, found in python_distributions(conda).items() if name not in ignored
+            }
             python = _python_version(conda)
-            return WheelSolver(requirements, python, provided, conditions, buildable, self._offline).solve()
+            return WheelSolver(
+                requirements, python, provided, conditions, buildable, self.offline, self.wheel_mirrors
+            ).solve()
 
-        names = self._catalog.pypi_names
-        conda = solve_conda([])
-        provided = python_distributions(conda, names)
+        conda = solve_conda()
         try:
-            return (*conda, *wheels_over(conda, provided))
+            return (*conda, *wheels_over(conda))
         except Unsolvable as failure:
             # conda chose without knowing what the wheels need. Let them choose first, and conda follow.
-            disputed = {
-                name
-                for name in provided
-                if name != "torch" and any(name in line for line in failure.evidence)
+            disputed = (failure.report.names & python_distributions(conda).keys()) - {
+                *load_catalog().frameworks
             }
             if not disputed:
                 raise
-            settled = {name: version for name, version in provided.items() if name not in disputed}
-            try:
+            _log.debug("letting the wheels choose the version of %s", ", ".join(sorted(disputed)))
+            with suppress(Unsolvable):
                 wanted = {
-                    wheel.name: wheel.version
-                    for wheel in wheels_over(conda, settled)
-                    if wheel.name in disputed
+                    one.name: one.version for one in wheels_over(conda, disputed) if one.name in disputed
                 }
-                in_conda = {
-                    package.name: names.get(pip_name(package.name), pip_name(package.name))
-                    for package in conda
-                }
-                conda = solve_conda(
-                    [f"{name} <={wanted[pypi]}" for name, pypi in in_conda.items() if pypi in wanted]
-                )
-                return (*conda, *wheels_over(conda, python_distributions(conda, names)))
-            except Unsolvable:
-                raise failure from None
+                limits = {package.name: wanted.get(pypi_name(package)) for package in conda}
+                conda = solve_conda(*(f"{name} <={version}" for name, version in limits.items() if version))
+                return (*conda, *wheels_over(conda))
+            raise
+
+
+def excluded_conda_names(plan: Plan) -> tuple[str, ...]:
+    """A conda package that needs the framework would bring a second copy beside the wheel."""
+    from_conda = plan.build.source == Source.CONDA_FORGE
+    return () if from_conda else load_catalog().frameworks[plan.build.framework].conda_names
 
 
 def _python_version(conda: list[Package]) -> Version:
     python = next((package for package in conda if package.name == "python"), None)
     if python is None:
-        raise BadInput(
-            "The environment has no Python.", fix="Put it back into the project's environment.yml template."
-        )
+        fix = "Put it back into the project's environment.yml template."
+        raise BadInput("The environment has no Python.", code="file-invalid", fix=fix)
     return Version.parse(python.version.split("rc")[0])

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from provision.backends.conditions import NeedsCompiler
+from provision.backends.mirrors import wheel_mirrors
 from provision.catalog import load_catalog
 from provision.core.progress import Progress
+from provision.core.remedies import Remedy, retry_with
 from provision.lockfile.model import Package
 from provision.recipe.model import Recipe
+from provision.solve.errors import CompilerNeeded
 from provision.sources.cache import fetch_source
 from provision.sources.local import local_packages
 from provision.sources.metadata import read_facts
@@ -18,21 +20,23 @@ def require_compiler(
 ) -> None:
     if "nvcc" in recipe.features:
         return
+    mirrors = wheel_mirrors(recipe.addresses)
     sources = [
-        *(
-            (one.name, one.url, read_facts(fetch_source(one, progress, offline=offline)))
-            for one in packages
-            if one.is_source
-        ),
-        *((local.entry, str(local.path), local.facts) for local in local_packages(project, recipe.local)),
+        (one.name, one.url, read_facts(fetch_source(mirrors.locate(one), progress, offline=offline)))
+        for one in packages
+        if one.is_source
+    ]
+    sources += [
+        (local.entry, str(local.path), local.facts) for local in local_packages(project, recipe.local)
     ]
     for name, origin, facts in sources:
         if facts.needs_torch and facts.compiles:
-            prebuilt = name in load_catalog().pyg_extensions
-            raise NeedsCompiler(
-                f"{name} has no wheel, and compiling it against torch needs a compiler that matches.",
+            advice = "To compile it, once:"
+            if name in load_catalog().pyg_extensions:
+                advice = f"For a prebuilt one, use --with-pyg-ext instead. {advice}"
+            raise CompilerNeeded(
+                f"{name} has no wheel, and compiling it against {recipe.framework} needs a compiler.",
                 [origin],
-                fix=f"{'For a prebuilt one, ask for --with-pyg-ext instead. ' * prebuilt}To compile it, "
-                "once:",
-                retry_with={"--with-nvcc": ""},
+                code="compiler-needed",
+                fix=Remedy(advice, retry_with(with_nvcc=True)),
             )

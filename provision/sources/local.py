@@ -1,11 +1,14 @@
 """The project's own folders that are installed as packages."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy
+from provision.core.specs import pip_name
 from provision.recipe.values import parse_pip_spec, split_local
 from provision.sources.metadata import SourceFacts, read_facts
 
@@ -21,11 +24,28 @@ class LocalPackage:
         return read_facts(self.path) if self.path.suffix != ".whl" else SourceFacts("", (), (), False, False)
 
     def requires(self) -> list[str]:
-        return [
-            parse_pip_spec(spec)
-            for spec in self.facts.requires
-            if spec.strip() and "extra" not in spec.partition(";")[2]
-        ]
+        """With the requirements of the extras that the entry names, as in `-e .[train]`."""
+        specs = [spec for spec in self.facts.requires if "extra" not in spec.partition(";")[2]]
+        extras = _extras_of(self.entry)
+        for extra in extras:
+            if extra not in self.facts.extras:
+                raise BadInput(
+                    f"'{self.entry}' is under `local`, but provision cannot find its extra '{extra}'.",
+                    [f"The extras that it can read: {', '.join(self.facts.extras) or 'none'}."],
+                    code="unknown-extra",
+                    fix="Check the name. If a script computes that extra, list its packages under `pip`.",
+                )
+            for spec in self.facts.extras[extra]:
+                # An extra may include others, as in all = ["this-package[train,test]"].
+                if pip_name(spec.strip()) == self.facts.name:
+                    extras += [other for other in _extras_of(spec) if other not in extras]
+                else:
+                    specs.append(spec)
+        return [parse_pip_spec(spec) for spec in dict.fromkeys(specs) if spec.strip()]
+
+
+def _extras_of(spec: str) -> list[str]:
+    return list(map(pip_name, re.findall(r"[\w.-]+", spec.partition("[")[2].partition("]")[0])))
 
 
 def local_packages(project: Path, entries: Iterable[str]) -> list[LocalPackage]:
@@ -36,7 +56,8 @@ def local_packages(project: Path, entries: Iterable[str]) -> list[LocalPackage]:
         if not path.is_file() and not any((path / name).is_file() for name in ("setup.py", "pyproject.toml")):
             raise BadInput(
                 f"'{entry}' is under `local`, and {path} has no setup.py or pyproject.toml.",
-                fix="If it is a git submodule:\ngit submodule update --init --recursive",
+                code="local-package-missing",
+                fix=Remedy("If it is a git submodule:", "git submodule update --init --recursive"),
             )
         packages.append(LocalPackage(entry, path, editable))
     return packages

@@ -1,4 +1,4 @@
-"""What a source package says of itself, read without running any of it."""
+"""Reads a source package's metadata without running any of its code."""
 
 import ast
 import email
@@ -7,12 +7,13 @@ import re
 import sys
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from provision.catalog import load_catalog
 from provision.core.errors import WorkFailed
 from provision.core.specs import pip_name
 
@@ -21,22 +22,32 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-# The last that has pkg_resources, which many old setup.py files import.
+# The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"
 _COMPILED = (".c", ".cc", ".cpp", ".cu")
-_TELLING = re.compile(r"setup\.py|pyproject\.toml|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt")
+_METADATA_FILES = re.compile(r"setup\.py|pyproject\.toml|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt")
+_EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
+# Markers that hold, and that fail, on every target.
+_ALWAYS, _NEVER = 'os_name == "posix"', 'os_name != "posix"'
 
 
 @dataclass(frozen=True)
 class SourceFacts:
-    # Empty where only a build can tell.
+    # Empty if only a build gives the name.
     name: str
     requires: tuple[str, ...]
     build_requires: tuple[str, ...]
-    # Its build imports torch, so it must see the environment's own.
+    # Its build imports the framework, so it must see the one in the environment.
     needs_torch: bool
     compiles: bool
     needs_old_setuptools: bool = False
+    # The requirements of each extra that can be read without a build.
+    extras: Mapping[str, list[str]] = field(default_factory=dict)
+
+
+def build_frameworks() -> list[str]:
+    """The frameworks that source packages are compiled against."""
+    return [name for name, framework in load_catalog().frameworks.items() if framework.compiles_extensions]
 
 
 def read_facts(source: Path) -> SourceFacts:
@@ -44,13 +55,14 @@ def read_facts(source: Path) -> SourceFacts:
     try:
         for name, read in _files(source):
             compiles = compiles or name.endswith(_COMPILED)
-            if _TELLING.fullmatch(name):
+            if _METADATA_FILES.fullmatch(name):
                 texts[PurePosixPath(name).name] = read().decode(errors="replace")
         project = tomllib.loads(texts.get("pyproject.toml", ""))
     except (tarfile.TarError, zipfile.BadZipFile, EOFError, tomllib.TOMLDecodeError) as error:
         raise WorkFailed(
-            f"{source.name} is not a source package that can be read.",
+            f"{source.name} cannot be read as a source package.",
             [str(error)],
+            code="source-unreadable",
             fix="Choose another version of it.",
         ) from None
     build_requires = tuple(project.get("build-system", {}).get("requires", ["setuptools", "wheel"]))
@@ -64,15 +76,43 @@ def read_facts(source: Path) -> SourceFacts:
         or _literal_argument(setup, "install_requires")
         or ()
     )
-    imports_torch = re.search(r"^\s*(import|from)\s+torch\b", setup, re.MULTILINE)
+    imported = re.findall(r"^\s*(?:import|from)\s+(\w+)", setup, re.MULTILINE)
+    listed = declared.get("optional-dependencies") or _literal_argument(setup, "extras_require")
+    extras: dict[str, list[str]] = {pip_name(extra): [] for extra in published.get_all("Provides-Extra", [])}
     return SourceFacts(
         name=pip_name(str(name)),
-        requires=tuple(requires.splitlines() if isinstance(requires, str) else map(str, requires)),
+        requires=_lines(requires),
+        extras=extras | _extras_in_markers(_lines(requires)) | _listed_extras(listed),
         build_requires=build_requires,
-        needs_torch=bool(imports_torch) or "torch" in map(pip_name, build_requires),
+        needs_torch=bool({*imported, *map(pip_name, build_requires)} & set(build_frameworks())),
         compiles=compiles,
         needs_old_setuptools="pkg_resources" in setup,
     )
+
+
+def _lines(requires: Any) -> tuple[str, ...]:
+    return tuple(requires.splitlines() if isinstance(requires, str) else map(str, requires))
+
+
+def _extras_in_markers(requires: Iterable[str]) -> dict[str, list[str]]:
+    """Evaluates only the `extra == ...` parts. The rest depends on the target, so it is left to uv."""
+    extras: dict[str, list[str]] = {}
+    for spec in requires:
+        for extra in _EXTRA.findall(spec):
+            selected = re.sub(rf"""\bextra\s*==\s*["']{re.escape(extra)}["']""", _ALWAYS, spec)
+            shortened = re.sub(rf"\s*;\s*{_ALWAYS}$", "", _EXTRA.sub(_NEVER, selected))
+            extras.setdefault(pip_name(extra), []).append(shortened)
+    return extras
+
+
+def _listed_extras(listed: Any) -> dict[str, list[str]]:
+    """A key of extras_require may have the form extra:marker."""
+    extras: dict[str, list[str]] = {}
+    for key, specs in listed.items() if isinstance(listed, dict) else ():
+        extra, _, marker = str(key).partition(":")
+        marked = [f"{spec} ; {marker}" if marker and ";" not in spec else spec for spec in _lines(specs)]
+        extras.setdefault(pip_name(extra), []).extend(marked)
+    return extras
 
 
 def _files(source: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
@@ -112,7 +152,7 @@ def _literal_argument(setup: str, keyword: str) -> Any:
 
 
 def _egg_requirements(text: str) -> Iterator[str]:
-    """setuptools' older form, in which a [extra:marker] line governs those below it."""
+    """setuptools' older form, in which a [extra:marker] line applies to the lines below it."""
     condition = ""
     for line in filter(None, map(str.strip, text.splitlines())):
         if line.startswith("["):

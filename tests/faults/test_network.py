@@ -13,6 +13,13 @@ from tests.support.world import World
 WORKS = "import torch, sympy; print(sympy.__version__)"
 CLIENTS = [("create", "pip-25.0-0.tar.bz2"), ("create", "sympy-1.14.0-py3"), ("pack", "sympy-1.14.0-py3")]
 FAULTS = ["reset", "cut", "stall", 429, 503]
+CODES = {
+    "cut": ["download-interrupted"],
+    "stall": ["download-interrupted", "server-unreachable"],
+    503: ["server-unreachable"],
+    403: ["access-denied"],
+    404: ["not-on-server"],
+}
 pytestmark = pytest.mark.slow
 
 
@@ -35,14 +42,15 @@ def test_a_passing_fault_is_retried(user, world, locked, command, file, fault):
     assert next(world.faults[file], "used") == "used"
 
 
-@pytest.mark.parametrize("fault", ["cut", "stall", 503, 403, 404])
+@pytest.mark.parametrize("fault", CODES)
 @pytest.mark.parametrize(("command", "file"), CLIENTS)
 def test_a_lasting_fault_ends_with_the_address_and_leaves_nothing(user, world, locked, command, file, fault):
     world.faults[file] = repeat(fault)
-    said = do(user, command, expect=3).err
+    ran = do(user, command, expect=3)
+    said = ran.err
     assert f"{world.url}/" in said
     assert file in said
-    assert "Could not download" in said
+    assert ran.error_code in CODES[fault]
     assert sum(file in path for path in world.requests) < 30
     assert not prefix_of(user).exists()
     assert not list(user.folder.glob("*pack*"))
@@ -110,7 +118,8 @@ def test_a_private_ca_works_when_named_and_is_asked_for_when_not(user, tmp_path)
         name: value for name, value in user.variables.items() if name not in NETWORK_VARIABLES
     } | world.variables
     try:
-        assert "Set SSL_CERT_FILE" in create(user, *STACK, expect=3).err
+        ran = create(user, *STACK, expect=3)
+        assert (ran.error_code, "SSL_CERT_FILE" in ran.err) == ("certificate-not-trusted", True)
         (tmp_path / "empty.pem").touch()
         assert (
             "holds no certificate"

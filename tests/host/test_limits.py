@@ -1,3 +1,6 @@
+import json
+import sys
+
 import pytest
 
 from provision.host.limits import Limits, read_limits
@@ -51,3 +54,26 @@ def test_threads_follow_the_tightest_limit_and_not_the_cores(monkeypatch, limits
 )
 def test_fewer_conda_packages_are_unpacked_at_once_under_a_cap(limits, downloads):
     assert limits.conda_downloads == downloads
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits are read on Linux only")
+def test_under_a_cap_only_the_children_get_the_variables_and_the_users_own_win(user, world):
+    code = """
+import json, os
+from pathlib import Path
+from provision.backends import uv
+from provision.backends.rattler_client import RattlerWorker
+before = dict(os.environ)
+with RattlerWorker() as worker:
+    worker.channel_host
+    lines = Path(f"/proc/{worker.pid}/environ").read_text().split("\\0")
+given = dict(line.split("=", 1) for line in lines if line)
+print(json.dumps([given, uv.environment(), before == os.environ]))
+"""
+    capped = ["sh", "-c", 'ulimit -v 1000000; exec "$@"', "sh", sys.executable]
+    ran = user.run(*capped, "-c", code, RAYON_NUM_THREADS="3")
+    assert ran.code == 0, ran.err
+    *children, unchanged = json.loads(ran.out)
+    wanted = {"MALLOC_ARENA_MAX": "1", "TOKIO_WORKER_THREADS": "1", "MAX_JOBS": "1", "RAYON_NUM_THREADS": "3"}
+    assert all(wanted.items() <= variables.items() for variables in children)
+    assert unchanged

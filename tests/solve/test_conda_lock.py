@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from provision.backends.mirrors import to_local
+from provision.backends.mirrors import wheel_mirrors
 from provision.core.errors import BadInput
 from provision.lockfile.file import lock_text
 from provision.lockfile.foreign import read_any_lock
@@ -30,7 +30,7 @@ def theirs(folder, *packages):
 def test_a_variable_without_braces_is_filled_in(tmp_path, monkeypatch):
     monkeypatch.setenv("LAB_TOKEN", "s3cret")
     lock = theirs(tmp_path)
-    assert "/t/s3cret/lab/" in to_local(lock.packages[0].url, ())
+    assert "/t/s3cret/lab/" in wheel_mirrors().to_local(lock.packages[0].url)
     assert lock.channels == ("https://example.org/t/${LAB_TOKEN}/lab",)
 
 

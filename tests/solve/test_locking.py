@@ -68,9 +68,28 @@ def test_a_wheel_over_condas_torch_brings_no_second_torch_and_no_nvidia_wheels(u
 def test_a_conda_package_that_needs_condas_torch_is_refused_beside_the_wheel(user, world):
     stock_conda_torch(world)
     world.conda_module("timm", "1.0", "timm", depends=["pytorch"])
-    said = user.provision("lock", *STACK, "--add", "timm", expect=2).err
-    assert "second copy" in said
-    assert "--pip timm" in said
+    ran = user.provision("lock", *STACK, "--add", "timm", expect=2)
+    assert ran.error_code == "needs-conda-framework"
+    assert "--pip timm" in ran.err
+
+
+def test_a_package_that_excludes_another_is_not_said_to_need_condas_torch(user, world):
+    world.conda_module("numpy", "2.2.0", "numpy")
+    world.conda("legacy", "1.0")
+    world.conda("oldtool", "1.0", depends=["legacy <0a0"])
+    ran = user.provision("lock", *STACK, "--add", "oldtool", expect=2)
+    assert ran.error_code == "requirement-conflict"
+    assert "legacy <0a0" in ran.err
+
+
+def test_a_name_inside_a_disputed_name_is_not_disputed(user, world):
+    for version in ("2.2.0", "1.26.4"):
+        world.conda_module("numpy", version, "numpy")
+    world.conda_module("py", "1.11", "py")
+    world.wheel("numpy", "1.26.4")
+    world.wheel("old-tool", "1.0", ["numpy<2", "py"])
+    user.provision("lock", *STACK, "--add", "numpy", "--add", "py", "--pip", "old-tool")
+    assert (locked(user)["numpy"], locked(user)["py"]) == ("1.26.4", "1.11")
 
 
 def test_asking_for_cuda_never_locks_a_cpu_build(user, world):
@@ -78,7 +97,8 @@ def test_asking_for_cuda_never_locks_a_cpu_build(user, world):
     world.conda_module("numpy", "2.2.0", "numpy")
     world.conda_module("pytorch", "2.10.0", "torch", build="cpu_mkl_9")
     flags = ("--cuda", "12.9", "--torch", "2.10", "--python", PYTHON, "--without", "torchvision,torchaudio")
-    assert "lack part of torch 2.10.0 for CUDA 12.9" in user.provision("lock", *flags, expect=2).err
+    ran = user.provision("lock", *flags, expect=2)
+    assert (ran.error_code, "torch 2.10.0 for CUDA 12.9" in ran.err) == ("stack-unavailable", True)
     assert list(user.folder.iterdir()) == []
 
 
@@ -170,17 +190,17 @@ def test_the_glibc_floor_rises_only_when_a_package_needs_it(user, world):
 
 def test_an_unreachable_channel_is_the_networks_fault(user, world):
     world.close()
-    said = user.provision("lock", *STACK, expect=3).err
-    assert "Could not read conda-forge: the server cannot be reached" in said
+    ran = user.provision("lock", *STACK, expect=3)
+    assert (ran.error_code, "conda-forge" in ran.err) == ("server-unreachable", True)
     assert list(user.folder.iterdir()) == []
 
 
 def test_a_refused_index_names_the_credentials_and_never_shows_them(user, world):
     world.refusals["/pypi"] = 401
     secret = world.url.replace("//", "//someone:hunter2@") + "/pypi"
-    said = user.provision("lock", *STACK, PIP_INDEX_URL=secret, expect=3).err
-    assert "refused access" in said
-    assert "hunter2" not in said
+    ran = user.provision("lock", *STACK, PIP_INDEX_URL=secret, expect=3)
+    assert ran.error_code == "access-denied"
+    assert "hunter2" not in ran.err
 
 
 def test_a_lock_cut_short_is_refused(user, world):
@@ -205,3 +225,17 @@ def test_a_spec_may_name_its_channels_platform(user, world):
     world.conda_module("numpy", "2.2.0", "numpy")
     user.provision("lock", *STACK, "--add", f"lab/{SUBDIR}::tool")
     assert locked(user)["tool"] == "1.0"
+
+
+def test_the_extras_of_a_local_package_are_locked(user, world):
+    for name in ("einops", "wandb", "sphinx"):
+        world.wheel(name, "1.0")
+    (user.folder / "pyproject.toml").write_text(
+        '[project]\nname = "mine"\ndependencies = ["einops"]\n'
+        '[project.optional-dependencies]\ntrain = ["wandb"]\ndocs = ["sphinx"]\n'
+    )
+    (user.folder / "provision.yml").write_text('local: ["-e .[trian]"]\n')
+    assert user.provision("lock", *STACK, expect=2).error_code == "unknown-extra"
+    (user.folder / "provision.yml").write_text('local: ["-e .[train]"]\n')
+    user.provision("lock", *STACK)
+    assert locked(user).keys() & {"einops", "wandb", "sphinx"} == {"einops", "wandb"}

@@ -4,8 +4,9 @@ import hashlib
 
 import pytest
 
+from provision.catalog.model import wheel_indexes
 from tests.support.projects import STACK, create, lock_document, locked, python_says
-from tests.support.world import PYG_INDEX, PYTHON
+from tests.support.world import PYTHON
 
 EXTENSIONS = {"pyg-lib": "0.6.0", "torch-scatter": "2.1.2", "torch-sparse": "0.6.18"}
 
@@ -62,7 +63,7 @@ def test_extensions_are_those_for_exactly_this_torch_and_get_the_hash_that_the_p
     }
     served = next((indexes.root / "pyg/torch-2.10.0+cu128").glob("torch_scatter*"))
     assert entry(user, "torch-scatter")["hash"]["sha256"] == hashlib.sha256(served.read_bytes()).hexdigest()
-    assert entry(user, "torch-scatter")["url"].startswith(PYG_INDEX)
+    assert entry(user, "torch-scatter")["url"].startswith(wheel_indexes()["pyg"].url)
     assert python_says(user, "import torch_sparse; print(torch_sparse.__version__)") == "0.6.18+pt210cu128"
 
 
@@ -87,3 +88,20 @@ def test_a_missing_wheel_is_never_replaced_by_the_source(user, indexes):
     said = user.provision("lock", *flags, expect=2).err
     assert "torch-scatter" in said
     assert not [path for path in indexes.requests if path.endswith(".tar.gz")]
+
+
+def test_a_wrong_hash_is_an_error_and_no_reason_for_another_plan(user, indexes):
+    indexes.sdist("tampered", "1.0", {"setup.py": ""})
+    (indexes.root / "files/tampered-1.0.tar.gz").rename(indexes.root / "original")
+    page = (indexes.root / "pypi/tampered/index.html").read_text()
+    indexes.sdist("tampered", "1.0", {"setup.py": "changed = True"})
+    (indexes.root / "pypi/tampered/index.html").write_text(page)
+    assert user.provision("lock", *STACK, "--pip", "tampered", expect=3).error_code == "hash-mismatch"
+    assert not [path for path in indexes.requests if path.startswith("/files/torch-2.10")]
+
+
+def test_rendering_names_the_indexes_without_uv_or_a_cache(user, indexes):
+    user.provision("render", *STACK, "--with-pyg-ext", UV_CONFIG_FILE="missing.toml")
+    text = (user.folder / "environment.yml").read_text()
+    assert all(index.url in text for index in wheel_indexes().values())
+    assert indexes.requests == []

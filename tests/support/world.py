@@ -24,7 +24,6 @@ from packaging.utils import canonicalize_name
 PYTHON = "{}.{}".format(*sys.version_info)
 MACHINE = platform.machine()
 SUBDIR = "linux-64" if MACHINE == "x86_64" else f"linux-{MACHINE}"
-PYG_INDEX = "https://pyg.example.org/whl"
 
 
 def _tar(files, mode):
@@ -250,8 +249,6 @@ class World:
         self.wheel("torchvision", "0.25.0", ["torch==2.10.0", "numpy"])
         self.wheel("torchaudio", "2.10.0", ["torch==2.10.0"])
         self.wheel("torch-geometric", "2.8.0", ["numpy"])
-        self.wheel(
-            "torch-geometric", "2.6.1", description=f"pip install pyg_lib -f {PYG_INDEX}/torch-2.4.0+cpu.html"
-        )
+        self.wheel("torch-geometric", "2.6.1")
         for name, version in (("sympy", "1.14.0"), ("numpy", "2.2.0"), ("nvidia-nccl-cu12", "2.27.5")):
             self.wheel(name, version)

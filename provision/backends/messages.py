@@ -1,0 +1,176 @@
+"""Reads what uv and rattler print, and knows uv's cache layout. No other module depends on either."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+from provision.core.progress import Progress
+from provision.core.specs import pip_name
+
+
+class NetworkCause(Enum):
+    """Each value is the code of the error."""
+
+    HASH_MISMATCH = "hash-mismatch"
+    UNTRUSTED = "certificate-not-trusted"
+    ACCESS_DENIED = "access-denied"
+    NOT_FOUND = "not-on-server"
+    NOT_CACHED = "not-cached"
+    INTERRUPTED = "download-interrupted"
+    UNREACHABLE = "server-unreachable"
+
+
+# The first that matches wins.
+_CAUSES = {
+    NetworkCause.HASH_MISMATCH: r"(hash|checksum|md5|sha256) mismatch",
+    NetworkCause.UNTRUSTED: r"invalid peer certificate|certificate.verify.failed|SSL certificate",
+    NetworkCause.ACCESS_DENIED: r"\((401|403) |\b(401 Unauthorized|403 Forbidden)",
+    NetworkCause.NOT_FOUND: r"\(404 |\b404 Not Found|could not find subdir",
+    NetworkCause.NOT_CACHED: r"network (connectivity )?(is|was) disabled|no (usable )?(repodata )?cache",
+    NetworkCause.INTERRUPTED: r"end of file|unexpected ?EOF|error (decoding|reading) .*body",
+    NetworkCause.UNREACHABLE: r"dns error|failed to lookup|connect(ion)? (error|refused|reset)|\(Connect\)"
+    r"|timed out|network timeout|error sending request|network is unreachable|\b(429|5\d\d) [A-Z]",
+}
+_URL = r"(?:https?|file)://[^\s`'\")]+"
+# URLs, paths, quoted packages and file names. Their words say nothing about the cause.
+_NAMES = re.compile(r"[^\s(]*/[^\s)]*|`[^`]*`|\S+\.(whl|conda|zip|tar\.\w+)\b")
+_SIZE = r"([\d.]+) ?([KMG]?)i?B"
+_BAR = re.compile(rf"([\w.-]+) +-+ +{_SIZE}/{_SIZE}")
+_STARTED = re.compile(rf"Downloading ([\w.-]+) \({_SIZE}\)")
+_ENDED = re.compile(r"Downloaded ([\w.-]+)")
+
+
+@dataclass(frozen=True)
+class NetworkProblem:
+    cause: NetworkCause
+    url: str
+    detail: str
+
+
+def read_network_problem(report: str) -> NetworkProblem | None:
+    lines = [(line.strip(), _NAMES.sub("", line)) for line in report.splitlines()]
+    for cause, pattern in _CAUSES.items():
+        if found := [line for line, words in lines if re.search(pattern, words, re.IGNORECASE)]:
+            url = re.search(_URL, report)
+            detail = re.sub(r"^(error|cause): ", "", found[-1])
+            return NetworkProblem(cause, url[0].rstrip(":,") if url else "", detail)
+    return None
+
+
+@dataclass(frozen=True)
+class SolverReport:
+    """Either solver's explanation of why there is no solution."""
+
+    lines: list[str]
+
+    @classmethod
+    def from_rattler(cls, text: str) -> "SolverReport":
+        lines = text.removeprefix("Cannot solve the request because of: ").splitlines()
+        return cls([line.rstrip() for line in lines if line.strip()])
+
+    def _find(self, pattern: str) -> set[str]:
+        return set(re.findall(pattern, "\n".join(self.lines)))
+
+    @property
+    def names(self) -> set[str]:
+        """Every word that could be a package's name, normalized."""
+        return set(map(pip_name, self._find(r"\w(?:[\w.-]*\w)?")))
+
+    @property
+    def excluded(self) -> set[str]:
+        """The conda packages of which no version is allowed."""
+        return self._find(r"([\w.-]+) <0a0")
+
+    def required_versions(self, name: str) -> set[str]:
+        return self._find(rf"(?<![\w.-]){re.escape(name)}(?:==|>=)(\d+(?:\.\d+){{1,2}})")
+
+
+@dataclass(frozen=True)
+class UvResult:
+    ok: bool
+    report: str
+
+    @property
+    def error_lines(self) -> list[str]:
+        text = self.report[max(self.report.find("error:"), 0) :]
+        lines = (re.sub(r"^(error|cause): ", "", line.strip()) for line in text.splitlines())
+        return [line for line in lines if line]
+
+    @property
+    def conflict(self) -> SolverReport | None:
+        """uv also reports no solution when it could not read an index. That is not a conflict."""
+        problem = read_network_problem(self.report)
+        unread = problem and problem.cause in (NetworkCause.ACCESS_DENIED, NetworkCause.NOT_CACHED)
+        no_solution = "No solution found" in self.report
+        return SolverReport(self.error_lines[1:]) if no_solution and not unread else None
+
+    @property
+    def needs_pkg_resources(self) -> bool:
+        return "No module named 'pkg_resources'" in self.report
+
+    def failed_build(self, importing: Iterable[str]) -> tuple[str, str] | None:
+        """The name and version of a package whose build failed on an import of one of these modules."""
+        failed = re.search(
+            r"Failed to (?:download and )?build `([\w.-]+)(?:==([^`]+)| @ [^`]+)`", self.report
+        )
+        if failed and any(module in self.report[failed.end() :] for module in importing):
+            return failed[1], failed[2] or "0"
+        return None
+
+    @property
+    def without_wheels(self) -> set[str]:
+        return set(re.findall(r"Wheels are required for `([\w.-]+)`", self.report))
+
+    @property
+    def without_extra(self) -> set[str]:
+        return set(re.findall(r"package `([\w.-]+)[^`]*` does not have an extra", self.report))
+
+    @property
+    def unmet_pins(self) -> set[str]:
+        return set(re.findall(r"you require ([\w.-]+)==", self.report))
+
+    @property
+    def failed_downloads(self) -> set[str]:
+        return set(re.findall(r"Failed to download `([\w.-]+)==", self.report))
+
+    @property
+    def unreadable_files(self) -> set[str]:
+        return set(re.findall(r"Failed to install: (\S+\.whl)", self.report))
+
+    def index_searched_for(self, name: str) -> str:
+        """Needs a run with --verbose."""
+        return str(["", *re.findall(rf"((?:https?|file)://\S+)/{name}/", self.report)][-1])
+
+
+def uv_cache_patterns(name: str, version: str) -> list[str]:
+    """Globs for the folder of a wheel, relative to uv's cache."""
+    return [f"wheels-v*/{index}/{name}/{version}-*" for index in ("pypi", "*/*")]
+
+
+def follow_uv_progress(lines: Iterable[str], progress: Progress) -> str:
+    """Reports uv's downloads, and returns its other lines."""
+    kept: list[str] = []
+    before: set[str] = set()
+    drawn: set[str] = set()
+    for line in lines:
+        if bars := _BAR.findall(line):
+            for name, done, done_unit, total, total_unit in bars:
+                drawn.add(name)
+                progress.transfer(name, _bytes(done, done_unit), _bytes(total, total_unit))
+        elif started := _STARTED.fullmatch(line):
+            progress.transfer(started[1], 0, _bytes(started[2], started[3]))
+        elif ended := _ENDED.fullmatch(line):
+            progress.transferred(ended[1])
+        elif "Preparing packages" not in line:
+            kept.append(line)
+        if "Preparing packages" in line or line.startswith("Prepared "):
+            # A download has ended when a redraw no longer shows its bar.
+            for name in (before | drawn) if line.startswith("Prepared ") else (before - drawn):
+                progress.transferred(name)
+            before, drawn = drawn, set()
+    return "\n".join(kept)
+
+
+def _bytes(number: str, unit: str) -> int:
+    return int(float(number) * {"": 1, "K": 2**10, "M": 2**20, "G": 2**30}[unit])

@@ -1,0 +1,59 @@
+"""rattler runs in a child process, so that the caller's process is left alone."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+from provision.backends.conda_solver import matches
+from provision.backends.rattler_client import RattlerWorker
+from provision.core.errors import WorkFailed
+from provision.lockfile.model import Package
+from tests.support.world import SUBDIR
+
+IN_A_NOTEBOOK = f"""
+import asyncio, os, sys
+from provision.backends.conda_solver import CondaSolver
+from provision.backends.conditions import Conditions
+from provision.backends.failures import Unsolvable
+from provision.core.versions import Version
+
+async def cell():
+    conditions = Conditions("{SUBDIR}", Version.parse("2.28"), None)
+    with CondaSolver() as solver:
+        try:
+            solver.solve(["conda-forge"], ["no-such-thing"], [], conditions)
+        except Unsolvable:
+            pip = [one for one in solver.solve(["conda-forge"], ["pip"], [], conditions) if one.name == "pip"]
+            assert solver.solve(["lab"], ["tool"], [], conditions, held=pip)
+    assert not os.path.exists(f"/proc/{{solver.pid}}")
+    print(pip[0].version)
+
+before = dict(os.environ)
+asyncio.run(cell())
+assert before == os.environ and "rattler" not in sys.modules
+sys.exit(7)
+"""
+
+
+def test_solves_work_inside_an_event_loop_share_one_index_and_keep_our_exit_code(user, world):
+    world.conda("tool", "1.0", channel="lab", depends=["pip"])
+    world.conda("python", "3.0", channel="lab")
+    (user.home / ".condarc").write_text("proxy_servers:\n  https: http://127.0.0.1:9\n")
+    ran = user.run(sys.executable, "-c", IN_A_NOTEBOOK)
+    assert (ran.code, ran.out) == (7, "25.0\n"), ran.err
+    assert world.requests.count(f"/conda/conda-forge/{SUBDIR}/repodata.json") == 1
+
+
+def test_a_worker_that_was_killed_is_an_error():
+    with RattlerWorker() as worker:
+        os.kill(worker.pid, signal.SIGKILL)
+        with pytest.raises(WorkFailed) as failure:
+            worker.ask("channel_host")
+    assert failure.value.code == "solver-failed"
+
+
+def test_a_spec_is_matched_against_a_locked_package():
+    package = Package("tool", "1.2", "conda", "https://example.org/lab/noarch/tool-1.2-h1_0.conda", "")
+    assert (matches("tool >=1 h1*", package), matches("tool >=2", package)) == (True, False)
