@@ -5,15 +5,17 @@ not yet measured.
 """
 
 import asyncio
+import os
 import re
 import sys
 import tempfile
 from pathlib import Path
 
-from rattler import Gateway, Subdir
+from rattler import Client, Gateway, Subdir
 from rattler.package_streaming import download_and_extract
 
-from provision.backends import conda_channels, uv
+from provision.backends import uv
+from provision.backends.proxies import network_variables
 from provision.binaries.elf import read_elf
 from provision.catalog import Build, Source, load_catalog
 from provision.catalog.data_files import DATA, read_data
@@ -60,7 +62,9 @@ def unpack_wheel(build: Build, folder: Path) -> bool:
 async def unpack_conda_package(build: Build, folder: Path) -> bool:
     assert build.cuda
     variant = f"=={build.version} cuda{build.cuda.major}{build.cuda.minor}*"
-    gateway = Gateway(client=conda_channels.client())
+    os.environ.update(network_variables())
+    client = Client.default_client()
+    gateway = Gateway(client=client)
     unpacked = []
     # The kernels moved from pytorch to libtorch during 2.1.
     for name in ("pytorch", "libtorch"):
@@ -69,7 +73,7 @@ async def unpack_conda_package(build: Build, folder: Path) -> bool:
         )
         if records := [record for records in found for record in records]:
             newest = max(records, key=lambda record: record.build_number % 100)
-            await download_and_extract(conda_channels.client(), newest.url, folder / name)
+            await download_and_extract(client, newest.url, folder / name)
             unpacked.append(name)
     return "pytorch" in unpacked and bool(libraries(folder, "libtorch_cuda*.so"))
 

@@ -13,8 +13,3 @@ class Conditions:
     cuda: Version | None
     # Earlier choices, kept where they still fit.
     preferred: tuple[Package, ...] = ()
-
-
-from provision.solve.errors import CompilerNeeded as NeedsCompiler  # TRANSITIONAL
-from provision.solve.errors import RequirementConflict as Blamed  # TRANSITIONAL
-from provision.solve.errors import StackUnavailable as Unavailable  # TRANSITIONAL

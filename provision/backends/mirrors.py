@@ -134,14 +134,3 @@ def channel_url(channel: str, host: str = "") -> str:
 def _channel_host() -> str:
     with RattlerWorker() as worker:
         return worker.channel_host
-
-
-from provision.core.redaction import redact as without_credentials  # TRANSITIONAL
-
-
-def to_local(url: str, mirrors: Mirrors) -> str:  # TRANSITIONAL
-    return mirrors.to_local(url)
-
-
-def to_public(url: str, mirrors: Mirrors) -> str:  # TRANSITIONAL
-    return mirrors.to_public(url)

@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import rattler
@@ -91,7 +92,7 @@ def _gateway(cache: str, offline: bool, timeout: int) -> rattler.Gateway:
     """Keeps the channels' indexes in memory, so that later solves cost little."""
     config = rattler.SourceConfig(cache_action="force-cache-only" if offline else "cache-or-fetch")
     return rattler.Gateway(
-        cache, default_config=config, client=rattler.Client.default_client(timeout=timeout)
+        Path(cache), default_config=config, client=rattler.Client.default_client(timeout=timeout)
     )
 
 

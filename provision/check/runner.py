@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from provision.catalog import load_catalog
 from provision.check.resource_limits import hit_a_limit, skip_limited
@@ -85,21 +84,3 @@ def forget_check(prefix: Path) -> None:
     if (state := read_state(prefix)) and state.checked:
         with suppress(OSError):
             write_state(replace(state, checked={}))
-
-
-# TRANSITIONAL: all below
-def _with_causes(report: CheckReport, prefix: Path | None) -> dict[str, Any]:
-    if report.failed and prefix:
-        from provision.diagnose.second_opinion import errors_in
-
-        report = replace(report, findings=tuple(errors_in(prefix)))
-    return report.as_json()
-
-
-def check_python(python: Path, prefix: Path | None, *rest: Any) -> dict[str, Any]:
-    return _with_causes(run_check(python, prefix, *rest), prefix)
-
-
-def check_unless_unchanged(prefix: Path, host: Host, progress: Progress) -> tuple[dict[str, Any], bool]:
-    report, saved = cached_check(prefix, host, progress)
-    return _with_causes(report, prefix), saved

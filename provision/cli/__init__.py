@@ -2,13 +2,13 @@
 
 import gc
 
-from provision.cli.signals import tidy_stops
+from provision.cli.signals import exit_cleanly_on_signals
 
 
 def main() -> None:
     # A command makes many objects and little garbage; at the default it spends a tenth of its time looking.
     gc.set_threshold(100_000)
-    with tidy_stops():
+    with exit_cleanly_on_signals():
         from provision.cli.app import run_command
 
         try:

@@ -1,4 +1,4 @@
-"""Turns Ctrl-C, a scheduler's SIGTERM and a closed terminal into a tidy end, wherever they land.
+"""Turns Ctrl-C, a scheduler's SIGTERM and a closed terminal into a clean exit, wherever they land.
 
 A handler's exception is raised in whatever Python code happens to run. In a finalizer or a fork hook Python
 prints it and goes on, and an import or a library may wrap it in an error of its own.
@@ -17,7 +17,7 @@ _received: list[int] = []
 
 
 @contextmanager
-def tidy_stops() -> Iterator[None]:
+def exit_cleanly_on_signals() -> Iterator[None]:
     # One that is ignored, as under nohup, stays so.
     ours = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     sys.unraisablehook = _raise_again
@@ -27,7 +27,7 @@ def tidy_stops() -> Iterator[None]:
                 signal.signal(number, _stop)
             yield
         finally:
-            # Nothing is left to tidy, and an exception during the interpreter's exit would be printed.
+            # Nothing is left to clean up, and an exception during the interpreter's exit would be printed.
             for number in ours:
                 signal.signal(number, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_REAL, 0)
@@ -43,19 +43,19 @@ def tidy_stops() -> Iterator[None]:
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
-    # A closed terminal sends two, and only a second Ctrl-C means that the user will not wait for the tidying.
+    # A closed terminal sends two, and only a second Ctrl-C means that the user will not wait for the cleanup.
     if number in (signal.SIGHUP, signal.SIGTERM) and set(_received) - {signal.SIGINT}:
         return
     if number != signal.SIGALRM:
         _received.append(number)
         signal.signal(signal.SIGALRM, _stop)
-    if len(_received) == 1 and _must_go_on(frame):
+    if len(_received) == 1 and _is_uninterruptible(frame):
         signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS)
     else:
         raise KeyboardInterrupt if _received[-1] == signal.SIGINT else SystemExit(128 + _received[-1])
 
 
-def _must_go_on(frame: FrameType | None) -> bool:
+def _is_uninterruptible(frame: FrameType | None) -> bool:
     """Cutting short the start of a child would leave the fork hooks' locks held, and the child unknown."""
     while frame:
         place = (frame.f_globals.get("__name__"), frame.f_code.co_name)

@@ -105,12 +105,3 @@ def report_from_nodes(results: Mapping[str, Mapping[str, Any]], nodes: int) -> C
 
 def _on(node: str, result: Result) -> Result:
     return replace(result, detail=f"{node}: {result.detail}")
-
-
-# TRANSITIONAL: all below
-def read_report(printed: dict[str, Any], code: int) -> dict[str, Any]:
-    return report_from_node(printed, code).as_json()
-
-
-def read_nodes(results: Mapping[str, dict[str, Any]], nodes: int) -> dict[str, Any]:
-    return report_from_nodes(results, nodes).as_json()

@@ -14,7 +14,7 @@ import yaml
 
 from provision.core.errors import BadInput, suggest
 from provision.core.records import require_readable
-from provision.core.remedies import Remedy
+from provision.core.remedies import Remedy, next_step
 
 T = TypeVar("T")
 
@@ -29,7 +29,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_SLIPS = (
+_COMMON_MISTAKES = (
     (r" *\t", "Indent with spaces, not tabs."),
     (r"```", "Delete the lines of ``` that came along with the copied text."),
     (r" *//", "Delete that comment, or start it with # instead."),
@@ -53,17 +53,23 @@ def read_text(path: Path) -> str:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise BadInput(
-                f"{path} is larger than {MAX_BYTES >> 20} MiB.", fix="Check that it is the right file."
+                f"{path} is larger than {MAX_BYTES >> 20} MiB.",
+                code="file-invalid",
+                fix="Check that it is the right file.",
             )
         return decode(data)
     except OSError as error:
         raise BadInput(
-            f"Cannot read {path}: {error.strerror}.", fix="Check the path and its permissions."
+            f"Cannot read {path}: {error.strerror}.",
+            code="file-unreadable",
+            fix="Check the path and its permissions.",
         ) from None
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
         raise BadInput(
-            f"{path}, line {line}: this is not UTF-8 or UTF-16 text.", fix="Save it as UTF-8."
+            f"{path}, line {line}: this is not UTF-8 or UTF-16 text.",
+            code="file-invalid",
+            fix="Save it as UTF-8.",
         ) from None
 
 
@@ -138,8 +144,11 @@ def parse(text: str, origin: str, *, last_key_wins: bool = False) -> Node:
     if marker := re.search(r"^(<{7}|>{7})( |$)", text, re.MULTILINE):
         raise Node(None, origin, text.count("\n", 0, marker.start()) + 1).error(
             "a git merge conflict is unresolved.",
-            "Resolve provision.yml by hand, take either side of the other files "
-            "(git checkout --ours FILE), then run: provision lock",
+            Remedy(
+                "Resolve provision.yml by hand. For the other files take either side, then lock again:",
+                "git checkout --ours FILE",
+                next_step("lock"),
+            ),
         )
     try:
         return _build(_as_yaml(text), origin, last_key_wins)
@@ -147,14 +156,19 @@ def parse(text: str, origin: str, *, last_key_wins: bool = False) -> Node:
         lines = text.split("\n")
         number = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
         near = lines[max(number - 1, 0) : number + 1]
-        slips = (fix for line in reversed(near) for pattern, fix in _SLIPS if re.match(pattern, line))
+        fixes = (
+            fix for line in reversed(near) for pattern, fix in _COMMON_MISTAKES if re.match(pattern, line)
+        )
         raise BadInput(
             f"{origin}, line {number + 1}: this is not valid YAML ({error.problem}).",
             [lines[number][:200]] if lines[number].strip() else [],
-            fix=next(slips, "Correct that line, or the one before it."),
+            code="file-invalid",
+            fix=next(fixes, "Correct that line, or the one before it."),
         ) from None
     except yaml.YAMLError:
-        raise BadInput(f"{origin} holds control characters.", fix="Save it as plain UTF-8 text.") from None
+        raise BadInput(
+            f"{origin} holds control characters.", code="file-invalid", fix="Save it as plain UTF-8 text."
+        ) from None
 
 
 def _as_yaml(text: str) -> str:

@@ -18,21 +18,13 @@ class ProvisionError(Exception):
         summary: str,
         evidence: Iterable[str] = (),
         *,
-        code: str = "error",
+        code: str,
         fix: Remedy | str = "",
-        retry_with: Mapping[str, str] | None = None,  # TRANSITIONAL
     ) -> None:
         self.code = code
         self.summary = redact(summary)
         self.evidence = tuple(map(redact, evidence))
         self.remedy = Remedy(fix) if isinstance(fix, str) else fix
-        if isinstance(fix, str):  # TRANSITIONAL
-            from provision.core.remedies import NextStep
-
-            options = {
-                flag[2:].replace("-", "_"): value or True for flag, value in (retry_with or {}).items()
-            }
-            self.remedy = Remedy(*fix.split("\n"), *([NextStep(None, options)] if options else []))
         super().__init__(self.summary)
 
     @property

@@ -1,4 +1,4 @@
-"""Writes files whole or not at all, and tells ours from those that someone else wrote or edited."""
+"""Writes files atomically, and distinguishes ours from those that someone else wrote or edited."""
 
 import hashlib
 import os
@@ -62,7 +62,7 @@ def write(path: Path, text: str | bytes, *, executable: bool = False) -> bool:
 
 
 def checksum(body: str) -> str:
-    """Blind to what editors and git change by themselves: line ends, trailing blanks, empty lines."""
+    """Ignores what editors and git change by themselves: line ends, trailing blanks, empty lines."""
     return digest("\n".join(line.rstrip() for line in re.split(r"[\r\n]", body) if line.strip()))[:12]
 
 
@@ -97,17 +97,25 @@ def require_replaceable(path: Path, instead: str) -> None:
     state = authorship(path)
     if state in (Authorship.EDITED, Authorship.FOREIGN):
         whose = "was edited by hand" if state == Authorship.EDITED else "was not written by provision"
-        raise BadInput(f"{path} {whose}, so it is left as it is.", fix=f"{instead}, then delete that file.")
+        raise BadInput(
+            f"{path} {whose}, so it was not changed.",
+            code="file-not-ours",
+            fix=f"{instead}, then delete that file.",
+        )
 
 
 def require_writable(folder: Path, flag: str) -> None:
     """Fails now, not after the solve or the download."""
     existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not os.path.isdir(existing):
-        raise BadInput(f"{existing} is not a folder.", fix=f"Choose another place with {flag}.")
+        raise BadInput(
+            f"{existing} is not a folder.", code="not-writable", fix=f"Choose another place with {flag}."
+        )
     try:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         raise WorkFailed(
-            f"Cannot write to {existing}: {error.strerror}.", fix=f"Choose a folder of your own with {flag}."
+            f"Cannot write to {existing}: {error.strerror}.",
+            code="not-writable",
+            fix=f"Choose a folder of your own with {flag}.",
         ) from None

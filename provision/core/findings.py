@@ -63,8 +63,6 @@ class Finding:
     actions: RepairActions = RepairActions()
 
     def __post_init__(self) -> None:
-        if isinstance(self.remedy, str):  # TRANSITIONAL
-            object.__setattr__(self, "remedy", Remedy(*self.remedy.split("\n")))
         modules = {"modules": ",".join(self.imports)} if self.imports else {}
         object.__setattr__(self, "facts", {**modules, **self.facts, **self.actions.as_facts()})
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from provision.core import documents
 from provision.core.errors import BadInput
+from provision.core.remedies import Remedy
 
 
 def cache_dir() -> Path:
@@ -18,11 +19,13 @@ def cache_dir() -> Path:
 
 
 def http_timeout() -> int:
-    """The seconds for which a server may say nothing."""
+    """How many seconds to wait for a silent server."""
     value = os.environ.get("PROVISION_HTTP_TIMEOUT") or "60"
     if not value.isdecimal() or not int(value):
         raise BadInput(
-            "PROVISION_HTTP_TIMEOUT is not a whole number of seconds.", fix="unset PROVISION_HTTP_TIMEOUT"
+            "PROVISION_HTTP_TIMEOUT is not a whole number of seconds.",
+            code="invalid-setting",
+            fix=Remedy("Correct it, or:", "unset PROVISION_HTTP_TIMEOUT"),
         )
     return int(value)
 
@@ -35,7 +38,8 @@ def index_setting(variable: str) -> str | None:
     if value and not value.startswith(("https://", "http://", "file://")):
         raise BadInput(
             f"{variable} is neither a URL nor 'none'.",
-            fix=f"Set it to a mirror's address, or: unset {variable}",
+            code="invalid-setting",
+            fix=Remedy("Set it to a mirror's address, or:", f"unset {variable}"),
         )
     return value.rstrip("/") or None
 
@@ -108,7 +112,10 @@ def pip_setting(key: str) -> str | None:
                 parser.read_string(documents.read_text(path), str(path))
             except configparser.Error as error:
                 raise BadInput(
-                    f"{path} cannot be read.", error.message.splitlines(), fix="Correct that file."
+                    f"{path} cannot be read.",
+                    error.message.splitlines(),
+                    code="file-invalid",
+                    fix="Correct that file.",
                 ) from None
     return parser.get("install", key, fallback=None) or parser.get("global", key, fallback=None)
 
@@ -122,6 +129,7 @@ def ca_bundle() -> str | None:
     if bundle and b"-----BEGIN" not in Path(bundle).read_bytes():
         raise BadInput(
             f"The CA bundle {bundle} holds no certificate, so no server could be trusted.",
+            code="invalid-setting",
             fix="Point SSL_CERT_FILE, REQUESTS_CA_BUNDLE, "
             "conda's ssl_verify or pip's cert at a PEM file, or unset it.",
         )

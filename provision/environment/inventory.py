@@ -28,14 +28,6 @@ def _locked_site(prefix: Path, lock: Lock) -> Path:
     return prefix / "lib" / f"python{lock.python}" / "site-packages"
 
 
-def conda_records(prefix: Path) -> dict[str, Path]:  # TRANSITIONAL
-    return {name: package.record_file for name, package in Installation(prefix).conda.items()}
-
-
-def distributions(site: Path) -> dict[str, Path]:  # TRANSITIONAL
-    return {name: wheel.folder for name, wheel in wheels_in(site).items()}
-
-
 def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[str]) -> Work:
     """After an interrupted run or a move, no file can be trusted, so everything is installed again."""
     trusted = state.ready and state.prefix == str(prefix)

@@ -66,29 +66,3 @@ def our_environments() -> Iterator[tuple[Path, State]]:
         with suppress(OSError, BadInput):
             if state := read_state(prefix):
                 yield prefix, state
-
-
-# TRANSITIONAL: everything below.
-from provision.environment import ownership  # noqa: E402
-from provision.environment.ownership import require_compilable, require_ours  # noqa: E402, F401
-from provision.environment.prefix_lock import lock_prefix  # noqa: E402, F401
-
-
-def _remembered(project: Path) -> Path:
-    from provision.project.folder import Project
-
-    return Project(project).prefix()
-
-
-def require_usable(prefix: Path, project: Path) -> None:
-    ownership.require_usable(prefix, project, _remembered(project))
-
-
-def is_own(prefix: Path, state: State, project: Path) -> bool:
-    return ownership.is_own(prefix, state, project, _remembered(project))
-
-
-def erase(prefix: Path) -> None:
-    from provision.environment import rollback
-
-    rollback.erase(prefix)

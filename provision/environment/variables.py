@@ -8,7 +8,6 @@ from pathlib import Path
 from provision.core import processes
 from provision.core.errors import WorkFailed
 from provision.core.text import read_object
-from provision.environment.ownership import require_ready as require_ready  # TRANSITIONAL
 from provision.render.activation import hook_script
 from provision.render.templates import Templates
 

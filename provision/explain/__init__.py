@@ -1,5 +1,5 @@
 """Finds the cause of the error in a log. The rules are in data/, and docs/explain.md describes them."""
 
-from provision.explain.explanation import Explanation, explain_log, explain_stream
+from provision.explain.explanation import Explanation, explain_log
 
-__all__ = ["Explanation", "explain_log", "explain_stream"]
+__all__ = ["Explanation", "explain_log"]

@@ -39,10 +39,6 @@ def explain_log(stream: Readable, environ: Mapping[str, str]) -> Explanation:
     return Explanation(tuple(map(_finding, hits)), scan.last_error, scan.is_empty, prefix)
 
 
-def explain_stream(stream: Readable, environ: Mapping[str, str]) -> list[Finding]:  # TRANSITIONAL
-    return list(explain_log(stream, environ).findings)
-
-
 def _severity_rank(hit: Hit) -> int:
     return SEVERITIES.index(hit.rule.severity)
 

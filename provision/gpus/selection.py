@@ -9,7 +9,6 @@ from provision.core.versions import Version
 from provision.environment.state import read_state
 from provision.gpus.devices import Gpu, GpuSnapshot
 from provision.gpus.view import View, is_instance_named
-from provision.host.target import parse_size as parse_size  # TRANSITIONAL
 from provision.smoke.standalone.archs import DriverSupport, FitKind, gpu_fit
 
 

@@ -91,7 +91,3 @@ def limit_variables() -> dict[str, str]:
         for name in ("MAX_JOBS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
             wanted[name] = threads
     return {name: os.environ.get(name, str(value)) for name, value in wanted.items()}
-
-
-def fit_helpers(limits: Limits) -> None:  # TRANSITIONAL
-    os.environ.update(limit_variables())

@@ -59,25 +59,23 @@ def install_conda_packages(
         if name in changing:
             if not origins.offline:
                 mark_as_downloaded(packages[name])
-            complete_record(installed[name].record_file, packages[name])
+            _complete_record(installed[name].record_file, packages[name])
             run_link_script(prefix, installed[name].record_file, "post-link")
 
 
-def stage_conda_packages(
-    stage: Path, prefix: Path, packages: Sequence[Package], progress: Progress, addresses: Sequence[str] = ()
-) -> None:
+def stage_conda_packages(stage: Path, prefix: Path, packages: Sequence[Package], progress: Progress) -> None:
     """Unpacks packages into `stage`, ready to be moved to `prefix`."""
-    mirrors = conda_mirrors(addresses)
+    mirrors = conda_mirrors()
     urls = {package.name: mirrors.to_local(package.url) for package in packages}
     # A `cp` over a library also wrote into the cache, through the hard link, so every hash is checked.
     options = {"platform": own_platform(), "final_prefix": str(prefix), "validation": "full"}
     install_conda(stage, packages, urls, progress, lambda: options)
     records = Installation(stage).conda
     for package in packages:
-        complete_record(records[package.name].record_file, package)
+        _complete_record(records[package.name].record_file, package)
 
 
-def complete_record(path: Path, package: Package) -> None:
+def _complete_record(path: Path, package: Package) -> None:
     """conda needs what a lock leaves out (noarch, the build number, constraints); the package has it."""
     # The lists of files come last and run to megabytes, so they are copied unparsed.
     head, opening, rest = path.read_bytes().partition(b',\n  "files": [')

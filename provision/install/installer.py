@@ -39,19 +39,15 @@ class Installer:
     origins: Origins
     progress: Progress
     # The prefix that the project used last. It shows that a moved project owns its environment.
-    remembered: Path | None = None  # TRANSITIONAL: the default
+    remembered: Path
 
     @cached_property
     def _templates(self) -> Templates:
         return Templates(self.project)
 
-    def bring_in_line(self) -> bool:  # TRANSITIONAL
-        return self.sync()
-
     def sync(self) -> bool:
         """Returns whether anything changed. A failure is rolled back."""
-        remembered = self.remembered or prefixes._remembered(self.project)  # TRANSITIONAL
-        require_usable(self.prefix, self.project, remembered)
+        require_usable(self.prefix, self.project, self.remembered)
         with lock_prefix(self.prefix):
             recover(self.prefix)
             before = read_state(self.prefix)

@@ -30,10 +30,6 @@ _MAX_JOBS = 4
 _log = get_logger(__name__)
 
 
-def build_conditions(lock: Lock, activation: Activation) -> list[str]:  # TRANSITIONAL
-    return build_keys(lock, activation)
-
-
 @dataclass(frozen=True)
 class Builder:
     prefix: Path

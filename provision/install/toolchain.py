@@ -14,11 +14,6 @@ from provision.plan.compiler import nvcc_origin
 from provision.recipe.model import Recipe
 
 
-def how_to_get_a_toolkit(build: Build, *unused: object) -> str:  # TRANSITIONAL
-    assert build.cuda
-    return str(toolkits.how_to_get_a_toolkit(build.cuda))
-
-
 def activation_for(build: Build, recipe: Recipe, host: Host, home: Path | None) -> Activation:
     """`home` is --cuda-home, which wins over the environment's own nvcc and over any other on the machine."""
     catalog, cuda, gpus = load_catalog(), build.cuda, recipe.target.gpus or host.target.gpus

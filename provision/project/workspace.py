@@ -96,12 +96,6 @@ class Workspace:
             return []
         return [StaleReason(StaleKind.ENVIRONMENT_FILE_DIFFERS, f"{name} is not the one that was locked.")]
 
-    def why_stale(self) -> list[str]:  # TRANSITIONAL
-        return [reason.text for reason in self.stale_reasons()]
-
-    def environment_file_drift(self) -> list[str]:  # TRANSITIONAL
-        return [reason.text for reason in self.environment_file_reasons()]
-
     def plans(self, update: Collection[str] = ()) -> Iterator[Plan]:
         """The locked stack stays first for as long as it fits: adding a package must not change it."""
         request = _request(self.here)

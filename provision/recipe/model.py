@@ -1,7 +1,7 @@
 """A request for an environment."""
 
 from collections.abc import Mapping
-from dataclasses import InitVar, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from provision.catalog import Source
@@ -11,7 +11,6 @@ from provision.host.target import Target
 
 RECIPE_FORMAT = 1
 FEATURES = ("pyg", "pyg-ext", "nvcc", *FRAMEWORKS[1:])
-COMPANIONS = ("torchvision", "torchaudio")  # TRANSITIONAL
 # The keys, and flags, that choose the stack.
 STACK_KEYS = ("cuda", *FRAMEWORKS, "python", "source")
 ENVIRONMENT_FILE = "environment.yml"
@@ -44,12 +43,6 @@ class Recipe:
     # For a lock that serves several platforms: the target on each of the others.
     other_targets: tuple[Target, ...] = ()
     environment_file: str = ENVIRONMENT_FILE
-    torch: InitVar[Version | None] = None  # TRANSITIONAL
-    tensorflow: InitVar[Version | None] = None  # TRANSITIONAL
-
-    def __post_init__(self, torch: Version | None, tensorflow: Version | None) -> None:  # TRANSITIONAL
-        named = {name: version for name, version in (("torch", torch), ("tensorflow", tensorflow)) if version}
-        object.__setattr__(self, "versions", {**self.versions, **named})
 
     def __eq__(self, other: object) -> bool:
         """Compares versions as written: 2.10 allows any patch and 2.10.0 does not, though they are equal."""

@@ -58,14 +58,6 @@ def _framework_version(name: str, text: str) -> Version | None:
     return _optional_version(text, pattern, framework.display_name, framework.example_version)
 
 
-def parse_torch(text: str) -> Version | None:  # TRANSITIONAL
-    return _framework_version("torch", text)
-
-
-def parse_tensorflow(text: str) -> Version | None:  # TRANSITIONAL
-    return _framework_version("tensorflow", text)
-
-
 def parse_python(text: str) -> Version | None:
     return _optional_version(text, r"[23]\.[0-9]{1,2}(\.[0-9]{1,2})?", "Python", "3.10")
 

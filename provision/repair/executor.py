@@ -40,10 +40,7 @@ def lock_for_repair(prefix: Path) -> AbstractContextManager[None]:
     return lock_prefix(prefix, leave_no_trace=True)
 
 
-alone_in = lock_for_repair  # TRANSITIONAL
-
-
-def mend(
+def execute(
     case: Case,
     findings: list[Finding],
     first: Treatment,

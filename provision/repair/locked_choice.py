@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import rattler
-
+from provision.backends.conda_solver import matches
 from provision.catalog.libraries import library_facts
 from provision.core.errors import BadInput
 from provision.core.progress import Progress
@@ -21,7 +20,6 @@ from provision.lockfile.model import Lock, Package
 from provision.plan.model import Plan
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
-from provision.repair.stage import as_record
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ class LockedProject:
         self, subject: Subject, requests: list[tuple[Manager, str]], progress: Progress
     ) -> LockedChoice:
         create = next_step("create", dir=self.workspace.project.folder)
-        if stale := self.workspace.why_stale() or self._not_installed():
+        if stale := [reason.text for reason in self.workspace.stale_reasons()] or self._not_installed():
             raise BadInput(
                 "The project has changed since this environment was made.",
                 stale,
@@ -147,7 +145,7 @@ def _name(manager: Manager, spec: str) -> str:
 def _is_met(lock: Lock, manager: Manager, spec: str) -> bool:
     locked = lock.find(_name(manager, spec))
     if locked and manager == "conda" == locked.manager:
-        return rattler.MatchSpec(spec).matches(as_record(locked))
+        return matches(spec, locked)
     return locked is not None and allows(spec, locked.version)
 
 

@@ -7,6 +7,7 @@ from operator import or_
 from typing import Protocol
 
 from provision.backends.conditions import Conditions
+from provision.backends.mirrors import conda_mirrors
 from provision.core.errors import ProvisionError
 from provision.core.findings import Finding, RepairActions
 from provision.core.progress import Progress
@@ -90,7 +91,7 @@ def _package_steps(subject: Subject, actions: list[RepairActions], progress: Pro
         subject.host.platform, glibc, subject.framework.cuda if subject.framework else None
     )
     packages: list[Package] = [
-        *(as_package(installation.conda[one.reinstall]) for one in actions if one.reinstall),
+        *(as_package(installation.conda[one.reinstall], conda_mirrors()) for one in actions if one.reinstall),
         *(choose_conda(installation, specs["conda"], conditions) if specs["conda"] else ()),
         *(choose_wheels(subject, specs["pip"], conditions) if specs["pip"] else ()),
         *(choice.packages if choice else ()),

@@ -94,7 +94,7 @@ def repair_case(
         unexplained = [] if dry_run else case.unexplained(findings)
         result = RepairResult(case.prefix, "unchanged", findings=(*unexplained, *findings))
     elif approve(treatment):
-        done = executor.mend(case, findings, treatment, approve, progress)
+        done = executor.execute(case, findings, treatment, approve, progress)
         result = RepairResult(
             case.prefix,
             "rolled-back" if done.failures else "repaired",

@@ -66,7 +66,7 @@ class WheelSolver:
         return self._result(folder)[0].name if built else pip_name(address)
 
     def _prebuilt(self, folder: Path) -> list[str]:
-        """Chosen from the pages alone: a file of that name on PyPI would be for another build of the framework."""
+        """Chosen from the pages alone: a file of that name on PyPI would be for another framework build."""
         wanted = [spec for spec in self.requirements.pip if pip_name(spec) in self.requirements.prebuilt]
         if not wanted or not self.requirements.wheel_pages:
             return []

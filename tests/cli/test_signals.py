@@ -8,7 +8,7 @@ import pytest
 
 PROGRAM = """
 import atexit, os, signal, subprocess, time, weakref
-from provision.cli.signals import tidy_stops
+from provision.cli.signals import exit_cleanly_on_signals
 from provision.host.children import end_with_us
 
 def send(*_):
@@ -25,7 +25,7 @@ class Finalized:
 class Plain:
     pass
 
-with tidy_stops():
+with exit_cleanly_on_signals():
     try:
         {work}
     finally:

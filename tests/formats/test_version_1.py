@@ -24,10 +24,6 @@ runs_the_samples = pytest.mark.skipif(
 )
 
 
-def not_yet(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
 @pytest.fixture(autouse=True)
 def served(tmp_path, user):
     """The very packages that the samples were locked against."""
@@ -297,11 +293,7 @@ def test_both_repairs_are_undone(user, repaired):
 
 
 @runs_the_samples
-@pytest.mark.parametrize(
-    "later",
-    [False, pytest.param(True, marks=not_yet("corrections.json is called damaged"))],
-    ids=["as-written", "later-keys"],
-)
+@pytest.mark.parametrize("later", [False, True], ids=["as-written", "later-keys"])
 def test_a_new_repair_builds_on_the_stored_corrections(user, repaired, later):
     path = user.root / OWN / "corrections/corrections.json"
     path.write_text(json.dumps(read_json(path) | {"no_user_site": True} | (LATER if later else {})))
@@ -322,24 +314,18 @@ def test_later_keys_in_the_lock_are_ignored(user, lay_out):
     assert is_current(user)
 
 
-@pytest.mark.parametrize(
-    "value",
-    ["text", pytest.param(LATER, marks=not_yet("every value of local.json is read as a path"))],
-    ids=["text", "object"],
-)
+@pytest.mark.parametrize("value", ["text", LATER], ids=["text", "object"])
 def test_a_later_key_in_local_json_is_ignored(user, installed, value):
     path = user.folder / ".provision/local.json"
     path.write_text(json.dumps(read_json(path) | {"added_later": value}))
     assert str(installed) in user.provision("activate", "--shell", "bash").out
 
 
-@not_yet("state.json is called damaged")
 def test_a_later_key_in_the_state_is_ignored(user, installed):
     add_later_key(user.root / OWN / "state.json")
     assert listed(user) == [(str(installed), str(user.folder), True)]
 
 
-@not_yet("journal.json is called damaged")
 def test_a_later_key_in_a_journal_is_ignored(user, repaired):
     add_later_key(user.root / OWN / "repairs/2/journal.json")
     assert undo(user) == "undone"

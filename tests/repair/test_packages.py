@@ -2,7 +2,7 @@
 
 import pytest
 
-from provision.environment.inventory import conda_records, distributions
+from provision.environment.packages import wheels_in
 from tests.support import causes, natives
 from tests.support.causes import offer_libstdcxx
 from tests.support.projects import STACK, create, locked, prefix_of
@@ -19,7 +19,10 @@ def test_libstdcxx_is_installed_and_nothing_else_moves(scene, world, cause):
     before = tree(scene.prefix)
     scene.repair("--yes")
     assert scene.imports(modules) == ""
-    assert [path.stem for path in conda_records(scene.prefix).values()] == ["libstdcxx-20.1-0", "zlib-1.0-0"]
+    assert sorted(path.stem for path in scene.prefix.glob("conda-meta/*.json")) == [
+        "libstdcxx-20.1-0",
+        "zlib-1.0-0",
+    ]
     scene.undo()
     assert tree(scene.prefix) == before
 
@@ -53,7 +56,7 @@ def test_companions_numpy_and_pyg_follow_torch(scene, world):
     world.pyg_wheel("torch-scatter", "2.1.2+pt20cu117", "torch-2.0.0+cu117")
     before = tree(scene.prefix)
     scene.repair("--yes", PROVISION_PYG_INDEX=f"{world.url}/pyg")
-    assert [path.stem for path in distributions(scene.site).values()] == [
+    assert [wheel.folder.stem for wheel in wheels_in(scene.site).values()] == [
         *("numpy-1.26.3", "picky-1.0", "torch-2.0.1", "torch_scatter-2.1.2+pt20cu117", "torchaudio-2.0.2")
     ]
     assert scene.imports("torchaudio, torch_scatter") == ""

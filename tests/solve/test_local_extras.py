@@ -27,7 +27,8 @@ Requires-Dist: wandb; extra == "train" or extra == 'other'
 Requires-Dist: tomli; python_version < '3.11' and extra == 'train'
 Requires-Dist: sphinx; extra == "docs"
 """,
-    "mine.egg-info/requires.txt": "einops\n[train]\nwandb\n[train:python_version < '3.11']\ntomli\n[docs]\nsphinx",
+    "mine.egg-info/requires.txt": "einops\n[train]\nwandb\n[train:python_version < '3.11']\ntomli\n"
+    "[docs]\nsphinx",
 }
 
 

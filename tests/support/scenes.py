@@ -194,8 +194,6 @@ class Scene:
         """The exit code of `repair --yes`, run in this process, where no package has to change."""
         return repair_case(self.case(*named, **variables), lambda _: True, Progress()).exit_code
 
-    mend = repair_in_process  # TRANSITIONAL
-
     def undo(self, force=False):
         return undo_repair(self.prefix, force=force)
 

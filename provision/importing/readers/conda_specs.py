@@ -25,8 +25,7 @@ _FROM_PIP = re.compile(r"([^=]+)=([^=]+)=(?:pypi_0|dev_0|<pip>)")
 
 
 def conda_entry(line: Node) -> Entry:
-    from rattler import MatchSpec
-    from rattler.exceptions import InvalidMatchSpecError
+    from provision.backends.conda_specs import spec_parts
 
     written = replace(line, value=redact(" ".join(line.text().split())))
     if found := _PACKAGE_URL.fullmatch(written.text()):
@@ -37,16 +36,15 @@ def conda_entry(line: Node) -> Entry:
     if channel:
         replace(written, value=channel).parsed(values.parse_channel)
     text = replace(written, value=text).parsed(values.parse_conda_spec)
-    try:
-        match = MatchSpec(text)
-    except InvalidMatchSpecError:
-        fix = "Write it like scipy=1.11 or 'scipy>=1.10'."
-        raise written.error(f"'{text}' is not a conda package spec.", fix) from None
-    name, version = conda_name(text), (match.version or "").removeprefix("*")
-    is_plain = not match.build and "[" not in text and not re.search(r"\w \w", text)
+    if not (parts := spec_parts(text)):
+        raise written.error(
+            f"'{text}' is not a conda package spec.", "Write it like scipy=1.11 or 'scipy>=1.10'."
+        )
+    name, version, build = conda_name(text), parts[0].removeprefix("*"), parts[1]
+    is_plain = not build and "[" not in text and not re.search(r"\w \w", text)
     spec = text.replace(" ", "") if is_plain else name + _without_build(version)
     project, bound = load_catalog().project(name), Bound.from_conda(version)
-    return Entry("conda", name, project, written, spec, bound, build=match.build or "", channel=channel)
+    return Entry("conda", name, project, written, spec, bound, build=build, channel=channel)
 
 
 def _without_build(version: str) -> str:

@@ -1,2 +1,0 @@
-# TRANSITIONAL
-from provision.diagnose.doctor import errors_in as errors_in
