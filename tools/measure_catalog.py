@@ -15,10 +15,10 @@ from rattler import Client, Gateway, Subdir
 from rattler.package_streaming import download_and_extract
 
 from provision.backends import uv
-from provision.backends.proxies import network_variables
 from provision.binaries.elf import read_elf
 from provision.catalog import Build, Source, load_catalog
 from provision.catalog.data_files import DATA, read_data
+from provision.core import settings
 from provision.host.target import processor_of
 from provision.smoke.standalone.fatbin import read_archs
 
@@ -62,7 +62,7 @@ def unpack_wheel(build: Build, folder: Path) -> bool:
 async def unpack_conda_package(build: Build, folder: Path) -> bool:
     assert build.cuda
     variant = f"=={build.version} cuda{build.cuda.major}{build.cuda.minor}*"
-    os.environ.update(network_variables())
+    os.environ.update(settings.network_variables())
     client = Client.default_client()
     gateway = Gateway(client=client)
     unpacked = []

@@ -8,39 +8,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from provision.api.checks import check as check
-    from provision.api.creation import create as create
-    from provision.api.diagnosis import doctor as doctor
-    from provision.api.diagnosis import explain as explain
-    from provision.api.diagnosis import repair as repair
-    from provision.api.diagnosis import undo_repair as undo_repair
-    from provision.api.exports import export as export
-    from provision.api.exports import pack as pack
-    from provision.api.locks import check_lock as check_lock
-    from provision.api.locks import lock as lock
-    from provision.api.nodes import Via as Via
-    from provision.api.plans import plan as plan
-    from provision.api.plans import render as render
-    from provision.core.errors import ProvisionError as ProvisionError
-    from provision.core.progress import Progress as Progress
-    from provision.core.remedies import NextStep as NextStep
-
-_EXPORTS = {
-    "api.checks": ["check"],
-    "api.creation": ["create"],
-    "api.diagnosis": ["doctor", "explain", "repair", "undo_repair"],
-    "api.exports": ["export", "pack"],
-    "api.locks": ["check_lock", "lock"],
-    "api.nodes": ["Via"],
-    "api.plans": ["plan", "render"],
-    "core.errors": ["ProvisionError"],
-    "core.progress": ["Progress"],
-    "core.remedies": ["NextStep"],
-}
-_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
-
-if not TYPE_CHECKING:
-    __all__ = sorted(_HOMES)
+    from provision.api.checks import check
+    from provision.api.creation import create
+    from provision.api.diagnosis import doctor, explain, repair, undo_repair
+    from provision.api.exports import export, pack
+    from provision.api.locks import check_lock, lock
+    from provision.api.nodes import Via
+    from provision.api.plans import plan, render
+    from provision.core.errors import ProvisionError
+    from provision.core.progress import Progress
+    from provision.core.remedies import NextStep
+else:
+    _HOMES = {
+        "check": "api.checks",
+        "create": "api.creation",
+        **dict.fromkeys(("doctor", "explain", "repair", "undo_repair"), "api.diagnosis"),
+        **dict.fromkeys(("export", "pack"), "api.exports"),
+        **dict.fromkeys(("check_lock", "lock"), "api.locks"),
+        "Via": "api.nodes",
+        **dict.fromkeys(("plan", "render"), "api.plans"),
+        "ProvisionError": "core.errors",
+        "Progress": "core.progress",
+        "NextStep": "core.remedies",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
@@ -49,3 +39,9 @@ if not TYPE_CHECKING:
 
     def __dir__() -> list[str]:
         return __all__
+
+
+__all__ = [
+    "NextStep", "Progress", "ProvisionError", "Via", "check", "check_lock", "create", "doctor", "explain",
+    "export", "lock", "pack", "plan", "render", "repair", "undo_repair",
+]  # fmt: skip

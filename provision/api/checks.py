@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from provision.api.options import PathLike, Several, entry_point, find_prefix, split_commas
 from provision.check.runner import expectations, forget_check, run_check
 from provision.core.check_report import CheckReport
-from provision.core.errors import BadInput
+from provision.core.errors import BadInput, conflicting_options
 from provision.core.progress import SILENT, Progress
 from provision.core.remedies import NextStep, Remedy, next_step, retry_with
 from provision.environment.ownership import require_ready
@@ -49,11 +49,7 @@ def check(
         require_ready(found)
         program = found / "bin" / "python"
     elif prefix or name:
-        raise BadInput(
-            "--python cannot be combined with -p or -n.",
-            code="conflicting-options",
-            fix="Give only one of them.",
-        )
+        raise conflicting_options("--python cannot be combined with -p or -n.")
     else:
         found, program = None, Path(os.path.abspath(shutil.which(python) or python))
     gpus = [str(parse_gpu(text).capability) for text in split_commas(gpu)]

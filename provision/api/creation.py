@@ -22,7 +22,7 @@ from provision.catalog import load_catalog
 from provision.check.runner import cached_check
 from provision.core import files
 from provision.core.check_report import CheckReport
-from provision.core.errors import BadInput, ProvisionError
+from provision.core.errors import BadInput, ProvisionError, conflicting_options
 from provision.core.progress import SILENT, Progress
 from provision.core.remedies import Remedy, next_step
 from provision.core.versions import Version
@@ -36,7 +36,7 @@ from provision.install.origins import Origins
 from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
 from provision.plan.host_fit import require_runnable
-from provision.project.folder import Local, Project
+from provision.project.folder import Project
 from provision.recipe.model import Recipe
 from provision.sources.local import local_packages
 
@@ -124,7 +124,7 @@ def create(
     result = creation.install()
     if compile:
         from provision.host.limits import read_limits
-        from provision.install.bytecode import compile_bytecode
+        from provision.install.wheels import compile_bytecode
 
         progress.step("Compiling bytecode")
         compile_bytecode(place, read_limits().threads)
@@ -182,7 +182,7 @@ class _Creation:
             summary = (
                 f"A {kind} is installed unchanged, so flags that choose packages cannot be used with it."
             )
-            raise BadInput(summary, code="conflicting-options", fix="Leave them out.")
+            raise conflicting_options(summary, "Leave them out.")
         file = Path(self.options["from_"])
         if kind == "pack":
             return self._install_pack(file)
@@ -206,7 +206,7 @@ class _Creation:
             self.progress.note(
                 f"This starts a new project inside {around.folder}. To change that one, give it as --dir."
             )
-        stale = [reason.text for one in workspace.every_platform() for reason in one.stale_reasons()]
+        stale = [reason for one in workspace.every_platform() for reason in one.stale_reasons()]
         if stale and self.locked:
             summary = "The lock is not current, and --locked forbids solving."
             raise BadInput(summary, stale, code="lock-not-current", fix=Remedy("Run:", next_step("lock")))
@@ -268,7 +268,7 @@ class _Creation:
             prefix, project.folder, recipe, lock, activation, origins, progress, project.prefix()
         )
         changed = installer.sync()
-        project.remember(Local(prefix, self._cuda_home))
+        project.remember(prefix, self._cuda_home)
         by_hand = installed_by_hand(
             prefix, lock, [one.path for one in local_packages(project.folder, recipe.local)]
         )

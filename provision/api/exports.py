@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from provision.api.options import PathLike, as_path, entry_point
 from provision.core import files
-from provision.core.errors import BadInput, suggest
+from provision.core.errors import BadInput, invalid_value, suggest
 from provision.core.progress import SILENT, Progress
 from provision.core.remedies import Remedy, next_step
 from provision.lockfile.export import explicit_list, requirements_text
@@ -39,9 +39,7 @@ def export(
 ) -> ExportResult:
     """The lock as an explicit conda list, or as a requirements.txt with hashes."""
     if format not in _FORMATS:
-        raise BadInput(
-            f"'{format}' is not an export format.", code="invalid-value", fix=suggest(format, _FORMATS)
-        )
+        raise invalid_value(f"'{format}' is not an export format.", suggest(format, _FORMATS))
     workspace, path = _current_workspace(dir, platform), as_path(output)
     lock = workspace.saved_lock
     assert lock
@@ -74,21 +72,15 @@ def _current_workspace(dir: PathLike | None, platform: str | None) -> Workspace:
     if project.lock(platform) is None:
         raise BadInput(f"{project.lock_file} does not exist.", code="lock-not-found", fix=relock)
     workspace = Workspace(project, project.recipe() or Recipe(), platform)
-    if stale := [reason.text for reason in workspace.stale_reasons()]:
+    if stale := workspace.stale_reasons():
         raise BadInput("The lock is not current.", stale, code="lock-not-current", fix=relock)
     return workspace
 
 
 def _write(path: Path, text: str, workspace: Workspace) -> None:
     if path.resolve() in [one.environment_file for one in workspace.every_platform()]:
-        raise BadInput(
-            f"{path} is one of the project's own files.", code="invalid-value", fix="Choose another --output."
-        )
+        raise invalid_value(f"{path} is one of the project's own files.", "Choose another --output.")
     if os.path.exists(path) and not os.path.isfile(path):
-        raise BadInput(
-            f"{path} is not a file.",
-            code="invalid-value",
-            fix="Give --output the name of a file, or leave it out.",
-        )
+        raise invalid_value(f"{path} is not a file.", "Give --output the name of a file, or leave it out.")
     files.require_replaceable(path, "Choose another --output; or keep a copy")
     files.write(path, files.stamp(text))

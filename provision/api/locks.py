@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from provision.api.options import Several, StackOptions, entry_point, require_known, several
 from provision.api.workspaces import open_workspace
+from provision.core.files import Authorship, authorship
 from provision.core.progress import SILENT, Progress
 from provision.core.remedies import Remedy, next_step
 from provision.host.machine import local_host
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
-from provision.project.workspace import EVERYTHING, StaleKind, Workspace
+from provision.project.workspace import EVERYTHING, Workspace
 from provision.solve.errors import CompilerNeeded, RequirementConflict, StackUnavailable
 
 if TYPE_CHECKING:
@@ -93,9 +94,9 @@ def check_lock(
     reasons = [
         reason for one in platforms for reason in one.stale_reasons() or one.environment_file_reasons()
     ]
-    edited = any(reason.kind is StaleKind.ENVIRONMENT_FILE_EDITED for reason in reasons)
+    edited = any(authorship(one.environment_file) is Authorship.EDITED for one in platforms)
     remedy = Remedy("Then:" if edited else "To update it:", next_step("lock")) if reasons else Remedy()
-    return LockStatus(tuple(dict.fromkeys(reason.text for reason in reasons)), remedy)
+    return LockStatus(tuple(dict.fromkeys(reasons)), remedy)
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ def solve(
                 error.remedy = Remedy("Choose another --cuda or --torch, or add --source pypi --upgrade.")
             raise
         except RequirementConflict as conflict:
-            from provision.importing import loosen
+            from provision.importing.relaxation import loosen
 
             steps = (loosen(recipe, spec) for spec in reversed(conflict.culprits) if imported)
             if (step := next(filter(None, steps), None)) is None:

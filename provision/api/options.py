@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
-from provision.core.errors import BadInput, from_os_error, suggest
+from provision.core.errors import BadInput, conflicting_options, from_os_error, invalid_value, suggest
 from provision.core.remedies import Remedy, next_step
 from provision.host import target as targets
 from provision.host.target import Target
@@ -73,11 +73,7 @@ def require_known(options: Mapping[str, Any], kind: type) -> None:
                 fix=suggest(name, kind.__annotations__),
             )
         if any(type(item) in (int, float) for item in several(value)):
-            raise BadInput(
-                f"{name}={value!r} is a number.",
-                code="invalid-value",
-                fix="Give versions as strings, such as '3.10'.",
-            )
+            raise invalid_value(f"{name}={value!r} is a number.", "Give versions as strings, such as '3.10'.")
 
 
 def several(value: Any) -> list[Any]:
@@ -115,9 +111,7 @@ def named_prefix(prefix: PathLike | None, name: str | None) -> Path | None:
     from provision.environment.prefixes import named_prefix as prefix_of
 
     if prefix and name is not None:
-        raise BadInput(
-            "-p and -n both name the environment.", code="conflicting-options", fix="Give only one of them."
-        )
+        raise conflicting_options("-p and -n both name the environment.")
     found = prefix_of(parse_name(name)) if name is not None else prefix and Path(prefix).expanduser()
     return Path(os.path.realpath(found)) if found else None
 

@@ -1,6 +1,7 @@
 """Builds the workspace for a request, from the saved recipe, the options and any imported file."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +14,9 @@ from provision.api.options import (
     typed_target,
 )
 from provision.catalog import Source
-from provision.core import settings
-from provision.core.errors import BadInput
+from provision.catalog.model import wheel_indexes
+from provision.core import documents
+from provision.core.errors import conflicting_options
 from provision.core.progress import Progress
 from provision.core.remedies import Remedy, next_step
 from provision.core.specs import conda_name, pip_name
@@ -41,18 +43,13 @@ def open_workspace(
 ) -> Workspace:
     project, flags = project_of(options), _flags(options, node)
     if options.get("upgrade") and not options.get("from_"):
-        raise BadInput(
+        raise conflicting_options(
             "--upgrade needs --from.",
-            code="conflicting-options",
-            fix=Remedy("To move a lock to newer versions:", next_step("lock", update=True)),
+            Remedy("To move a lock to newer versions:", next_step("lock", update=True)),
         )
     if file := as_path(options.get("from_")):
         if flags.base:
-            raise BadInput(
-                "--from cannot be combined with --recipe.",
-                code="conflicting-options",
-                fix="Give only one of them.",
-            )
+            raise conflicting_options("--from cannot be combined with --recipe.")
         target = full_recipe(project, flags, machine).for_platform(machine.platform).target
         imported = _imported(file, project, target, flags, progress, upgrade=bool(options.get("upgrade")))
         flags = replace(flags, base=imported)
@@ -64,16 +61,22 @@ def open_workspace(
 
 def installable_kind(options: StackOptions) -> str | None:
     """'pack' or 'lock', where --from names a file that is installed without solving."""
-    from provision.project.input_kind import kind_of
+    if (file := as_path(options.get("from_"))) is None:
+        return None
+    import tarfile
 
-    file = as_path(options.get("from_"))
-    return kind_of(file) if file else None
+    if file.is_file() and tarfile.is_tarfile(file):
+        return "pack"
+    text = documents.read_text(file)
+    return (
+        "lock" if all(re.search(rf"^{key}:", text, re.MULTILINE) for key in ("metadata", "package")) else None
+    )
 
 
 def cuda_home(options: StackOptions, project: Project) -> Path | None:
     home = options.get("cuda_home")
     if home is None:
-        return project.local().cuda_home
+        return project.cuda_home()
     return None if home == "auto" else Path(os.path.abspath(os.path.expanduser(home)))
 
 
@@ -99,13 +102,12 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
 def _imported(
     file: Path, project: Project, target: Target, flags: Flags, progress: Progress, *, upgrade: bool
 ) -> Recipe:
-    from provision.importing import import_file
+    from provision.importing.importer import import_file
 
     if kind := installable_kind({"from_": file}):
-        raise BadInput(
+        raise conflicting_options(
             f"{file} is a {kind}, so there is nothing to plan or solve.",
-            code="conflicting-options",
-            fix=Remedy("To install it:", next_step("create", from_=file)),
+            Remedy("To install it:", next_step("create", from_=file)),
         )
     imported = import_file(
         file,
@@ -114,7 +116,7 @@ def _imported(
         project=project.folder,
         upgrade=upgrade,
         sources=Source.enabled(),
-        use_pyg_index=settings.uses_pyg_index(),
+        use_pyg_index=wheel_indexes()["pyg"].is_enabled,
     )
     progress.step(f"Read {file}{', with these changes:' if imported.changes else '.'}")
     for change in imported.changes:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from provision.backends.conditions import Conditions
 from provision.backends.failures import Unsolvable
 from provision.backends.messages import SolverReport
 from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors
@@ -15,7 +14,7 @@ from provision.catalog.model import DeviceMatch
 from provision.core import settings
 from provision.core.specs import conda_name
 from provision.host.target import processor_of
-from provision.lockfile.model import Package
+from provision.lockfile.model import Conditions, Package
 
 
 class CondaSolver(RattlerWorker):

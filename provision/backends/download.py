@@ -16,7 +16,6 @@ from urllib.parse import unquote, urlsplit
 
 from provision.backends.failures import NetworkFailure
 from provision.backends.messages import NetworkCause, NetworkProblem
-from provision.backends.proxies import conda_proxies
 from provision.core import settings
 from provision.core.progress import Progress
 
@@ -98,7 +97,7 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
         # Sent at once, as uv and rattler do: without a login, some servers answer 403 or 404, not 401.
         passwords.add_password(None, _without_login(url), login[0], login[2] or "", is_authenticated=True)
     secure = urllib.request.HTTPSHandler(context=_ssl_context(settings.ca_bundle()))
-    proxies = urllib.request.ProxyHandler(conda_proxies() | urllib.request.getproxies())
+    proxies = urllib.request.ProxyHandler(settings.conda_proxies() | urllib.request.getproxies())
     return urllib.request.build_opener(secure, proxies, urllib.request.HTTPBasicAuthHandler(passwords))
 
 

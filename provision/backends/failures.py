@@ -6,41 +6,14 @@ from provision.backends.messages import NetworkCause, NetworkProblem, SolverRepo
 from provision.core.errors import BadInput, WorkFailed
 from provision.core.remedies import Remedy, next_step
 
-RUN_ONLINE = "Run the command once without --offline."
-RELOCK = Remedy(
-    "Nothing from it was installed. Run the command again. If it still fails, the server's copy has changed:",
-    next_step("lock", update=True),
-)
-_EXPLANATIONS: dict[NetworkCause, tuple[str, Remedy | str]] = {
-    NetworkCause.HASH_MISMATCH: ("a file does not have the hash that the lock records", RELOCK),
-    NetworkCause.UNTRUSTED: (
-        "the server's certificate is not trusted",
-        "Set SSL_CERT_FILE to your site's CA bundle, then run the command again.",
-    ),
-    NetworkCause.ACCESS_DENIED: (
-        "the server refused access",
-        "Put your credentials for that server in ~/.netrc, then run the command again.",
-    ),
-    NetworkCause.NOT_FOUND: (
-        "it was not found on the server",
-        Remedy("Check the channel or mirror address. If a locked file was removed:", *RELOCK.steps),
-    ),
-    NetworkCause.NOT_CACHED: ("it is not in the cache", RUN_ONLINE),
-    NetworkCause.INTERRUPTED: (
-        "the download was interrupted",
-        "Run the command again. Finished downloads are kept.",
-    ),
-    NetworkCause.UNREACHABLE: (
-        "the server cannot be reached",
-        "Check the network. Behind a proxy, set HTTPS_PROXY. With a mirror, set channel_alias in ~/.condarc "
-        "and index-url in pip.conf.",
-    ),
-}
+
+def _remedy(cause: NetworkCause) -> Remedy:
+    return Remedy(cause.row["fix"], *([next_step("lock", update=True)] if "relock" in cause.row else []))
 
 
 class NetworkFailure(WorkFailed):
     def __init__(self, action: str, problem: NetworkProblem) -> None:
-        reason, fix = _EXPLANATIONS[problem.cause]
+        reason, fix = problem.cause.row["reason"], _remedy(problem.cause)
         evidence = [problem.detail] if problem.url in problem.detail else [problem.url, problem.detail]
         super().__init__(f"Could not {action}: {reason}.", evidence, code=problem.cause.value, fix=fix)
         self.problem = problem
@@ -74,4 +47,15 @@ def install_failure(action: str, kind: str, report: Sequence[str], urls: Sequenc
 
 def not_cached(file_names: Sequence[str]) -> WorkFailed:
     summary = f"{len(file_names)} packages are not in the cache."
-    return WorkFailed(summary, file_names, code="not-cached", fix=RUN_ONLINE)
+    return WorkFailed(summary, file_names, code="not-cached", fix=_remedy(NetworkCause.NOT_CACHED))
+
+
+def require_hash(name: str, expected: str, found: str, fix: str = "") -> None:
+    if found != expected:
+        summary = f"{name} does not have the hash that the lock records."
+        raise WorkFailed(
+            summary,
+            [f"expected {expected}", f"received {found}"],
+            code="hash-mismatch",
+            fix=fix or _remedy(NetworkCause.HASH_MISMATCH),
+        )

@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
+from pathlib import Path
 
+from provision.catalog.data_files import read_data
 from provision.core.progress import Progress
 from provision.core.specs import pip_name
 
 
 class NetworkCause(Enum):
-    """Each value is the code of the error."""
+    """Each value is the code of the error, and its key in network_causes.yml."""
 
     HASH_MISMATCH = "hash-mismatch"
     UNTRUSTED = "certificate-not-trusted"
@@ -20,18 +23,11 @@ class NetworkCause(Enum):
     INTERRUPTED = "download-interrupted"
     UNREACHABLE = "server-unreachable"
 
+    @cached_property
+    def row(self) -> dict[str, str]:
+        return dict(read_data("network_causes", Path(__file__).parent)[self.value])
 
-# The first that matches wins.
-_CAUSES = {
-    NetworkCause.HASH_MISMATCH: r"(hash|checksum|md5|sha256) mismatch",
-    NetworkCause.UNTRUSTED: r"invalid peer certificate|certificate.verify.failed|SSL certificate",
-    NetworkCause.ACCESS_DENIED: r"\((401|403) |\b(401 Unauthorized|403 Forbidden)",
-    NetworkCause.NOT_FOUND: r"\(404 |\b404 Not Found|could not find subdir",
-    NetworkCause.NOT_CACHED: r"network (connectivity )?(is|was) disabled|no (usable )?(repodata )?cache",
-    NetworkCause.INTERRUPTED: r"end of file|unexpected ?EOF|error (decoding|reading) .*body",
-    NetworkCause.UNREACHABLE: r"dns error|failed to lookup|connect(ion)? (error|refused|reset)|\(Connect\)"
-    r"|timed out|network timeout|error sending request|network is unreachable|\b(429|5\d\d) [A-Z]",
-}
+
 _URL = r"(?:https?|file)://[^\s`'\")]+"
 # URLs, paths, quoted packages and file names. Their words say nothing about the cause.
 _NAMES = re.compile(r"[^\s(]*/[^\s)]*|`[^`]*`|\S+\.(whl|conda|zip|tar\.\w+)\b")
@@ -50,7 +46,8 @@ class NetworkProblem:
 
 def read_network_problem(report: str) -> NetworkProblem | None:
     lines = [(line.strip(), _NAMES.sub("", line)) for line in report.splitlines()]
-    for cause, pattern in _CAUSES.items():
+    for cause in NetworkCause:
+        pattern = cause.row["pattern"]
         if found := [line for line, words in lines if re.search(pattern, words, re.IGNORECASE)]:
             url = re.search(_URL, report)
             detail = re.sub(r"^(error|cause): ", "", found[-1])

@@ -1,7 +1,6 @@
 """pylock.toml (PEP 751), the format in which uv returns wheels and installs them."""
 
 import json
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,17 +9,12 @@ from urllib.parse import quote, unquote
 from packaging import tags
 from packaging.utils import parse_wheel_filename
 
-from provision.backends.conditions import Conditions
 from provision.backends.mirrors import Mirrors
+from provision.core.documents import parse_toml
 from provision.core.errors import BadInput
 from provision.core.versions import Version
 from provision.host.target import processor_of
-from provision.lockfile.model import Package
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from provision.lockfile.model import Conditions, Package
 
 
 def pylock_text(packages: Iterable[Package]) -> str:
@@ -44,7 +38,7 @@ def parse_pylock(text: str, python: Version, conditions: Conditions, mirrors: Mi
     """One file for each package: the wheel that pip would pick on the target, else the source."""
     ranks = {tag: rank for rank, tag in enumerate(_supported_tags(python, conditions))}
     packages = []
-    for entry in tomllib.loads(text).get("packages", []):
+    for entry in parse_toml(text).get("packages", []):
         url, sha256 = _best_file(entry, ranks)
         packages.append(
             Package(entry["name"], entry.get("version", "0"), "pip", mirrors.to_public(url), sha256)
@@ -54,7 +48,7 @@ def parse_pylock(text: str, python: Version, conditions: Conditions, mirrors: Mi
 
 def files_by_name(text: str) -> dict[str, str]:
     """The address of every file that is listed."""
-    entries = tomllib.loads(text).get("packages", [])
+    entries = parse_toml(text).get("packages", [])
     listed = (file for entry in entries for file in (*entry.get("wheels", []), entry.get("sdist")) if file)
     return {unquote(_address(file).rpartition("/")[2]): _address(file) for file in listed}
 

@@ -12,8 +12,7 @@ from typing import Any, TypeVar
 
 from provision.backends.failures import Unsolvable, network_failure
 from provision.backends.messages import SolverReport
-from provision.backends.proxies import network_variables
-from provision.core import processes
+from provision.core import processes, settings
 from provision.core.errors import BadInput, ProvisionError, WorkFailed
 from provision.core.remedies import Remedy, next_step
 from provision.host.limits import limit_variables
@@ -27,7 +26,7 @@ class RattlerWorker:
 
     def __enter__(self: Self) -> Self:
         command = [sys.executable, "-m", "provision.backends.rattler_worker"]
-        variables = os.environ | limit_variables() | network_variables()
+        variables = os.environ | limit_variables() | settings.network_variables()
         with ExitStack() as stack:
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
             # Not in the user's folder, where one of their files could shadow a module.

@@ -13,15 +13,14 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from provision.backends.conditions import Conditions
 from provision.backends.messages import UvResult, follow_uv_progress
 from provision.backends.mirrors import Mirrors
-from provision.backends.proxies import network_variables
 from provision.core import documents, files, processes, settings
 from provision.core.progress import Progress
 from provision.core.versions import Version
 from provision.host.limits import limit_variables
 from provision.host.target import processor_of
+from provision.lockfile.model import Conditions
 
 # They would change what is resolved, or where it is installed, without the lock showing it.
 _IGNORED = re.compile(
@@ -66,7 +65,7 @@ def environment() -> dict[str, str]:
         # uv runs in another folder.
         ours["UV_CONFIG_FILE"] = os.path.abspath(os.path.expanduser(named))
     defaults = limit_variables() | {name: value for name, value in from_pip.items() if value}
-    return network_variables() | defaults | variables | ours
+    return settings.network_variables() | defaults | variables | ours
 
 
 def compile_arguments(python: Version, conditions: Conditions, *, offline: bool) -> list[str]:

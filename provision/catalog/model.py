@@ -261,6 +261,7 @@ class Catalog:
     pins: tuple[KnownPin, ...]
     dropped_gpus: tuple[KnownPin, ...]
     workarounds: tuple[Workaround, ...]
+    run_time_variables: tuple[str, ...]
     pypi_names: Mapping[str, str]
     aliases: Mapping[str, str]
 

@@ -9,7 +9,7 @@ import typer
 
 from provision.cli.options import EnvironmentFlags, Folder, Json, given
 from provision.cli.steps import invocation
-from provision.core.errors import BadInput, suggest
+from provision.core.errors import BadInput, invalid_value, suggest
 from provision.core.remedies import NextStep, Remedy, next_step
 
 _SCRIPT_KINDS = {
@@ -29,11 +29,7 @@ Shell = Annotated[
 def _script_kind(shell: str | None) -> str:
     if shell is not None:
         if shell not in _SCRIPT_KINDS:
-            raise BadInput(
-                f"There are no scripts for '{shell}'.",
-                code="invalid-value",
-                fix=suggest(shell, _SCRIPT_KINDS),
-            )
+            raise invalid_value(f"There are no scripts for '{shell}'.", suggest(shell, _SCRIPT_KINDS))
         return _SCRIPT_KINDS[shell]
     try:
         parent = Path(f"/proc/{os.getppid()}/exe").readlink().name

@@ -7,7 +7,7 @@ import typer
 
 from provision import api
 from provision.cli.options import JobFlags, Json, Offline, StackFlags, given
-from provision.core.errors import BadInput
+from provision.core.errors import conflicting_options
 from provision.core.remedies import Remedy, next_step, retry_with
 
 if TYPE_CHECKING:
@@ -32,10 +32,10 @@ def lock(
 
     if check and (update or packages):
         summary = "--check cannot be combined with --update or with package names."
-        raise BadInput(summary, code="conflicting-options", fix="Give only one of them.")
+        raise conflicting_options(summary)
     if packages and not update:
         fix = Remedy("To move them to their newest versions:", retry_with(update=True))
-        raise BadInput("Package names need --update.", code="conflicting-options", fix=fix)
+        raise conflicting_options("Package names need --update.", fix)
     if check:
         return _show_status(progress.call(api.check_lock, via=job.for_api(), **given(stack)), json)
     result = progress.call(

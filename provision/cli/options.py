@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from provision.core.errors import BadInput
+from provision.core.errors import conflicting_options
 from provision.core.remedies import Remedy, flag_of, retry_with
 
 if TYPE_CHECKING:
@@ -27,7 +27,17 @@ def _text(flag: str, metavar: str, help: str) -> Any:
 
 
 @dataclass(frozen=True)
-class StackFlags:
+class TargetFlags:
+    target: Annotated[
+        list[Path] | None, _text("--target", "FILE", "The target machine's `probe --json`. Repeatable.")
+    ] = None
+    gpu: Annotated[list[str] | None, _text("--gpu", "8.6|NAME", "The target's GPU. Repeatable.")] = None
+    driver: Annotated[str | None, _text("--driver", "VERSION", "The target's NVIDIA driver.")] = None
+    glibc: Annotated[str | None, _text("--glibc", "VERSION", "The target's glibc.")] = None
+
+
+@dataclass(frozen=True)
+class StackFlags(TargetFlags):
     cuda: Annotated[
         str | None, _text("--cuda", "X.Y|auto|cpu", "Default: the newest that the target runs.")
     ] = None
@@ -64,13 +74,6 @@ class StackFlags:
     upgrade: Annotated[
         bool, Option("--upgrade", help="With --from: move to a stack that the target runs.")
     ] = False
-    target: Annotated[
-        list[Path] | None,
-        _text("--target", "FILE", "Plan for the machine that `probe --json` described. Repeatable."),
-    ] = None
-    gpu: Annotated[list[str] | None, _text("--gpu", "8.6|NAME", "Plan for this GPU. Repeatable.")] = None
-    driver: Annotated[str | None, _text("--driver", "VERSION", "Plan for this NVIDIA driver.")] = None
-    glibc: Annotated[str | None, _text("--glibc", "VERSION", "Plan for this glibc.")] = None
     platform: Annotated[
         list[str] | None, _text("--platform", "NAME", "linux-64 or linux-aarch64. Repeatable.")
     ] = None
@@ -85,17 +88,6 @@ class EnvironmentFlags:
     name: Annotated[
         str | None, Option("--name", "-n", metavar="NAME", help="The environment's conda name.")
     ] = None
-
-
-@dataclass(frozen=True)
-class TargetFlags:
-    target: Annotated[
-        list[Path] | None,
-        _text("--target", "FILE", "Diagnose for the machine that `probe --json` described."),
-    ] = None
-    gpu: Annotated[list[str] | None, _text("--gpu", "8.6|NAME", "Diagnose for this GPU. Repeatable.")] = None
-    driver: Annotated[str | None, _text("--driver", "VERSION", "Diagnose for this NVIDIA driver.")] = None
-    glibc: Annotated[str | None, _text("--glibc", "VERSION", "Diagnose for this glibc.")] = None
 
 
 @dataclass(frozen=True)
@@ -131,10 +123,9 @@ class JobFlags:
             if stray := next(
                 (name for name, value in (values | others).items() if value or name == "job_gpus"), None
             ):
-                raise BadInput(
+                raise conflicting_options(
                     f"{flag_of(stray)} is for a job, but no scheduler is named.",
-                    code="conflicting-options",
-                    fix=Remedy("Leave it out, or add --via condor or --via slurm:", retry_with(via="slurm")),
+                    Remedy("Leave it out, or add --via condor or --via slurm:", retry_with(via="slurm")),
                 )
             return None
         from provision.api.nodes import Via

@@ -11,7 +11,7 @@ from typer import Option
 from provision import api
 from provision.cli.options import EnvironmentFlags, Folder, Json, TargetFlags, given
 from provision.cli.steps import invocation
-from provision.core.errors import BadInput
+from provision.core.errors import conflicting_options
 from provision.core.remedies import next_step
 
 if TYPE_CHECKING:
@@ -44,13 +44,9 @@ def repair(
 
     if undo and (import_ or log or cuda_home):
         summary = "--undo cannot be combined with --import, --log or --cuda-home."
-        raise BadInput(summary, code="conflicting-options", fix="Give it alone.")
+        raise conflicting_options(summary, "Give it alone.")
     if force and not undo:
-        raise BadInput(
-            "--force needs --undo.",
-            code="conflicting-options",
-            fix="To repair without being asked, use --yes.",
-        )
+        raise conflicting_options("--force needs --undo.", "To repair without being asked, use --yes.")
 
     def preview(proposal: "Proposal") -> None:
         _say("To fix:", lines=(f"{one.summary} [{one.code}]" for one in proposal.findings))

@@ -12,7 +12,7 @@ import typer
 
 from provision.cli.options import EnvironmentFlags, Folder, JobFlags, given
 from provision.cli.steps import invocation
-from provision.core.errors import BadInput
+from provision.core.errors import BadInput, conflicting_options
 from provision.core.remedies import NextStep, Remedy, next_step
 
 if TYPE_CHECKING:
@@ -59,9 +59,7 @@ def run(
     request, via = gpus.request(), job.for_api()
     if via and request and request.ids:
         summary = "With --via the scheduler chooses the GPUs, so --gpu-ids cannot be used."
-        raise BadInput(
-            summary, code="conflicting-options", fix=f"Give their number instead: --gpus {request.needed}"
-        )
+        raise conflicting_options(summary, f"Give their number instead: --gpus {request.needed}")
     prefix = ready_prefix(dir=dir, **given(where))
     if via:
         step = NextStep("run", {"prefix": prefix, **given(gpus), "debug_cuda": debug_cuda}, ("--", *command))

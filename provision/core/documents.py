@@ -5,10 +5,12 @@ from __future__ import annotations
 import codecs
 import json
 import re
+import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import yaml
 
@@ -133,6 +135,11 @@ def _format_number(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
         raise ValueError(f"'version' is the file's format number, such as 1, not '{text}'")
     return int(text)
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError."""
+    return dict(import_module("tomllib" if sys.version_info >= (3, 11) else "tomli").loads(text))
 
 
 def load(path: Path) -> Node:

@@ -50,6 +50,14 @@ class JobPreview(Exception):
         self.files = files
 
 
+def conflicting_options(summary: str, fix: Remedy | str = "Give only one of them.") -> BadInput:
+    return BadInput(summary, code="conflicting-options", fix=fix)
+
+
+def invalid_value(summary: str, fix: Remedy | str) -> BadInput:
+    return BadInput(summary, code="invalid-value", fix=fix)
+
+
 def from_os_error(error: OSError) -> WorkFailed:
     summary = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     elsewhere = "or choose other places with --dir, -p and PROVISION_CACHE_DIR. Then run the command again."

@@ -33,8 +33,8 @@ def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    found = hashlib.sha256()
+def file_digest(path: Path, algorithm: str = "sha256") -> str:
+    found = hashlib.new(algorithm, usedforsecurity=False)
     with path.open("rb") as file:
         while block := file.read(2**20):
             found.update(block)

@@ -44,14 +44,6 @@ def index_setting(variable: str) -> str | None:
     return value.rstrip("/") or None
 
 
-def uses_torch_index() -> bool:
-    return index_setting("PROVISION_TORCH_INDEX") != "none"
-
-
-def uses_pyg_index() -> bool:
-    return index_setting("PROVISION_PYG_INDEX") != "none"
-
-
 def conda_roots() -> list[Path]:
     """Where conda, mamba or micromamba keep their environments, the one in use first."""
     programs = filter(None, [os.environ.get("CONDA_EXE"), shutil.which("conda"), shutil.which("mamba")])
@@ -134,3 +126,20 @@ def ca_bundle() -> str | None:
             "conda's ssl_verify or pip's cert at a PEM file, or unset it.",
         )
     return bundle
+
+
+def conda_proxies() -> dict[str, str]:
+    """By URL scheme. A scheme that has a proxy variable is left out, because the variable wins."""
+    return {
+        scheme: os.path.expandvars(proxy.text()).rstrip("/")
+        for setting in reversed(condarc("proxy_servers"))
+        for scheme, proxy in setting.filled().items()
+        if scheme in ("http", "https") and f"{scheme}_proxy" not in map(str.lower, os.environ)
+    }
+
+
+def network_variables() -> dict[str, str]:
+    """The proxies and certificates of conda's and pip's settings, in the form that other clients read."""
+    variables = {f"{scheme.upper()}_PROXY": proxy for scheme, proxy in conda_proxies().items()}
+    bundle = ca_bundle()
+    return variables | {"SSL_CERT_FILE": os.path.abspath(bundle)} if bundle else variables

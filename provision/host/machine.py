@@ -12,10 +12,16 @@ from provision.core.errors import BadInput
 from provision.core.remedies import Remedy, next_step
 from provision.core.versions import Version
 from provision.host.nvml import Driver, query_driver
-from provision.host.target import PLATFORMS, TARGET_FORMAT, Target, distinct, own_platform, parse_glibc
+from provision.host.target import (
+    COMMON_GLIBC,
+    PLATFORMS,
+    TARGET_FORMAT,
+    Target,
+    distinct,
+    own_platform,
+    parse_glibc,
+)
 from provision.host.toolkits import Toolkit, find_toolkits
-
-_COMMON_GLIBC = Version.parse("2.28")
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ def probe(environ: Mapping[str, str] = os.environ, *, outside: Path | None = Non
 def local_host() -> Host:
     """For the commands that only plan: on another system, they see a login node."""
     is_supported = _glibc() is not None and platform.machine() in PLATFORMS
-    return probe() if is_supported else Host(own_platform(), _COMMON_GLIBC, Driver(), ())
+    return probe() if is_supported else Host(own_platform(), COMMON_GLIBC, Driver(), ())
 
 
 def _glibc() -> Version | None:

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 
-from provision.core.errors import BadInput, suggest
+from provision.core.errors import invalid_value, suggest
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,7 @@ SCHEDULERS = (
 def find_scheduler(name: str) -> Scheduler:
     known = {scheduler.name: scheduler for scheduler in SCHEDULERS}
     if name not in known:
-        raise BadInput(
-            f"'{name}' is not a supported scheduler.", code="invalid-value", fix=suggest(name, known)
-        )
+        raise invalid_value(f"'{name}' is not a supported scheduler.", suggest(name, known))
     return known[name]
 
 

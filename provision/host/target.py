@@ -12,12 +12,14 @@ from platform import machine
 
 from provision.catalog import load_catalog
 from provision.core import documents
-from provision.core.errors import BadInput, suggest
+from provision.core.errors import BadInput, invalid_value, suggest
 from provision.core.remedies import Remedy, next_step
 from provision.core.versions import Version
 
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 TARGET_FORMAT = 1
+# The level that most current packages are built for, if they no longer support 2.17.
+COMMON_GLIBC = Version.parse("2.28")
 _MIB_PER_UNIT = {"M": 1, "G": 2**10, "T": 2**20}
 
 
@@ -93,10 +95,9 @@ def parse_gpu(text: str) -> GpuModel:
     cards = {name: capability for capability, family in load_catalog().gpus.items() for name in family.names}
     mentioned = [name for name in cards if re.search(_name_pattern(name), text, re.IGNORECASE)]
     if not mentioned:
-        raise BadInput(
+        raise invalid_value(
             f"'{text}' is not a GPU that provision knows by name.",
-            code="invalid-value",
-            fix="Give its compute capability, such as 8.6. On the GPU's machine: "
+            "Give its compute capability, such as 8.6. On the GPU's machine: "
             "nvidia-smi --query-gpu=compute_cap --format=csv",
         )
     name = max(mentioned, key=len)
@@ -111,10 +112,9 @@ def _name_pattern(name: str) -> str:
 
 def parse_driver(text: str) -> Version:
     if not re.fullmatch(r"[0-9]{3,4}(\.[0-9]{1,3}){0,2}", text.strip()):
-        raise BadInput(
+        raise invalid_value(
             f"'{text}' is not an NVIDIA driver version.",
-            code="invalid-value",
-            fix="Give the 'Driver Version' of nvidia-smi, such as 535.104.05, not its 'CUDA Version'.",
+            "Give the 'Driver Version' of nvidia-smi, such as 535.104.05, not its 'CUDA Version'.",
         )
     return Version.parse(text.strip())
 
@@ -122,14 +122,14 @@ def parse_driver(text: str) -> Version:
 def parse_glibc(text: str) -> Version:
     if not re.fullmatch(r"2\.[0-9]{1,2}(\.[0-9]+)?", text.strip()):
         fix = "Give one such as 2.17; `ldd --version` shows it."
-        raise BadInput(f"'{text}' is not a glibc version.", code="invalid-value", fix=fix)
+        raise invalid_value(f"'{text}' is not a glibc version.", fix)
     return Version.parse(text.strip()).series
 
 
 def parse_platform(text: str) -> str:
     if text not in PLATFORMS.values():
         fix = suggest(text, PLATFORMS.values())
-        raise BadInput(f"'{text}' is not a supported platform.", code="invalid-value", fix=fix)
+        raise invalid_value(f"'{text}' is not a supported platform.", fix)
     return text
 
 
@@ -138,7 +138,7 @@ def parse_size(text: str) -> int:
     size = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([MGT])(?:I?B)?", text.strip().upper())
     if not size:
         fix = "Give it with a unit: 20G or 500M."
-        raise BadInput(f"'{text}' is not an amount of memory.", code="invalid-value", fix=fix)
+        raise invalid_value(f"'{text}' is not an amount of memory.", fix)
     return math.ceil(float(size[1]) * _MIB_PER_UNIT[size[2]])
 
 

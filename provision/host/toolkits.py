@@ -1,6 +1,7 @@
 """Finds the CUDA toolkits on this machine, and chooses one. A version comes from nvcc, never from a path."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,6 @@ from provision.core.processes import output_of
 from provision.core.quoting import shell_command
 from provision.core.remedies import NextStep, Remedy, next_step
 from provision.core.versions import Version
-from provision.host.modules import cuda_modules
 from provision.host.target import GpuModel
 from provision.smoke.standalone import node_probe
 from provision.smoke.standalone.archs import gpu_fit
@@ -25,6 +25,12 @@ SEARCHED = (
     "/opt/*/cuda/*",
     "/opt/nvidia/hpc_sdk/*/*/cuda/*",
 )
+_CUDA_MODULE = re.compile(
+    r"(?:.*/)?(?:nvidia[-_])?cuda(?:[-_]?toolkit)?[/_-]?(\d+\.\d+)[^/]*(?:/toolkit(?:/[^/]+)?)?",
+    re.IGNORECASE,
+)
+_CUDA = "[cC][uU][dD][aA]"
+_PATTERNS = (f"*{_CUDA}*", f"*{_CUDA}*/*", f"*{_CUDA}*/*/*", f"*/{_CUDA}*/*")
 
 
 @dataclass(frozen=True)
@@ -108,3 +114,15 @@ def how_to_get_a_toolkit(cuda: Version) -> Remedy:
         f"{channel if cuda >= compiler.nvidia_channel else ''}run NVIDIA's CUDA {cuda} runfile with "
         "`--silent --toolkit --toolkitpath=DIR` and give --cuda-home DIR."
     )
+
+
+def cuda_modules(environ: Mapping[str, str] = os.environ) -> dict[str, Version]:
+    """Lmod's or Tcl's, by the name that `module load` takes: cuda/11.7, devel/cuda/11.7, cuda11.7/toolkit."""
+    modules = {}
+    for root in map(Path, filter(None, environ.get("MODULEPATH", "").split(os.pathsep))):
+        for pattern in _PATTERNS:
+            for path in sorted(root.glob(pattern)):
+                name = str(path.relative_to(root)).removesuffix(".lua")
+                if (found := _CUDA_MODULE.fullmatch(name)) and os.path.isfile(path):
+                    modules[name] = Version.parse(found[1])
+    return modules

@@ -15,9 +15,8 @@ from provision.core.redaction import redact
 from provision.host.target import Target
 from provision.importing import places
 from provision.importing.candidates import Candidates
-from provision.importing.changes import Adjustment, Adjustments
 from provision.importing.intent import Intent, applicable, is_export, read_intent
-from provision.importing.listing import Entry, Listing
+from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
 from provision.importing.pins import beside_planned, settle_pyg, with_implied_extensions, with_one_owner
 from provision.importing.readers import read_listing

@@ -14,8 +14,7 @@ from provision.core.remedies import Remedy, retry_with
 from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
-from provision.importing.changes import Adjustments
-from provision.importing.listing import Entry, Listing, quoted
+from provision.importing.listing import Adjustments, Entry, Listing, quoted
 from provision.importing.variant import Claim, Weight, cuda_claims
 
 

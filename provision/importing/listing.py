@@ -1,7 +1,7 @@
-"""What a file lists, before anything is decided about it."""
+"""What a file lists, and the record of how the recipe differs from it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -83,3 +83,29 @@ def first_series_for(entry: Entry, python: Version) -> str | None:
         return None
     series = next((series for series, until in table.items() if python.series <= until), None)
     return f"=={series}.*" if series else f">={max(table)}"
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    what: str
+    why: str
+
+
+@dataclass
+class Adjustments:
+    """Changes with the same verb and reason are reported together: an export drops dozens of packages."""
+
+    _subjects: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+
+    def add(self, verb: str, subject: str, why: str) -> None:
+        self._subjects.setdefault((verb, why), []).append(subject)
+
+    def drop(self, subject: str, why: str) -> None:
+        self.add("Dropped", subject, why)
+
+    def replace(self, old: str, new: str, why: str) -> None:
+        self.add("Replaced", f"{old} with {new}", why)
+
+    def __iter__(self) -> Iterator[Adjustment]:
+        for (verb, why), subjects in self._subjects.items():
+            yield Adjustment(f"{verb} {', '.join(dict.fromkeys(subjects))}", why)

@@ -9,8 +9,7 @@ from provision.catalog.data_files import FRAMEWORKS
 from provision.catalog.import_rules import import_rules
 from provision.core.versions import Version
 from provision.importing.bounds import Bound
-from provision.importing.changes import Adjustments
-from provision.importing.listing import Entry, first_series_for
+from provision.importing.listing import Adjustments, Entry, first_series_for
 from provision.importing.stack import ImportedStack
 from provision.importing.variant import cuda_in
 

@@ -8,8 +8,7 @@ from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.versions import Version
 from provision.importing.bounds import Bound
-from provision.importing.changes import Adjustments
-from provision.importing.listing import Entry, Listing
+from provision.importing.listing import Adjustments, Entry, Listing
 from provision.importing.packages import as_wheel
 from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import pip_entry

@@ -11,8 +11,7 @@ from provision.catalog.import_rules import import_rules
 from provision.core.errors import WorkFailed
 from provision.core.redaction import redact
 from provision.importing import addresses
-from provision.importing.changes import Adjustments
-from provision.importing.listing import Entry, Listing, LocalEntry
+from provision.importing.listing import Adjustments, Entry, Listing, LocalEntry
 from provision.importing.stack import ImportedStack
 from provision.recipe import values
 from provision.sources.metadata import read_facts

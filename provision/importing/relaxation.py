@@ -10,8 +10,7 @@ from dataclasses import replace
 from provision.catalog.import_rules import import_rules
 from provision.core.documents import Node
 from provision.core.specs import pip_name
-from provision.importing.changes import Adjustment
-from provision.importing.listing import Entry
+from provision.importing.listing import Adjustment, Entry
 from provision.importing.packages import as_wheel
 from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import pip_entry

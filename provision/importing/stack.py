@@ -9,7 +9,7 @@ from provision.core.documents import Node
 from provision.core.errors import BadInput
 from provision.core.versions import Version
 from provision.importing.candidates import Candidates
-from provision.importing.changes import Adjustments
+from provision.importing.listing import Adjustments
 from provision.plan.compatibility import Conflict
 from provision.plan.planner import rank_plans
 from provision.plan.refusal import cuda_list, no_stack_fits, source_list

@@ -14,8 +14,7 @@ from provision.core.remedies import Remedy, retry_with
 from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
-from provision.importing.changes import Adjustments
-from provision.importing.listing import Entry, Listing, quoted
+from provision.importing.listing import Adjustments, Entry, Listing, quoted
 
 _TAG = re.compile(r"cu(?:da)?[-_]?(?:(\d{1,2})\.(\d)|(1\d|[89])(\d)|(1\d))(?!\d)")
 

@@ -3,18 +3,20 @@
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from provision.backends.conda_installer import NotCached, install_conda
 from provision.backends.failures import not_cached
 from provision.backends.mirrors import conda_mirrors
-from provision.core import files
+from provision.core import files, processes, settings
+from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
 from provision.environment.installation import Installation
 from provision.environment.inventory import Work
+from provision.environment.variables import activated_variables, script_shell
+from provision.host.limits import limit_variables
 from provision.host.target import own_platform
 from provision.install.cache import drop_if_damaged, is_cached, mark_as_downloaded
-from provision.install.link_scripts import run_link_script
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 
@@ -84,3 +86,34 @@ def _complete_record(path: Path, package: Package) -> None:
     record |= {key: value for key, value in index.items() if key not in _KEPT and value is not None}
     text = json.dumps(record | {"url": package.url}, indent=2).encode()
     files.write(path, text.removesuffix(b"\n}") + opening + rest if opening else text)
+
+
+def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link", "pre-unlink"]) -> None:
+    name, version, build = record_file.stem.rsplit("-", 2)
+    script = prefix / "bin" / f".{name}-{action}.sh"
+    if not script.is_file():
+        return
+    variables = activated_variables(prefix, limit_variables() | settings.child_environment()) | {
+        "PREFIX": str(prefix),
+        "PKG_NAME": name,
+        "PKG_VERSION": version,
+        "PKG_BUILDNUM": build.rpartition("_")[2],
+    }
+    done = processes.run(
+        [script_shell(), script],
+        cwd=prefix,
+        env=variables,
+        stderr=processes.STDOUT,
+        on_exit=processes.OnExit.KILL_GROUP,
+    )
+    messages = prefix / ".messages.txt"
+    output = (done.stdout + (messages.read_bytes() if messages.exists() else b"")).decode(errors="replace")
+    messages.unlink(missing_ok=True)
+    # As in conda, a package is removed even if its pre-unlink script fails.
+    if done.returncode and action == "post-link":
+        raise WorkFailed(
+            f"The post-link script of {name} {version} failed with exit code {done.returncode}.",
+            output.strip().splitlines()[-10:],
+            code="link-script-failed",
+            fix=f"Fix the error above and run the command again, or choose another version of {name}.",
+        )

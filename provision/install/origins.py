@@ -67,8 +67,8 @@ class Origins:
     def _on_local_index(self, wheels: list[Package]) -> dict[str, str]:
         """Each mirror of PyPI has its own layout, so on another index the files are looked up by name."""
         from provision.backends import uv
-        from provision.backends.conditions import Conditions
         from provision.backends.pylock import files_by_name
+        from provision.lockfile.model import Conditions
 
         lock = self._lock
         wanted = {

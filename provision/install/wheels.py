@@ -1,4 +1,4 @@
-"""Installs locked wheels with uv, hashes verified."""
+"""Installs locked wheels with uv, hashes verified, and writes their bytecode."""
 
 import sys
 import tempfile
@@ -18,6 +18,7 @@ from provision.core.progress import Progress
 from provision.environment.installation import Installation
 from provision.environment.integrity import files_match
 from provision.environment.packages import Distribution
+from provision.host.limits import limit_variables
 from provision.host.target import processor_of
 from provision.install.cache import is_cached
 from provision.lockfile.model import Lock, Package
@@ -113,3 +114,12 @@ def _failure(action: str, outcome: UvResult, packages: Sequence[Package] = ()) -
     # For a download that is interrupted, uv names only the package.
     urls = [package.url for package in packages if package.name in outcome.failed_downloads]
     return install_failure(action, "wheel", outcome.error_lines, urls)
+
+
+def compile_bytecode(prefix: Path, jobs: int) -> None:
+    """The exit code is ignored: packages ship templates and files for other Pythons that never compile."""
+    installation = Installation(prefix)
+    options = ["-I", "-W", "ignore", "-m", "compileall", "-qq", f"-j{jobs}"]
+    command: list[str | Path] = [installation.python, *options, *installation.python_folders]
+    variables = limit_variables() | settings.child_environment()
+    processes.run(command, env=variables, on_exit=processes.OnExit.KILL_GROUP)

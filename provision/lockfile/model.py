@@ -67,3 +67,14 @@ class Lock:
     def python(self) -> Version:
         version = next(package.version for package in self.managed_by("conda") if package.name == "python")
         return Version.parse(".".join(version.split(".")[:2]))
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The target that both solvers solve for."""
+
+    platform: str
+    glibc: Version
+    cuda: Version | None
+    # Earlier choices, kept where they still fit.
+    preferred: tuple[Package, ...] = ()

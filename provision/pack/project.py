@@ -32,11 +32,9 @@ class PackResult:
 
 
 def pack_project(workspace: Workspace, output: Path | None, progress: Progress) -> PackResult:
-    """`output` defaults to provision-pack.tar in the project."""
+    """The lock must be current. `output` defaults to provision-pack.tar in the project."""
     project, lock = workspace.project, workspace.saved_lock
-    if (reasons := [reason.text for reason in workspace.stale_reasons()]) or lock is None:
-        fix = Remedy("Run:", next_step("lock"))
-        raise BadInput("The lock is not current.", reasons, code="lock-not-current", fix=fix)
+    assert lock
     path = (output or project.folder / "provision-pack.tar").expanduser().absolute()
     if path.exists() and not is_pack(path):
         summary = f"{path} is not a pack, so it was not overwritten."
@@ -62,7 +60,7 @@ def _built_wheels(workspace: Workspace, lock: Lock, progress: Progress) -> dict[
     sources = [package for package in lock.packages if package.is_source]
     if not sources:
         return {}
-    prefix, cuda_home = workspace.project.prefix(), workspace.project.local().cuda_home
+    prefix, cuda_home = workspace.project.prefix(), workspace.project.cuda_home()
     activation = activation_for(lock.build, workspace.here, probe(), cuda_home)
     state = read_state(prefix)
     if not state or work_needed(prefix, lock, state, build_keys(lock, activation)):

@@ -17,7 +17,7 @@ from provision.core.remedies import Remedy, next_step
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.pack.layout import MANIFEST, PROJECT_MEMBER, Manifest, member_name
-from provision.pack.writer import require_hash
+from provision.pack.writer import verify
 
 _AGAIN = Remedy("Copy it again, or make it again in its project:", next_step("pack"))
 
@@ -59,9 +59,9 @@ class Pack:
     def _unpacked(self, name: str, sha256: str, md5: str = "") -> Path:
         path = self._scratch / PurePosixPath(name).name
         if not path.exists():
-            with path.open("w+b") as file:
+            with path.open("wb") as file:
                 shutil.copyfileobj(self._open(name), file)
-                require_hash(file, path.name, sha256, md5)
+            verify(path, sha256, md5)
         return path
 
     def file_of(self, package: Package) -> Path:

@@ -1,7 +1,6 @@
 """Writes a pack. Each file passes through once, and is verified on its way."""
 
 import glob
-import hashlib
 import io
 import shutil
 import tarfile
@@ -11,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from provision.backends.download import download
+from provision.backends.failures import require_hash
 from provision.core import files
-from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
 from provision.core.records import record_text
 from provision.install.origins import Origins
@@ -44,25 +43,19 @@ def write_pack(
                 with path.open("rb") as file:
                     _add(archive, name, file)
             for package, located in zip(packages, Origins(lock).located(packages), strict=True):
-                with tempfile.TemporaryFile(dir=scratch) as file:
+                path = Path(scratch, Path(package.file_name).name)
+                with path.open("w+b") as file:
                     download(located.url, package.name, progress, file)
-                    require_hash(file, package.file_name, package.sha256, package.md5)
+                    file.flush()
+                    verify(path, package.sha256, package.md5)
                     _add(archive, member_name(package), file)
+                path.unlink()
         partial.replace(output)
 
 
-def require_hash(file: IO[bytes], name: str, sha256: str, md5: str = "") -> None:
-    found = hashlib.sha256() if sha256 else hashlib.md5(usedforsecurity=False)
-    file.seek(0)
-    while block := file.read(2**20):
-        found.update(block)
-    if found.hexdigest() != (sha256 or md5):
-        raise WorkFailed(
-            f"{name} does not have the hash that the lock records.",
-            [f"expected {sha256 or md5}", f"found    {found.hexdigest()}"],
-            code="hash-mismatch",
-            fix="Nothing from it was used. Make the pack again, or copy it again.",
-        )
+def verify(path: Path, sha256: str, md5: str = "") -> None:
+    fix = "Nothing from it was used. Make the pack again, or copy it again."
+    require_hash(path.name, sha256 or md5, files.file_digest(path, "sha256" if sha256 else "md5"), fix)
 
 
 def _add(archive: tarfile.TarFile, name: str, file: IO[bytes]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from provision.catalog import Build, Catalog, Source
 from provision.catalog.data_files import FRAMEWORKS
 from provision.catalog.model import DeviceMatch, TiedPackage
-from provision.core.errors import BadInput
+from provision.core.errors import BadInput, conflicting_options
 from provision.core.specs import Manager, conda_name, pip_name
 from provision.core.versions import Version
 from provision.plan.candidates import Request
@@ -34,10 +34,9 @@ def reject_contradictions(request: Request) -> None:
     named = {conda_name(spec): spec for spec in recipe.add} | {pip_name(spec): spec for spec in recipe.pip}
     for name, spec in named.items():
         if name in flags:
-            raise BadInput(
+            raise conflicting_options(
                 f"'{spec}' cannot be added by hand: the rest of the stack is chosen to match it.",
-                code="conflicting-options",
-                fix=f"Remove it, and use {flags[name]} instead.",
+                f"Remove it, and use {flags[name]} instead.",
             )
 
 

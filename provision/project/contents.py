@@ -1,5 +1,8 @@
-"""The text of provision.yml and environment.yml."""
+"""What the project's files say about a request: provision.yml, environment.yml and the lock's inputs."""
 
+import json
+
+from provision.core import documents, files
 from provision.core.versions import cuda_tag
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
@@ -23,3 +26,28 @@ def environment_text(templates: Templates, recipe: Recipe, plan: Plan) -> str:
         indexes=recipe.indexes,
         local=recipe.local,
     )
+
+
+def lock_inputs(recipe: Recipe, templates: Templates) -> str:
+    """The form that a lock records, so that comments, key order and line ends do not make it stale.
+
+    Format 1 is a JSON object with sorted keys: those of provision.yml that are not at their default, without
+    `variables`, which only activation uses; and `template`, the checksum of the project's own template.
+    """
+    inputs = recipe.as_document()
+    inputs.pop("variables", None)
+    inputs.update({key: sorted(inputs[key]) for key in ("add", "pip") if key in inputs})
+    if template := templates.override("environment.yml"):
+        inputs["template"] = files.checksum(documents.read_text(template))
+    return json.dumps(inputs, sort_keys=True)
+
+
+def differences(locked: str, current: str) -> dict[str, str]:
+    old, new = json.loads(locked), json.loads(current)
+    return {
+        key: "env-templates/ has changed"
+        if key == "template"
+        else f"{key}: {json.dumps(old.get(key))} in the lock, {json.dumps(new.get(key))} now"
+        for key in sorted(old.keys() | new.keys())
+        if old.get(key) != new.get(key)
+    }

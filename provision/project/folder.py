@@ -17,14 +17,8 @@ from provision.recipe.reader import read_recipe
 
 @dataclass(frozen=True)
 class Local:
-    """What belongs to one machine, and so stays out of the committed files."""
+    """What belongs to one machine, and so stays out of the committed files. Paths are from the project."""
 
-    prefix: Path | None = None
-    cuda_home: Path | None = None
-
-
-@dataclass(frozen=True)
-class _LocalRecord:
     prefix: str | None = None
     cuda_home: str | None = None
 
@@ -81,23 +75,23 @@ class Project:
             raise BadInput(summary, code="platform-not-locked", fix=Remedy("To add it:", widen))
         return locks.get(platform or own_platform()) or next(iter(locks.values()), None)
 
-    def local(self) -> Local:
-        stored = read_record(self._local_file, _LocalRecord, if_damaged="Delete it, and pass -p or -n again.")
-        paths = vars(stored or _LocalRecord())
-        return Local(**{key: self.folder / str(path) for key, path in paths.items() if path})
+    def _local(self) -> Local:
+        return (
+            read_record(self._local_file, Local, if_damaged="Delete it, and pass -p or -n again.") or Local()
+        )
+
+    def cuda_home(self) -> Path | None:
+        home = self._local().cuda_home
+        return self.folder / str(home) if home else None
 
     def prefix(self) -> Path:
-        return Path(os.path.realpath(self.local().prefix or self.folder / ".provision" / "env"))
+        return Path(os.path.realpath(self.folder / str(self._local().prefix or ".provision/env")))
 
-    def remember(self, local: Local) -> None:
+    def remember(self, prefix: Path, cuda_home: Path | None) -> None:
         """A path inside the project is kept relative, so that a copy never points at the original's."""
-        paths = {
-            key: str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
-            for key, path in vars(local).items()
-            if path
-        }
+        paths = (str(path).removeprefix(f"{self.folder}/") if path else None for path in (prefix, cuda_home))
         self.hide_local_files()
-        files.write(self._local_file, record_text(_LocalRecord(**paths)))
+        files.write(self._local_file, record_text(Local(*paths)))
 
     def hide_local_files(self) -> None:
         files.write(self._local_file.with_name(".gitignore"), "*\n")

@@ -1,14 +1,14 @@
 """Brings a project's three files in sync with a request."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
-from enum import Enum
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from provision.catalog import Source, load_catalog
+from provision.catalog.model import wheel_indexes
 from provision.core import documents, files, settings
 from provision.core.errors import BadInput
 from provision.core.files import Authorship
@@ -20,29 +20,14 @@ from provision.lockfile.model import Lock
 from provision.plan.candidates import Request
 from provision.plan.model import Plan
 from provision.plan.planner import rank_plans
-from provision.project.contents import environment_text, recipe_text
+from provision.project.contents import differences, environment_text, lock_inputs, recipe_text
 from provision.project.folder import Project
-from provision.project.inputs import differences, lock_inputs
 from provision.recipe.editor import edit_recipe
 from provision.recipe.model import STACK_KEYS, Recipe
 from provision.render.templates import Templates
 from provision.solve.requirements import Requirements, parse_requirements
 
 EVERYTHING = "*"
-
-
-class StaleKind(Enum):
-    NO_LOCK = "no-lock"
-    PLATFORMS = "platforms"
-    RECIPE = "recipe"
-    ENVIRONMENT_FILE_EDITED = "environment-file-edited"
-    ENVIRONMENT_FILE_DIFFERS = "environment-file-differs"
-
-
-@dataclass(frozen=True)
-class StaleReason:
-    kind: StaleKind
-    text: str
 
 
 class Workspace:
@@ -69,32 +54,29 @@ class Workspace:
     def saved_lock(self) -> Lock | None:
         return self._saved_locks.get(self.here.target.platform or own_platform())
 
-    def stale_reasons(self) -> list[StaleReason]:
+    def stale_reasons(self) -> list[str]:
         """Empty when the saved lock matches this request."""
         if not self._saved_locks:
-            return [StaleReason(StaleKind.NO_LOCK, f"{self.project.lock_file} does not exist.")]
+            return [f"{self.project.lock_file} does not exist."]
         if self.saved_lock is None:
-            return [StaleReason(StaleKind.PLATFORMS, f"The lock does not cover {self.here.target.platform}.")]
-        changes = differences(self.saved_lock.inputs, self._inputs).values()
-        return [StaleReason(StaleKind.RECIPE, change) for change in changes] + [
-            StaleReason(StaleKind.PLATFORMS, f"The lock covers {platform}, which is no longer requested.")
+            return [f"The lock does not cover {self.here.target.platform}."]
+        return [*differences(self.saved_lock.inputs, self._inputs).values()] + [
+            f"The lock covers {platform}, which is no longer requested."
             for platform in sorted(self._saved_locks.keys() - self._platforms())
         ]
 
     def _platforms(self) -> set[str]:
         return {target.platform or own_platform() for target in self.recipe.targets}
 
-    def environment_file_reasons(self) -> list[StaleReason]:
+    def environment_file_reasons(self) -> list[str]:
         """Empty when environment.yml is the one that was locked."""
         name = self.environment_file.name
         if files.authorship(self.environment_file) == Authorship.EDITED:
             advice = f"Make the change in provision.yml, then delete {name}."
-            text = f"{name} was edited by hand, and the lock ignores that edit. {advice}"
-            return [StaleReason(StaleKind.ENVIRONMENT_FILE_EDITED, text)]
+            return [f"{name} was edited by hand, and the lock ignores that edit. {advice}"]
         locked = self.saved_lock and self.saved_lock.environment_checksum
-        if files.stamped_checksum(self.environment_file) == locked:
-            return []
-        return [StaleReason(StaleKind.ENVIRONMENT_FILE_DIFFERS, f"{name} is not the one that was locked.")]
+        is_same = files.stamped_checksum(self.environment_file) == locked
+        return [] if is_same else [f"{name} is not the one that was locked."]
 
     def plans(self, update: Collection[str] = ()) -> Iterator[Plan]:
         """The locked stack stays first for as long as it fits: adding a package must not change it."""
@@ -214,7 +196,7 @@ class Workspace:
             files.write(self.project.recipe_file, text)
         drift = self.environment_file_reasons()
         if drift and files.authorship(self.environment_file) in (Authorship.EDITED, Authorship.FOREIGN):
-            progress.note(drift[0].text)
+            progress.note(drift[0])
         elif drift:
             for plan in rank_plans(Request(self.here, load_catalog())):
                 if _is_locked(plan, lock) and self._environment_checksum(plan) == lock.environment_checksum:
@@ -223,7 +205,7 @@ class Workspace:
 
 
 def _request(recipe: Recipe) -> Request:
-    return Request(recipe, load_catalog(), Source.enabled(), settings.uses_pyg_index())
+    return Request(recipe, load_catalog(), Source.enabled(), wheel_indexes()["pyg"].is_enabled)
 
 
 def _is_locked(plan: Plan, lock: Lock) -> bool:

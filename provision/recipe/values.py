@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from provision.catalog import Source, load_catalog
 from provision.catalog.data_files import FRAMEWORKS
-from provision.core.errors import BadInput, suggest
+from provision.core.errors import BadInput, invalid_value, suggest
 from provision.core.redaction import redact
 from provision.core.specs import BARE_ADDRESS
 from provision.core.versions import Version
@@ -23,10 +23,6 @@ _RESERVED_VARIABLES = re.compile(
 )
 
 
-def _invalid(problem: str, fix: str) -> BadInput:
-    return BadInput(problem, code="invalid-value", fix=fix)
-
-
 def parse_cuda(text: str) -> CudaChoice:
     word = text.strip().lower()
     if word in ("auto", "cpu"):
@@ -36,7 +32,7 @@ def parse_cuda(text: str) -> CudaChoice:
         return Version.parse(f"{int(found[1] or found[4])}.{int(found[2] or found[5])}")
     if re.fullmatch(r"[0-9]{2}", number):
         return Version.parse(number)
-    raise _invalid(f"'{text}' is not a CUDA version.", "Give one such as 11.7, or auto, or cpu.")
+    raise invalid_value(f"'{text}' is not a CUDA version.", "Give one such as 11.7, or auto, or cpu.")
 
 
 def parse_choice(key: str, text: str) -> CudaChoice | Source | None:
@@ -50,7 +46,7 @@ def _framework_version(name: str, text: str) -> Version | None:
     framework = load_catalog().frameworks[name]
     if "+" in text and framework.index:
         version, _, tag = text.partition("+")
-        raise _invalid(
+        raise invalid_value(
             f"'{text}' names both a {name} and a variant.",
             f"Give {name} {version} and cuda {tag} separately.",
         )
@@ -67,14 +63,14 @@ def _optional_version(text: str, pattern: str, what: str, example: str) -> Versi
     if number == "auto":
         return None
     if not re.fullmatch(pattern, number):
-        raise _invalid(f"'{text}' is not a {what} version.", f"Give one such as {example}, or auto.")
+        raise invalid_value(f"'{text}' is not a {what} version.", f"Give one such as {example}, or auto.")
     return Version.parse(number)
 
 
 def _one_of(text: str, choices: Iterable[str], what: str) -> str:
     word = text.strip().lower().replace("_", "-")
     if word not in choices:
-        raise _invalid(f"'{text}' is not {what}.", suggest(word, choices))
+        raise invalid_value(f"'{text}' is not {what}.", suggest(word, choices))
     return word
 
 
@@ -98,7 +94,7 @@ def parse_omission(text: str) -> str:
 
 def parse_name(text: str) -> str:
     if not re.fullmatch(r"\w[\w.+-]*", text) or text in ("base", "root"):
-        raise _invalid(
+        raise invalid_value(
             f"'{text}' cannot be an environment's name.",
             "Use letters, digits, dots and dashes; 'base' and 'root' are conda's own.",
         )
@@ -107,13 +103,13 @@ def parse_name(text: str) -> str:
 
 def parse_channel(text: str) -> str:
     if not re.fullmatch(rf"{_NAME}(/{_NAME})*", text) and not _URL.fullmatch(text):
-        raise _invalid("A channel must be a name or a URL.", "Write it like conda-forge.")
+        raise invalid_value("A channel must be a name or a URL.", "Write it like conda-forge.")
     return _refuse_secrets(text)
 
 
 def parse_address(text: str) -> str:
     if not _URL.fullmatch(text):
-        raise _invalid(
+        raise invalid_value(
             "An index or a page of links must be a URL.", "For a wheel in the project, use `local`."
         )
     return _refuse_secrets(text)
@@ -132,7 +128,7 @@ def _refuse_secrets(text: str) -> str:
 def parse_local(text: str) -> str:
     editable, path = split_local(text)
     if not path or not path.isprintable() or path.startswith(("/", "~", "-")) or "://" in path:
-        raise _invalid(
+        raise invalid_value(
             f"'{text}' is not a path relative to the project.",
             "Write it like ./ops, or '-e .' for an editable one.",
         )
@@ -151,7 +147,7 @@ def parse_conda_spec(text: str) -> str:
     spec = text.strip()
     found = _CONDA_SPEC.fullmatch(spec)
     if not found:
-        raise _invalid(
+        raise invalid_value(
             f"'{text}' is not a conda package spec.", "Write it like scipy, scipy=1.11 or 'scipy>=1.10'."
         )
     return spec[: found.start(1)] + found[1].lower() + spec[found.end(1) :]
@@ -166,15 +162,15 @@ def parse_pip_spec(text: str) -> str:
     except InvalidRequirement:
         spec = ""
     if not spec or not spec.isprintable():
-        raise _invalid(f"'{text}' is not a pip requirement.", "Write it like einops or 'einops==0.7.0'.")
+        raise invalid_value(f"'{text}' is not a pip requirement.", "Write it like einops or 'einops==0.7.0'.")
     return spec
 
 
 def parse_variable_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", text):
-        raise _invalid(f"'{text}' cannot be a variable's name.", "Use letters, digits and underscores.")
+        raise invalid_value(f"'{text}' cannot be a variable's name.", "Use letters, digits and underscores.")
     if _RESERVED_VARIABLES.fullmatch(text):
-        raise _invalid(
+        raise invalid_value(
             f"A recipe cannot replace {text}.",
             "Choose another name. To extend a path, "
             "put a script of your own in the environment's etc/conda/activate.d.",

@@ -5,21 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from provision.backends.conda_solver import CondaSolver
-from provision.backends.conditions import Conditions
 from provision.backends.failures import Unsolvable
 from provision.backends.mirrors import Mirrors
 from provision.catalog import Source, load_catalog
 from provision.core.errors import BadInput
 from provision.core.redaction import get_logger
 from provision.core.versions import Version
-from provision.lockfile.model import Package
+from provision.host.target import COMMON_GLIBC
+from provision.lockfile.model import Conditions, Package
 from provision.plan.model import Plan
 from provision.solve.provided import pypi_name, python_distributions
 from provision.solve.requirements import Requirements
 from provision.solve.wheel_solver import WheelSolver
 
-# The level that most current packages are built for, if they no longer support 2.17.
-COMMON_GLIBC = Version.parse("2.28")
 _log = get_logger(__name__)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from provision.backends import uv
-from provision.backends.conditions import Conditions
 from provision.backends.download import download
 from provision.backends.failures import Unsolvable, WheelIndexFailure
 from provision.backends.messages import NetworkCause, UvResult, read_network_problem
@@ -18,7 +17,7 @@ from provision.core.progress import Progress
 from provision.core.remedies import Remedy
 from provision.core.specs import pip_address, pip_name
 from provision.core.versions import Version
-from provision.lockfile.model import Package
+from provision.lockfile.model import Conditions, Package
 from provision.solve.provided import stand_in_constraints
 from provision.solve.requirements import Requirements
 from provision.sources.cache import fetch_source

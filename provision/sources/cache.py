@@ -5,8 +5,7 @@ import tempfile
 from pathlib import Path
 
 from provision.backends.download import download
-from provision.backends.failures import RELOCK, not_cached
-from provision.backends.proxies import network_variables
+from provision.backends.failures import not_cached, require_hash
 from provision.core import processes, settings
 from provision.core.errors import WorkFailed
 from provision.core.progress import Progress
@@ -41,19 +40,13 @@ def fetch_source(package: Package, progress: Progress, *, offline: bool) -> Path
 def _download(package: Package, path: Path, progress: Progress) -> str:
     with path.open("wb") as file:
         found = download(package.url, package.name, progress, file)
-    if package.sha256 and found != package.sha256:
-        raise WorkFailed(
-            f"{package.file_name} does not have the hash that was recorded for it.",
-            [f"expected {package.sha256}", f"received {found}"],
-            code="hash-mismatch",
-            fix=RELOCK,
-        )
+    require_hash(package.file_name, package.sha256 or found, found)
     return found
 
 
 def _clone(package: Package, folder: Path) -> str:
     assert package.git
-    variables = os.environ | network_variables()
+    variables = os.environ | settings.network_variables()
     folder.mkdir()
     for step in (
         ["clone", "--quiet", "--no-checkout", "--", package.git.repository, "."],

@@ -4,7 +4,6 @@ import ast
 import email
 import os
 import re
-import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,13 +13,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from provision.catalog import load_catalog
+from provision.core.documents import parse_toml
 from provision.core.errors import WorkFailed
 from provision.core.specs import pip_name
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
 
 # The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"
@@ -57,8 +52,8 @@ def read_facts(source: Path) -> SourceFacts:
             compiles = compiles or name.endswith(_COMPILED)
             if _METADATA_FILES.fullmatch(name):
                 texts[PurePosixPath(name).name] = read().decode(errors="replace")
-        project = tomllib.loads(texts.get("pyproject.toml", ""))
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError, tomllib.TOMLDecodeError) as error:
+        project = parse_toml(texts.get("pyproject.toml", ""))
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError, ValueError) as error:
         raise WorkFailed(
             f"{source.name} cannot be read as a source package.",
             [str(error)],

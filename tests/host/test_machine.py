@@ -5,7 +5,7 @@ import pytest
 from provision.core.errors import BadInput
 from provision.core.remedies import next_step
 from provision.core.versions import Version
-from provision.host.modules import cuda_modules
+from provision.host.toolkits import cuda_modules
 from provision.host.nvml import query_driver
 from provision.host.target import parse_gpu
 from provision.host.toolkits import (

@@ -5,7 +5,7 @@ import pytest
 from provision.catalog import Source, load_catalog
 from provision.core.documents import parse
 from provision.host.target import Target, parse_driver, parse_gpu
-from provision.importing import import_file
+from provision.importing.importer import import_file
 from provision.plan.candidates import Request
 from provision.plan.planner import rank_plans
 from provision.project.contents import recipe_text

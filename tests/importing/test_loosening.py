@@ -1,6 +1,6 @@
 import pytest
 
-from provision.importing import loosen
+from provision.importing.relaxation import loosen
 from provision.recipe.model import Recipe
 
 

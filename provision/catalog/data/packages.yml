@@ -71,6 +71,15 @@ workarounds:
     value: glibc.rtld.execstack=2
     reason: this build's libraries ask for an executable stack, which glibc 2.41 no longer grants on import.
 
+# A setup.py can read any variable, and a stale binary is worse than a rebuild. So a change to any variable of the
+# recipe rebuilds its source packages, unless its name starts like this. Not all of NCCL_*: builds read NCCL_HOME.
+run_time_variables: >
+  WANDB_PROJECT WANDB_ENTITY WANDB_MODE WANDB_DIR WANDB_NAME WANDB_RUN_ WANDB_CACHE_DIR MLFLOW_ COMET_
+  NEPTUNE_ HF_ TRANSFORMERS_ TOKENIZERS_PARALLELISM HYDRA_FULL_ERROR OMP_NUM_THREADS MKL_NUM_THREADS
+  OPENBLAS_NUM_THREADS NUMEXPR_ MAX_JOBS NCCL_DEBUG NCCL_SOCKET_ NCCL_IB_ NCCL_P2P_ TORCH_NCCL_ MASTER_ADDR
+  MASTER_PORT TORCH_HOME PYTORCH_CUDA_ALLOC_CONF CUDA_LAUNCH_BLOCKING CUBLAS_WORKSPACE_CONFIG
+  TF_CPP_MIN_LOG_LEVEL TF_FORCE_GPU_ALLOW_GROWTH PYTHONUNBUFFERED MPLBACKEND
+
 # conda packages whose project on PyPI has another name. Any other is taken to have the same.
 # Frameworks and tied packages give their conda names in their own rows.
 pypi_names:

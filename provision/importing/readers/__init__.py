@@ -5,8 +5,7 @@ from pathlib import Path
 
 from provision.core import documents
 from provision.core.errors import BadInput
-from provision.importing.changes import Adjustments
-from provision.importing.listing import Listing
+from provision.importing.listing import Adjustments, Listing
 from provision.importing.readers.conda_specs import is_conda_list, read_conda_list
 from provision.importing.readers.environment import read_environment
 from provision.importing.readers.requirements import PipReader

@@ -20,8 +20,7 @@ from provision.core.specs import pip_name
 from provision.core.versions import Version
 from provision.host.target import processor_of
 from provision.importing.bounds import Bound
-from provision.importing.changes import Adjustments
-from provision.importing.listing import Condition, Entry, Listing, LocalEntry
+from provision.importing.listing import Adjustments, Condition, Entry, Listing, LocalEntry
 
 _SHORT = {
     "-r": "--requirement",
