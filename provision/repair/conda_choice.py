@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from provision.backends.conda_solver import CondaSolver
-from provision.backends.conditions import Conditions
+from provision.lockfile.model import Conditions
 from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors
 from provision.catalog.libraries import library_facts
 from provision.core.errors import ProvisionError

@@ -76,7 +76,7 @@ class LockedProject:
         self, subject: Subject, requests: list[tuple[Manager, str]], progress: Progress
     ) -> LockedChoice:
         create = next_step("create", dir=self.workspace.project.folder)
-        if stale := [reason.text for reason in self.workspace.stale_reasons()] or self._not_installed():
+        if stale := self.workspace.stale_reasons() or self._not_installed():
             raise BadInput(
                 "The project has changed since this environment was made.",
                 stale,

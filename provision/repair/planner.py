@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 from typing import Protocol
 
-from provision.backends.conditions import Conditions
+from provision.lockfile.model import Conditions
 from provision.backends.mirrors import conda_mirrors
 from provision.core.errors import ProvisionError
 from provision.core.findings import Finding, RepairActions

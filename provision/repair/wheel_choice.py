@@ -6,7 +6,7 @@ from dataclasses import replace
 from packaging.version import InvalidVersion
 from packaging.version import Version as PythonVersion
 
-from provision.backends.conditions import Conditions
+from provision.lockfile.model import Conditions
 from provision.catalog import Build, Source, load_catalog
 from provision.catalog.model import TiedPackage
 from provision.core.errors import BadInput

@@ -1,6 +1,7 @@
 """rattler runs in a child process, so that the caller's process is left alone."""
 
 import os
+import platform
 import signal
 import sys
 
@@ -15,7 +16,7 @@ from tests.support.world import SUBDIR
 IN_A_NOTEBOOK = f"""
 import asyncio, os, sys
 from provision.backends.conda_solver import CondaSolver
-from provision.backends.conditions import Conditions
+from provision.lockfile.model import Conditions
 from provision.backends.failures import Unsolvable
 from provision.core.versions import Version
 
@@ -25,10 +26,11 @@ async def cell():
         try:
             solver.solve(["conda-forge"], ["no-such-thing"], [], conditions)
         except Unsolvable:
-            pip = [one for one in solver.solve(["conda-forge"], ["pip"], [], conditions) if one.name == "pip"]
-            assert solver.solve(["lab"], ["tool"], [], conditions, held=pip)
+            # A whole environment is held: rattler does not look up the dependencies of a held package.
+            installed = solver.solve(["conda-forge"], ["pip"], [], conditions)
+            chosen = solver.solve(["lab"], ["tool"], [], conditions, held=installed)
     assert not os.path.exists(f"/proc/{{solver.pid}}")
-    print(pip[0].version)
+    print(*sorted(f"{{one.name}}={{one.version}}" for one in chosen))
 
 before = dict(os.environ)
 asyncio.run(cell())
@@ -38,11 +40,11 @@ sys.exit(7)
 
 
 def test_solves_work_inside_an_event_loop_share_one_index_and_keep_our_exit_code(user, world):
-    world.conda("tool", "1.0", channel="lab", depends=["pip"])
-    world.conda("python", "3.0", channel="lab")
+    world.conda("tool", "1.0", channel="lab", depends=["pip", "python"])
+    world.conda("python", "3.99", channel="lab")
     (user.home / ".condarc").write_text("proxy_servers:\n  https: http://127.0.0.1:9\n")
     ran = user.run(sys.executable, "-c", IN_A_NOTEBOOK)
-    assert (ran.code, ran.out) == (7, "25.0\n"), ran.err
+    assert (ran.code, ran.out) == (7, f"pip=25.0 python={platform.python_version()} tool=1.0\n"), ran.err
     assert world.requests.count(f"/conda/conda-forge/{SUBDIR}/repodata.json") == 1
 
 

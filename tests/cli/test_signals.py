@@ -9,7 +9,7 @@ import pytest
 PROGRAM = """
 import atexit, os, signal, subprocess, time, weakref
 from provision.cli.signals import exit_cleanly_on_signals
-from provision.host.children import end_with_us
+from provision.core import processes
 
 def send(*_):
     os.kill(os.getpid(), {number})
@@ -17,7 +17,7 @@ def send(*_):
         pass
 
 def fork():
-    subprocess.run("true", preexec_fn=end_with_us)
+    processes.run(["true"])
 
 class Finalized:
     __del__ = send
@@ -29,7 +29,7 @@ with exit_cleanly_on_signals():
     try:
         {work}
     finally:
-        print("tidied", flush=True)
+        print("cleaned up", flush=True)
 """
 PLACES = {
     "plain code": "send()",
@@ -56,27 +56,27 @@ def run(work, number, disposition=signal.SIG_DFL):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("place", PLACES)
-def test_the_work_stops_tidily(place, number):
-    assert run(f"{PLACES[place]}; time.sleep(30)", number) == (128 + number, "tidied\n", "")
+def test_the_work_stops_and_cleans_up(place, number):
+    assert run(f"{PLACES[place]}; time.sleep(30)", number) == (128 + number, "cleaned up\n", "")
 
 
-def test_one_during_the_exit_prints_nothing():
-    assert run("atexit.register(send)", signal.SIGINT) == (-signal.SIGINT, "tidied\n", "")
+def test_a_signal_during_the_exit_prints_nothing():
+    assert run("atexit.register(send)", signal.SIGINT) == (-signal.SIGINT, "cleaned up\n", "")
 
 
 def test_nohup_is_respected():
-    assert run("send()", signal.SIGHUP, signal.SIG_IGN) == (0, "tidied\n", "")
+    assert run("send()", signal.SIGHUP, signal.SIG_IGN) == (0, "cleaned up\n", "")
 
 
 def test_other_errors_in_finalizers_are_still_shown():
-    code, _, complaints = run("kept = weakref.ref(Plain(), lambda _: 1 / 0)", signal.SIGINT)
+    code, _, errors = run("kept = weakref.ref(Plain(), lambda _: 1 / 0)", signal.SIGINT)
     assert code == 0
-    assert "ZeroDivisionError" in complaints
+    assert "ZeroDivisionError" in errors
 
 
 @pytest.mark.parametrize(
-    ("number", "said"), [(signal.SIGHUP, "waited\n"), (signal.SIGTERM, "waited\n"), (signal.SIGINT, "")]
+    ("number", "printed"), [(signal.SIGHUP, "waited\n"), (signal.SIGTERM, "waited\n"), (signal.SIGINT, "")]
 )
-def test_only_a_second_ctrl_c_cuts_the_tidying_short(number, said):
+def test_only_a_second_ctrl_c_interrupts_the_cleanup(number, printed):
     work = "try: send()\n        finally: send(); print('waited')"
-    assert run(work, number) == (128 + number, f"{said}tidied\n", "")
+    assert run(work, number) == (128 + number, f"{printed}cleaned up\n", "")

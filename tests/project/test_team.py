@@ -72,7 +72,7 @@ def test_packages_installed_by_hand_are_reported_and_kept(user, world):
     (site_of(user) / "by_hand-3.1.dist-info").mkdir()
     world.wheel("einops", "0.8.0")
     ran = create(user, "--pip", "einops")
-    assert "Installed by hand, and left as they are: by-hand 3.1." in ran.err
+    assert "Installed manually, and kept: by-hand 3.1." in ran.err
     assert "Installing 1 wheel (einops)" in ran.err
     assert re.search(r"einops +- +0.8.0", ran.out)
     assert (site_of(user) / "by_hand-3.1.dist-info").exists()
