@@ -15,9 +15,7 @@ if TYPE_CHECKING:
     from provision.api.locks import check_lock, lock
     from provision.api.nodes import Via
     from provision.api.plans import plan, render
-    from provision.core.errors import ProvisionError
-    from provision.core.progress import Progress
-    from provision.core.remedies import NextStep
+    from provision.core import NextStep, Progress, ProvisionError
 else:
     _HOMES = {
         "check": "api.checks",

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 
 from provision.api.options import PathLike, Several, entry_point, find_prefix, split_commas
 from provision.check.runner import expectations, forget_check, run_check
+from provision.core import SILENT, NextStep, Progress, Remedy, next_step, retry_with
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, conflicting_options
-from provision.core.progress import SILENT, Progress
-from provision.core.remedies import NextStep, Remedy, next_step, retry_with
 from provision.environment.ownership import require_ready
 from provision.environment.state import read_state
 from provision.host.target import parse_gpu

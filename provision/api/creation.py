@@ -14,18 +14,14 @@ from provision.api.options import (
     TargetOptions,
     entry_point,
     named_prefix,
-    require_known,
     typed_target,
 )
 from provision.api.workspaces import cuda_home, installable_kind, open_workspace, project_of
 from provision.catalog import load_catalog
 from provision.check.runner import cached_check
-from provision.core import files
+from provision.core import SILENT, Progress, Remedy, Version, files, next_step
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, ProvisionError, conflicting_options
-from provision.core.progress import SILENT, Progress
-from provision.core.remedies import Remedy, next_step
-from provision.core.versions import Version
 from provision.environment.inventory import installed_by_hand
 from provision.environment.ownership import require_compilable, require_usable
 from provision.host.machine import Host, probe
@@ -110,7 +106,6 @@ def create(
     **options: Unpack[StackOptions],
 ) -> CreateResult:
     """Makes the environment match the request. With `via`, a node is the target and runs the check."""
-    require_known(options, StackOptions)
     project, host = project_of(options), probe()
     place = _usable_prefix(project, prefix, name)
     if host.driver.problem:

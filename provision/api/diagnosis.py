@@ -6,7 +6,7 @@ import io
 import os
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,20 +19,17 @@ from provision.api.options import (
     entry_point,
     find_prefix,
     named_prefix,
-    require_known,
     split_commas,
     typed_target,
 )
-from provision.core.errors import BadInput
-from provision.core.findings import Finding, has_error
-from provision.core.progress import SILENT, Progress
-from provision.core.remedies import Remedy, next_step
+from provision.core import SILENT, BadInput, Finding, Progress, Remedy, has_error, next_step
 from provision.host.target import Target, common_target
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from provision.api.nodes import Via
+    from provision.explain import Explanation
     from provision.explain.windows import Readable
     from provision.repair.workflow import Proposal, RepairResult
 
@@ -54,27 +51,6 @@ class DoctorResult:
         return {"prefix": str(self.prefix), "findings": [finding.as_json() for finding in self.findings]}
 
 
-@dataclass(frozen=True)
-class ExplainResult:
-    findings: tuple[Finding, ...]
-    recognised: bool
-    last_error: str | None
-    is_empty: bool
-    # The environment that was examined, the log's errors that doctor also finds there, and how to fix those.
-    prefix: Path | None = None
-    confirmed: tuple[Finding, ...] = ()
-    remedy: Remedy | None = None
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "findings": [finding.as_json() for finding in self.findings],
-            "recognised": self.recognised,
-            "last_error": self.last_error,
-            "prefix": self.prefix and str(self.prefix),
-            "confirmed": [finding.as_json() for finding in self.confirmed],
-        }
-
-
 @entry_point
 def doctor(
     *,
@@ -88,7 +64,6 @@ def doctor(
     """Finds an environment's problems without running it. With `via`, it diagnoses for a node."""
     from provision.diagnose.doctor import diagnose_here
 
-    require_known(options, TargetOptions)
     found = find_prefix(dir, prefix, name)
     node = via.probe(dir, progress)[0].target if via else None
     return DoctorResult(found, tuple(diagnose_here(found, _target_for(options, node))))
@@ -113,20 +88,12 @@ def repair(
 
     `preview` sees each round of changes first, also in a dry run. Without `confirm`, the answer is yes.
     """
-    from provision.repair.workflow import repair_environment
+    from provision.repair.case import Case
+    from provision.repair.workflow import repair_case
 
-    require_known(options, TargetOptions)
-    return repair_environment(
-        find_prefix(dir, prefix, name),
-        target_for=_target_for(options, None),
-        imports=split_commas(import_),
-        log=as_path(log),
-        cuda_home=as_path(cuda_home),
-        dry_run=dry_run,
-        preview=preview,
-        confirm=confirm,
-        progress=progress,
-    )
+    case = Case.here(find_prefix(dir, prefix, name), _target_for(options, None))
+    case = case.with_imports(split_commas(import_)).with_toolkit(as_path(cuda_home))
+    return repair_case(case.with_log(as_path(log), progress), progress, dry_run, preview, confirm)
 
 
 @entry_point
@@ -157,7 +124,7 @@ def explain(
     text: str = "",
     prefix: PathLike | None = None,
     name: str | None = None,
-) -> ExplainResult:
+) -> Explanation:
     """Names the cause of the error in a log, given as a path, a binary stream or `text`."""
     from provision.explain import explain_log
 
@@ -173,24 +140,18 @@ def explain(
         ) from None
     errors = [finding for finding in log.findings if finding.severity == "error"]
     # A log from another environment says nothing about the one that is active here.
-    examined = (named_prefix(prefix, name) or log.prefix or _usual_prefix()) if errors else None
-    if examined is None or not os.path.isdir(examined):
-        return ExplainResult(log.findings, log.is_recognised, log.last_error or None, log.is_empty)
+    examined = (named_prefix(prefix, name) or log.prefix) if errors else None
+    with suppress(BadInput):
+        examined = examined or find_prefix(None, None, None)
+    if not errors or examined is None or not os.path.isdir(examined):
+        return replace(log, prefix=None)
 
     from provision.diagnose.doctor import errors_in
 
     confirmed = tuple(finding for finding in errors_in(examined) if _kind(finding) in map(_kind, errors))
     step = next_step("repair", prefix=examined, import_=",".join(log.findings[0].imports) or False)
     remedy = Remedy("To see what can be fixed there, and fix it:", step) if confirmed else None
-    return ExplainResult(
-        log.findings, log.is_recognised, log.last_error or None, False, examined, confirmed, remedy
-    )
-
-
-def _usual_prefix() -> Path | None:
-    with suppress(BadInput):
-        return find_prefix(None, None, None)
-    return None
+    return replace(log, prefix=examined, confirmed=confirmed, remedy=remedy)
 
 
 def _kind(finding: Finding) -> str:

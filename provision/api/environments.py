@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from provision.api.options import PathLike, as_path, find_prefix
-from provision.core.errors import BadInput
+from provision.core import BadInput
 from provision.environment.ownership import is_own, require_ours, require_ready
 from provision.project.folder import Project
 

@@ -6,10 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from provision.api.options import PathLike, as_path, entry_point
-from provision.core import files
-from provision.core.errors import BadInput, invalid_value, suggest
-from provision.core.progress import SILENT, Progress
-from provision.core.remedies import Remedy, next_step
+from provision.core import SILENT, BadInput, Progress, Remedy, files, invalid_value, next_step, suggest
 from provision.lockfile.export import explicit_list, requirements_text
 from provision.project.folder import Project
 from provision.project.workspace import Workspace

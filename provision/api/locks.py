@@ -7,11 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from provision.api.options import Several, StackOptions, entry_point, require_known, several
+from provision.api.options import Several, StackOptions, entry_point, several
 from provision.api.workspaces import open_workspace
+from provision.core import SILENT, Progress, Remedy, next_step
 from provision.core.files import Authorship, authorship
-from provision.core.progress import SILENT, Progress
-from provision.core.remedies import Remedy, next_step
 from provision.host.machine import local_host
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
@@ -76,7 +75,6 @@ def lock(
     **options: Unpack[StackOptions],
 ) -> LockResult:
     """Writes the project's three files. `update` moves every package, or the named ones, to the newest."""
-    require_known(options, StackOptions)
     node = via.target_for(options, progress) if via else None
     workspace = open_workspace(options, local_host().target, progress, node=node)
     moving = [EVERYTHING] if update is True else several(update or None)
@@ -88,7 +86,6 @@ def check_lock(
     *, via: Via | None = None, progress: Progress = SILENT, **options: Unpack[StackOptions]
 ) -> LockStatus:
     """Whether the saved lock matches the recipe and these options. Offline."""
-    require_known(options, StackOptions)
     node = via.target_for(options, progress) if via else None
     platforms = open_workspace(options, local_host().target, progress, node=node).every_platform()
     reasons = [

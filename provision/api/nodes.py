@@ -9,9 +9,8 @@ from provision.cluster import jobs
 from provision.cluster.model import OUT_FILE, Job, Resources, parse_duration
 from provision.cluster.monitor import JobMonitor, JobResult
 from provision.cluster.schedulers import gpu_types, submission_for
+from provision.core import SILENT, NextStep, Progress
 from provision.core.errors import BadInput, JobPreview
-from provision.core.progress import SILENT, Progress
-from provision.core.remedies import NextStep
 from provision.host.machine import Host, local_host
 from provision.host.schedulers import find_scheduler
 from provision.host.target import Target, parse_size

@@ -5,12 +5,12 @@ Each has the name of the command line's flag and takes the same text.
 
 import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
+from provision.core import Remedy, next_step
 from provision.core.errors import BadInput, conflicting_options, from_os_error, invalid_value, suggest
-from provision.core.remedies import Remedy, next_step
 from provision.host import target as targets
 from provision.host.target import Target
 from provision.project.folder import Project
@@ -51,29 +51,32 @@ class StackOptions(TargetOptions, total=False):
 
 
 def entry_point(function: Callable[P, T]) -> Callable[P, T]:
-    """Turns a failure of the operating system, such as a full disk, into a ProvisionError."""
+    """Checks the keywords, and turns a failure of the system, such as a full disk, into a ProvisionError."""
+    code, shared = function.__code__, str(function.__annotations__.get("options"))
+    known = [*code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
+    known += [
+        key
+        for kind in (StackOptions, TargetOptions)
+        if kind.__name__ in shared
+        for key in kind.__annotations__
+    ]
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        for name, value in kwargs.items():
+            if name not in known:
+                raise BadInput(
+                    f"There is no option '{name}'.", code="unknown-option", fix=suggest(name, known)
+                )
+            # 3.10 as a number would mean 3.1.
+            if name in StackOptions.__annotations__ and {int, float} & set(map(type, several(value))):
+                raise invalid_value(f"{name}={value!r} is a number.", "Give versions as strings: '3.10'.")
         try:
             return function(*args, **kwargs)
         except OSError as error:
             raise from_os_error(error) from error
 
     return call
-
-
-def require_known(options: Mapping[str, Any], kind: type) -> None:
-    """What a type checker would say, for scripts that have none. 3.10 as a number would mean 3.1."""
-    for name, value in options.items():
-        if name not in kind.__annotations__:
-            raise BadInput(
-                f"There is no option '{name}'.",
-                code="unknown-option",
-                fix=suggest(name, kind.__annotations__),
-            )
-        if any(type(item) in (int, float) for item in several(value)):
-            raise invalid_value(f"{name}={value!r} is a number.", "Give versions as strings, such as '3.10'.")
 
 
 def several(value: Any) -> list[Any]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from provision.api.options import StackOptions, entry_point, require_known
+from provision.api.options import StackOptions, entry_point
 from provision.api.workspaces import cuda_home, open_workspace
-from provision.core.progress import SILENT, Progress
+from provision.core import SILENT, Progress
 from provision.host.machine import local_host
 from provision.plan.model import Plan
 
@@ -42,7 +42,6 @@ def plan(
     *, via: Via | None = None, progress: Progress = SILENT, **options: Unpack[StackOptions]
 ) -> PlanResult:
     """The stack that `lock` would try first, with the reasons. Writes nothing."""
-    require_known(options, StackOptions)
     node = via.target_for(options, progress) if via else None
     workspace = open_workspace(options, local_host().target, progress, node=node)
     return PlanResult(**vars(next(workspace.plans())), local=workspace.recipe.local)
@@ -56,7 +55,6 @@ def render(*, progress: Progress = SILENT, **options: Unpack[StackOptions]) -> R
     from provision.install.toolchain import activation_for
     from provision.render.activation import env_vars_scripts
 
-    require_known(options, StackOptions)
     host = local_host()
     workspace = open_workspace(options, host.target, progress)
     project, chosen = workspace.project, next(workspace.plans())

@@ -13,13 +13,8 @@ from provision.api.options import (
     split_commas,
     typed_target,
 )
-from provision.catalog import Source
-from provision.catalog.model import wheel_indexes
-from provision.core import documents
-from provision.core.errors import conflicting_options
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy, next_step
-from provision.core.specs import conda_name, pip_name
+from provision.catalog import Source, wheel_indexes
+from provision.core import Progress, Remedy, conda_name, conflicting_options, documents, next_step, pip_name
 from provision.host.target import Target, parse_platform
 from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe

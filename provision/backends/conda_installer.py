@@ -9,8 +9,7 @@ from typing import Any
 from provision.backends.failures import NetworkFailure, install_failure
 from provision.backends.messages import NetworkCause, NetworkProblem
 from provision.backends.rattler_client import RattlerWorker, record_fields
-from provision.core import settings
-from provision.core.progress import Progress
+from provision.core import Progress, settings
 from provision.host.limits import read_limits
 from provision.lockfile.model import Package
 

@@ -11,8 +11,7 @@ from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors
 from provision.backends.rattler_client import RattlerWorker, record_fields
 from provision.catalog import load_catalog
 from provision.catalog.model import DeviceMatch
-from provision.core import settings
-from provision.core.specs import conda_name
+from provision.core import conda_name, settings
 from provision.host.target import processor_of
 from provision.lockfile.model import Conditions, Package
 

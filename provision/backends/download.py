@@ -16,8 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 from provision.backends.failures import NetworkFailure
 from provision.backends.messages import NetworkCause, NetworkProblem
-from provision.core import settings
-from provision.core.progress import Progress
+from provision.core import Progress, settings
 
 _ATTEMPTS = 4
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from provision.backends.messages import NetworkCause, NetworkProblem, SolverReport, read_network_problem
-from provision.core.errors import BadInput, WorkFailed
-from provision.core.remedies import Remedy, next_step
+from provision.core import BadInput, Remedy, WorkFailed, next_step
 
 
 def _remedy(cause: NetworkCause) -> Remedy:

@@ -8,8 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from provision.catalog.data_files import read_data
-from provision.core.progress import Progress
-from provision.core.specs import pip_name
+from provision.core import Progress, pip_name
 
 
 class NetworkCause(Enum):

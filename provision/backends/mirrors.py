@@ -11,11 +11,9 @@ from functools import cache
 from urllib.parse import quote
 
 from provision.backends.rattler_client import RattlerWorker
-from provision.catalog.model import wheel_indexes
-from provision.core import settings
-from provision.core.errors import BadInput
+from provision.catalog import wheel_indexes
+from provision.core import BadInput, Remedy, settings
 from provision.core.redaction import register_secret
-from provision.core.remedies import Remedy
 from provision.lockfile.model import Package
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")

@@ -10,9 +10,8 @@ from packaging import tags
 from packaging.utils import parse_wheel_filename
 
 from provision.backends.mirrors import Mirrors
+from provision.core import BadInput, Version
 from provision.core.documents import parse_toml
-from provision.core.errors import BadInput
-from provision.core.versions import Version
 from provision.host.target import processor_of
 from provision.lockfile.model import Conditions, Package
 

@@ -12,9 +12,7 @@ from typing import Any, TypeVar
 
 from provision.backends.failures import Unsolvable, network_failure
 from provision.backends.messages import SolverReport
-from provision.core import processes, settings
-from provision.core.errors import BadInput, ProvisionError, WorkFailed
-from provision.core.remedies import Remedy, next_step
+from provision.core import BadInput, ProvisionError, Remedy, WorkFailed, next_step, processes, settings
 from provision.host.limits import limit_variables
 from provision.lockfile.model import Package
 

@@ -15,9 +15,7 @@ from uv import find_uv_bin
 
 from provision.backends.messages import UvResult, follow_uv_progress
 from provision.backends.mirrors import Mirrors
-from provision.core import documents, files, processes, settings
-from provision.core.progress import Progress
-from provision.core.versions import Version
+from provision.core import Progress, Version, documents, files, processes, settings
 from provision.host.limits import limit_variables
 from provision.host.target import processor_of
 from provision.lockfile.model import Conditions

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from provision.binaries.image import PT_GNU_STACK, Image, Malformed, open_image
-from provision.core.versions import Version
+from provision.binaries.image import PT_GNU_STACK, Image, InvalidElf, open_image
+from provision.core import Version
 
 _NEEDED, _SONAME, _RPATH, _RUNPATH = 1, 14, 15, 29
 _FLAGS_1, _VERDEF, _VERNEED = 0x6FFFFFFB, 0x6FFFFFFC, 0x6FFFFFFE
@@ -38,7 +38,7 @@ class Elf:
 
 
 def read_elf(path: str | os.PathLike[str]) -> Elf:
-    """Raises OSError or Malformed."""
+    """Raises OSError or InvalidElf."""
     with open_image(path) as image:
         texts = {tag: image.text(image.tags[tag]) for tag in (_SONAME, _RPATH, _RUNPATH) if tag in image.tags}
         stacks = [segment.flags for segment in image.segments if segment.kind == PT_GNU_STACK]
@@ -63,7 +63,7 @@ def _linked_list(image: Image, layout: struct.Struct, offset: int) -> Iterator[t
         if not step:
             return
         offset += step
-    raise Malformed("its symbol versions are damaged")
+    raise InvalidElf("its symbol versions are damaged")
 
 
 def _definitions(image: Image) -> Iterator[str]:
@@ -96,5 +96,5 @@ def newest_defined(library: Path, family: str) -> Version | None:
     """The newest `family`_X.Y (GLIBCXX, CXXABI) that a library provides. Its file name may be wrong."""
     try:
         return newest(read_elf(library).defines, family)
-    except (OSError, Malformed):
+    except (OSError, InvalidElf):
         return None

@@ -12,7 +12,7 @@ _MIN_SHARE = 0.05
 
 
 def supported_archs(path: str | os.PathLike[str]) -> list[str]:
-    """Like ["sm_80", "sm_86", "compute_86"]. Raises OSError or Malformed."""
+    """Like ["sm_80", "sm_86", "compute_86"]. Raises OSError or InvalidElf."""
     with open_image(path) as image:
         containers = [found for found in _containers(image) if found]
     counts = Counter(arch for found in containers for arch in found)

@@ -22,11 +22,11 @@ _MAX_READ = 64 * 2**20
 _MAX_STRING = 2**16
 
 
-class Malformed(Exception):
+class InvalidElf(Exception):
     """The dynamic loader would stop at this file."""
 
 
-class OtherClass(Malformed):
+class WrongArchitecture(InvalidElf):
     """The file is for another kind of processor, so the loader skips it."""
 
 
@@ -42,23 +42,23 @@ class Image:
     def __init__(self, descriptor: int, size: int) -> None:
         self._descriptor, self._size = descriptor, size
         if size < 64:
-            raise Malformed("it is too short to be a library" if size else "it is empty")
+            raise InvalidElf("it is too short to be a library" if size else "it is empty")
         header = self.read(0, 64)
         if header[:4] != b"\x7fELF":
-            raise Malformed("it is not an ELF file")
+            raise InvalidElf("it is not an ELF file")
         if header[4:6] != b"\x02\x01":
-            raise OtherClass("it is not a 64-bit little-endian file")
+            raise WrongArchitecture("it is not a 64-bit little-endian file")
         self.machine, table, self._sections, count, self._section_count, self._names = _HEADER.unpack(header)
         self.segments = [Segment(*row) for row in self.rows(_SEGMENT, table, count)]
         self._mapped = [segment for segment in self.segments if segment.kind == PT_LOAD]
         if any(segment.offset + segment.size > size for segment in self._mapped):
-            raise Malformed("it is truncated")
+            raise InvalidElf("it is truncated")
 
     def read(self, offset: int, size: int) -> bytes:
         fits = 0 <= size <= _MAX_READ and 0 <= offset <= self._size - size
         data = os.pread(self._descriptor, size, offset) if fits else b""
         if not fits or len(data) < size:
-            raise Malformed("it is truncated")
+            raise InvalidElf("it is truncated")
         return data
 
     def row(self, layout: struct.Struct, offset: int) -> tuple[Any, ...]:
@@ -84,7 +84,7 @@ class Image:
         for segment in self._mapped:
             if segment.address <= address < segment.address + segment.size:
                 return address - segment.address + segment.offset
-        raise Malformed("its dynamic section is damaged")
+        raise InvalidElf("its dynamic section is damaged")
 
     @cached_property
     def strings(self) -> int:
@@ -96,7 +96,7 @@ class Image:
             text, end, _ = self.read(start, min(size, self._size - start)).partition(b"\0")
             if end:
                 return os.fsdecode(text)
-        raise Malformed("its string table is damaged")
+        raise InvalidElf("its string table is damaged")
 
     def section(self, name: str) -> range:
         """The section's offsets in the file. The range is empty if there is no such section."""
@@ -117,12 +117,12 @@ class Image:
 
 @contextmanager
 def open_image(path: str | os.PathLike[str]) -> Iterator[Image]:
-    """Raises OSError or Malformed. Does not block on a named pipe."""
+    """Raises OSError or InvalidElf. Does not block on a named pipe."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         status = os.fstat(descriptor)
         if not stat.S_ISREG(status.st_mode):
-            raise Malformed("it is not a regular file")
+            raise InvalidElf("it is not a regular file")
         yield Image(descriptor, status.st_size)
     finally:
         os.close(descriptor)

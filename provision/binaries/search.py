@@ -10,7 +10,7 @@ from enum import Enum
 from functools import cache, lru_cache
 
 from provision.binaries.elf import Elf, read_elf
-from provision.binaries.image import Malformed, OtherClass
+from provision.binaries.image import InvalidElf, WrongArchitecture
 from provision.binaries.symbols import Symbols, read_symbols
 from provision.binaries.system import System
 
@@ -37,10 +37,10 @@ class Loaded:
     def name(self) -> str:
         return self.elf.soname or os.path.basename(self.path)
 
-    def lineage(self) -> Iterator[Loaded]:
+    def ancestors(self) -> Iterator[Loaded]:
         yield self
         if self.asker:
-            yield from self.asker.lineage()
+            yield from self.asker.ancestors()
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Files:
         path = os.path.join(self.real(folder), name)
         return os.path.realpath(path) if os.path.islink(path) else path
 
-    def elf(self, path: str) -> Elf | OSError | Malformed:
+    def elf(self, path: str) -> Elf | OSError | InvalidElf:
         return self._elf(self.real(path))
 
     def symbols(self, path: str) -> Symbols:
@@ -86,17 +86,17 @@ class Files:
             return frozenset()
 
     @staticmethod
-    def _read_elf(path: str) -> Elf | OSError | Malformed:
+    def _read_elf(path: str) -> Elf | OSError | InvalidElf:
         try:
             return read_elf(path)
-        except (OSError, Malformed) as error:
+        except (OSError, InvalidElf) as error:
             return error
 
     @staticmethod
     def _read_symbols(path: str) -> Symbols:
         try:
             return read_symbols(path)
-        except (OSError, Malformed):
+        except (OSError, InvalidElf):
             return Symbols()
 
 
@@ -130,7 +130,7 @@ class LibrarySearch:
     def folders(self, asker: Loaded) -> Iterator[tuple[str, SearchRule]]:
         """The folders that are searched before the system's, in order."""
         if asker.elf.runpath is None:
-            for owner in (*asker.lineage(), self.program):
+            for owner in (*asker.ancestors(), self.program):
                 yield from (
                     (folder, SearchRule.RPATH) for folder in self._expanded(owner.elf.rpath, owner.path)
                 )
@@ -159,7 +159,7 @@ class LibrarySearch:
             if isinstance(elf, Elf):
                 if elf.machine == self.program.elf.machine:
                     return Loaded(path, elf, rule, asker)
-            elif not isinstance(elf, OSError | OtherClass):
+            elif not isinstance(elf, OSError | WrongArchitecture):
                 return Damaged(path, str(elf))
         return None
 

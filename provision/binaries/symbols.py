@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from provision.binaries.image import Image, Malformed, open_image
+from provision.binaries.image import Image, InvalidElf, open_image
 
 _HASH, _SYMTAB, _STRSZ, _GNU_HASH = 4, 6, 10, 0x6FFFFEF5
 _SYMBOL = struct.Struct("<IBxH16x")  # name, binding and type, section
@@ -72,7 +72,7 @@ class Symbols:
 
 
 def read_symbols(path: str | os.PathLike[str]) -> Symbols:
-    """Raises OSError or Malformed."""
+    """Raises OSError or InvalidElf."""
     with open_image(path) as image:
         if _SYMTAB not in image.tags:
             return Symbols()
@@ -94,7 +94,7 @@ def _hash_table(image: Image) -> _HashTable:
     start = image.table(_GNU_HASH)
     count, first, bloom = image.row(_GNU_HEADER, start)
     if not count:
-        raise Malformed("its symbol table is damaged")
+        raise InvalidElf("its symbol table is damaged")
     start += _GNU_HEADER.size + 8 * bloom
     buckets = memoryview(image.read(start, 4 * count)).cast("I")
     start += 4 * count

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from provision.catalog.data_files import from_row, read_data
 from provision.catalog.loader import load_catalog
-from provision.core.versions import Version
+from provision.core import Version
 
 
 class Names:

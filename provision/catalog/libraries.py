@@ -1,4 +1,4 @@
-"""Facts about shared libraries, from data/libraries.yml. The planner does not load them."""
+"""Facts about shared libraries, from data/libraries.yml."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from provision.catalog.data_files import from_row, read_data
-from provision.core.versions import Version
+from provision.core import Version
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from typing import Any
 
 from provision.catalog.data_files import DATA, from_row, read_data
 from provision.catalog.model import Build, Catalog, Source, Span
-from provision.core.specs import pip_name
-from provision.core.versions import Version
+from provision.core import Version, pip_name
 
 
 @cache
@@ -94,3 +93,8 @@ def _with_measurements(builds: list[Build], measured: dict[str, dict[str, str]])
         return replace(build, executable_stack=True) if flagged and release(build) in flagged else build
 
     return tuple(map(completed, builds))
+
+
+def pypi_name(name: str) -> str:
+    """The distribution that a package installs, whichever manager names it."""
+    return load_catalog().pypi_names.get(pip_name(name), pip_name(name))

@@ -6,9 +6,7 @@ from enum import Enum
 from functools import cache, cached_property
 
 from provision.catalog.data_files import from_row, read_data
-from provision.core import settings
-from provision.core.specs import pip_name
-from provision.core.versions import Version, cuda_tag
+from provision.core import Version, cuda_tag, pip_name, settings
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from provision.catalog import load_catalog
+from provision.catalog import load_catalog, pypi_name
 from provision.check.resource_limits import hit_a_limit, skip_limited
-from provision.core import files
+from provision.core import BadInput, Progress, files, get_logger
 from provision.core.check_report import CheckReport
-from provision.core.errors import BadInput
-from provision.core.progress import Progress
-from provision.core.redaction import get_logger
-from provision.core.specs import pip_name
 from provision.environment.state import State, read_state, write_state
 from provision.environment.variables import activated_variables
 from provision.host.limits import limit_variables, read_limits
@@ -32,10 +28,8 @@ def expectations(state: State | None) -> Expectations:
     tied = list(catalog.tied_by_module)
     if state is None:
         return Expectations(tied_modules=tied)
-    names = [catalog.pypi_names.get(name, name) for name in map(pip_name, (*state.conda, *state.pip))]
-    modules = [
-        catalog.tied[name].module if name in catalog.tied else name.replace("-", "_") for name in names
-    ]
+    names = map(pypi_name, (*state.conda, *state.pip))
+    modules = [catalog.tied[one].module if one in catalog.tied else one.replace("-", "_") for one in names]
     return Expectations(
         state.framework, state.cuda, state.gpus, modules, compiles=state.compiles, tied_modules=tied
     )

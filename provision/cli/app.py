@@ -6,26 +6,16 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from inspect import Parameter
 from typing import Annotated, Any
 
 import typer
+from typer.models import OptionInfo
 
 from provision import __version__
-from provision.cli import (
-    check,
-    create,
-    doctor,
-    environments,
-    explain,
-    export,
-    gpus,
-    lock,
-    plan,
-    probe,
-    repair,
-    run,
-)
-from provision.cli.options import Verbose
+from provision.cli import check, create, doctor, environments, explain, export, gpus, lock, plan, repair, run
+from provision.cli.options import switch
+from provision.cli.output import show_error, show_job_files
 from provision.cli.steps import invocation
 from provision.core.errors import JobPreview, ProvisionError, from_os_error
 
@@ -37,7 +27,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "check": check.check,
     "doctor": doctor.doctor,
     "repair": repair.repair,
-    "probe": probe.probe,
+    "probe": gpus.probe,
     "gpus": gpus.gpus,
     "explain": explain.explain,
     "activate": environments.activate,
@@ -49,6 +39,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "recipes": plan.recipes,
     "export": export.export,
 }
+
+_WITH_SHORT_FLAG = ("prefix", "name", "output", "yes", "verbose")
 
 app = typer.Typer(
     help="Locked, checked conda environments for CUDA work. Start with: "
@@ -63,16 +55,19 @@ app = typer.Typer(
 def _register(name: str, command: Callable[..., None]) -> None:
     """Shows typer each field of a dataclass parameter as an option, and passes the command the dataclass."""
     groups: dict[str, Any] = {}
-    parameters: list[inspect.Parameter] = []
+    parameters: list[Parameter] = []
     for key, parameter in inspect.signature(command).parameters.items():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[key] = parameter.annotation
             parameters += inspect.signature(groups[key]).parameters.values()
         else:
             parameters.append(parameter)
-    parameters.append(
-        inspect.Parameter("verbose", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Verbose)
-    )
+    verbose = switch("Log each child command, its time, and the reasons for choices.")
+    parameters.append(Parameter("verbose", Parameter.KEYWORD_ONLY, default=verbose, annotation=bool))
+    for one in parameters:
+        if isinstance(one.default, OptionInfo):
+            flag = f"--{one.name.rstrip('_').replace('_', '-')}"
+            one.default.param_decls = (flag, flag[1:3]) if one.name in _WITH_SHORT_FLAG else (flag,)
 
     @functools.wraps(command)
     def call(**values: Any) -> None:
@@ -83,7 +78,7 @@ def _register(name: str, command: Callable[..., None]) -> None:
             values[key] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
         command(**values)
 
-    flat = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]
     call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     call.__annotations__ = invocation.accepted[name] = {one.name: one.annotation for one in flat}
     app.command(
@@ -143,12 +138,8 @@ def run_command() -> None:
     try:
         app(arguments, prog_name="provision")
     except JobPreview as preview:
-        from provision.cli.output import show_job_files
-
         show_job_files(preview.files)
     except (ProvisionError, OSError) as error:
-        from provision.cli.output import show_error
-
         failure = error if isinstance(error, ProvisionError) else from_os_error(error)
         show_error(failure)
         sys.exit(failure.exit_code)

@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from provision import api
-from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, given
-from provision.core.remedies import next_step
+from provision.cli import output, progress
+from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, given, option, switch
+from provision.core import next_step
 
 if TYPE_CHECKING:
     from provision.core.check_report import CheckReport, CheckResult
@@ -20,27 +21,14 @@ def check(
     where: EnvironmentFlags,
     job: JobFlags,
     dir: Folder = None,
-    python: Annotated[
-        str | None, typer.Option("--python", metavar="PATH", help="Check this interpreter.")
-    ] = None,
-    require_gpu: Annotated[
-        bool, typer.Option("--require-gpu", help="Fail unless the checks ran on a GPU.")
-    ] = False,
-    gpu: Annotated[
-        list[str] | None,
-        typer.Option("--gpu", metavar="8.6|NAME", help="Compare the arch list with this GPU."),
-    ] = None,
-    timeout: Annotated[
-        float, typer.Option("--timeout", metavar="SECONDS", min=0.1, help="For each check.")
-    ] = 300,
-    nodes: Annotated[
-        int | None,
-        typer.Option("--nodes", metavar="N", min=1, help="With --via slurm: all-reduce across N nodes."),
-    ] = None,
+    python: str | None = option("PATH", "Check this interpreter."),
+    require_gpu: bool = switch("Fail unless the checks ran on a GPU."),
+    gpu: list[str] | None = option("8.6|NAME", "Compare the arch list with this GPU."),
+    timeout: float = option("SECONDS", "For each check.", default=300, min=0.1),
+    nodes: int | None = option("N", "With --via slurm: all-reduce across N nodes.", min=1),
     json: Json = False,
 ) -> None:
     """Run the smoke test: compiled and runtime versions, matmul, NCCL, the arch list."""
-    from provision.cli import output, progress
 
     options = {"dir": dir, "python": python, "require_gpu": require_gpu, "gpu": gpu or (), "timeout": timeout}
     report = progress.call(
@@ -54,18 +42,15 @@ def check(
 
 
 def show_report(report: "CheckReport", prefix: Path | None) -> None:
-    from rich.text import Text
-
-    from provision.cli import output
     from provision.host.schedulers import local_scheduler
 
-    def row(result: "CheckResult") -> tuple[str, Text, str, str, str]:
+    def row(result: "CheckResult") -> tuple[str | tuple[str, str], ...]:
         detail, compiled, runtime = result.detail, result.compiled, result.runtime
         if prefix:
             detail = re.sub(rf"{re.escape(str(prefix))}/\S*/", "env:", detail)
         if result.name == "arch-list" and compiled:
             compiled, runtime, detail = "", "", f"{compiled}; {detail}"
-        return result.name, Text(result.status, _STYLES[result.status]), compiled, runtime, detail
+        return result.name, (result.status, _STYLES[result.status]), compiled, runtime, detail
 
     output.show_table(("check", "", "compiled", "runtime", "detail"), map(row, report.checks))
     output.say()

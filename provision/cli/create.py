@@ -1,18 +1,18 @@
 """create."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
 from provision import api
+from provision.cli import output, progress
 from provision.cli.check import show_report
 from provision.cli.environments import activation_command
 from provision.cli.lock import show_changes
-from provision.cli.options import EnvironmentFlags, JobFlags, Json, Offline, StackFlags, given
+from provision.cli.options import EnvironmentFlags, JobFlags, Json, Offline, StackFlags, given, switch
 from provision.cli.run import relay_job
 from provision.cli.steps import invocation
-from provision.core.errors import ProvisionError
-from provision.core.remedies import NextStep, next_step
+from provision.core import NextStep, ProvisionError, next_step
 
 if TYPE_CHECKING:
     from provision.api.creation import CreateResult
@@ -22,24 +22,15 @@ def create(
     stack: StackFlags,
     where: EnvironmentFlags,
     job: JobFlags,
-    locked: Annotated[
-        bool, typer.Option("--locked", help="Refuse to solve: the lock must be current.")
-    ] = False,
+    locked: bool = switch("Refuse to solve: the lock must be current."),
     offline: Offline = False,
-    no_check: Annotated[bool, typer.Option("--no-check", help="Skip the smoke test.")] = False,
-    compile: Annotated[
-        bool, typer.Option("--compile", help="Write all bytecode now, for a shared environment.")
-    ] = False,
-    kernel: Annotated[
-        bool, typer.Option("--kernel", help="Add ipykernel, and register it with Jupyter.")
-    ] = False,
-    build_on_node: Annotated[
-        bool, typer.Option("--build-on-node", help="With --via: solve and install on the node too.")
-    ] = False,
+    no_check: bool = switch("Skip the smoke test."),
+    compile: bool = switch("Write all bytecode now, for a shared environment."),
+    kernel: bool = switch("Add ipykernel, and register it with Jupyter."),
+    build_on_node: bool = switch("With --via: solve and install on the node too."),
     json: Json = False,
 ) -> None:
     """Plan, render, lock, install and check an environment."""
-    from provision.cli import output, progress
 
     via = job.for_api(build_on_node=build_on_node)
     switches = {
@@ -71,7 +62,6 @@ def create(
 
 
 def _show_ready(result: "CreateResult") -> None:
-    from provision.cli import output
 
     lock, compiler = result.lock, result.compiler
     summary = f"{result.prefix} has {lock.build}, on Python {lock.python}."

@@ -5,6 +5,7 @@ import gc
 import typer
 
 from provision import api
+from provision.cli import output, progress
 from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, TargetFlags, given
 
 
@@ -14,7 +15,6 @@ def doctor(
     """Find the problems of any conda environment or venv, without running it."""
     # A short run that makes many objects and no garbage: collecting would take a tenth of its time.
     gc.disable()
-    from provision.cli import output, progress
 
     result = progress.call(api.doctor, dir=dir, via=job.for_api(), **given(where, target))
     if json:

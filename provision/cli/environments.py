@@ -7,16 +7,12 @@ from typing import Annotated
 
 import typer
 
-from provision.cli.options import EnvironmentFlags, Folder, Json, given
+from provision.cli import output
+from provision.cli.options import EnvironmentFlags, Folder, Json, given, switch
 from provision.cli.steps import invocation
-from provision.core.errors import BadInput, invalid_value, suggest
-from provision.core.remedies import NextStep, Remedy, next_step
+from provision.core import BadInput, NextStep, Remedy, invalid_value, next_step, quoting, suggest
 
-_SCRIPT_KINDS = {
-    "bash": "sh",
-    "zsh": "sh",
-    "dash": "sh",
-    "sh": "sh",
+_SCRIPT_KINDS = dict.fromkeys(("bash", "zsh", "dash", "sh"), "sh") | {
     "fish": "fish",
     "tcsh": "csh",
     "csh": "csh",
@@ -46,14 +42,11 @@ def activation_command(command: str) -> str:
 
 
 def _print_source_line(prefix: Path, action: str, shell: str | None) -> None:
-    from provision.core import quoting
     from provision.environment.state import OWN_FOLDER
 
     kind = _script_kind(shell)
     print("." if kind == "sh" else "source", getattr(quoting, kind)(prefix / OWN_FOLDER / f"{action}.{kind}"))
     if sys.stdout.isatty():
-        from provision.cli import output
-
         output.warn(
             "That only printed the line. To apply it:", activation_command(invocation.words(NextStep(None)))
         )
@@ -87,7 +80,6 @@ def deactivate(shell: Shell = None) -> None:
 
 def list_environments(json: Json = False) -> None:
     """List the environments that provision made."""
-    from provision.cli import output
     from provision.environment.prefixes import our_environments
 
     found = [
@@ -109,12 +101,11 @@ def list_environments(json: Json = False) -> None:
 def remove(
     where: EnvironmentFlags,
     dir: Folder = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask. It asks only on a terminal.")] = False,
+    yes: bool = switch("Do not ask. It asks only on a terminal."),
     json: Json = False,
 ) -> None:
     """Delete an environment that provision made. The project's files stay."""
     from provision.api import environments
-    from provision.cli import output
 
     prefix = environments.removable_prefix(dir=dir, **given(where))
     if os.environ.get("_PROVISION_ACTIVE") == str(prefix):

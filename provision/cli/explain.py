@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 import typer
 
 from provision import api
+from provision.cli import output
 from provision.cli.options import EnvironmentFlags, Json, given
 from provision.cli.steps import invocation
-from provision.core.remedies import Remedy, next_step
+from provision.core import Remedy, next_step
 
 if TYPE_CHECKING:
-    from provision.api.diagnosis import ExplainResult
+    from provision.explain import Explanation
 
 
 def explain(
@@ -26,7 +27,6 @@ def explain(
     json: Json = False,
 ) -> None:
     """Name the cause of the error in a log, and the fix."""
-    from provision.cli import output
 
     is_piped = file in (None, Path("-"))
     if is_piped and sys.stdin.isatty():
@@ -60,9 +60,8 @@ class _UntilInterrupted:
         return data
 
 
-def _show_unrecognised(result: "ExplainResult") -> None:
+def _show_unrecognised(result: "Explanation") -> None:
     from provision.api.diagnosis import PIPE_EXAMPLE
-    from provision.cli import output
 
     if result.is_empty:
         output.say("the log is empty.", label="not recognised: ", style="bold")

@@ -3,13 +3,12 @@
 import sys
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from provision import api
-from provision.cli.options import Folder, Json
-from provision.core.remedies import next_step
+from provision.cli import progress
+from provision.cli.options import Folder, Json, option
+from provision.cli.output import say, show_json, show_steps
+from provision.core import next_step
 
 
 class Format(str, Enum):
@@ -18,22 +17,14 @@ class Format(str, Enum):
 
 
 def export(
-    format: Annotated[
-        Format,
-        Option("--format", help="explicit: the conda packages. requirements: the wheels, with hashes."),
-    ] = Format.EXPLICIT,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Default: standard output.")
-    ] = None,
-    platform: Annotated[
-        str | None,
-        Option("--platform", metavar="PLATFORM", help="One of the lock's. Default: this machine's."),
-    ] = None,
+    format: Format = option(
+        None, "explicit: the conda packages. requirements: the wheels, with hashes.", default=Format.EXPLICIT
+    ),
+    output: Path | None = option("FILE", "Default: standard output."),
+    platform: str | None = option("PLATFORM", "One of the lock's. Default: this machine's."),
     dir: Folder = None,
 ) -> None:
     """Write the lock as an explicit conda list, or as a requirements.txt with hashes."""
-    from provision.cli import progress
-    from provision.cli.output import say
 
     file = None if output == Path("-") else output
     result = progress.call(api.export, format.value, output=file, platform=platform, dir=dir)
@@ -44,20 +35,13 @@ def export(
 
 
 def pack(
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Default: provision-pack.tar.")
-    ] = None,
-    platform: Annotated[
-        str | None, Option("--platform", metavar="NAME", help="Default: this machine's.")
-    ] = None,
+    output: Path | None = option("FILE", "Default: provision-pack.tar."),
+    platform: str | None = option("NAME", "Default: this machine's."),
     dir: Folder = None,
     json: Json = False,
 ) -> None:
     """Write one archive with every locked package, for `create --from` with no network."""
     from rich import filesize
-
-    from provision.cli import progress
-    from provision.cli.output import say, show_json, show_steps
 
     result = progress.call(api.pack, output=output, platform=platform, dir=dir)
     if json:

@@ -1,4 +1,4 @@
-"""gpus."""
+"""gpus and probe: what this machine has."""
 
 import os
 from dataclasses import asdict
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from provision.cli.options import Json
+from provision.cli import output, progress
+from provision.cli.options import JobFlags, Json
 
 if TYPE_CHECKING:
     from provision.gpus.devices import Gpu, Process
@@ -17,8 +18,7 @@ _UNKNOWN = "unknown"
 
 def gpus(json: Json = False) -> None:
     """Show the GPUs, the freest first, each with the cuda:N that torch will use."""
-    from provision.cli import output
-    from provision.core.errors import WorkFailed
+    from provision.core import WorkFailed
     from provision.gpus.devices import read_machine
     from provision.gpus.view import view_of
     from provision.host.visibility import VARIABLE
@@ -73,3 +73,25 @@ def _row(gpu: "Gpu") -> tuple[str, ...]:
 def _process(process: "Process") -> str:
     used = "" if process.used_mib is None else f"({process.used_mib / 1024:.1f} GiB)"
     return " ".join(filter(None, [process.user, process.name, str(process.pid), used]))
+
+
+def probe(job: JobFlags, json: Json = False) -> None:
+    """Describe this machine. Its --json is a file for --target."""
+    from provision.host import machine
+
+    via = job.for_api()
+    host, node = progress.call(via.probe, None) if via else (machine.probe(), "")
+    if json:
+        return output.show_json(host.as_json() | ({"node": node} if node else {}))
+    driver = host.driver
+    absent = driver.problem or ("none" if node else "none, as on a login node")
+    rows = [
+        *([("node", node)] if node else []),
+        ("platform", f"{host.platform}, glibc {host.glibc}"),
+        ("driver", f"{driver.version}, for CUDA up to {driver.cuda}" if driver.version else absent),
+        *((f"GPU {index}", str(gpu)) for index, gpu in enumerate(driver.gpus)),
+        *([("problem", driver.problem)] if driver.version and driver.problem else []),
+        *(("toolkit", f"CUDA {toolkit.version} at {toolkit.home}") for toolkit in host.toolkits),
+        *([] if host.toolkits else [("toolkit", "none")]),
+    ]
+    output.show_table(("", ""), rows)

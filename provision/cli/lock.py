@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from provision import api
-from provision.cli.options import JobFlags, Json, Offline, StackFlags, given
-from provision.core.errors import conflicting_options
-from provision.core.remedies import Remedy, next_step, retry_with
+from provision.cli import output, progress
+from provision.cli.options import JobFlags, Json, Offline, StackFlags, given, switch
+from provision.core import Remedy, conflicting_options, next_step, retry_with
 
 if TYPE_CHECKING:
     from provision.api.locks import LockStatus, VersionChange
@@ -20,15 +20,12 @@ def lock(
     packages: Annotated[
         list[str] | None, typer.Argument(metavar="[PKG]...", help="With --update: move only these.")
     ] = None,
-    update: Annotated[bool, typer.Option("--update", help="Move to the newest versions that fit.")] = False,
-    check: Annotated[
-        bool, typer.Option("--check", help="Only say whether the lock is current. Offline.")
-    ] = False,
+    update: bool = switch("Move to the newest versions that fit."),
+    check: bool = switch("Only say whether the lock is current. Offline."),
     offline: Offline = False,
     json: Json = False,
 ) -> None:
     """Write provision.yml, environment.yml and conda-lock.yml."""
-    from provision.cli import output, progress
 
     if check and (update or packages):
         summary = "--check cannot be combined with --update or with package names."
@@ -52,7 +49,6 @@ def lock(
 
 
 def show_changes(changes: Sequence["VersionChange"]) -> None:
-    from provision.cli import output
 
     for platform in dict.fromkeys(change.platform for change in changes):
         rows = ((one.name, one.old or "-", one.new or "-") for one in changes if one.platform == platform)
@@ -60,7 +56,6 @@ def show_changes(changes: Sequence["VersionChange"]) -> None:
 
 
 def _show_status(status: "LockStatus", json: bool) -> None:
-    from provision.cli import output
 
     if json:
         output.show_json(status.as_json())

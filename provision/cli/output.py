@@ -1,23 +1,21 @@
 """Messages and tables. Text always goes out as text, never as markup, and commands are never wrapped."""
 
 import json
+import os
 import re
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import typer
 
 from provision.cli.steps import invocation
-from provision.core.errors import ProvisionError
-from provision.core.redaction import redact
-from provision.core.remedies import NextStep, Remedy
+from provision.core import Finding, NextStep, ProvisionError, Remedy, redact
 
 if TYPE_CHECKING:
-    from provision.core.findings import Finding
+    from rich.console import Console
+
 
 _LOG_WIDTH = 200
 # A command within prose: in backticks, or ours after a colon, up to the sentence's end.
@@ -27,11 +25,26 @@ _CONTROL = re.compile(r"[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow", "info": "dim"}
 
 
-def console(*, errors: bool = False) -> Console:
+def console(*, errors: bool = False) -> "Console":
+    """rich takes a tenth of a short command's time to load, so prose goes through typer instead."""
+    from rich.console import Console
+
     stream = sys.stderr if errors else sys.stdout
-    return Console(
-        file=stream, markup=False, highlight=False, emoji=False, width=None if stream.isatty() else _LOG_WIDTH
-    )
+    width = None if stream.isatty() else _LOG_WIDTH
+    return Console(file=stream, markup=False, highlight=False, emoji=False, width=width)
+
+
+def _emit(lead: str, style: str, text: str = "", *, errors: bool = False) -> None:
+    stream = sys.stderr if errors else sys.stdout
+    if style and stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        words = style.split()
+        colour = next((word for word in words if word not in ("bold", "dim")), None)
+        lead = typer.style(lead, colour, bold="bold" in words or None, dim="dim" in words or None)
+    print(lead + text, file=stream, flush=True)
+
+
+def _width(*, errors: bool = False) -> int:
+    return console(errors=errors).width if (sys.stderr if errors else sys.stdout).isatty() else sys.maxsize
 
 
 def fold(text: str, width: int) -> list[str]:
@@ -46,16 +59,13 @@ def fold(text: str, width: int) -> list[str]:
 
 def say(text: str = "", *, label: str = "", style: str = "", errors: bool = False, indent: int = 0) -> None:
     """Prose, folded at word ends on a terminal."""
-    out = console(errors=errors)
     lead = " " * indent + label
-    width = out.width if out.is_terminal else sys.maxsize
-    lines = fold(printable(text), max(width - len(lead), 20))
-    out.print(Text.assemble((lead, style), ("\n" + " " * len(lead)).join(lines)), soft_wrap=True)
+    lines = fold(printable(text), max(_width(errors=errors) - len(lead), 20))
+    _emit(lead, style, ("\n" + " " * len(lead)).join(lines), errors=errors)
 
 
 def show_heading(text: str) -> None:
-    out = console()
-    out.print(Text("\n".join(fold(text, out.width) if out.is_terminal else [text]), "bold"), soft_wrap=True)
+    _emit("\n".join(fold(text, _width())), "bold")
 
 
 def warn(text: str, *steps: NextStep | str) -> None:
@@ -67,12 +77,16 @@ def show_json(value: Mapping[str, Any]) -> None:
     print(json.dumps(value, indent=2))
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> None:
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str | tuple[str, str]]]) -> None:
+    """A cell is a text, or a text and its style."""
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False, show_header=any(header), header_style="bold")
     for position, title in enumerate(header):
         table.add_column(title, overflow="fold", no_wrap=position == 0)
     for row in rows:
-        table.add_row(*(Text(cell) if isinstance(cell, str) else cell for cell in row))
+        table.add_row(*(Text.assemble(cell) for cell in row))
     out = console()
     with out.capture() as captured:
         out.print(table)
@@ -81,7 +95,7 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> N
 
 def show_steps(*steps: NextStep | str, errors: bool = False) -> None:
     for step in steps:
-        console(errors=errors).print(Text(f"  {printable(invocation.words(step))}", "bold"), soft_wrap=True)
+        _emit(f"  {printable(invocation.words(step))}", "bold", errors=errors)
 
 
 def show_remedy(remedy: Remedy, *, label: str = "fix: ", errors: bool = False) -> None:

@@ -1,13 +1,13 @@
 """plan, render and recipes."""
 
 from provision import api
+from provision.cli import output, progress
 from provision.cli.options import JobFlags, Json, StackFlags, given
-from provision.core.remedies import next_step
+from provision.core import next_step
 
 
 def plan(stack: StackFlags, job: JobFlags, json: Json = False) -> None:
     """Say which stack would be chosen, and why. Offline; writes nothing."""
-    from provision.cli import output, progress
 
     chosen = progress.call(api.plan, via=job.for_api(), **given(stack))
     if json:
@@ -26,7 +26,6 @@ def plan(stack: StackFlags, job: JobFlags, json: Json = False) -> None:
 
 def render(stack: StackFlags, json: Json = False) -> None:
     """Write provision.yml, environment.yml and the activation scripts. Offline."""
-    from provision.cli import output, progress
 
     result = progress.call(api.render, **given(stack))
     for warning in result.plan.warnings:
@@ -40,7 +39,6 @@ def render(stack: StackFlags, json: Json = False) -> None:
 
 def recipes(json: Json = False) -> None:
     """List the ready recipes."""
-    from provision.cli import output
     from provision.recipe.reader import ready_recipes
 
     found = [

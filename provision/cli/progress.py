@@ -7,12 +7,9 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from rich import filesize
-
 from provision.cli import output
 from provision.cli.steps import invocation
-from provision.core.progress import Progress
-from provision.core.remedies import NextStep
+from provision.core import NextStep, Progress
 
 if TYPE_CHECKING:
     from rich import progress as bars
@@ -44,6 +41,8 @@ class _Lines(Progress):
     def transferred(self, name: str) -> None:
         start, size = self._started.pop(name, (0, 0))
         if size >= _NOTABLE_BYTES:
+            from rich import filesize
+
             speed = filesize.decimal(int(size / max(time.monotonic() - start, 1e-3)))
             output.say(f"downloaded {name} ({filesize.decimal(size)}, {speed}/s)", indent=2, errors=True)
 

@@ -3,16 +3,15 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 import typer
-from typer import Option
 
 from provision import api
-from provision.cli.options import EnvironmentFlags, Folder, Json, TargetFlags, given
+from provision.cli import output, progress
+from provision.cli.options import EnvironmentFlags, Folder, Json, TargetFlags, given, option, switch
 from provision.cli.steps import invocation
-from provision.core.errors import conflicting_options
-from provision.core.remedies import next_step
+from provision.core import conflicting_options, next_step
 
 if TYPE_CHECKING:
     from provision.repair.workflow import Proposal, RepairResult
@@ -22,25 +21,16 @@ def repair(
     where: EnvironmentFlags,
     target: TargetFlags,
     dir: Folder = None,
-    import_: Annotated[
-        list[str] | None, Option("--import", metavar="A,B", help="The imports that fail, in their order.")
-    ] = None,
-    log: Annotated[
-        Path | None, Option("--log", metavar="FILE", help="A log that shows them.", readable=False)
-    ] = None,
-    cuda_home: Annotated[
-        Path | None, Option("--cuda-home", metavar="DIR", help="A CUDA toolkit that is not found otherwise.")
-    ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the changes, and make none.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
-    undo: Annotated[bool, Option("--undo", help="Undo the last repair.")] = False,
-    force: Annotated[
-        bool, Option("--force", help="With --undo: overwrite files that changed since.")
-    ] = False,
+    import_: list[str] | None = option("A,B", "The imports that fail, in their order."),
+    log: Path | None = option("FILE", "A log that shows them.", readable=False),
+    cuda_home: Path | None = option("DIR", "A CUDA toolkit that is not found otherwise."),
+    dry_run: bool = switch("Show the changes, and make none."),
+    yes: bool = switch("Do not ask."),
+    undo: bool = switch("Undo the last repair."),
+    force: bool = switch("With --undo: overwrite files that changed since."),
     json: Json = False,
 ) -> None:
     """Fix what doctor finds, verify it by importing, and keep a way to undo it."""
-    from provision.cli import output, progress
 
     if undo and (import_ or log or cuda_home):
         summary = "--undo cannot be combined with --import, --log or --cuda-home."
@@ -69,7 +59,6 @@ def repair(
 
 def _say(label: str, text: str = "", lines: Iterable[str] = ()) -> None:
     """With --json, standard output is for the object alone."""
-    from provision.cli import output
 
     output.say(text, label=label, style="bold", errors=invocation.values["json"])
     for line in lines:
@@ -85,7 +74,6 @@ def _confirm(proposal: "Proposal") -> bool:
 
 
 def _show(result: "RepairResult") -> None:
-    from provision.cli import output
 
     if result.status == "repaired":
         _say("Repaired: ", str(result.prefix), result.verified)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
-from provision.cli.options import EnvironmentFlags, Folder, JobFlags, given
+from provision.cli import output, progress
+from provision.cli.options import EnvironmentFlags, Folder, JobFlags, given, option, switch
 from provision.cli.steps import invocation
-from provision.core.errors import BadInput, conflicting_options
-from provision.core.remedies import NextStep, Remedy, next_step
+from provision.core import BadInput, NextStep, Remedy, conflicting_options, next_step
 
 if TYPE_CHECKING:
     from provision.api.nodes import Via
@@ -22,17 +22,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class GpuFlags:
-    gpus: Annotated[int | None, typer.Option("--gpus", metavar="N", help="Take the N freest GPUs.")] = None
-    gpu_ids: Annotated[
-        str | None, typer.Option("--gpu-ids", metavar="1,3", help="Take these, as nvidia-smi numbers them.")
-    ] = None
-    min_free: Annotated[
-        str | None, typer.Option("--min-free", metavar="20G", help="The free memory that each must have.")
-    ] = None
-    wait: Annotated[bool, typer.Option("--wait", help="Wait until such GPUs are free.")] = False
+    gpus: int | None = option("N", "Take the N freest GPUs.")
+    gpu_ids: str | None = option("1,3", "Take these, as nvidia-smi numbers them.")
+    min_free: str | None = option("20G", "The free memory that each must have.")
+    wait: bool = switch("Wait until such GPUs are free.")
 
     def request(self) -> "GpuRequest | None":
-        if self == GpuFlags():
+        if not given(self):
             return None
         from provision.gpus.selection import GpuRequest
         from provision.host.target import parse_size
@@ -49,9 +45,7 @@ def run(
     gpus: GpuFlags,
     job: JobFlags,
     dir: Folder = None,
-    debug_cuda: Annotated[
-        bool, typer.Option("--debug-cuda", help="Report CUDA errors where they happen, and let NCCL log.")
-    ] = False,
+    debug_cuda: bool = switch("Report CUDA errors where they happen, and let NCCL log."),
 ) -> None:
     """Run a command in the activated environment."""
     from provision.api.environments import ready_prefix, run_variables
@@ -91,7 +85,6 @@ def run(
 
 
 def _take_gpus(request: "GpuRequest", prefix: Path, variables: dict[str, str]) -> dict[str, str]:
-    from provision.cli import output, progress
     from provision.gpus.allocation import take
     from provision.gpus.selection import gib, kernels_of
 
@@ -104,7 +97,6 @@ def _take_gpus(request: "GpuRequest", prefix: Path, variables: dict[str, str]) -
 
 def relay_job(via: "Via", step: NextStep) -> int:
     """Runs a provision command on a node, shows its output as it arrives, and returns its exit code."""
-    from provision.cli import output, progress
     from provision.cluster.model import ERR_FILE, OUT_FILE
 
     step = replace(step, options={**step.options, "verbose": invocation.values["verbose"]})

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from provision.core.quoting import shell_command
-from provision.core.redaction import redact
+from provision.core import redact, shell_command
 from provision.core.remedies import NextStep, Remedy, flag_of
 
 _LOCATION = ("dir", "prefix", "name")

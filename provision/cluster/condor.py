@@ -6,8 +6,7 @@ from pathlib import Path
 
 from provision.cluster.model import SCRIPT_FILE, Job, Phase, Status, Submission, remedy_for
 from provision.cluster.programs import ask, require_program
-from provision.core.errors import BadInput, WorkFailed
-from provision.core.remedies import Remedy
+from provision.core import BadInput, Remedy, WorkFailed, conflicting_options, invalid_value
 from provision.host.schedulers import find_scheduler
 
 _SUBMIT_FILE, _EVENTS_FILE = "job.sub", "events"
@@ -29,10 +28,9 @@ class Condor(Submission):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         if job.resources.partition:
-            raise BadInput(
+            raise conflicting_options(
                 "HTCondor has no partitions.",
-                code="conflicting-options",
-                fix="Choose machines with --gpu-type, or with --via-option 'requirements = ...'.",
+                "Choose machines with --gpu-type, or with --via-option 'requirements = ...'.",
             )
 
     def files(self) -> dict[str, str]:
@@ -111,20 +109,18 @@ def _gpu_requirement(gpu_type: str) -> str:
 def _plain(text: str, flag: str) -> str:
     """A submit file has no quoting that holds for every character."""
     if not re.fullmatch(r"[\w .@-]+", text, re.ASCII):
-        raise BadInput(
+        raise invalid_value(
             f"HTCondor cannot take '{text}' for {flag}.",
-            code="invalid-value",
-            fix="Use letters, digits, spaces and . _ - @, or write the line yourself with --via-option.",
+            "Use letters, digits, spaces and . _ - @, or write the line yourself with --via-option.",
         )
     return text
 
 
 def _raw(text: str) -> str:
     if not re.fullmatch(r"(?!queue\b)\+?[A-Za-z_][\w.]* *=.*(?<!\\)", text.strip(), re.IGNORECASE):
-        raise BadInput(
+        raise invalid_value(
             f"'{text}' is not a setting for an HTCondor submit file.",
-            code="invalid-value",
-            fix="Give KEY = VALUE, such as: --via-option 'request_cpus = 4'",
+            "Give KEY = VALUE, such as: --via-option 'request_cpus = 4'",
         )
     return text.strip()
 

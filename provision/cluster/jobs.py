@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from provision.cluster.model import Job, Resources
+from provision.core import BadInput, Remedy, WorkFailed
 from provision.core.check_report import CheckReport
-from provision.core.errors import BadInput, WorkFailed
-from provision.core.remedies import Remedy
 from provision.host.machine import Host
 from provision.host.nvml import decode_driver
 from provision.host.target import PLATFORMS, parse_glibc

@@ -11,9 +11,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
-from provision.core import documents
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy
+from provision.core import Remedy, conflicting_options, documents, invalid_value
 from provision.host.schedulers import Scheduler
 from provision.render.templates import Templates
 
@@ -37,14 +35,13 @@ class Resources:
     def __post_init__(self) -> None:
         for text in (self.partition, self.account, self.gpu_type, *self.raw):
             if text is not None and not (text.strip() and text.isprintable()):
-                raise BadInput(
+                raise invalid_value(
                     f"{text!r} cannot go into a job file: it is empty or holds a control character.",
-                    code="invalid-value",
-                    fix="Give one line for each option, and repeat --via-option for more.",
+                    "Give one line for each option, and repeat --via-option for more.",
                 )
         if self.gpu_type and not self.gpus:
             summary = "--gpu-type cannot be combined with --job-gpus 0."
-            raise BadInput(summary, code="conflicting-options", fix="Give only one of them.")
+            raise conflicting_options(summary)
 
 
 @dataclass(frozen=True)
@@ -104,9 +101,7 @@ class Submission(ABC):
     def __init__(self, job: Job) -> None:
         if job.resources.nodes > 1 and not self.supports_several_nodes:
             summary = f"--nodes is not supported with {self.scheduler.label}."
-            raise BadInput(
-                summary, code="conflicting-options", fix="Leave it out to check one machine's GPUs."
-            )
+            raise conflicting_options(summary, "Leave it out to check one machine's GPUs.")
         self.job = job
         self.number = ""
         # Closed when the job has ended or was cancelled.
@@ -151,5 +146,5 @@ def parse_duration(text: str, flag: str) -> int:
         seconds = sum(int(part or 0) * unit for part, unit in zip(clock.groups(), units, strict=True))
     if not seconds:
         fix = f"Give {flag} one such as 30m, 2h or 1:30:00."
-        raise BadInput(f"'{text}' is not a length of time.", code="invalid-value", fix=fix)
+        raise invalid_value(f"'{text}' is not a length of time.", fix)
     return seconds

@@ -12,10 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from provision.cluster.model import ERR_FILE, Phase, Status, Submission
-from provision.core import files
-from provision.core.errors import BadInput, WorkFailed
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy, retry_with
+from provision.core import BadInput, Progress, Remedy, WorkFailed, files, invalid_value, retry_with
 
 FOLDER_VARIABLE = "PROVISION_JOB_DIR"
 # Every user of a cluster shares its controller, so we ask less and less often.
@@ -140,10 +137,9 @@ def _jobs_folder() -> Path:
     usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "provision/jobs")
     folder = Path(chosen or usual).expanduser().absolute()
     if re.search(r"[%\\$\n]", os.path.realpath(folder)):
-        raise BadInput(
+        raise invalid_value(
             f"A job cannot write to {str(folder)!r}: schedulers read %, $ and \\ in its path as patterns.",
-            code="invalid-value",
-            fix=f"Set {FOLDER_VARIABLE} to another folder that all nodes mount.",
+            f"Set {FOLDER_VARIABLE} to another folder that all nodes mount.",
         )
     return folder
 

@@ -6,9 +6,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.core import processes
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, retry_with
+from provision.core import BadInput, Remedy, processes, retry_with
 from provision.host.schedulers import Scheduler, local_scheduler
 from provision.host.visibility import VARIABLE
 

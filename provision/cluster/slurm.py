@@ -21,9 +21,7 @@ from provision.cluster.model import (
     remedy_for,
 )
 from provision.cluster.programs import Reply, ask, job_variables, require_program
-from provision.core import processes
-from provision.core.errors import BadInput, ProvisionError, WorkFailed
-from provision.core.remedies import Remedy
+from provision.core import BadInput, ProvisionError, Remedy, WorkFailed, invalid_value, processes
 from provision.host.schedulers import find_scheduler
 
 _REJECTED_FIX = Remedy(
@@ -178,10 +176,9 @@ def _raw_option(text: str) -> list[str]:
     """Both `--qos=high` and `-C a100`. What follows an = or the first space is one literal value."""
     option = re.fullmatch(r"(--?[A-Za-z][^\s=]*(?:=.*)?)(?:\s+(.+))?", text.strip())
     if not option:
-        raise BadInput(
+        raise invalid_value(
             f"'{text}' is not an option of sbatch.",
-            code="invalid-value",
-            fix=f"Give it with its dashes: --via-option={shlex.quote('--' + text.lstrip('- '))}",
+            f"Give it with its dashes: --via-option={shlex.quote('--' + text.lstrip('- '))}",
         )
     return [word for word in option.groups() if word]
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from provision.binaries.search import Loaded, SearchRule
-from provision.catalog import load_catalog
-from provision.catalog.libraries import library_facts
+from provision.catalog import library_facts, load_catalog
 from provision.diagnose.loads import Load
 from provision.diagnose.subject import Subject
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from provision.binaries.elf import newest
 from provision.binaries.search import Loaded
-from provision.core.versions import Version
+from provision.core import Version
 from provision.diagnose.loads import Load
 from provision.diagnose.subject import Subject
 

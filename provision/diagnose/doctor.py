@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from provision.core.errors import BadInput
+from provision.core import BadInput
 from provision.core.findings import SEVERITIES, Finding
 from provision.diagnose.checks import (
     activation_scripts,

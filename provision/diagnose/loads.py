@@ -9,8 +9,7 @@ from functools import cache, cached_property, partial
 from provision.binaries.elf import Elf
 from provision.binaries.loader import LoaderProcess, Missing, Opened
 from provision.binaries.search import Loaded
-from provision.catalog import load_catalog
-from provision.catalog.libraries import library_facts
+from provision.catalog import library_facts, load_catalog
 from provision.core.text import read_text
 from provision.diagnose.modules import Compiled, Module
 from provision.diagnose.preloads import AT_START, Preloads

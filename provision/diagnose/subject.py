@@ -11,9 +11,7 @@ from provision.binaries.loader import LoaderProcess, Opened
 from provision.binaries.search import Files, Loaded, SearchRule, library_path, preload_list
 from provision.binaries.system import System, this_system
 from provision.catalog import load_catalog
-from provision.core.errors import WorkFailed
-from provision.core.specs import pip_name
-from provision.core.versions import Version
+from provision.core import Remedy, Version, WorkFailed, next_step, pip_name, shell_command
 from provision.diagnose.activation import Variables, after_activation
 from provision.diagnose.imports import Imports
 from provision.diagnose.loads import Load, Loads
@@ -165,3 +163,20 @@ class Subject:
         if copy.rule is SearchRule.PATH:
             return "it is loaded by its full path"
         return f"{copy.rule.value} leads there when {asker} asks"
+
+    def repair_hint(self, advice: str, *earlier_commands: str) -> Remedy:
+        return Remedy(advice, *earlier_commands, next_step("repair", prefix=self.prefix))
+
+    def pip_command(self, *arguments: str) -> str:
+        """uv makes environments without pip."""
+        if "pip" in self.distributions:
+            return shell_command(self.installation.python, "-m", "pip", *arguments)
+        action, *rest = (word for word in arguments if word != "--yes")
+        return shell_command("uv", "pip", action, "--python", self.installation.python, *rest)
+
+    def compile_command(self, name: str) -> str:
+        options = ("--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation")
+        return self.pip_command("install", *options, "--no-binary", name, name)
+
+    def conda_install(self, *arguments: str) -> str:
+        return shell_command("conda", "install", "-p", self.prefix, "-c", "conda-forge", *arguments)

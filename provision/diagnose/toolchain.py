@@ -6,9 +6,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from provision.core import Version
 from provision.core.processes import output_of
 from provision.core.text import read_text
-from provision.core.versions import Version
 from provision.diagnose.subject import Subject
 from provision.environment.packages import release
 from provision.host.toolkits import HOME_VARIABLES, Toolkit, choose_toolkit, read_toolkit

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, next_step
+from provision.core import BadInput, Remedy, next_step
 from provision.core.text import read_text
 from provision.environment.packages import CondaPackage, Distribution, wheels_in
 

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from provision.binaries.gpu_code import supported_archs
-from provision.binaries.image import Malformed, open_image
+from provision.binaries.image import InvalidElf, open_image
+from provision.core import Version
 from provision.core.text import read_text
-from provision.core.versions import Version
 from provision.environment.packages import distributions_in, release
 
 _ARCH_FLAGS = re.compile(rb"\0(sm_[0-9]+[af]?(?: (?:sm|compute)_[0-9]+[af]?)+)\0")
@@ -57,11 +57,11 @@ def _read_torch(site: Path) -> InstalledFramework | None:
 
 def _torch_archs(folder: Path) -> list[str]:
     """The list that torch itself reports is a constant in its bindings. Without it, read the kernels."""
-    with suppress(OSError, Malformed), open_image(folder / "lib/libtorch_python.so") as image:
+    with suppress(OSError, InvalidElf), open_image(folder / "lib/libtorch_python.so") as image:
         if found := _ARCH_FLAGS.search(image.constants(8 * 2**20)):
             return found[1].decode().split()
     for name in ("libtorch_cuda_cu.so", "libtorch_cuda.so"):
-        with suppress(OSError, Malformed):
+        with suppress(OSError, InvalidElf):
             return supported_archs(folder / "lib" / name)
     return []
 

@@ -11,10 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from provision.core.errors import BadInput
+from provision.core import BadInput, Remedy, next_step
 from provision.core.files import file_digest
 from provision.core.records import read_record, record_text
-from provision.core.remedies import Remedy, next_step
 from provision.environment.state import OWN_FOLDER
 
 JOURNALS = f"{OWN_FOLDER}/repairs"

@@ -4,8 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, next_step
+from provision.core import BadInput, Remedy, next_step
 from provision.environment.state import OWN_FOLDER, State, read_state
 
 # conda packages reserve 255 bytes for the prefix inside their binaries.

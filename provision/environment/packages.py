@@ -10,22 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from provision.catalog import load_catalog
-from provision.core.specs import pip_name
+from provision.core import Version, pip_name
 from provision.core.text import read_object, read_text
-from provision.core.versions import Version
 
 
 def release(version: str) -> Version | None:
     """Returns 2.1.0 for 2.1.0a0+cu118."""
     found = re.match(r"[0-9]{1,6}(\.[0-9]{1,6}){0,2}", version)
     return Version.parse(found[0]) if found else None
-
-
-def project_name(name: str) -> str:
-    """Returns the PyPI name, for a conda name too."""
-    plain = pip_name(name)
-    return load_catalog().pypi_names.get(plain, plain)
 
 
 def allows(spec: str, version: str) -> bool:

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from provision.core.errors import WorkFailed
+from provision.core import WorkFailed
 from provision.environment.state import OWN_FOLDER
 
 _ATTEMPTS = 5

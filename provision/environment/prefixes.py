@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from provision.core import files, settings
-from provision.core.errors import BadInput
+from provision.core import BadInput, files, settings
 from provision.environment.state import State, read_state
 
 

@@ -78,9 +78,8 @@ def _link_tree(source: Path, copy: Path, skipped: set[str]) -> None:
 
 def _may_be_written_into(entry: os.DirEntry[str]) -> bool:
     """A small file that is not the cache's may be a link script's own, which it overwrites in place."""
-    if not entry.is_file(follow_symlinks=False) or entry.name.endswith((".py", ".pyc", ".h")):
-        return False
-    return entry.stat().st_nlink == 1 and entry.stat().st_size < 2**20
+    is_data = entry.is_file(follow_symlinks=False) and not entry.name.endswith((".py", ".pyc", ".h"))
+    return is_data and entry.stat().st_nlink == 1 and entry.stat().st_size < 2**20
 
 
 def _clear(folder: Path, kept: set[str]) -> None:

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from provision.catalog.data_files import DEFAULT_FRAMEWORK
-from provision.core import files
+from provision.catalog import DEFAULT_FRAMEWORK
+from provision.core import Remedy, files, next_step
 from provision.core.records import read_record, record_text
-from provision.core.remedies import Remedy, next_step
 
 OWN_FOLDER = "etc/provision"
 

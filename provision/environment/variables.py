@@ -5,8 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from provision.core import processes
-from provision.core.errors import WorkFailed
+from provision.core import WorkFailed, processes
 from provision.core.text import read_object
 from provision.render.activation import hook_script
 from provision.render.templates import Templates

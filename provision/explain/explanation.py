@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from provision.core import Remedy
 from provision.core.findings import SEVERITIES, Finding
-from provision.core.remedies import Remedy
 from provision.explain import templates
 from provision.explain.rules import load_rules
 from provision.explain.scanner import Hit, Scan
@@ -16,14 +17,26 @@ from provision.explain.windows import Readable, windows
 class Explanation:
     findings: tuple[Finding, ...]
     # The last line that looks like an error, whether or not a rule matches it.
-    last_error: str
+    last_error: str | None
     is_empty: bool
-    # The environment that the log shows. An error's traceback is preferred to a warning's.
+    # The environment that the log shows. provision.api gives the one that it examined instead.
     prefix: Path | None
+    # The log's errors that doctor also finds there, and how to fix those.
+    confirmed: tuple[Finding, ...] = ()
+    remedy: Remedy | None = None
 
     @property
-    def is_recognised(self) -> bool:
+    def recognised(self) -> bool:
         return any(finding.severity != "info" for finding in self.findings)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "findings": [finding.as_json() for finding in self.findings],
+            "recognised": self.recognised,
+            "last_error": self.last_error,
+            "prefix": self.prefix and str(self.prefix),
+            "confirmed": [finding.as_json() for finding in self.confirmed],
+        }
 
 
 def explain_log(stream: Readable, environ: Mapping[str, str]) -> Explanation:
@@ -34,9 +47,10 @@ def explain_log(stream: Readable, environ: Mapping[str, str]) -> Explanation:
         scan.read(window)
     in_rule_order = [scan.hits[rule] for rule in book.rules if rule in scan.hits]
     hits = _root_cause_first(_one_per_cause(in_rule_order))
+    # An error's traceback is preferred to a warning's.
     errors_first = sorted(hits, key=_severity_rank)
     prefix = next((Path(hit.facts["prefix"]) for hit in errors_first if "prefix" in hit.facts), None)
-    return Explanation(tuple(map(_finding, hits)), scan.last_error, scan.is_empty, prefix)
+    return Explanation(tuple(map(_finding, hits)), scan.last_error or None, scan.is_empty, prefix)
 
 
 def _severity_rank(hit: Hit) -> int:

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
+from provision.core import Severity
 from provision.core.documents import TextLoader
-from provision.core.findings import Severity
 from provision.explain.patterns import Pattern
 
 DATA = Path(__file__).parent / "data"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from provision.core.redaction import redact
+from provision.core import redact
 from provision.explain import messages
 from provision.explain.derived_facts import derive_facts
 from provision.explain.passages import Passage, passages

@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 
 from provision.catalog import Build, Source, load_catalog
-from provision.core.errors import BadInput
-from provision.core.versions import Version
+from provision.core import BadInput, Version
 from provision.host.target import GpuModel, Target, parse_gpu
 from provision.plan.candidates import Request
 from provision.recipe.model import Recipe

@@ -4,8 +4,7 @@ import keyword
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from provision.core.quoting import shell_command
-from provision.core.remedies import NextStep
+from provision.core import NextStep, shell_command
 
 _FACT = re.compile(r"\{(\w+)(\??)\}")
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\]")

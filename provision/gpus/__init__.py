@@ -9,9 +9,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from provision.catalog.libraries import library_facts
-from provision.core.errors import BadInput, ProvisionError
-from provision.core.progress import Progress
+from provision.catalog import library_facts
+from provision.core import BadInput, Progress, ProvisionError
 from provision.gpus.allocation import take
 from provision.gpus.devices import Gpu, Process, read_machine
 from provision.gpus.selection import GpuRequest, kernels_of

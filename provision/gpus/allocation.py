@@ -5,9 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from provision.core.errors import WorkFailed
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy, next_step, retry_with
+from provision.core import Progress, Remedy, WorkFailed, next_step, retry_with
 from provision.gpus import claims
 from provision.gpus.devices import Gpu, GpuSnapshot, read_machine
 from provision.gpus.selection import GpuRequest, Kernels, candidates, count_of, needs_ptx, reasons, why_busy

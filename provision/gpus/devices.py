@@ -8,8 +8,7 @@ from typing import Any
 
 import pynvml
 
-from provision.core.errors import WorkFailed
-from provision.core.versions import Version
+from provision.core import Version, WorkFailed
 from provision.host.nvml import DriverFailure, query_driver, stdout_muted
 
 _COMPUTE_MODES = {

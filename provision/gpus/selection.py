@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, next_step
-from provision.core.versions import Version
+from provision.core import BadInput, Remedy, Version, conflicting_options, invalid_value, next_step
 from provision.environment.state import read_state
 from provision.gpus.devices import Gpu, GpuSnapshot
 from provision.gpus.view import View, is_instance_named
@@ -23,11 +21,9 @@ class GpuRequest:
     def __post_init__(self) -> None:
         if self.ids and self.count is not None:
             summary = "--gpus cannot be combined with --gpu-ids."
-            raise BadInput(summary, code="conflicting-options", fix="Give only one of them.")
+            raise conflicting_options(summary)
         if self.count is not None and self.count < 1:
-            raise BadInput(
-                f"{self.count} is not a number of GPUs.", code="invalid-value", fix="Ask for 1 or more."
-            )
+            raise invalid_value(f"{self.count} is not a number of GPUs.", "Ask for 1 or more.")
 
     @property
     def needed(self) -> int:

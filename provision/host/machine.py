@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, next_step
-from provision.core.versions import Version
+from provision.core import BadInput, Remedy, Version, next_step
 from provision.host.nvml import Driver, query_driver
 from provision.host.target import (
     COMMON_GLIBC,

@@ -10,9 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from provision.core import documents
-from provision.core.remedies import Remedy, next_step
-from provision.core.versions import Version
+from provision.core import Remedy, Version, documents, next_step
 from provision.host.schedulers import local_scheduler
 from provision.host.target import GpuModel
 from provision.smoke.standalone import node_probe

@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 
-from provision.core.errors import invalid_value, suggest
+from provision.core import invalid_value, suggest
 
 
 @dataclass(frozen=True)

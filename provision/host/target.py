@@ -11,10 +11,7 @@ from pathlib import Path
 from platform import machine
 
 from provision.catalog import load_catalog
-from provision.core import documents
-from provision.core.errors import BadInput, invalid_value, suggest
-from provision.core.remedies import Remedy, next_step
-from provision.core.versions import Version
+from provision.core import BadInput, Remedy, Version, documents, invalid_value, next_step, suggest
 
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 TARGET_FORMAT = 1

@@ -7,11 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provision.catalog import load_catalog
-from provision.core.errors import BadInput
+from provision.core import BadInput, NextStep, Remedy, Version, next_step, shell_command
 from provision.core.processes import output_of
-from provision.core.quoting import shell_command
-from provision.core.remedies import NextStep, Remedy, next_step
-from provision.core.versions import Version
 from provision.host.target import GpuModel
 from provision.smoke.standalone import node_probe
 from provision.smoke.standalone.archs import gpu_fit

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from provision.core.versions import Version
+from provision.core import Version
 
 _PIN = re.compile(r"===?(\d{1,6}(?:\.\d{1,6}){0,3})(?!\d)[^,|]*")
 # No release has this many patches.

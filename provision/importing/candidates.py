@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from provision.catalog import Build, Source
-from provision.core.versions import Version
+from provision.core import Version
 from provision.importing.intent import Intent
 from provision.importing.listing import Entry, newest_python
 from provision.plan.candidates import Request, newest_first

@@ -6,12 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from provision.catalog import Source, load_catalog
-from provision.catalog.data_files import DEFAULT_FRAMEWORK
+from provision.catalog import DEFAULT_FRAMEWORK, Source, load_catalog
 from provision.catalog.import_rules import import_rules
+from provision.core import BadInput, redact
 from provision.core.documents import Node
-from provision.core.errors import BadInput
-from provision.core.redaction import redact
 from provision.host.target import Target
 from provision.importing import places
 from provision.importing.candidates import Candidates

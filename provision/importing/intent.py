@@ -5,13 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from provision.catalog import Build, load_catalog
-from provision.catalog.data_files import DEFAULT_FRAMEWORK, FRAMEWORKS
+from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, Build, load_catalog
 from provision.catalog.import_rules import import_rules
+from provision.core import BadInput, Remedy, Version, retry_with
 from provision.core.documents import Node
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, retry_with
-from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Entry, Listing, quoted

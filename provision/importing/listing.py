@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from provision.catalog.import_rules import import_rules
+from provision.core import Manager, Version
 from provision.core.documents import Node
-from provision.core.specs import Manager
-from provision.core.versions import Version
 from provision.importing.bounds import Bound
 
 # Whether a line counts on the target's platform under some Python.

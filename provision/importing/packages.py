@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from provision.catalog import Source, load_catalog
-from provision.catalog.data_files import FRAMEWORKS
+from provision.catalog import FRAMEWORKS, Source, load_catalog
 from provision.catalog.import_rules import import_rules
-from provision.core.versions import Version
+from provision.core import Version
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Entry, first_series_for
 from provision.importing.stack import ImportedStack

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from provision.catalog import load_catalog
 from provision.catalog.import_rules import import_rules
+from provision.core import Version
 from provision.core.documents import Node
-from provision.core.versions import Version
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Entry, Listing
 from provision.importing.packages import as_wheel

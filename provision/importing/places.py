@@ -8,8 +8,7 @@ from pathlib import Path
 
 from provision.catalog import Source, load_catalog
 from provision.catalog.import_rules import import_rules
-from provision.core.errors import WorkFailed
-from provision.core.redaction import redact
+from provision.core import WorkFailed, redact
 from provision.importing import addresses
 from provision.importing.listing import Adjustments, Entry, Listing, LocalEntry
 from provision.importing.stack import ImportedStack

@@ -8,8 +8,8 @@ import re
 from dataclasses import replace
 
 from provision.catalog.import_rules import import_rules
+from provision.core import pip_name
 from provision.core.documents import Node
-from provision.core.specs import pip_name
 from provision.importing.listing import Adjustment, Entry
 from provision.importing.packages import as_wheel
 from provision.importing.readers.conda_specs import conda_entry

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from provision.catalog import Build, Source
+from provision.core import BadInput, Version
 from provision.core.documents import Node
-from provision.core.errors import BadInput
-from provision.core.versions import Version
 from provision.importing.candidates import Candidates
 from provision.importing.listing import Adjustments
 from provision.plan.compatibility import Conflict

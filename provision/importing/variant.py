@@ -8,10 +8,8 @@ from urllib.parse import unquote
 
 from provision.catalog import load_catalog
 from provision.catalog.import_rules import import_rules
+from provision.core import BadInput, Remedy, Version, retry_with
 from provision.core.documents import Node
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, retry_with
-from provision.core.versions import Version
 from provision.importing import addresses
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Entry, Listing, quoted

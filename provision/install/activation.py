@@ -10,8 +10,7 @@ from typing import Any
 from provision import __version__
 from provision.catalog import Build
 from provision.catalog.model import Workaround
-from provision.core import files
-from provision.core.errors import BadInput
+from provision.core import BadInput, files
 from provision.core.files import Authorship
 from provision.core.quoting import InActivePrefix
 from provision.core.records import read_record, record_text

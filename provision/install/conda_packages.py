@@ -8,9 +8,7 @@ from typing import Any, Literal
 from provision.backends.conda_installer import NotCached, install_conda
 from provision.backends.failures import not_cached
 from provision.backends.mirrors import conda_mirrors
-from provision.core import files, processes, settings
-from provision.core.errors import WorkFailed
-from provision.core.progress import Progress
+from provision.core import Progress, WorkFailed, files, processes, settings
 from provision.environment.installation import Installation
 from provision.environment.inventory import Work
 from provision.environment.variables import activated_variables, script_shell

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from provision.core import files, settings
-from provision.core.progress import Progress
-from provision.core.redaction import get_logger
+from provision.core import Progress, files, get_logger, settings
 from provision.environment import prefixes
 from provision.environment.inventory import Work, manual_installs_to_replace, work_needed
 from provision.environment.ownership import require_usable

@@ -6,10 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from provision.core import files
-from provision.core.errors import BadInput
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
+from provision.core import BadInput, Remedy, files, shell_command
 from provision.environment.state import OWN_FOLDER
 
 # The prefix is an argument, never part of the script. Activation happens on the node that starts the kernel.

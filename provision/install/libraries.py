@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from provision.catalog import Build, load_catalog
+from provision.catalog import Build, library_facts, load_catalog
 from provision.environment.installation import Installation
 from provision.environment.state import OWN_FOLDER
 from provision.render.activation import Change
@@ -19,8 +19,6 @@ _CXX_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 def exposed_libraries(prefix: Path, build: Build) -> Iterator[Change]:
     libraries = _newer_cxx_runtime(prefix, build)
     if build.cuda and load_catalog().frameworks[build.framework].finds_cuda_by_name:
-        from provision.catalog.libraries import library_facts
-
         wheels = [site / "nvidia" for site in Installation(prefix).sites]
         folders = [prefix / "lib", *sorted(folder for top in wheels for folder in top.glob("*/lib"))]
         paths = (path for folder in folders for path in sorted(folder.iterdir()))

@@ -12,11 +12,7 @@ from pathlib import Path
 from provision.backends import uv
 from provision.backends.failures import network_failure
 from provision.catalog import load_catalog
-from provision.core import files, processes, settings
-from provision.core.errors import WorkFailed
-from provision.core.progress import Progress
-from provision.core.redaction import get_logger
-from provision.core.specs import pip_name
+from provision.core import Progress, WorkFailed, files, get_logger, pip_name, processes, settings
 from provision.environment.variables import activated_variables
 from provision.install.activation import Activation
 from provision.install.build_keys import build_keys

@@ -4,10 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from provision.core import settings
-from provision.core.errors import WorkFailed
-from provision.core.progress import Progress
-from provision.core.remedies import NextStep, Remedy, next_step
+from provision.core import NextStep, Progress, Remedy, WorkFailed, next_step, settings
 from provision.host.limits import read_limits
 from provision.install.cache import is_cached
 from provision.lockfile.model import Package

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from provision.catalog import Build, load_catalog
-from provision.core.errors import BadInput
-from provision.core.remedies import retry_with
+from provision.core import BadInput, retry_with
 from provision.host import toolkits
 from provision.host.machine import Host
 from provision.host.target import parse_gpu

@@ -12,9 +12,7 @@ from provision.backends import uv
 from provision.backends.failures import NetworkFailure, install_failure, not_cached
 from provision.backends.messages import NetworkCause, UvResult
 from provision.backends.pylock import pylock_text
-from provision.core import processes, settings
-from provision.core.errors import WorkFailed
-from provision.core.progress import Progress
+from provision.core import Progress, WorkFailed, processes, settings
 from provision.environment.installation import Installation
 from provision.environment.integrity import files_match
 from provision.environment.packages import Distribution

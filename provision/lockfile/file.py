@@ -9,12 +9,8 @@ from urllib.parse import unquote
 
 import yaml
 
-from provision.catalog import Build, Source, load_catalog
-from provision.catalog.model import Span
-from provision.core import documents, files
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, next_step
-from provision.core.versions import Version
+from provision.catalog import Build, Source, Span, load_catalog
+from provision.core import BadInput, Remedy, Version, documents, files, next_step
 from provision.host.target import parse_platform
 from provision.lockfile.model import Lock, Package
 from provision.recipe.values import parse_cuda

@@ -4,11 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from provision.catalog import Build, Source, load_catalog
-from provision.catalog.model import Span
-from provision.core import documents
-from provision.core.errors import BadInput
-from provision.core.versions import Version
+from provision.catalog import Build, Source, Span, load_catalog
+from provision.core import BadInput, Version, documents
 from provision.lockfile.file import entries_for, is_ours, read_locks, read_package
 from provision.lockfile.model import Lock, Package
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from provision.catalog import Build
-from provision.core.specs import Manager
-from provision.core.versions import Version
+from provision.core import Manager, Version
 
 
 class GitSource(NamedTuple):

@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.core import files
-from provision.core.errors import BadInput
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy, next_step
+from provision.core import BadInput, Progress, Remedy, files, next_step
 from provision.environment.inventory import work_needed
 from provision.environment.state import read_state
 from provision.host.machine import probe

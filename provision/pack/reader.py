@@ -10,14 +10,11 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from provision.core import documents, files, settings
-from provision.core.errors import BadInput
+from provision.core import BadInput, Remedy, documents, files, next_step, settings
 from provision.core.records import parse_record
-from provision.core.remedies import Remedy, next_step
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
-from provision.pack.layout import MANIFEST, PROJECT_MEMBER, Manifest, member_name
-from provision.pack.writer import verify
+from provision.pack.writer import MANIFEST, PROJECT_MEMBER, Manifest, member_name, verify
 
 _AGAIN = Remedy("Copy it again, or make it again in its project:", next_step("pack"))
 

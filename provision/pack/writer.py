@@ -1,22 +1,48 @@
-"""Writes a pack. Each file passes through once, and is verified on its way."""
+"""Writes a pack, verifying each file on its way. Format 1 is a plain tar file.
+
+pack.json              {"version": 1, "platform": ..., "built": {package: {"file": ..., "sha256": ...}}}
+project/               provision.yml, the environment files, conda-lock.yml and env-templates/
+packages/FILE          each conda package and wheel of the lock, under its own file name
+built/FILE             the wheel made from each source package
+"""
 
 import glob
 import io
+import re
 import shutil
 import tarfile
 import tempfile
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from provision.backends.download import download
 from provision.backends.failures import require_hash
-from provision.core import files
-from provision.core.progress import Progress
+from provision.core import Progress, files
 from provision.core.records import record_text
 from provision.install.origins import Origins
-from provision.lockfile.model import Lock
-from provision.pack.layout import MANIFEST, PROJECT_MEMBER, Manifest, member_name
+from provision.lockfile.model import Lock, Package
+
+MANIFEST = "pack.json"
+PROJECT_MEMBER = re.compile(
+    r"project/((provision|environment[^/]*|conda-lock)\.ya?ml|env-templates(/[^./][^/]*)+)"
+)
+
+
+@dataclass(frozen=True)
+class Manifest:
+    platform: str
+    built: dict[str, dict[str, str]]
+
+    def __post_init__(self) -> None:
+        values = [wheel.get(key) for wheel in self.built.values() for key in ("file", "sha256")]
+        if not all(isinstance(value, str) for value in (self.platform, *values)):
+            raise TypeError("expected text")
+
+
+def member_name(package: Package) -> str:
+    return f"packages/{PurePosixPath(package.file_name).name}"
 
 
 def write_pack(

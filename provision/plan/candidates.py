@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from provision.catalog import Build, Catalog, Source
-from provision.catalog.model import Span, wheel_indexes
-from provision.core.versions import Version
+from provision.catalog import Build, Catalog, Source, Span, wheel_indexes
+from provision.core import Version
 from provision.plan.compatibility import Conflict, runs_from_ptx, target_conflicts
 from provision.plan.pyg import PygChoice, pyg_choices
 from provision.recipe.model import Recipe

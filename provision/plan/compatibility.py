@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from provision.catalog import Build, Catalog
-from provision.core.versions import Version
+from provision.core import Version
 from provision.host.target import GpuModel, Target
 from provision.smoke.standalone.archs import DriverSupport, Fit, FitKind, cubin_for, gpu_fit
 

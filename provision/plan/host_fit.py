@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from provision.catalog import Build, load_catalog
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy, retry_with
+from provision.core import BadInput, Remedy, retry_with
 from provision.host.target import Target, common_target
 from provision.plan.compatibility import target_conflicts
 from provision.recipe.model import Recipe

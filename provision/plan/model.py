@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from provision.catalog import Build
 from provision.catalog.model import WheelIndex
-from provision.core.specs import Manager
-from provision.core.versions import Version
+from provision.core import Manager, Version
 
 ExtensionRoute = Literal["index", "conda-forge", "source"]
 

@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from provision.catalog import Build, Catalog, Source
-from provision.catalog.data_files import FRAMEWORKS
+from provision.catalog import FRAMEWORKS, Build, Catalog, Source
 from provision.catalog.model import DeviceMatch, TiedPackage
-from provision.core.errors import BadInput, conflicting_options
-from provision.core.specs import Manager, conda_name, pip_name
-from provision.core.versions import Version
+from provision.core import BadInput, Manager, Version, conda_name, conflicting_options, pip_name
 from provision.plan.candidates import Request
 from provision.plan.compiler import compiler_pins
 from provision.plan.model import Pin

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provision.catalog import Build
-from provision.core.errors import BadInput
-from provision.core.versions import Version
+from provision.core import BadInput, Version
 from provision.plan.candidates import Request
 from provision.plan.compatibility import at_least, runs_from_ptx
 from provision.plan.compiler import nvcc_origin

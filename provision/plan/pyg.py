@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from provision.catalog import Build, Catalog, Source
 from provision.catalog.model import PygRelease
-from provision.core.versions import Version
+from provision.core import Version
 from provision.plan.model import ExtensionRoute, Pin
 from provision.recipe.model import Recipe
 

@@ -5,9 +5,8 @@ from itertools import combinations
 from typing import Any
 
 from provision.catalog import Build, Source
-from provision.core.errors import BadInput
+from provision.core import BadInput, Version
 from provision.core.remedies import OptionValue, Remedy, retry_with
-from provision.core.versions import Version
 from provision.plan.candidates import Request
 from provision.plan.compatibility import Conflict
 

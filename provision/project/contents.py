@@ -2,8 +2,7 @@
 
 import json
 
-from provision.core import documents, files
-from provision.core.versions import cuda_tag
+from provision.core import cuda_tag, documents, files
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
 from provision.render.templates import Templates

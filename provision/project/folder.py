@@ -4,10 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.core import files
-from provision.core.errors import BadInput
+from provision.core import BadInput, Remedy, files, next_step
 from provision.core.records import read_record, record_text
-from provision.core.remedies import Remedy, next_step
 from provision.host.target import own_platform, parse_platform
 from provision.lockfile.file import read_locks
 from provision.lockfile.model import Lock

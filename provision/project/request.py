@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from provision.catalog import load_catalog
-from provision.catalog.data_files import FRAMEWORKS
+from provision.catalog import FRAMEWORKS, load_catalog
 from provision.core.files import Authorship, authorship
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target, by_platform

@@ -7,13 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from provision.catalog import Source, load_catalog
-from provision.catalog.model import wheel_indexes
-from provision.core import documents, files, settings
-from provision.core.errors import BadInput
+from provision.catalog import Source, load_catalog, wheel_indexes
+from provision.core import BadInput, Progress, documents, files, pip_name, settings
 from provision.core.files import Authorship
-from provision.core.progress import Progress
-from provision.core.specs import pip_name
 from provision.host.target import own_platform
 from provision.lockfile.file import lock_text
 from provision.lockfile.model import Lock

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from provision.catalog import Source
-from provision.catalog.data_files import DEFAULT_FRAMEWORK, FRAMEWORKS
-from provision.core.versions import Version
+from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, Source
+from provision.core import Version
 from provision.host.target import Target
 
 RECIPE_FORMAT = 1

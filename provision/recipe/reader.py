@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from provision.core import documents, files
-from provision.core.errors import BadInput, suggest
+from provision.core import BadInput, documents, files, suggest
 from provision.host.target import Target, by_platform, target_from_fields
 from provision.recipe import values
 from provision.recipe.model import ENVIRONMENT_FILE, RECIPE_FORMAT, STACK_KEYS, Recipe

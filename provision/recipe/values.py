@@ -3,12 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from provision.catalog import Source, load_catalog
-from provision.catalog.data_files import FRAMEWORKS
-from provision.core.errors import BadInput, invalid_value, suggest
-from provision.core.redaction import redact
+from provision.catalog import FRAMEWORKS, Source, load_catalog
+from provision.core import BadInput, Version, invalid_value, redact, suggest
 from provision.core.specs import BARE_ADDRESS
-from provision.core.versions import Version
 from provision.recipe.model import FEATURES, CudaChoice
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"

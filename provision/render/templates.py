@@ -6,8 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from provision.core import documents, files, quoting
-from provision.core.errors import BadInput
+from provision.core import BadInput, documents, files, quoting
 
 if TYPE_CHECKING:
     import jinja2

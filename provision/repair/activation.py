@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from provision.catalog.libraries import library_facts
-from provision.core import files
-from provision.core.findings import RepairActions
-from provision.core.progress import Progress
+from provision.catalog import library_facts
+from provision.core import Progress, RepairActions, files, join_truncated
 from provision.core.quoting import InActivePrefix
 from provision.core.records import read_record, record_text
-from provision.core.text import join_truncated
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal
 from provision.environment.state import OWN_FOLDER

@@ -7,16 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from provision.core import Progress, Remedy, next_step, shell_command
 from provision.core.errors import BadInput
 from provision.core.findings import Finding, RepairActions, has_error
-from provision.core.progress import Progress
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy, next_step
 from provision.diagnose.checks import cxx_versions
-from provision.diagnose.doctor import examine
+from provision.diagnose.doctor import TargetFor, examine
 from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
-from provision.host.machine import Host
+from provision.host.machine import Host, probe
 from provision.host.target import Target
 from provision.host.toolkits import Toolkit, named_toolkit
 from provision.repair.verification import Imports, ImportTester
@@ -36,6 +34,11 @@ class Case:
     logged: tuple[Finding, ...] = ()
     # The toolkit that --cuda-home names.
     toolkit: Toolkit | None = None
+
+    @classmethod
+    def here(cls, prefix: Path, target_for: TargetFor) -> "Case":
+        host = probe(outside=prefix)
+        return cls(Installation.at(prefix).prefix, host, target_for(host.target), os.environ)
 
     def with_imports(self, names: Sequence[str]) -> "Case":
         case = replace(self, named=tuple(name.strip() for name in names))

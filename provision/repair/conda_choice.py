@@ -3,15 +3,13 @@
 from dataclasses import replace
 
 from provision.backends.conda_solver import CondaSolver
-from provision.lockfile.model import Conditions
 from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors
-from provision.catalog.libraries import library_facts
-from provision.core.errors import ProvisionError
-from provision.core.specs import conda_name
+from provision.catalog import library_facts
+from provision.core import ProvisionError, conda_name
 from provision.core.text import read_text
 from provision.environment.installation import Installation
 from provision.environment.packages import CondaPackage
-from provision.lockfile.model import Package
+from provision.lockfile.model import Conditions, Package
 
 
 def as_package(installed: CondaPackage, mirrors: Mirrors) -> Package:

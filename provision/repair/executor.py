@@ -5,17 +5,16 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from provision.catalog.libraries import library_facts
-from provision.core import files
+from provision.catalog import library_facts
+from provision.core import Progress, files
 from provision.core.findings import SEVERITIES, Finding
-from provision.core.progress import Progress
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal, require_inside
 from provision.environment.prefix_lock import lock_prefix
 from provision.environment.state import OWN_FOLDER, read_state, state_file, write_state
 from provision.repair.activation import CorrectActivation
 from provision.repair.case import Case
-from provision.repair.planner import Treatment, plan
+from provision.repair.planner import RepairPlan, plan
 from provision.repair.verification import ImportTester, modules_to_retest
 
 # Fixing one cause can reveal the next, such as an old copy behind the one that LD_PRELOAD forces.
@@ -43,8 +42,8 @@ def lock_for_repair(prefix: Path) -> AbstractContextManager[None]:
 def execute(
     case: Case,
     findings: list[Finding],
-    first: Treatment,
-    agree: Callable[[Treatment], bool],
+    first: RepairPlan,
+    agree: Callable[[RepairPlan], bool],
     progress: Progress,
 ) -> RepairOutcome:
     """`agree` is asked before each further round. Any failure or interruption rolls everything back."""
@@ -55,7 +54,7 @@ def execute(
         before = ImportTester.of(subject, activated=True).survey(modules)
         journal = Journal.begin(case.prefix)
         try:
-            outcome, fixed, subject = _treat(case, first, journal, agree, progress)
+            outcome, fixed, subject = _apply(case, first, journal, agree, progress)
             progress.step("Verifying")
             outcome.failures += _still_found(fixed, findings, outcome.findings)
             _try_imports(case, subject, fixed, outcome)
@@ -74,23 +73,29 @@ def execute(
     return replace(outcome, findings=findings, verified=[]) if outcome.failures else outcome
 
 
-def _treat(
-    case: Case, treatment: Treatment, journal: Journal, agree: Callable[[Treatment], bool], progress: Progress
+def _apply(
+    case: Case,
+    repair_plan: RepairPlan,
+    journal: Journal,
+    agree: Callable[[RepairPlan], bool],
+    progress: Progress,
 ) -> tuple[RepairOutcome, list[Finding], Subject]:
     outcome, fixed = RepairOutcome(), []
-    blocked = [finding for finding, _ in treatment.obstacles]
+    blocked = [finding for finding, _ in repair_plan.obstacles]
     for number in range(1, _MOST_ROUNDS + 1):
-        outcome.changes += treatment.description
-        for step in treatment.steps:
+        outcome.changes += repair_plan.description
+        for step in repair_plan.steps:
             step.apply(journal, progress)
             outcome.changes_activation |= isinstance(step, CorrectActivation)
-        fixed += treatment.mends
+        fixed += repair_plan.fixes
         subject = case.subject()
         # The journal that doctor sees unfinished is this one.
         outcome.findings = [one for one in case.findings(subject) if one.code != "repair-interrupted"]
         tried = {_identity(finding) for finding in (*fixed, *blocked)}
-        treatment = plan(subject, [one for one in outcome.findings if _identity(one) not in tried], progress)
-        if not treatment.steps or number == _MOST_ROUNDS or not agree(treatment):
+        repair_plan = plan(
+            subject, [one for one in outcome.findings if _identity(one) not in tried], progress
+        )
+        if not repair_plan.steps or number == _MOST_ROUNDS or not agree(repair_plan):
             break
     return outcome, fixed, subject
 

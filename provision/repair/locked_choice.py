@@ -4,13 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provision.backends.conda_solver import matches
-from provision.catalog.libraries import library_facts
-from provision.core.errors import BadInput
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy, next_step
+from provision.catalog import library_facts
+from provision.core import BadInput, Progress, Remedy, join_truncated, next_step
 from provision.core.specs import Manager, conda_name, merge_specs, pip_name
-from provision.core.text import join_truncated
-from provision.diagnose.remedies import pip_command
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal
 from provision.environment.packages import allows
@@ -97,7 +93,7 @@ class LockedProject:
             or (package.name in movable and not _is_installed(subject, package))
         ]
         if built := [package.name for package in packages if package.is_source]:
-            removal = pip_command(subject, "uninstall", "--yes", *built)
+            removal = subject.pip_command("uninstall", "--yes", *built)
             raise BadInput(
                 f"{join_truncated(built)} must be compiled again.",
                 code="rebuild-needed",

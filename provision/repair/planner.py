@@ -6,15 +6,11 @@ from functools import reduce
 from operator import or_
 from typing import Protocol
 
-from provision.lockfile.model import Conditions
 from provision.backends.mirrors import conda_mirrors
-from provision.core.errors import ProvisionError
-from provision.core.findings import Finding, RepairActions
-from provision.core.progress import Progress
-from provision.core.specs import Manager
+from provision.core import Finding, Manager, Progress, ProvisionError, RepairActions
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal
-from provision.lockfile.model import Package
+from provision.lockfile.model import Conditions, Package
 from provision.repair.activation import CorrectActivation, Corrections
 from provision.repair.preload import Preload, unshadowed
 
@@ -30,9 +26,9 @@ class Step(Protocol):
 
 
 @dataclass(frozen=True)
-class Treatment:
+class RepairPlan:
     steps: list[Step]
-    mends: list[Finding]
+    fixes: list[Finding]
     # The findings for which no package is available, with the reason.
     obstacles: list[tuple[Finding, ProvisionError]]
 
@@ -46,8 +42,8 @@ def _is_repairable(finding: Finding) -> bool:
     return bool(finding.actions) and (finding.severity != "info" or finding.actions.toolkit is not None)
 
 
-def plan(subject: Subject, findings: Sequence[Finding], progress: Progress) -> Treatment:
-    mends: list[Finding] = []
+def plan(subject: Subject, findings: Sequence[Finding], progress: Progress) -> RepairPlan:
+    fixes: list[Finding] = []
     obstacles, swaps = [], []
     # While ~/.local hides packages, the other findings may be about those; the next round sees the real ones.
     hiding = [finding for finding in findings if finding.actions.no_user_site]
@@ -55,11 +51,11 @@ def plan(subject: Subject, findings: Sequence[Finding], progress: Progress) -> T
         try:
             if finding.actions.install or finding.actions.reinstall:
                 # Solve again for each finding, so that the choices agree and a failure blocks only one.
-                swaps = _package_steps(subject, [one.actions for one in (*mends, finding)], progress)
-            mends.append(finding)
+                swaps = _package_steps(subject, [one.actions for one in (*fixes, finding)], progress)
+            fixes.append(finding)
         except ProvisionError as error:
             obstacles.append((finding, error))
-    return Treatment([*swaps, *_loading_steps(subject, [one.actions for one in mends])], mends, obstacles)
+    return RepairPlan([*swaps, *_loading_steps(subject, [one.actions for one in fixes])], fixes, obstacles)
 
 
 def _loading_steps(subject: Subject, actions: list[RepairActions]) -> Iterator[Step]:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 from provision.binaries.elf import Elf
 from provision.binaries.search import Files
-from provision.catalog.libraries import library_facts
-from provision.core.progress import Progress
-from provision.core.text import join_truncated
+from provision.catalog import library_facts
+from provision.core import Progress, join_truncated
 from provision.diagnose.cuda_copies import own_library, shadows
 from provision.diagnose.cxx_runtime import RUNTIME, best_copy
 from provision.diagnose.preloads import AT_START, MODULE, PTH_FILE, own_runtime_size, read_preloads

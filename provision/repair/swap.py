@@ -1,19 +1,25 @@
-"""Replaces installed packages file by file, and records each change in the journal."""
+"""Replaces installed packages file by file, from a stage, so that a failed download changes nothing."""
 
 import json
+import os
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.core import files, settings
-from provision.core.progress import Progress
+from provision.backends.mirrors import wheel_mirrors
+from provision.catalog import pypi_name
+from provision.core import Progress, WorkFailed, files, settings
 from provision.core.text import read_text
 from provision.environment.installation import Installation
 from provision.environment.journal import Journal, bytecode_of
-from provision.environment.packages import CondaPackage, Distribution, distributions_in, project_name
+from provision.environment.packages import CondaPackage, Distribution, distributions_in
+from provision.install.conda_packages import stage_conda_packages
+from provision.install.wheels import install_wheels
 from provision.lockfile.model import Package
-from provision.repair.stage import Staged, stage_conda, stage_wheels
+
+# Files in the stage, by where each belongs in the environment.
+Staged = dict[Path, Path]
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,10 @@ class Swap:
 
     def _old_conda(self, name: str) -> list[CondaPackage]:
         installed = self.installation.conda.values()
-        return [one for one in installed if project_name(one.name) == project_name(name)]
+        return [one for one in installed if pypi_name(one.name) == pypi_name(name)]
 
     def _old_wheels(self, name: str) -> list[Distribution]:
-        return [one for one in distributions_in(self.installation.site) if one.name == project_name(name)]
+        return [one for one in distributions_in(self.installation.site) if one.name == pypi_name(name)]
 
     def _outgoing(self) -> Iterator[Path]:
         """The old packages' files, except those that another package lists too."""
@@ -70,12 +76,38 @@ class Swap:
         incoming: Staged = {}
         progress.step(f"Fetching {', '.join(package.name for package in self.packages)}")
         if conda := [package for package in self.packages if package.manager == "conda"]:
-            incoming |= stage_conda(prefix, journal.scratch("conda"), conda, progress)
+            incoming |= _stage_conda(prefix, journal.scratch("conda"), conda, progress)
         if wheels := [package for package in self.packages if package.manager == "pip"]:
-            incoming |= stage_wheels(self.installation, journal.scratch("wheels"), wheels, progress)
+            incoming |= _stage_wheels(self.installation, journal.scratch("wheels"), wheels, progress)
         journal.replace(incoming, list(self._outgoing()))
         if self.conda_specs:
             history = prefix / "conda-meta" / "history"
             entry = f"==> {time.strftime('%F %T')} <==\n# cmd: provision repair\n"
             entry += f"# update specs: {json.dumps(self.conda_specs)}\n"
             journal.write({history: read_text(history) + entry})
+
+
+def _stage_conda(prefix: Path, stage: Path, packages: Sequence[Package], progress: Progress) -> Staged:
+    stage_conda_packages(stage, prefix, packages, progress)
+    staged: Staged = {}
+    unpacked = Installation(stage).conda
+    for package in packages:
+        record = unpacked[package.name]
+        paths = [*record.files, f"conda-meta/{record.record_file.name}"]
+        if f"bin/.{package.name}-post-link.sh" in paths:
+            raise WorkFailed(
+                f"{package.name} runs a script when it is installed, and that could not be undone.",
+                code="link-script-needed",
+                fix=f"Install {package.name} {package.version} with conda itself.",
+            )
+        staged |= {prefix / path: stage / path for path in paths}
+    return staged
+
+
+def _stage_wheels(
+    installation: Installation, stage: Path, packages: Sequence[Package], progress: Progress
+) -> Staged:
+    located = list(map(wheel_mirrors().locate, packages))
+    install_wheels(stage, located, progress, offline=False, for_python=installation.python)
+    paths = (Path(folder, name) for folder, _, names in os.walk(stage) for name in names)
+    return {installation.prefix / path.relative_to(stage): path for path in paths if path != stage / ".lock"}

@@ -6,15 +6,10 @@ from dataclasses import replace
 from packaging.version import InvalidVersion
 from packaging.version import Version as PythonVersion
 
-from provision.lockfile.model import Conditions
-from provision.catalog import Build, Source, load_catalog
-from provision.catalog.model import TiedPackage
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy
-from provision.core.specs import pip_name
-from provision.core.versions import Version, cuda_tag
+from provision.catalog import Build, Source, TiedPackage, load_catalog
+from provision.core import BadInput, Remedy, Version, cuda_tag, pip_name
 from provision.diagnose.subject import Subject
-from provision.lockfile.model import Package
+from provision.lockfile.model import Conditions, Package
 from provision.solve.requirements import Requirements
 from provision.solve.wheel_solver import WheelSolver
 

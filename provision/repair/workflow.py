@@ -1,23 +1,18 @@
 """The whole of `repair` and `repair --undo`, from plain values to a result."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from provision.core import Progress, Remedy, first_lines, next_step
 from provision.core.errors import BadInput, ProvisionError, WorkFailed
 from provision.core.findings import Finding, has_error
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy, next_step
-from provision.core.text import first_lines
-from provision.diagnose.doctor import TargetFor
 from provision.environment.installation import Installation
 from provision.environment.journal import Journal, journals
-from provision.host.machine import probe
 from provision.repair import executor
 from provision.repair.case import Case
-from provision.repair.planner import Treatment, plan
+from provision.repair.planner import RepairPlan, plan
 
 RepairStatus = Literal["unchanged", "planned", "declined", "repaired", "rolled-back", "undone"]
 
@@ -55,46 +50,29 @@ class RepairResult:
         return report | {"findings": findings, "verified": [*self.verified], "failures": [*self.failures]}
 
 
-def repair_environment(
-    prefix: Path,
-    *,
-    target_for: TargetFor | None = None,
-    imports: Sequence[str] = (),
-    log: Path | None = None,
-    cuda_home: Path | None = None,
+def repair_case(
+    case: Case,
+    progress: Progress,
     dry_run: bool = False,
     preview: Callable[[Proposal], None] | None = None,
     confirm: Callable[[Proposal], bool] | None = None,
-    progress: Progress | None = None,
 ) -> RepairResult:
-    """`preview` sees each round, also in a dry run. Then `confirm` decides; without it the answer is yes."""
-    prefix, progress = Installation.at(prefix).prefix, progress or Progress()
-    host = probe(outside=prefix)
-    case = Case(prefix, host, target_for(host.target) if target_for else host.target, os.environ)
-    case = case.with_imports(imports).with_toolkit(cuda_home).with_log(log, progress)
-
-    def approve(treatment: Treatment) -> bool:
-        proposal = Proposal(tuple(treatment.mends), tuple(treatment.description))
+    def approve(repair_plan: RepairPlan) -> bool:
+        proposal = Proposal(tuple(repair_plan.fixes), tuple(repair_plan.description))
         if preview:
             preview(proposal)
         return not dry_run and (confirm is None or confirm(proposal))
 
-    if _interrupted(prefix):
-        _roll_back_interrupted(prefix, progress, has_consent=confirm is None and not dry_run)
-    return repair_case(case, approve, progress, dry_run=dry_run)
-
-
-def repair_case(
-    case: Case, approve: Callable[[Treatment], bool], progress: Progress, *, dry_run: bool = False
-) -> RepairResult:
+    if _interrupted(case.prefix):
+        _roll_back_interrupted(case.prefix, progress, has_consent=confirm is None and not dry_run)
     subject = case.subject()
     findings = case.findings(subject)
-    treatment = plan(subject, findings, progress)
-    if not treatment.steps:
+    repair_plan = plan(subject, findings, progress)
+    if not repair_plan.steps:
         unexplained = [] if dry_run else case.unexplained(findings)
         result = RepairResult(case.prefix, "unchanged", findings=(*unexplained, *findings))
-    elif approve(treatment):
-        done = executor.execute(case, findings, treatment, approve, progress)
+    elif approve(repair_plan):
+        done = executor.execute(case, findings, repair_plan, approve, progress)
         result = RepairResult(
             case.prefix,
             "rolled-back" if done.failures else "repaired",
@@ -106,13 +84,13 @@ def repair_case(
         )
     else:
         status: RepairStatus = "planned" if dry_run else "declined"
-        result = RepairResult(case.prefix, status, tuple(treatment.description), tuple(findings))
-    blocked = {(one.code, one.summary): _blocked(one, error) for one, error in treatment.obstacles}
+        result = RepairResult(case.prefix, status, tuple(repair_plan.description), tuple(findings))
+    blocked = {(one.code, one.summary): _blocked(one, error) for one, error in repair_plan.obstacles}
     left = (*blocked.values(), *(one for one in result.findings if (one.code, one.summary) not in blocked))
-    proposed = [] if result.status == "repaired" else treatment.mends
+    proposed = [] if result.status == "repaired" else repair_plan.fixes
     for_user = tuple(one for one in left if one.severity != "info" and one not in proposed)
     exit_code = int(has_error(left) or result.status in ("rolled-back", "declined"))
-    if any(isinstance(error, WorkFailed) for _, error in treatment.obstacles):
+    if any(isinstance(error, WorkFailed) for _, error in repair_plan.obstacles):
         exit_code = WorkFailed.exit_code
     return replace(result, findings=left, left_for_user=for_user, exit_code=exit_code)
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from provision.core.errors import BadInput
-from provision.core.remedies import NextStep, Remedy
+from provision.core import BadInput, NextStep, Remedy
 
 
 class RequirementConflict(BadInput):

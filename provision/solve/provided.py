@@ -8,20 +8,15 @@ from pathlib import Path
 from packaging.version import InvalidVersion
 from packaging.version import Version as PythonVersion
 
-from provision.catalog import load_catalog
-from provision.core.specs import pip_name
+from provision.catalog import pypi_name
 from provision.lockfile.model import Package
-
-
-def pypi_name(package: Package) -> str:
-    return load_catalog().pypi_names.get(pip_name(package.name), pip_name(package.name))
 
 
 def python_distributions(conda: list[Package]) -> dict[str, str]:
     """What pip would see in an environment with these conda packages."""
     provided = {}
     for package in conda:
-        name = pypi_name(package)
+        name = pypi_name(package.name)
         if "python" not in package.dependencies or name == "python-abi" or not name[0].isalnum():
             continue
         try:

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from provision.core import documents
-from provision.core.specs import pip_name
+from provision.core import documents, pip_name
 from provision.recipe import values
 
 # As in conda-forge/linux-64::numpy, where it is not part of the channel.

@@ -9,12 +9,8 @@ from typing import Any
 from provision.backends.failures import NetworkFailure, Unsolvable, WheelIndexFailure
 from provision.backends.messages import NetworkCause
 from provision.catalog import Source, load_catalog
+from provision.core import NextStep, Progress, Remedy, Version, conda_name, get_logger, pip_name, retry_with
 from provision.core.errors import ProvisionError
-from provision.core.progress import Progress
-from provision.core.redaction import get_logger
-from provision.core.remedies import NextStep, Remedy, retry_with
-from provision.core.specs import conda_name, pip_name
-from provision.core.versions import Version
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
 from provision.solve.errors import RequirementConflict, StackUnavailable

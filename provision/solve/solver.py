@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from provision.backends.conda_solver import CondaSolver
 from provision.backends.failures import Unsolvable
 from provision.backends.mirrors import Mirrors
-from provision.catalog import Source, load_catalog
-from provision.core.errors import BadInput
-from provision.core.redaction import get_logger
-from provision.core.versions import Version
+from provision.catalog import Source, load_catalog, pypi_name
+from provision.core import BadInput, Version, get_logger
 from provision.host.target import COMMON_GLIBC
 from provision.lockfile.model import Conditions, Package
 from provision.plan.model import Plan
-from provision.solve.provided import pypi_name, python_distributions
+from provision.solve.provided import python_distributions
 from provision.solve.requirements import Requirements
 from provision.solve.wheel_solver import WheelSolver
 
@@ -92,7 +90,7 @@ class Solver:
                 wanted = {
                     one.name: one.version for one in wheels_over(conda, disputed) if one.name in disputed
                 }
-                limits = {package.name: wanted.get(pypi_name(package)) for package in conda}
+                limits = {package.name: wanted.get(pypi_name(package.name)) for package in conda}
                 conda = solve_conda(*(f"{name} <={version}" for name, version in limits.items() if version))
                 return (*conda, *wheels_over(conda))
             raise

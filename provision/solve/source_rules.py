@@ -5,8 +5,7 @@ from pathlib import Path
 
 from provision.backends.mirrors import wheel_mirrors
 from provision.catalog import load_catalog
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy, retry_with
+from provision.core import Progress, Remedy, retry_with
 from provision.lockfile.model import Package
 from provision.recipe.model import Recipe
 from provision.solve.errors import CompilerNeeded

@@ -12,11 +12,8 @@ from provision.backends.messages import NetworkCause, UvResult, read_network_pro
 from provision.backends.mirrors import Mirrors, wheel_mirrors
 from provision.backends.pylock import parse_pylock, pylock_text
 from provision.catalog import load_catalog
-from provision.core.errors import ProvisionError, WorkFailed
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy
+from provision.core import Progress, ProvisionError, Remedy, Version, WorkFailed
 from provision.core.specs import pip_address, pip_name
-from provision.core.versions import Version
 from provision.lockfile.model import Conditions, Package
 from provision.solve.provided import stand_in_constraints
 from provision.solve.requirements import Requirements

@@ -6,10 +6,7 @@ from pathlib import Path
 
 from provision.backends.download import download
 from provision.backends.failures import not_cached, require_hash
-from provision.core import processes, settings
-from provision.core.errors import WorkFailed
-from provision.core.progress import Progress
-from provision.core.remedies import Remedy
+from provision.core import Progress, Remedy, WorkFailed, processes, settings
 from provision.lockfile.model import Package
 
 

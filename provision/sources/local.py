@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from provision.core.errors import BadInput
-from provision.core.remedies import Remedy
-from provision.core.specs import pip_name
+from provision.core import BadInput, Remedy, pip_name
 from provision.recipe.values import parse_pip_spec, split_local
 from provision.sources.metadata import SourceFacts, read_facts
 

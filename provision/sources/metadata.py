@@ -13,9 +13,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from provision.catalog import load_catalog
+from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
-from provision.core.errors import WorkFailed
-from provision.core.specs import pip_name
 
 # The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"

@@ -75,6 +75,6 @@ def test_a_mistyped_keyword_or_value_is_refused(tmp_path, options, code):
 
 def test_a_failure_of_the_system_is_a_provision_error(tmp_path):
     with pytest.raises(api.ProvisionError) as failure:
-        api.export(dir=tmp_path / ("x" * 300))
+        api.create(dir=tmp_path, cuda="12.8", from_=tmp_path / ("x" * 300))
     assert failure.value.code == "system-error"
     assert "File name too long" in failure.value.summary

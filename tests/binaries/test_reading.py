@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from provision.binaries.elf import newest_defined, read_elf
 from provision.binaries.gpu_code import supported_archs
-from provision.binaries.image import Malformed
+from provision.binaries.image import InvalidElf
 from provision.binaries.symbols import read_symbols
 from provision.binaries.system import parse_cache
 from provision.core.versions import Version
@@ -80,7 +80,7 @@ def test_a_pipe_and_a_truncated_file_are_refused(tmp_path, sample):
     os.mkfifo(tmp_path / "pipe.so")
     (tmp_path / "cut.so").write_bytes(sample.read_bytes()[:5000])
     for name, reason in (("pipe.so", "regular"), ("cut.so", "truncated")):
-        with pytest.raises(Malformed, match=reason):
+        with pytest.raises(InvalidElf, match=reason):
             read_elf(tmp_path / name)
 
 
@@ -95,7 +95,7 @@ def test_damage_of_any_kind_raises_nothing_but_malformed(tmp_path, sample):
             data[index : index + 8] = struct.pack("<Q", value)
         path.unlink(missing_ok=True)
         path.write_bytes(data)
-        with suppress(Malformed):
+        with suppress(InvalidElf):
             supported_archs(path)
         try:
             symbols = read_symbols(path)
@@ -103,7 +103,7 @@ def test_damage_of_any_kind_raises_nothing_but_malformed(tmp_path, sample):
             for name in (b"function_1", b"function_30", b"absent"):
                 symbols.defines(name)
             read_elf(path)
-        except Malformed:
+        except InvalidElf:
             refused += 1
     assert 0 < refused < 300
 

@@ -60,7 +60,7 @@ def test_a_failure_of_the_system_is_worded_by_its_cause(number, code):
 
 
 def test_the_command_line_shows_the_systems_cause(user):
-    ran = user.provision("export", "--dir", "x" * 300, expect=3)
+    ran = user.provision("create", "--from", "x" * 300, expect=3)
     assert ran.error_code == "system-error"
     assert os.strerror(errno.ENAMETOOLONG) in ran.err
 

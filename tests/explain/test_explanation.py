@@ -150,7 +150,7 @@ def test_passwords_are_not_repeated():
 )
 def test_no_part_of_the_answer_repeats_a_token(log):
     explanation = explanation_of(log, {})
-    assert explanation.is_recognised
+    assert explanation.recognised
     assert explanation.last_error
     assert "SECRET" not in repr(explanation)
 

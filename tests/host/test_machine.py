@@ -5,12 +5,12 @@ import pytest
 from provision.core.errors import BadInput
 from provision.core.remedies import next_step
 from provision.core.versions import Version
-from provision.host.toolkits import cuda_modules
 from provision.host.nvml import query_driver
 from provision.host.target import parse_gpu
 from provision.host.toolkits import (
     Toolkit,
     choose_toolkit,
+    cuda_modules,
     find_toolkits,
     how_to_get_a_toolkit,
     named_toolkit,

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from provision import api
 from provision.core.errors import BadInput
 from provision.core.progress import Progress
 from provision.environment.journal import Journal
@@ -12,7 +13,6 @@ from provision.host.toolkits import read_toolkit
 from provision.render.activation import hook_script
 from provision.render.templates import Templates
 from provision.repair.activation import CorrectActivation, Corrections
-from provision.repair.workflow import repair_environment
 from tests.support import causes, natives
 from tests.support.scenes import NEW_VERSIONS, OLD_VERSIONS, faults, tree
 from tests.support.toolkits import make_toolkit
@@ -179,12 +179,12 @@ def test_the_workflow_reports_in_values_and_prints_nothing(scene, capsys, monkey
     _, variables = causes.preloaded(scene)
     monkeypatch.setenv("LD_PRELOAD", variables["LD_PRELOAD"])
     before, seen = tree(scene.prefix), []
-    planned = repair_environment(scene.prefix, dry_run=True, preview=seen.append)
-    declined = repair_environment(scene.prefix, confirm=lambda proposal: False)
+    planned = api.repair(prefix=scene.prefix, dry_run=True, preview=seen.append)
+    declined = api.repair(prefix=scene.prefix, confirm=lambda proposal: False)
     assert [(one.status, one.exit_code) for one in (planned, declined)] == [("planned", 1), ("declined", 1)]
     assert (faults(seen[0].findings), seen[0].changes) == (["libstdcxx-preload"], planned.changes)
     assert (planned.left_for_user, tree(scene.prefix)) == ((), before)
-    done = repair_environment(scene.prefix)
+    done = api.repair(prefix=scene.prefix)
     assert (done.status, done.exit_code, done.needs_reactivation) == ("repaired", 0, True)
     assert list(done.as_json()) == ["prefix", "status", "changes", "findings", "verified", "failures"]
     undone = scene.undo()

@@ -192,7 +192,7 @@ class Scene:
 
     def repair_in_process(self, *named, **variables):
         """The exit code of `repair --yes`, run in this process, where no package has to change."""
-        return repair_case(self.case(*named, **variables), lambda _: True, Progress()).exit_code
+        return repair_case(self.case(*named, **variables), Progress()).exit_code
 
     def undo(self, force=False):
         return undo_repair(self.prefix, force=force)

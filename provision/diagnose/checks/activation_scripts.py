@@ -5,12 +5,9 @@ import shutil
 from collections.abc import Iterator
 
 from provision.binaries.search import SearchRule, library_path
-from provision.catalog.libraries import library_facts
-from provision.core.findings import Finding, RepairActions
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy
+from provision.catalog import library_facts
+from provision.core import Finding, Remedy, RepairActions, shell_command
 from provision.core.text import first_lines, join_truncated, read_text
-from provision.diagnose.remedies import repair_hint
 from provision.diagnose.shell.interpreter import Assignment
 from provision.diagnose.shell.words import UNKNOWN
 from provision.diagnose.subject import Subject
@@ -46,7 +43,7 @@ def check_whole_lib(subject: Subject) -> Iterator[Finding]:
             f"The entry is {subject.variables.origin('LD_LIBRARY_PATH', entries[0])}.",
             *first_lines([*broken, *affected]),
         ),
-        repair_hint(subject, "Delete that line. Or have activation replace it with only libstdc++ and CUDA:"),
+        subject.repair_hint("Delete that line. Or have activation replace it with only libstdc++ and CUDA:"),
         actions=RepairActions(
             drop_from="LD_LIBRARY_PATH", drop=entries, preload_runtime=True, expose_cuda=True
         ),

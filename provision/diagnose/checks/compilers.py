@@ -3,14 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from provision.catalog import load_catalog
-from provision.catalog.libraries import library_facts
+from provision.catalog import library_facts, load_catalog
+from provision.core import Remedy, Version, join_truncated, next_step, shell_command
 from provision.core.findings import Finding, RepairActions, Severity
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy, next_step
-from provision.core.text import join_truncated
-from provision.core.versions import Version
-from provision.diagnose.remedies import conda_install, repair_hint
 from provision.diagnose.subject import Subject
 from provision.diagnose.toolchain import Nvcc, find_nvcc, fitting_toolkit, host_compiler
 from provision.host.toolkits import HOME_VARIABLES
@@ -78,13 +73,13 @@ def _with_toolkit(
         RepairActions(),
     )
     if toolkit and is_conda:
-        remedy = repair_hint(subject, f"Have activation point at CUDA {toolkit.version} in {toolkit.home}:")
+        remedy = subject.repair_hint(f"Have activation point at CUDA {toolkit.version} in {toolkit.home}:")
         actions = RepairActions(toolkit=toolkit.home)
     elif toolkit:
         remedy = Remedy(f"Use CUDA {toolkit.version}:", shell_command("export", f"CUDA_HOME={toolkit.home}"))
     elif is_conda and cuda >= load_catalog().compiler.conda_forge:
-        install = conda_install(subject, f"cuda-nvcc={cuda}", f"cuda-libraries-dev={cuda}")
-        remedy = repair_hint(subject, "Running needs no nvcc. To compile, install one and use it:", install)
+        install = subject.conda_install(f"cuda-nvcc={cuda}", f"cuda-libraries-dev={cuda}")
+        remedy = subject.repair_hint("Running needs no nvcc. To compile, install one and use it:", install)
     else:
         remedy = Remedy(
             f"Running needs no nvcc. To compile, load a CUDA {cuda} module, or run NVIDIA's runfile with "
@@ -103,7 +98,7 @@ def _check_host_compiler(subject: Subject, cuda: Version, severity: Severity) ->
     if compiler and compiler[1].major > newest and cuda <= max(catalog.cuda):
         older = f"export CC=gcc-{newest} CXX=g++-{newest}"
         if subject.installation.is_conda:
-            older = conda_install(subject, f"gxx={newest}")
+            older = subject.conda_install(f"gxx={newest}")
         yield Finding(
             "host-gcc-too-new",
             severity,

@@ -6,16 +6,12 @@ from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
-from provision.catalog.data_files import FRAMEWORKS
-from provision.core.findings import Finding, RepairActions, Severity
-from provision.core.remedies import Remedy
-from provision.core.specs import pip_name
-from provision.core.text import first_lines, join_truncated
-from provision.diagnose.remedies import conda_install, pip_command, repair_hint
+from provision.catalog import FRAMEWORKS, pypi_name
+from provision.core import Finding, Remedy, RepairActions, Severity, first_lines, join_truncated, pip_name
 from provision.diagnose.subject import Subject
 from provision.environment.installation import python_path
 from provision.environment.integrity import altered_libraries
-from provision.environment.packages import CondaPackage, Distribution, distributions_in, project_name
+from provision.environment.packages import CondaPackage, Distribution, distributions_in
 
 _WHEEL = re.compile(r"(nvidia-.+)-cu(1\d)")
 _METADATA = re.compile(r"site-packages/([^/-]+)-[^/]+\.(?:dist|egg)-info")
@@ -51,8 +47,8 @@ def check_wheel_families(subject: Subject) -> Iterator[Finding]:
         winners = (f"{winner.name}=={winner.version}" for _, winner in losers)
         remedy = Remedy(
             "If nothing needs the overwritten wheels, remove them, then restore the files that they shared:",
-            pip_command(subject, "uninstall", "--yes", *(loser.name for loser, _ in losers)),
-            pip_command(subject, "install", "--force-reinstall", "--no-deps", *winners),
+            subject.pip_command("uninstall", "--yes", *(loser.name for loser, _ in losers)),
+            subject.pip_command("install", "--force-reinstall", "--no-deps", *winners),
         )
         yield Finding("cuda-lib-shadowed", "warning", f"{summary}.", first_lines(evidence), remedy)
         return
@@ -63,7 +59,7 @@ def check_wheel_families(subject: Subject) -> Iterator[Finding]:
         "error",
         f"{summary}, and those of {framework} were overwritten.",
         first_lines(evidence),
-        repair_hint(subject, advice),
+        subject.repair_hint(advice),
         {"overwritten": needed[0].name},
         imports=(framework.name,),
         actions=RepairActions("pip", specs),
@@ -75,7 +71,7 @@ def _installed_twice(subject: Subject) -> Iterator[tuple[CondaPackage, Distribut
     foreign = [one for one in installed if one.installer not in ("", "conda")]
     for package in subject.installation.conda.values() if foreign else ():
         listed = map(pip_name, _METADATA.findall("\n".join(package.files)))
-        names = set(listed) if package.files else {project_name(package.name)}
+        names = set(listed) if package.files else {pypi_name(package.name)}
         for one in foreign:
             if one.name in names and not subject.installation.is_from_conda(one):
                 yield package, one
@@ -100,8 +96,8 @@ def check_conda_and_pip(subject: Subject) -> Iterator[Finding]:
             ),
             Remedy(
                 "The next conda update will mix their files. To keep conda's:",
-                pip_command(subject, "uninstall", "--yes", *(one.name for _, one in shown)),
-                conda_install(subject, "--force-reinstall", *(package.name for package, _ in shown)),
+                subject.pip_command("uninstall", "--yes", *(one.name for _, one in shown)),
+                subject.conda_install("--force-reinstall", *(package.name for package, _ in shown)),
             ),
         )
 
@@ -124,7 +120,7 @@ def check_conda_files(subject: Subject) -> Iterator[Finding]:
             Remedy(
                 "Unless that was on purpose, install them again. Copying over a file also corrupts conda's "
                 "cache, so use a fresh one:",
-                f'CONDA_PKGS_DIRS="$(mktemp -d)" {conda_install(subject, "--force-reinstall", *names)}',
+                f'CONDA_PKGS_DIRS="$(mktemp -d)" {subject.conda_install("--force-reinstall", *names)}',
             ),
         )
 
@@ -147,7 +143,7 @@ def check_shadowing(subject: Subject) -> Iterator[Finding]:
         command = "export PYTHONNOUSERSITE=1" if folder is user else "unset PYTHONPATH"
         remedy = Remedy("Keep that folder out:", command)
         if actions:
-            remedy = repair_hint(subject, "Have activation set PYTHONNOUSERSITE=1:")
+            remedy = subject.repair_hint("Have activation set PYTHONNOUSERSITE=1:")
         summary = f"Packages in {folder} hide the environment's own."
         evidence = first_lines(f"{one} is imported instead of {own[one.name].version}." for one in hiding)
         yield Finding(code, severity, summary, evidence, remedy, actions=actions)

@@ -6,15 +6,11 @@ from dataclasses import replace
 
 from provision.binaries.loader import Missing
 from provision.binaries.search import SearchRule
-from provision.catalog.libraries import library_facts
-from provision.core.findings import Finding, RepairActions
-from provision.core.remedies import Remedy, next_step
-from provision.core.specs import pip_name
-from provision.core.text import first_lines, join_truncated
+from provision.catalog import library_facts
+from provision.core import Finding, Remedy, RepairActions, first_lines, join_truncated, next_step, pip_name
 from provision.diagnose.cuda_copies import Shadow, shadows, unresolved_symbols
 from provision.diagnose.extension_builds import is_for_another_cuda
 from provision.diagnose.loads import Load
-from provision.diagnose.remedies import pip_command, repair_hint
 from provision.diagnose.subject import Subject
 from provision.environment.packages import release
 
@@ -30,13 +26,13 @@ def check_versions(subject: Subject) -> Iterator[Finding]:
     elif unmet and subject.torch:
         specs = _stale_wheels(subject)
         advice = "Install torch's dependencies again, and take other toolkits off LD_LIBRARY_PATH."
-        remedy = Remedy(advice, pip_command(subject, "check"))
+        remedy = Remedy(advice, subject.pip_command("check"))
         yield Finding(
             "cuda-lib-shadowed",
             "error",
             f"A CUDA library is older than {subject.torch} needs.",
             evidence,
-            repair_hint(subject, f"Install what torch pins, {join_truncated(specs)}:") if specs else remedy,
+            subject.repair_hint(f"Install what torch pins, {join_truncated(specs)}:") if specs else remedy,
             {"symbol": unmet[0][2]},
             imports=("torch",),
             actions=RepairActions("pip", specs),
@@ -61,9 +57,7 @@ def _shadowed(subject: Subject, found: list[Shadow], unmet: tuple[str, ...], fai
             *first_lines((f"{shadow.winner.path} wins over {shadow.own}." for shadow in found), 3),
             *first_lines((f"The reason: {subject.why_it_wins(shadow.winner)}." for shadow in found), 2),
         ),
-        repair_hint(
-            subject, "Unload that toolkit: wheels do not need it. Or preload the environment's copy:"
-        ),
+        subject.repair_hint("Unload that toolkit: wheels do not need it. Or preload the environment's copy:"),
         imports=(failing or found[0].package,),
         actions=actions,
     )
@@ -132,7 +126,7 @@ def _missing(subject: Subject, absent: list[tuple[Load, Missing]]) -> Finding:
         "error",
         f"{join_truncated(load.module.package for load, _ in absent)} cannot find {join_truncated(names)}.",
         evidence,
-        repair_hint(subject, f"Install {join_truncated(specs)}:") if specs else remedy,
+        subject.repair_hint(f"Install {join_truncated(specs)}:") if specs else remedy,
         {"library": names[0]},
         imports=(absent[0][0].module.import_name,),
         actions=RepairActions("pip", specs),

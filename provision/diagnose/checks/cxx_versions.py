@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provision.binaries.search import Loaded, SearchRule
-from provision.catalog.libraries import library_facts
-from provision.core.findings import Finding, RepairActions
-from provision.core.remedies import Remedy, next_step
-from provision.core.text import first_lines, join_truncated
-from provision.core.versions import Version
+from provision.catalog import library_facts
+from provision.core import Finding, Remedy, RepairActions, Version, first_lines, join_truncated, next_step
 from provision.diagnose import cxx_runtime
 from provision.diagnose.cxx_runtime import LIBGCC, LIBSTDCXX, Clash, best_copy, level, own_copy
-from provision.diagnose.remedies import conda_install, repair_hint
 from provision.diagnose.subject import Subject
 from provision.environment.integrity import altered_libraries
 
@@ -82,7 +78,7 @@ def _bypasses(subject: Subject, copy: Loaded) -> bool:
 
 def _shadowed(subject: Subject, code: str, summary: str, best: Loaded) -> Finding:
     evidence = (f"{best.path} is new enough: it has {level(best)[0]}.",)
-    remedy = repair_hint(subject, "Have Python load a new enough copy first, with or without activation:")
+    remedy = subject.repair_hint("Have Python load a new enough copy first, with or without activation:")
     return Finding(code, "error", summary, evidence, remedy, actions=_PRELOAD)
 
 
@@ -91,7 +87,7 @@ def _forced(subject: Subject, name: str, copy: Loaded) -> Finding:
     advice = f"Take {join_truncated(entries)} out of LD_PRELOAD where it is set."
     remedy, actions = Remedy(advice, "unset LD_PRELOAD"), RepairActions()
     if subject.installation.is_conda:
-        remedy = repair_hint(subject, f"{advice} Or have activation drop that entry:")
+        remedy = subject.repair_hint(f"{advice} Or have activation drop that entry:")
         actions = RepairActions(drop_from="LD_PRELOAD", drop=entries)
     summary = f"LD_PRELOAD forces an old {name}."
     return Finding("libstdcxx-preload", "error", summary, (), remedy, actions=actions)
@@ -104,9 +100,7 @@ def _replaced(subject: Subject, name: str, *, preload: bool) -> Finding | None:
     if not owner or not evidence:
         return None
     summary = f"The environment's {name} is no longer the one that {owner.name} {owner.version} installed."
-    remedy = repair_hint(
-        subject, "Reinstall it from a verified copy. Copying over it corrupts conda's cache:"
-    )
+    remedy = subject.repair_hint("Reinstall it from a verified copy. Copying over it corrupts conda's cache:")
     actions = RepairActions(reinstall=owner.name, preload_runtime=preload)
     return Finding("libstdcxx-replaced", "error", summary, evidence, remedy, actions=actions)
 
@@ -132,10 +126,10 @@ def _none_new_enough(subject: Subject, name: str, versions: frozenset[str], *, p
         remedy = Remedy(advice, "module avail gcc", next_step("create"))
     elif own is None:
         summary = f"The environment has no {name}, and the one that it gets instead is too old."
-        remedy = repair_hint(subject, f"Install {spec}:")
+        remedy = subject.repair_hint(f"Install {spec}:")
     else:
         summary = f"The environment's {name} is too old: it ends at {level(own)[0]}."
-        code, remedy = "libstdcxx-env-too-old", repair_hint(subject, f"Upgrade to {spec}:")
+        code, remedy = "libstdcxx-env-too-old", subject.repair_hint(f"Upgrade to {spec}:")
     return Finding(code, "error", summary, (), remedy, actions=actions)
 
 
@@ -162,6 +156,6 @@ def _older_than_the_system(subject: Subject) -> Iterator[Finding]:
             "info",
             "The environment's libstdc++ is older than the system's. Nothing in it needs more today.",
             (f"{own.path} ends at {level(own)[0]}, and {best.path} at {level(best)[0]}.",),
-            Remedy("Before you use Mesa's OpenGL or the system's g++:", conda_install(subject, spec)),
+            Remedy("Before you use Mesa's OpenGL or the system's g++:", subject.conda_install(spec)),
             actions=RepairActions("conda", (spec,)),
         )

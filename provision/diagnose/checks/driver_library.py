@@ -5,15 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from provision.binaries.image import Malformed, open_image
+from provision.binaries.image import InvalidElf, open_image
 from provision.binaries.search import Loaded, SearchRule
-from provision.catalog.libraries import library_facts
+from provision.catalog import library_facts
+from provision.core import Remedy, Version, join_truncated, next_step, shell_command
 from provision.core.findings import Finding, RepairActions, Severity
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy, next_step
-from provision.core.text import join_truncated
-from provision.core.versions import Version
-from provision.diagnose.remedies import repair_hint
 from provision.diagnose.subject import Subject
 from provision.environment.packages import release
 
@@ -40,7 +36,7 @@ def _in_folder(subject: Subject, copy: Loaded, word: str) -> bool:
 
 
 def _is_stub(subject: Subject, copy: Loaded) -> bool:
-    with suppress(OSError, Malformed), open_image(copy.path) as image:
+    with suppress(OSError, InvalidElf), open_image(copy.path) as image:
         if not _version(subject, copy) and b"stub version of" in image.constants(2**16):
             return True
     return _in_folder(subject, copy, "stubs")
@@ -60,7 +56,7 @@ def _wrong_copy(subject: Subject, copy: Loaded, code: str, severity: Severity, s
         entries = subject.preload_entries([copy]) if is_forced else (subject.library_path_entry(copy.path),)
         remedy = Remedy(f"Take {join_truncated(entries)} out of {copy.rule.value} where it is set.")
         if subject.installation.is_conda:
-            remedy = repair_hint(subject, f"{remedy.advice} Or have activation drop it:")
+            remedy = subject.repair_hint(f"{remedy.advice} Or have activation drop it:")
             actions = RepairActions(drop_from=copy.rule.value, drop=entries)
     elif subject.owns(copy.path):
         remedy = Remedy("Move it out of the way:", shell_command("mv", copy.path, f"{copy.path}.unused"))

@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from provision.catalog import load_catalog
+from provision.core import Remedy, cuda_tag, first_lines, join_truncated, pip_name
 from provision.core.findings import Finding, RepairActions, Severity
-from provision.core.remedies import Remedy
-from provision.core.specs import pip_name
-from provision.core.text import first_lines, join_truncated
-from provision.core.versions import cuda_tag
 from provision.diagnose import extension_builds as built
 from provision.diagnose.loads import Load
-from provision.diagnose.remedies import compile_command, repair_hint
 from provision.diagnose.subject import Subject
 from provision.environment.installed_framework import InstalledFramework
 from provision.environment.packages import Distribution, release
@@ -99,11 +95,11 @@ class _Extension:
         imports, facts = ("torch", [*importable, self._package][0]), {"package": self._package}
         actions = self._replacement() if severity != "info" else RepairActions()
         if actions:
-            remedy = repair_hint(self._subject, f"Install the {actions.install[0]} that matches this torch:")
+            remedy = self._subject.repair_hint(f"Install the {actions.install[0]} that matches this torch:")
         else:
             name = self._installed.name if self._installed else pip_name(self._package)
             advice = "Install its wheel for exactly this torch, CUDA and C++ ABI, or compile it here:"
-            remedy = Remedy(advice, compile_command(self._subject, name))
+            remedy = Remedy(advice, self._subject.compile_command(name))
         return Finding(code, severity, summary, tuple(evidence), remedy, facts, imports, actions)
 
     def _replacement(self) -> RepairActions:

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from provision.binaries.elf import newest
 from provision.binaries.search import Loaded
 from provision.catalog import load_catalog
-from provision.core.findings import Finding
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy, next_step
-from provision.core.text import first_lines, join_truncated
+from provision.core import Finding, Remedy, first_lines, join_truncated, next_step, shell_command
 from provision.diagnose.subject import Subject
 
 

@@ -4,16 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from provision.binaries.gpu_code import supported_archs
-from provision.binaries.image import Malformed
-from provision.catalog import load_catalog
-from provision.catalog.data_files import DEFAULT_FRAMEWORK
-from provision.core.findings import Finding, Severity
-from provision.core.quoting import shell_command
-from provision.core.remedies import Remedy, next_step
+from provision.binaries.image import InvalidElf
+from provision.catalog import DEFAULT_FRAMEWORK, load_catalog
+from provision.core import Finding, Remedy, Severity, Version, next_step, shell_command
 from provision.core.text import join_truncated, read_object
-from provision.core.versions import Version
 from provision.diagnose.checks.driver_library import compat_version
-from provision.diagnose.remedies import compile_command
 from provision.diagnose.subject import Subject
 from provision.environment.installed_framework import InstalledFramework
 from provision.environment.state import state_file
@@ -81,10 +76,10 @@ def _check_extensions(subject: Subject, cuda: Version) -> Iterator[Finding | Non
     for package, loads in subject.loads.extensions.items():
         archs: list[str] = []
         for load in loads:
-            with suppress(OSError, Malformed):
+            with suppress(OSError, InvalidElf):
                 archs += supported_archs(load.module.path)
         installed = subject.distribution_of(loads[0].module)
-        build = compile_command(subject, installed.name if installed else package)
+        build = subject.compile_command(installed.name if installed else package)
         remedy = Remedy("Install a build for this GPU, or compile:", f"TORCH_CUDA_ARCH_LIST={wanted} {build}")
         yield _check_archs(subject, package, cuda, list(dict.fromkeys(archs)), remedy, "error")
 

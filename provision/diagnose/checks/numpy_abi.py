@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from provision.binaries.image import Malformed, open_image
+from provision.binaries.image import InvalidElf, open_image
 from provision.catalog import load_catalog
-from provision.core.findings import Finding, RepairActions
-from provision.core.remedies import Remedy
-from provision.core.text import first_lines, join_truncated
-from provision.diagnose.remedies import pip_command, repair_hint
+from provision.core import Finding, Remedy, RepairActions, first_lines, join_truncated
 from provision.diagnose.subject import Subject
 from provision.environment.packages import allows, release
 
@@ -21,7 +18,7 @@ def _is_for_numpy_1(path: str) -> bool:
 
     An old pybind11 holds the old name too, whether or not the file ever uses NumPy; it has no such check.
     """
-    with suppress(OSError, Malformed), open_image(path) as image:
+    with suppress(OSError, InvalidElf), open_image(path) as image:
         text = image.constants(_CONSTANTS_READ)
         return b"module compiled against ABI version" in text and b"numpy._core" not in text
     return False
@@ -52,11 +49,11 @@ def check(subject: Subject) -> Iterator[Finding]:
     if needing_2:
         advice = f"Upgrade {packages}; or go back to NumPy 1, together with the packages that need NumPy 2:"
         remedy, actions = (
-            Remedy(advice, pip_command(subject, "install", "numpy<2", *needing_2)),
+            Remedy(advice, subject.pip_command("install", "numpy<2", *needing_2)),
             RepairActions(),
         )
     else:
-        remedy = repair_hint(subject, "Install numpy<2:")
+        remedy = subject.repair_hint("Install numpy<2:")
         actions = RepairActions("conda" if subject.is_from_conda("numpy") else "pip", ("numpy<2",))
     summary = f"{packages} cannot use NumPy {version}."
     evidence = (*first_lines(old.values()), *first_lines(needing_2.values(), 3))

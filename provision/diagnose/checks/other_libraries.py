@@ -3,13 +3,10 @@
 import os
 from collections.abc import Iterator
 
-from provision.binaries.image import Malformed, OtherClass
+from provision.binaries.image import InvalidElf, WrongArchitecture
 from provision.catalog import load_catalog
-from provision.core.findings import Finding, RepairActions
-from provision.core.remedies import Remedy
-from provision.core.text import first_lines, join_truncated
+from provision.core import Finding, Remedy, RepairActions, first_lines, join_truncated
 from provision.diagnose.loads import TORCH_LIBRARY, is_stack_library
-from provision.diagnose.remedies import conda_install, repair_hint
 from provision.diagnose.subject import Subject
 
 
@@ -28,13 +25,13 @@ def check_python(subject: Subject) -> Iterator[Finding]:
         evidence = [f"It leads to {os.path.realpath(python)}, which does not exist."]
     else:
         summary = "The environment has no Python."
-        remedy = Remedy("If it should have one:", conda_install(subject, "python"))
+        remedy = Remedy("If it should have one:", subject.conda_install("python"))
         yield Finding("python-missing", "info", summary, (f"There is no {python}.",), remedy)
         return
     if evidence:
         remedy = Remedy("Load the module of the Python that made this venv, or make the venv again.")
         if subject.installation.is_conda:
-            remedy = Remedy("Install Python again.", conda_install(subject, "--force-reinstall", "python"))
+            remedy = Remedy("Install Python again.", subject.conda_install("--force-reinstall", "python"))
         yield Finding("python-broken", "error", f"{python} cannot start.", first_lines(evidence), remedy)
 
 
@@ -83,7 +80,11 @@ def check_unreadable(subject: Subject) -> Iterator[Finding]:
         error = subject.files.elf(module.path)
         # A lib*.so may be a linker script, or a link for the compiler to follow.
         is_library = os.path.basename(module.path).startswith("lib") and module not in subject.compiled.tagged
-        if isinstance(error, OSError | Malformed) and not isinstance(error, OtherClass) and not is_library:
+        if (
+            isinstance(error, OSError | InvalidElf)
+            and not isinstance(error, WrongArchitecture)
+            and not is_library
+        ):
             problems[module.path] = getattr(error, "strerror", None) or str(error)
     if problems:
         yield Finding(
@@ -112,7 +113,7 @@ def check_mkl(subject: Subject) -> Iterator[Finding]:
             f"{askers[0].path} needs iJIT_NotifyEvent.",
             f"No library defines it; mkl is {mkl.version if mkl else 'not from conda'}.",
         ),
-        repair_hint(subject, f"Install {spec}:"),
+        subject.repair_hint(f"Install {spec}:"),
         imports=("torch",),
         actions=RepairActions("conda" if mkl else "pip", (spec,)),
     )

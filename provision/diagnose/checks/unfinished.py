@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from provision.core.errors import BadInput
-from provision.core.findings import Finding
-from provision.core.remedies import Remedy, next_step
+from provision.core import BadInput, Finding, Remedy, next_step
 from provision.core.text import read_object
 from provision.diagnose.subject import Subject
 from provision.environment.journal import journals

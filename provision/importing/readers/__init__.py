@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from provision.core import documents
-from provision.core.errors import BadInput
+from provision.core import BadInput, documents
 from provision.importing.listing import Adjustments, Listing
 from provision.importing.readers.conda_specs import is_conda_list, read_conda_list
 from provision.importing.readers.environment import read_environment

@@ -6,9 +6,8 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from provision.catalog import load_catalog
+from provision.core import conda_name, redact
 from provision.core.documents import Node
-from provision.core.redaction import redact
-from provision.core.specs import conda_name
 from provision.importing.bounds import Bound
 from provision.importing.listing import Entry, Listing
 from provision.importing.readers.requirements import pip_entry

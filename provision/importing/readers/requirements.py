@@ -13,11 +13,8 @@ from packaging.utils import canonicalize_name
 
 from provision.catalog import load_catalog
 from provision.catalog.import_rules import import_rules
-from provision.core import documents
+from provision.core import Version, documents, pip_name, redact
 from provision.core.documents import Node
-from provision.core.redaction import redact
-from provision.core.specs import pip_name
-from provision.core.versions import Version
 from provision.host.target import processor_of
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Condition, Entry, Listing, LocalEntry

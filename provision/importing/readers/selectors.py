@@ -4,7 +4,7 @@ import ast
 import operator
 from collections.abc import Callable, Mapping
 
-from provision.core.versions import Version
+from provision.core import Version
 from provision.importing.listing import Condition
 
 _ELSEWHERE = ("win", "win32", "win64", "osx", "osx64", "arm64", "ppc64le", "s390x", "linux32", "py2k", "py27")

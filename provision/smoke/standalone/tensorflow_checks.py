@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import os
 import re
-import time
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
@@ -17,7 +16,7 @@ import tensorflow as tf
 from . import comparisons, libraries
 from .fatbin import read_archs
 from .results import Expectations, Hint, Result
-from .worker import Checks, require
+from .worker import Checks, require, seconds_each
 
 _PACKAGE = Path(tf.__file__).parent
 # The relative error that each type's own rounding explains; fp32 allows for TF32.
@@ -168,12 +167,7 @@ def _matmul(devices: list[str]) -> Result:
 
 def _teraflops(size: int, dtype: object) -> float:
     matrix = tf.cast(tf.random.normal((size, size)), dtype)
-    float(tf.matmul(matrix, matrix)[0, 0])
-    start = time.perf_counter()
-    for _ in range(10):
-        product = tf.matmul(matrix, matrix)
-    float(product[0, 0])
-    return 20 * size**3 / (time.perf_counter() - start) / 1e12
+    return 2 * size**3 / seconds_each(lambda: tf.matmul(matrix, matrix), 10) / 1e12
 
 
 def _convolution(devices: list[str]) -> Result:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from typing import Any
 
 import torch
 
 from .results import Result
+from .worker import seconds_each
 
 # The relative error that each type's own rounding explains; fp32 allows for TF32, the default in some
 # releases.
@@ -51,17 +51,7 @@ def matmul(devices: list[str]) -> Result:
 def _teraflops(device: str, dtype: Any) -> float:
     size, rounds = (256, 2) if device == "cpu" else (4096, 10)
     matrix = torch.randn(size, size, device=device).to(dtype)
-
-    def seconds(count: int) -> float:
-        start = time.perf_counter()
-        for _ in range(count):
-            product = matrix @ matrix
-        # Reading a value waits for the device.
-        product[0, 0].item()
-        return time.perf_counter() - start
-
-    seconds(1)
-    return 2 * size**3 * rounds / seconds(rounds) / 1e12
+    return 2 * size**3 / seconds_each(lambda: matrix @ matrix, rounds) / 1e12
 
 
 def convolution(devices: list[str]) -> Result:

@@ -11,6 +11,7 @@ import torch
 
 from .children import run_ranks
 from .results import Result
+from .worker import seconds_each
 
 _SIZE = 4096
 # Large enough that the network's speed shows, not its latency.
@@ -49,7 +50,9 @@ def run_rank(backend: str, rank: int, world: int, local: int, address: str, port
         large = torch.zeros(_TIMED_MIB * 2**20 // 4, dtype=torch.float32, device=device)
         # As nccl-tests counts it: what each link carries, so that figures compare between sizes of job.
         carried = _TIMED_MIB * 2**20 * 2 * (world - 1) / world
-        speed = carried / _seconds_per_all_reduce(large) / 1e9
+        speed = (
+            carried / seconds_each(lambda: torch.distributed.all_reduce(large) or large, _TIMED_ROUNDS) / 1e9
+        )
         print(f"\nbus bandwidth {speed:.3g} GB/s with {_TIMED_MIB} MiB")
     torch.distributed.destroy_process_group()
     if not right:
@@ -61,16 +64,3 @@ def _values_of(rank: int, device: str) -> torch.Tensor:
     """Keep every reduced tensor until the group is destroyed: if gloo's thread frees one, it waits for the
     GIL while destroy_process_group waits for that thread (seen with torch 2.0.1)."""
     return (torch.arange(_SIZE, dtype=torch.float32) * (rank + 1)).to(device)
-
-
-def _seconds_per_all_reduce(values: torch.Tensor) -> float:
-    def timed(rounds: int) -> float:
-        start = time.perf_counter()
-        for _ in range(rounds):
-            torch.distributed.all_reduce(values)
-        # Reading a value waits for the GPU.
-        values[0].item()
-        return (time.perf_counter() - start) / rounds
-
-    timed(1)
-    return timed(_TIMED_ROUNDS)

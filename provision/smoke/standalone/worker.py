@@ -7,8 +7,9 @@ import json
 import os
 import platform
 import re
+import time
 from dataclasses import replace
-from typing import Callable, Iterator, Tuple
+from typing import Any, Callable, Iterator, Tuple
 
 from .results import SCRIPT, Expectations, Hint, Result
 from .supervisor import IMPORT_CHECK
@@ -85,3 +86,13 @@ def failure(error: BaseException, fix: Hint | str = "") -> Result:
 def require(condition: bool, problem: str) -> None:
     if not condition:
         raise ValueError(problem)
+
+
+def seconds_each(operation: Callable[[], Any], rounds: int) -> float:
+    """`operation` returns a tensor. Reading a value waits for the device. The first call warms up."""
+    for count in (1, rounds):
+        start = time.perf_counter()
+        for _ in range(count):
+            result = operation()
+        float(result[(0,) * len(result.shape)])
+    return (time.perf_counter() - start) / rounds
