@@ -17,18 +17,12 @@ if TYPE_CHECKING:
     from provision.api.plans import plan, render
     from provision.core import NextStep, Progress, ProvisionError
 else:
-    _HOMES = {
-        "check": "api.checks",
-        "create": "api.creation",
-        **dict.fromkeys(("doctor", "explain", "repair", "undo_repair"), "api.diagnosis"),
-        **dict.fromkeys(("export", "pack"), "api.exports"),
-        **dict.fromkeys(("check_lock", "lock"), "api.locks"),
-        "Via": "api.nodes",
-        **dict.fromkeys(("plan", "render"), "api.plans"),
-        "ProvisionError": "core.errors",
-        "Progress": "core.progress",
-        "NextStep": "core.remedies",
-    }
+    _EXPORTS = {
+        "api.checks": "check", "api.creation": "create", "api.diagnosis": "doctor explain repair undo_repair",
+        "api.exports": "export pack", "api.locks": "check_lock lock", "api.nodes": "Via",
+        "api.plans": "plan render", "core": "NextStep Progress ProvisionError",
+    }  # fmt: skip
+    _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:

@@ -92,11 +92,9 @@ def _on_nodes(
         report = jobs.report_from_node(job_result.results[OUT_FILE], job_result.code)
     else:
         if prefix and (state := read_state(prefix)) and state.framework != "torch":
-            raise BadInput(
-                f"The all-reduce across nodes needs torch, but {prefix} has {state.framework}.",
-                code="framework-unsupported",
-                fix=Remedy("Check one node:", retry_with(nodes="1")),
-            )
+            summary = f"The all-reduce across nodes needs torch, but {prefix} has {state.framework}."
+            fix = Remedy("Check one node:", retry_with(nodes="1"))
+            raise BadInput(summary, code="framework-unsupported", fix=fix)
         activated = [*jobs.own_program(), "run", f"--prefix={prefix}", "--"] if prefix else []
         seconds = float(str(step.options["timeout"]))
         job = jobs.nodes_job(

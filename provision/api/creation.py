@@ -31,7 +31,7 @@ from provision.install.installer import Installer
 from provision.install.origins import Origins
 from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
-from provision.plan.host_fit import require_runnable
+from provision.plan.compatibility import require_runnable
 from provision.project.folder import Project
 from provision.recipe.model import Recipe
 from provision.sources.local import local_packages
@@ -193,11 +193,8 @@ class _Creation:
         )
         if "nvcc" in workspace.recipe.features:
             require_compilable(self.prefix)
-        if (
-            not self.options.get("dir")
-            and not self.project.exists
-            and (around := Project.around(None)).exists
-        ):
+        is_new = not self.options.get("dir") and not self.project.exists
+        if is_new and (around := Project.around(None)).exists:
             self.progress.note(
                 f"This starts a new project inside {around.folder}. To change that one, give it as --dir."
             )
@@ -247,11 +244,9 @@ class _Creation:
         """Nothing is saved or downloaded until the lock is known to run here."""
         project, prefix, progress = self.project, self.prefix, self.progress
         if self.kernel and not lock.find("ipykernel"):
-            raise BadInput(
-                "--kernel needs ipykernel, which this lock does not have.",
-                code="kernel-not-locked",
-                fix="Leave --kernel out, or add ipykernel to the lock's project and lock it again.",
-            )
+            summary = "--kernel needs ipykernel, which this lock does not have."
+            fix = "Leave --kernel out, or add ipykernel to the lock's project and lock it again."
+            raise BadInput(summary, code="kernel-not-locked", fix=fix)
         for_elsewhere = bool(self.node) or any(map(self.options.get, TargetOptions.__annotations__))
         for warning in require_runnable(lock.build, self.host.target, recipe, for_elsewhere=for_elsewhere):
             progress.note(warning)
@@ -274,13 +269,8 @@ class _Creation:
             )
         compiler = Compiler(activation.toolkit, activation.own_nvcc, tuple(activation.archs))
         framework, cuda = load_catalog().frameworks.get(lock.build.framework), lock.build.cuda
-        if (
-            changed
-            and cuda
-            and framework
-            and framework.compiles_extensions
-            and not (compiler.toolkit or compiler.own_nvcc)
-        ):
+        has_none = not (compiler.toolkit or compiler.own_nvcc)
+        if changed and cuda and framework and framework.compiles_extensions and has_none:
             compiler = replace(compiler, others=self.host.toolkits, remedy=how_to_get_a_toolkit(cuda))
         return CreateResult(prefix, changed, lock, changes, tuple(by_hand), compiler, self._register_kernel())
 

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from provision.api.nodes import Via
     from provision.explain import Explanation
     from provision.explain.windows import Readable
-    from provision.repair.workflow import Proposal, RepairResult
+    from provision.repair.executor import RepairResult
+    from provision.repair.workflow import Proposal
 
 
 PIPE_EXAMPLE = "python train.py 2>&1 | provision explain"
@@ -133,11 +134,9 @@ def explain(
         with open(source, "rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as stream:
             log = explain_log(stream, os.environ)
     except OSError as error:
-        raise BadInput(
-            f"Cannot read {error.filename or 'the log'}: {error.strerror}.",
-            code="file-unreadable",
-            fix=Remedy("Name a log file that you can read, or pipe the output in:", PIPE_EXAMPLE),
-        ) from None
+        summary = f"Cannot read {error.filename or 'the log'}: {error.strerror}."
+        fix = Remedy("Name a log file that you can read, or pipe the output in:", PIPE_EXAMPLE)
+        raise BadInput(summary, code="file-unreadable", fix=fix) from None
     errors = [finding for finding in log.findings if finding.severity == "error"]
     # A log from another environment says nothing about the one that is active here.
     examined = (named_prefix(prefix, name) or log.prefix) if errors else None

@@ -27,11 +27,9 @@ def removable_prefix(
     found = find_prefix(dir, prefix, name, or_active=False)
     state, project = require_ours(found), Project.around(as_path(dir))
     if not (prefix or name) and not is_own(found, state, project.folder, project.prefix()):
-        raise BadInput(
-            f"{found} is the environment of another project, {state.project}.",
-            code="environment-of-another-project",
-            fix="Remove it from there, or name it with -p.",
-        )
+        summary = f"{found} is the environment of another project, {state.project}."
+        fix = "Remove it from there, or name it with -p."
+        raise BadInput(summary, code="environment-of-another-project", fix=fix)
     return found
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from provision.api.options import PathLike, Several, StackOptions, as_path, several
 from provision.api.workspaces import installable_kind, open_workspace
 from provision.cluster import jobs
+from provision.cluster.jobs import gpu_types, submission_for
 from provision.cluster.model import OUT_FILE, Job, Resources, parse_duration
 from provision.cluster.monitor import JobMonitor, JobResult
-from provision.cluster.schedulers import gpu_types, submission_for
 from provision.core import SILENT, NextStep, Progress
 from provision.core.errors import BadInput, JobPreview
 from provision.host.machine import Host, local_host
@@ -89,12 +89,9 @@ class Via:
                 f"{node} has driver {host.driver.version} and {', '.join(map(str, host.target.gpus))}."
             )
         elif cuda == "auto" and not any(map(options.get, ("gpu", "driver", "target"))):
-            raise BadInput(
-                f"{node} has no GPU, so provision cannot choose a CUDA version.",
-                [driver],
-                code="target-unknown",
-                fix="Choose GPU nodes with --partition or --gpu-type, or name the version with --cuda.",
-            )
+            summary = f"{node} has no GPU, so provision cannot choose a CUDA version."
+            fix = "Choose GPU nodes with --partition or --gpu-type, or name the version with --cuda."
+            raise BadInput(summary, [driver], code="target-unknown", fix=fix)
         elif cuda != "cpu":
             progress.note(f"{node} has no GPU. {driver}")
         return host.target

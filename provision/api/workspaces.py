@@ -38,10 +38,8 @@ def open_workspace(
 ) -> Workspace:
     project, flags = project_of(options), _flags(options, node)
     if options.get("upgrade") and not options.get("from_"):
-        raise conflicting_options(
-            "--upgrade needs --from.",
-            Remedy("To move a lock to newer versions:", next_step("lock", update=True)),
-        )
+        fix = Remedy("To move a lock to newer versions:", next_step("lock", update=True))
+        raise conflicting_options("--upgrade needs --from.", fix)
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
@@ -100,10 +98,8 @@ def _imported(
     from provision.importing.importer import import_file
 
     if kind := installable_kind({"from_": file}):
-        raise conflicting_options(
-            f"{file} is a {kind}, so there is nothing to plan or solve.",
-            Remedy("To install it:", next_step("create", from_=file)),
-        )
+        summary = f"{file} is a {kind}, so there is nothing to plan or solve."
+        raise conflicting_options(summary, Remedy("To install it:", next_step("create", from_=file)))
     imported = import_file(
         file,
         target,

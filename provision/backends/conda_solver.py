@@ -50,10 +50,8 @@ class CondaSolver(RattlerWorker):
         for name in sorted(_without_device_tag(specs)) if held is None else ():
             constraints = [*constraints, _same_device(name, ask("query", names=[name]), conditions)]
         earlier = {package.url: package for package in conditions.preferred if package.manager == "conda"}
-        names, file_names = (
-            [one.name for one in earlier.values()],
-            [one.file_name for one in earlier.values()],
-        )
+        names = [one.name for one in earlier.values()]
+        file_names = [one.file_name for one in earlier.values()]
         offered = ask("query", names=names, file_names=file_names) if earlier else []
         records = ask(
             "solve",

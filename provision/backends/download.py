@@ -43,11 +43,8 @@ def _cause(error: Exception) -> NetworkCause:
     if isinstance(error, urllib.error.URLError) and isinstance(error.reason, ssl.SSLCertVerificationError):
         return NetworkCause.UNTRUSTED
     if isinstance(error, urllib.error.URLError):
-        return (
-            NetworkCause.NOT_FOUND
-            if isinstance(error.reason, FileNotFoundError)
-            else NetworkCause.UNREACHABLE
-        )
+        is_missing = isinstance(error.reason, FileNotFoundError)
+        return NetworkCause.NOT_FOUND if is_missing else NetworkCause.UNREACHABLE
     return NetworkCause.INTERRUPTED
 
 
@@ -87,11 +84,9 @@ def _without_login(url: str) -> str:
 def _opener(url: str) -> urllib.request.OpenerDirector:
     address = urlsplit(url)
     passwords = urllib.request.HTTPPasswordMgrWithPriorAuth()
-    login = (
-        (unquote(address.username), "", unquote(address.password or ""))
-        if address.username
-        else _saved_login(address.hostname or "")
-    )
+    login = _saved_login(address.hostname or "")
+    if address.username:
+        login = unquote(address.username), "", unquote(address.password or "")
     if login:
         # Sent at once, as uv and rattler do: without a login, some servers answer 403 or 404, not 401.
         passwords.add_password(None, _without_login(url), login[0], login[2] or "", is_authenticated=True)

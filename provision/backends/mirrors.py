@@ -86,11 +86,9 @@ class Mirrors:
     def _value(self, reference: re.Match[str]) -> str:
         if value := self._values.get(reference[1]):
             return value
-        raise BadInput(
-            f"An address in the recipe needs {reference[0]}, which is not set.",
-            code="variable-not-set",
-            fix=Remedy("Set it first:", f"export {reference[1]}=..."),
-        )
+        summary = f"An address in the recipe needs {reference[0]}, which is not set."
+        fix = Remedy("Set it first:", f"export {reference[1]}=...")
+        raise BadInput(summary, code="variable-not-set", fix=fix)
 
     def _committable(self, url: str) -> str:
         """The inverse of `fill_in`. Unlike `redact`, it keeps a signed query, which the download needs."""

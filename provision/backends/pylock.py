@@ -65,11 +65,8 @@ def _best_file(entry: dict[str, Any], ranks: dict[tags.Tag, int]) -> tuple[str, 
     source = entry.get("sdist") or entry.get("archive")
     file = max(fitting, key=lambda choice: choice[:2])[2] if fitting else source
     if not file or file.get("subdirectory"):
-        raise BadInput(
-            f"{entry['name']} comes from a folder, which a lock cannot record.",
-            code="not-lockable",
-            fix="Put that folder under `local` in provision.yml.",
-        )
+        summary = f"{entry['name']} comes from a folder, which a lock cannot record."
+        raise BadInput(summary, code="not-lockable", fix="Put that folder under `local` in provision.yml.")
     return _address(file), file.get("hashes", {}).get("sha256", "")
 
 

@@ -97,11 +97,12 @@ def _invalid(kind: str, text: str, reason: str) -> ProvisionError:
     if kind == "record":
         fix = Remedy("Restore the lock from version control, or delete it and run:", next_step("lock"))
         return BadInput(f"The lock's entry for {text} is damaged.", [reason], code="file-damaged", fix=fix)
-    expected, advice = {
-        "channel": (
-            "a channel's name or address",
-            "Correct it in provision.yml, or the mirror in ~/.condarc.",
-        ),
-        "spec": ("a conda package spec", "Write it like scipy=1.11 or 'scipy>=1.10'."),
-    }[kind]
-    return BadInput(f"'{text}' is not {expected}.", reason.splitlines(), code="invalid-value", fix=advice)
+    if kind == "channel":
+        summary = f"'{text}' is not a channel's name or address."
+        advice = "Correct it in provision.yml, or the mirror in ~/.condarc."
+    else:
+        summary, advice = (
+            f"'{text}' is not a conda package spec.",
+            "Write it like scipy=1.11 or 'scipy>=1.10'.",
+        )
+    return BadInput(summary, reason.splitlines(), code="invalid-value", fix=advice)

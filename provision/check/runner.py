@@ -46,11 +46,9 @@ def run_check(
             _log.debug("check %s: %s after %.2f s", result.name, result.status, time.monotonic() - start)
             results.append(result)
     except OSError as error:
-        raise BadInput(
-            f"Cannot run {python}: {error.strerror}.",
-            code="command-not-runnable",
-            fix="Give a Python program with --python PATH.",
-        ) from None
+        summary = f"Cannot run {python}: {error.strerror}."
+        fix = "Give a Python program with --python PATH."
+        raise BadInput(summary, code="command-not-runnable", fix=fix) from None
     limit = read_limits().may_stop_a_framework
     if not limit or expected.require_gpu or not any(map(hit_a_limit, results)):
         return CheckReport.of(results)

@@ -19,26 +19,11 @@ from provision.cli.output import show_error, show_job_files
 from provision.cli.steps import invocation
 from provision.core.errors import JobPreview, ProvisionError, from_os_error
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "create": create.create,
-    "plan": plan.plan,
-    "render": plan.render,
-    "lock": lock.lock,
-    "check": check.check,
-    "doctor": doctor.doctor,
-    "repair": repair.repair,
-    "probe": gpus.probe,
-    "gpus": gpus.gpus,
-    "explain": explain.explain,
-    "activate": environments.activate,
-    "deactivate": environments.deactivate,
-    "remove": environments.remove,
-    "list": environments.list_environments,
-    "run": run.run,
-    "pack": export.pack,
-    "recipes": plan.recipes,
-    "export": export.export,
-}
+COMMANDS: tuple[Callable[..., None], ...] = (
+    *(create.create, plan.plan, plan.render, lock.lock, check.check, doctor.doctor, repair.repair),
+    *(gpus.probe, gpus.gpus, explain.explain, environments.activate, environments.deactivate),
+    *(environments.remove, environments.list_environments, run.run, export.pack, plan.recipes, export.export),
+)
 
 _WITH_SHORT_FLAG = ("prefix", "name", "output", "yes", "verbose")
 
@@ -89,8 +74,8 @@ def _register(name: str, command: Callable[..., None]) -> None:
     )(call)
 
 
-for _name, _command in COMMANDS.items():
-    _register(_name, _command)
+for _command in COMMANDS:
+    _register(_command.__name__.partition("_")[0], _command)
 
 
 def _log_to_standard_error() -> None:

@@ -33,13 +33,8 @@ def create(
     """Plan, render, lock, install and check an environment."""
 
     via = job.for_api(build_on_node=build_on_node)
-    switches = {
-        "locked": locked,
-        "offline": offline,
-        "no_check": no_check,
-        "compile": compile,
-        "kernel": kernel,
-    }
+    switches = {"locked": locked, "offline": offline, "no_check": no_check}
+    switches |= {"compile": compile, "kernel": kernel}
     if via and build_on_node:
         from provision.api.creation import validate
 

@@ -70,11 +70,8 @@ def deactivate(shell: Shell = None) -> None:
     """Print the line that undoes activate: eval "$(provision deactivate)"."""
     active = os.environ.get("_PROVISION_ACTIVE")
     if not active:
-        raise BadInput(
-            "provision has activated no environment in this shell.",
-            code="not-active",
-            fix=Remedy("For one that conda activated:", "conda deactivate"),
-        )
+        fix = Remedy("For one that conda activated:", "conda deactivate")
+        raise BadInput("provision has activated no environment in this shell.", code="not-active", fix=fix)
     _print_source_line(Path(active), "deactivate", shell)
 
 
@@ -109,11 +106,9 @@ def remove(
 
     prefix = environments.removable_prefix(dir=dir, **given(where))
     if os.environ.get("_PROVISION_ACTIVE") == str(prefix):
-        raise BadInput(
-            f"{prefix} is active in this shell, which needs its scripts to deactivate it.",
-            code="environment-active",
-            fix=Remedy("First:", activation_command(str(next_step("deactivate")))),
-        )
+        summary = f"{prefix} is active in this shell, which needs its scripts to deactivate it."
+        fix = Remedy("First:", activation_command(str(next_step("deactivate"))))
+        raise BadInput(summary, code="environment-active", fix=fix)
     if not yes and sys.stdin.isatty():
         typer.confirm(f"Delete {prefix}?", abort=True, err=True)
     environments.remove(prefix)

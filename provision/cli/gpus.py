@@ -27,15 +27,10 @@ def gpus(json: Json = False) -> None:
     view, failure = view_of(machine, os.environ), machine.failure
     warnings = [*view.mistakes, *view.doubts]
     if json:
+        facts = {"gpus": [asdict(gpu) for gpu in view.gpus], "driver": machine.driver and str(machine.driver)}
+        problem = {"problem": failure and failure.problem, "fix": failure and failure.fix}
         output.show_json(
-            {
-                "gpus": [asdict(gpu) for gpu in view.gpus],
-                "driver": machine.driver and str(machine.driver),
-                "visible_devices": os.environ.get(VARIABLE),
-                "warnings": warnings,
-                "problem": failure and failure.problem,
-                "fix": failure and failure.fix,
-            }
+            {**facts, "visible_devices": os.environ.get(VARIABLE), "warnings": warnings, **problem}
         )
     elif failure:
         output.say(f"No GPU can be shown: {failure.problem}.")

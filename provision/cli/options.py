@@ -84,10 +84,8 @@ class JobFlags:
             if stray := next(
                 (name for name, value in (values | others).items() if value or name == "job_gpus"), None
             ):
-                raise conflicting_options(
-                    f"{flag_of(stray)} is for a job, but no scheduler is named.",
-                    Remedy("Leave it out, or add --via condor or --via slurm:", retry_with(via="slurm")),
-                )
+                fix = Remedy("Leave it out, or add --via condor or --via slurm:", retry_with(via="slurm"))
+                raise conflicting_options(f"{flag_of(stray)} is for a job, but no scheduler is named.", fix)
             return None
         from provision.api.nodes import Via
 

@@ -14,7 +14,8 @@ from provision.cli.steps import invocation
 from provision.core import conflicting_options, next_step
 
 if TYPE_CHECKING:
-    from provision.repair.workflow import Proposal, RepairResult
+    from provision.repair.executor import RepairResult
+    from provision.repair.workflow import Proposal
 
 
 def repair(

@@ -57,11 +57,9 @@ def run(
     prefix = ready_prefix(dir=dir, **given(where))
     if via:
         step = NextStep("run", {"prefix": prefix, **given(gpus), "debug_cuda": debug_cuda}, ("--", *command))
-        raise typer.Exit(
-            relay_job(
-                replace(via, job_gpus=request.needed) if request and job.job_gpus is None else via, step
-            )
-        )
+        if request and job.job_gpus is None:
+            via = replace(via, job_gpus=request.needed)
+        raise typer.Exit(relay_job(via, step))
     variables = run_variables(prefix, debug_cuda=debug_cuda)
     if request:
         variables |= _take_gpus(request, prefix, variables)

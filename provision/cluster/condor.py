@@ -28,10 +28,8 @@ class Condor(Submission):
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         if job.resources.partition:
-            raise conflicting_options(
-                "HTCondor has no partitions.",
-                "Choose machines with --gpu-type, or with --via-option 'requirements = ...'.",
-            )
+            fix = "Choose machines with --gpu-type, or with --via-option 'requirements = ...'."
+            raise conflicting_options("HTCondor has no partitions.", fix)
 
     def files(self) -> dict[str, str]:
         asked, is_probe = self.job.resources, self.job.purpose == "probe"
@@ -73,12 +71,9 @@ class Condor(Submission):
         """An older HTCondor only warns of the line, and would run the job on any GPU."""
         if ignored := [line for line in warnings if re.search(r"'require_gpus = .* was unused", line)]:
             left = [] if self.cancel() else [f"Its job is still in the queue: condor_rm {self.number}"]
-            raise BadInput(
-                "This HTCondor cannot choose a GPU by its type; that needs version 9.8.",
-                [*ignored, *left],
-                code="job-rejected",
-                fix="Replace --gpu-type with a machine: --via-option 'requirements = CUDACapability == 8.0'",
-            )
+            summary = "This HTCondor cannot choose a GPU by its type; that needs version 9.8."
+            fix = "Replace --gpu-type with a machine: --via-option 'requirements = CUDACapability == 8.0'"
+            raise BadInput(summary, [*ignored, *left], code="job-rejected", fix=fix)
 
     def status(self) -> Status:
         assert self._events
@@ -109,19 +104,15 @@ def _gpu_requirement(gpu_type: str) -> str:
 def _plain(text: str, flag: str) -> str:
     """A submit file has no quoting that holds for every character."""
     if not re.fullmatch(r"[\w .@-]+", text, re.ASCII):
-        raise invalid_value(
-            f"HTCondor cannot take '{text}' for {flag}.",
-            "Use letters, digits, spaces and . _ - @, or write the line yourself with --via-option.",
-        )
+        fix = "Use letters, digits, spaces and . _ - @, or write the line yourself with --via-option."
+        raise invalid_value(f"HTCondor cannot take '{text}' for {flag}.", fix)
     return text
 
 
 def _raw(text: str) -> str:
     if not re.fullmatch(r"(?!queue\b)\+?[A-Za-z_][\w.]* *=.*(?<!\\)", text.strip(), re.IGNORECASE):
-        raise invalid_value(
-            f"'{text}' is not a setting for an HTCondor submit file.",
-            "Give KEY = VALUE, such as: --via-option 'request_cpus = 4'",
-        )
+        summary = f"'{text}' is not a setting for an HTCondor submit file."
+        raise invalid_value(summary, "Give KEY = VALUE, such as: --via-option 'request_cpus = 4'")
     return text.strip()
 
 

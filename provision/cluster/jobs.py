@@ -1,17 +1,20 @@
-"""The jobs that provision sends, and what their results mean."""
+"""The jobs that provision sends, the scheduler that takes them, and what their results mean."""
 
 import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from provision.cluster.model import Job, Resources
+from provision.cluster.model import Job, Resources, Submission
 from provision.core import BadInput, Remedy, WorkFailed
 from provision.core.check_report import CheckReport
 from provision.host.machine import Host
 from provision.host.nvml import decode_driver
+from provision.host.schedulers import find_scheduler
 from provision.host.target import PLATFORMS, parse_glibc
 from provision.host.toolkits import SEARCHED, decode_toolkits
 from provision.render.templates import Templates
@@ -49,16 +52,11 @@ def command_job(arguments: Sequence[str], asked: Resources, templates: Templates
 def nodes_job(
     check: Sequence[str], python: Sequence[str], seconds: float, asked: Resources, templates: Templates
 ) -> Job:
-    return _job(
-        "check",
-        asked,
-        templates,
-        "nodes",
-        folder=os.getcwd(),
-        nodes=asked.nodes,
-        check=[*own_program(), *check],
-        all_reduce=[*python, SCRIPT, "node", asked.nodes, seconds],
-    )
+    commands = {
+        "check": [*own_program(), *check],
+        "all_reduce": [*python, SCRIPT, "node", asked.nodes, seconds],
+    }
+    return _job("check", asked, templates, "nodes", folder=os.getcwd(), nodes=asked.nodes, **commands)
 
 
 def nodes_results(nodes: int) -> list[str]:
@@ -67,11 +65,9 @@ def nodes_results(nodes: int) -> list[str]:
 
 def read_probe(facts: Mapping[str, Any]) -> Host:
     if facts["machine"] not in PLATFORMS:
-        raise BadInput(
-            f"{facts['node']} is {facts['machine']}; the builds are for {' and '.join(PLATFORMS)}.",
-            code="unsupported-platform",
-            fix="Choose other nodes with --partition or --gpu-type.",
-        )
+        summary = f"{facts['node']} is {facts['machine']}; the builds are for {' and '.join(PLATFORMS)}."
+        fix = "Choose other nodes with --partition or --gpu-type."
+        raise BadInput(summary, code="unsupported-platform", fix=fix)
     toolkits = decode_toolkits(facts["toolkits"])
     glibc = parse_glibc(facts["libc"].removeprefix("glibc "))
     return Host(PLATFORMS[facts["machine"]], glibc, decode_driver(facts["driver"]), toolkits)
@@ -104,3 +100,19 @@ def report_from_nodes(results: Mapping[str, Mapping[str, Any]], nodes: int) -> C
 
 def _on(node: str, result: Result) -> Result:
     return replace(result, detail=f"{node}: {result.detail}")
+
+
+def submission_for(scheduler: str, job: Job) -> Submission:
+    submission: Submission = _module(scheduler).submission(job)
+    return submission
+
+
+def gpu_types(scheduler: str, partition: str | None) -> list[str]:
+    """The types that a job in this partition, or in the default one, might get."""
+    module = _module(scheduler)
+    return list(module.gpu_types(partition)) if hasattr(module, "gpu_types") else []
+
+
+def _module(scheduler: str) -> ModuleType:
+    """It defines `submission(job)`, and `gpu_types(partition)` if the scheduler can list them."""
+    return import_module(f"provision.cluster.{find_scheduler(scheduler).name}")

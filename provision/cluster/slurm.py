@@ -176,10 +176,8 @@ def _raw_option(text: str) -> list[str]:
     """Both `--qos=high` and `-C a100`. What follows an = or the first space is one literal value."""
     option = re.fullmatch(r"(--?[A-Za-z][^\s=]*(?:=.*)?)(?:\s+(.+))?", text.strip())
     if not option:
-        raise invalid_value(
-            f"'{text}' is not an option of sbatch.",
-            f"Give it with its dashes: --via-option={shlex.quote('--' + text.lstrip('- '))}",
-        )
+        fix = f"Give it with its dashes: --via-option={shlex.quote('--' + text.lstrip('- '))}"
+        raise invalid_value(f"'{text}' is not an option of sbatch.", fix)
     return [word for word in option.groups() if word]
 
 

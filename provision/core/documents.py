@@ -54,25 +54,16 @@ def read_text(path: Path) -> str:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
-            raise BadInput(
-                f"{path} is larger than {MAX_BYTES >> 20} MiB.",
-                code="file-invalid",
-                fix="Check that it is the right file.",
-            )
+            summary = f"{path} is larger than {MAX_BYTES >> 20} MiB."
+            raise BadInput(summary, code="file-invalid", fix="Check that it is the right file.")
         return decode(data)
     except OSError as error:
-        raise BadInput(
-            f"Cannot read {path}: {error.strerror}.",
-            code="file-unreadable",
-            fix="Check the path and its permissions.",
-        ) from None
+        summary = f"Cannot read {path}: {error.strerror}."
+        raise BadInput(summary, code="file-unreadable", fix="Check the path and its permissions.") from None
     except UnicodeDecodeError as error:
         line = error.object[: error.start].count(b"\n") + 1
-        raise BadInput(
-            f"{path}, line {line}: this is not UTF-8 or UTF-16 text.",
-            code="file-invalid",
-            fix="Save it as UTF-8.",
-        ) from None
+        summary = f"{path}, line {line}: this is not UTF-8 or UTF-16 text."
+        raise BadInput(summary, code="file-invalid", fix="Save it as UTF-8.") from None
 
 
 @dataclass(frozen=True)

@@ -97,11 +97,8 @@ def require_replaceable(path: Path, instead: str) -> None:
     state = authorship(path)
     if state in (Authorship.EDITED, Authorship.FOREIGN):
         whose = "was edited by hand" if state == Authorship.EDITED else "was not written by provision"
-        raise BadInput(
-            f"{path} {whose}, so it was not changed.",
-            code="file-not-ours",
-            fix=f"{instead}, then delete that file.",
-        )
+        summary = f"{path} {whose}, so it was not changed."
+        raise BadInput(summary, code="file-not-ours", fix=f"{instead}, then delete that file.")
 
 
 def require_writable(folder: Path, flag: str) -> None:
@@ -114,8 +111,6 @@ def require_writable(folder: Path, flag: str) -> None:
     try:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
-        raise WorkFailed(
-            f"Cannot write to {existing}: {error.strerror}.",
-            code="not-writable",
-            fix=f"Choose a folder of your own with {flag}.",
-        ) from None
+        summary = f"Cannot write to {existing}: {error.strerror}."
+        fix = f"Choose a folder of your own with {flag}."
+        raise WorkFailed(summary, code="not-writable", fix=fix) from None

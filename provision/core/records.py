@@ -37,11 +37,8 @@ def parse_record(data: bytes, origin: str, kind: type[T], *, if_damaged: Remedy 
 
 def require_readable(origin: str, version: int, newest: int) -> None:
     if version > newest:
-        raise BadInput(
-            f"{origin}: format version {version} is newer than this provision reads ({newest}).",
-            code="format-too-new",
-            fix="Upgrade provision.",
-        )
+        summary = f"{origin}: format version {version} is newer than this provision reads ({newest})."
+        raise BadInput(summary, code="format-too-new", fix="Upgrade provision.")
 
 
 def record_text(record: "DataclassInstance", version: int = 1) -> str:

@@ -22,11 +22,9 @@ def http_timeout() -> int:
     """How many seconds to wait for a silent server."""
     value = os.environ.get("PROVISION_HTTP_TIMEOUT") or "60"
     if not value.isdecimal() or not int(value):
-        raise BadInput(
-            "PROVISION_HTTP_TIMEOUT is not a whole number of seconds.",
-            code="invalid-setting",
-            fix=Remedy("Correct it, or:", "unset PROVISION_HTTP_TIMEOUT"),
-        )
+        summary = "PROVISION_HTTP_TIMEOUT is not a whole number of seconds."
+        fix = Remedy("Correct it, or:", "unset PROVISION_HTTP_TIMEOUT")
+        raise BadInput(summary, code="invalid-setting", fix=fix)
     return int(value)
 
 
@@ -36,11 +34,8 @@ def index_setting(variable: str) -> str | None:
     if value.lower() == "none":
         return "none"
     if value and not value.startswith(("https://", "http://", "file://")):
-        raise BadInput(
-            f"{variable} is neither a URL nor 'none'.",
-            code="invalid-setting",
-            fix=Remedy("Set it to a mirror's address, or:", f"unset {variable}"),
-        )
+        fix = Remedy("Set it to a mirror's address, or:", f"unset {variable}")
+        raise BadInput(f"{variable} is neither a URL nor 'none'.", code="invalid-setting", fix=fix)
     return value.rstrip("/") or None
 
 
@@ -103,12 +98,9 @@ def pip_setting(key: str) -> str | None:
             try:
                 parser.read_string(documents.read_text(path), str(path))
             except configparser.Error as error:
-                raise BadInput(
-                    f"{path} cannot be read.",
-                    error.message.splitlines(),
-                    code="file-invalid",
-                    fix="Correct that file.",
-                ) from None
+                summary = f"{path} cannot be read."
+                evidence = error.message.splitlines()
+                raise BadInput(summary, evidence, code="file-invalid", fix="Correct that file.") from None
     return parser.get("install", key, fallback=None) or parser.get("global", key, fallback=None)
 
 

@@ -22,14 +22,12 @@ class Installation:
     def at(cls, prefix: Path) -> "Installation":
         found = cls(Path(os.path.realpath(prefix)))
         if not (found.is_conda or found._venv or os.path.lexists(found.python)):
-            raise BadInput(
-                f"There is no environment at {prefix}.",
-                ["It has no conda-meta, no pyvenv.cfg and no bin/python that can be read."],
-                code="environment-not-found",
-                fix=Remedy(
-                    "Name one with -p PREFIX or -n NAME. To list them:", "conda env list", next_step("list")
-                ),
+            summary = f"There is no environment at {prefix}."
+            evidence = ["It has no conda-meta, no pyvenv.cfg and no bin/python that can be read."]
+            fix = Remedy(
+                "Name one with -p PREFIX or -n NAME. To list them:", "conda env list", next_step("list")
             )
+            raise BadInput(summary, evidence, code="environment-not-found", fix=fix)
         return found
 
     @cached_property

@@ -93,20 +93,13 @@ def _problem(installation: Installation, path: str, entry: dict[str, Any], insta
     if kind == "softlink":
         return "" if status.st_size == size else "is a file, where conda put a link"
     # A file that holds the prefix was rewritten at installation; not every installer records the result.
-    rewritten = bool(entry.get("prefix_placeholder")) or entry.get("sha256_in_prefix") not in (
-        None,
-        entry.get("sha256"),
-    )
+    changed_hash = entry.get("sha256_in_prefix") not in (None, entry.get("sha256"))
+    rewritten = bool(entry.get("prefix_placeholder")) or changed_hash
     if isinstance(size, int) and size != status.st_size and not rewritten:
         return f"has {status.st_size} bytes, and conda-meta records {size}"
     expected = entry.get("sha256_in_prefix") or (None if rewritten else entry.get("sha256"))
-    if (
-        expected
-        and status.st_mtime_ns > installed
-        and status.st_size <= _LARGEST_HASHED
-        and os.path.isfile(path)
-        and file_digest(Path(path)) != expected
-    ):
+    is_worth_hashing = status.st_mtime_ns > installed and status.st_size <= _LARGEST_HASHED
+    if expected and is_worth_hashing and os.path.isfile(path) and file_digest(Path(path)) != expected:
         return "does not have the SHA-256 that conda-meta records"
     return ""
 

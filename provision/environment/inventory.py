@@ -45,13 +45,10 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
         found = distributions.pop(locked.name, None)
         if not found or state.pip.get(locked.name) != locked.sha256:
             return False
-        # A build chooses its own version, and often appends a local part.
-        same = (
-            state.built_for in build_keys
-            if locked.is_source
-            else _same_version(found.version, locked.version)
-        )
-        return same and wheel_is_complete(found)
+        if locked.is_source:
+            # A build chooses its own version, and often appends a local part.
+            return state.built_for in build_keys and wheel_is_complete(found)
+        return _same_version(found.version, locked.version) and wheel_is_complete(found)
 
     conda, wheels = lock.managed_by("conda"), lock.managed_by("pip")
     return Work(

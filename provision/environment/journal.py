@@ -186,11 +186,9 @@ def require_inside(prefix: Path, path: Path) -> Path:
     """Returns the path with the links in its folders resolved."""
     real = Path(os.path.realpath(path.parent), path.name)
     if not real.is_relative_to(prefix) or path.name == "..":
-        raise BadInput(
-            f"The repair would have to change {real}, which is outside the environment.",
-            code="outside-environment",
-            fix=Remedy("Make the change by hand. For the details:", next_step("doctor", prefix=prefix)),
-        )
+        summary = f"The repair would have to change {real}, which is outside the environment."
+        fix = Remedy("Make the change by hand. For the details:", next_step("doctor", prefix=prefix))
+        raise BadInput(summary, code="outside-environment", fix=fix)
     return real
 
 

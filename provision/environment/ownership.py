@@ -82,11 +82,9 @@ def require_ready(prefix: Path) -> None:
         )
     state = read_state(prefix)
     if state and not state.ready:
-        raise BadInput(
-            f"The environment at {prefix} was not finished.",
-            code="environment-unfinished",
-            fix=Remedy("To finish it:", next_step("create", dir=state.project, prefix=prefix)),
-        )
+        summary = f"The environment at {prefix} was not finished."
+        fix = Remedy("To finish it:", next_step("create", dir=state.project, prefix=prefix))
+        raise BadInput(summary, code="environment-unfinished", fix=fix)
     if state and not (os.path.exists(state.prefix) and os.path.samefile(state.prefix, prefix)):
         raise BadInput(
             f"The environment at {prefix} was made at {state.prefix}, and its files still point there.",

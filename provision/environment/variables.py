@@ -24,12 +24,10 @@ def activated_variables(prefix: Path, before: Mapping[str, str]) -> dict[str, st
     command = [script_shell(), "-c", f"{{\n{script}\n}} >&2\ncommand -p env -0"]
     done = processes.run(command, env={**before, **stored_variables(prefix)})
     if done.returncode or b"\0" not in done.stdout:
-        raise WorkFailed(
-            f"A script in {prefix / 'etc/conda/activate.d'} ended the shell.",
-            done.stderr.decode(errors="replace").splitlines()[-10:],
-            code="activation-failed",
-            fix="Correct that script: it is sourced, so it must `return`, not `exit`.",
-        )
+        summary = f"A script in {prefix / 'etc/conda/activate.d'} ended the shell."
+        evidence = done.stderr.decode(errors="replace").splitlines()[-10:]
+        fix = "Correct that script: it is sourced, so it must `return`, not `exit`."
+        raise WorkFailed(summary, evidence, code="activation-failed", fix=fix)
     pairs = (os.fsdecode(entry).partition("=") for entry in done.stdout.split(b"\0") if entry)
     after = {name: value for name, _, value in pairs if name not in _SHELL_OWN}
     return after | {name: before[name] for name in _SHELL_OWN if name in before}

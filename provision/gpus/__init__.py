@@ -35,11 +35,9 @@ def use_gpus(
     sees. Returns them in the order of cuda:0, cuda:1, ..."""
     # Each of these can start CUDA on import, and CUDA reads CUDA_VISIBLE_DEVICES only once.
     if imported := [name for name in library_facts().start_cuda if name in sys.modules]:
-        raise BadInput(
-            f"{imported[0]} is already imported, so a choice of GPUs might have no effect.",
-            code="framework-already-imported",
-            fix=f"Call use_gpus() above `import {imported[0]}`.",
-        )
+        summary = f"{imported[0]} is already imported, so a choice of GPUs might have no effect."
+        fix = f"Call use_gpus() above `import {imported[0]}`."
+        raise BadInput(summary, code="framework-already-imported", fix=fix)
     request = GpuRequest(count, tuple(map(str, ids)), parse_size(min_free) if min_free else 0, wait)
     taken = take(request, kernels_of(Path(sys.prefix)), os.environ, Progress())
     os.environ.update(taken.variables)

@@ -36,12 +36,9 @@ def take(
         if held:
             break
         if not request.wait:
-            raise WorkFailed(
-                f"Requested {count_of(request.needed)}, but too few are free now.",
-                reasons(busy),
-                code="gpus-busy",
-                fix=Remedy("Ask for less, or wait for them:", retry_with(wait=True)),
-            )
+            summary = f"Requested {count_of(request.needed)}, but too few are free now."
+            fix = Remedy("Ask for less, or wait for them:", retry_with(wait=True))
+            raise WorkFailed(summary, reasons(busy), code="gpus-busy", fix=fix)
         if not waiting:
             progress.step(f"Waiting for {count_of(request.needed)}; Ctrl-C stops. {' '.join(reasons(busy))}")
         time.sleep(pause)

@@ -60,12 +60,10 @@ def candidates(request: GpuRequest, kernels: Kernels, machine: GpuSnapshot, view
     }
     fitting = [gpu for gpu in pool if gpu not in unfit]
     if len(fitting) < request.needed:
-        raise BadInput(
-            f"Not enough usable GPUs: requested {request.needed}, found {len(fitting)}.",
-            [*reasons(unfit), *view.mistakes] or [f"The driver shows {count_of(len(pool))}."],
-            code="too-few-gpus",
-            fix=_remedy(fitting, [gpu for gpu in unfit if gpu not in view.excluded], kernels, machine),
-        )
+        summary = f"Not enough usable GPUs: requested {request.needed}, found {len(fitting)}."
+        evidence = [*reasons(unfit), *view.mistakes] or [f"The driver shows {count_of(len(pool))}."]
+        fix = _remedy(fitting, [gpu for gpu in unfit if gpu not in view.excluded], kernels, machine)
+        raise BadInput(summary, evidence, code="too-few-gpus", fix=fix)
     # Compiling PTX takes minutes, so those GPUs come last.
     return fitting if request.ids else sorted(fitting, key=lambda gpu: needs_ptx(gpu, kernels))
 
@@ -103,12 +101,9 @@ def _by_ids(ids: tuple[str, ...], machine: GpuSnapshot, view: View) -> list[Gpu]
         ]
         if len(matching) != 1 or matching[0] in found:
             problem = "is given twice" if len(matching) == 1 else f"names {len(matching) or 'no'} GPUs"
-            raise BadInput(
-                f"'{entry}' {problem}.",
-                reasons({gpu: gpu.uuid or "no UUID" for gpu in view.gpus}),
-                code="invalid-value",
-                fix="Name each GPU once, by its physical number or the start of its UUID: --gpu-ids 1,3",
-            )
+            evidence = reasons({gpu: gpu.uuid or "no UUID" for gpu in view.gpus})
+            fix = "Name each GPU once, by its physical number or the start of its UUID: --gpu-ids 1,3"
+            raise BadInput(f"'{entry}' {problem}.", evidence, code="invalid-value", fix=fix)
         found += matching
     return found
 

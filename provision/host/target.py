@@ -109,10 +109,8 @@ def _name_pattern(name: str) -> str:
 
 def parse_driver(text: str) -> Version:
     if not re.fullmatch(r"[0-9]{3,4}(\.[0-9]{1,3}){0,2}", text.strip()):
-        raise invalid_value(
-            f"'{text}' is not an NVIDIA driver version.",
-            "Give the 'Driver Version' of nvidia-smi, such as 535.104.05, not its 'CUDA Version'.",
-        )
+        fix = "Give the 'Driver Version' of nvidia-smi, such as 535.104.05, not its 'CUDA Version'."
+        raise invalid_value(f"'{text}' is not an NVIDIA driver version.", fix)
     return Version.parse(text.strip())
 
 

@@ -130,12 +130,9 @@ def _agreed(key: str, wanted: WantedVersion) -> WantedVersion:
     fits = wanted.touches if key == "python" else wanted.allows
     if len(wanted.bounds) > 1 and pins and not any(map(fits, pins)):
         example = ".".join(pins[-1].text.split(".")[:3])
-        raise BadInput(
-            f"{wanted.lines[0].origin} contradicts itself about the version of {key}.",
-            map(quoted, wanted.lines),
-            code="file-contradictory",
-            fix=Remedy(f"Say which one is meant with --{key}, such as:", retry_with(**{key: example})),
-        )
+        summary = f"{wanted.lines[0].origin} contradicts itself about the version of {key}."
+        fix = Remedy(f"Say which one is meant with --{key}, such as:", retry_with(**{key: example}))
+        raise BadInput(summary, map(quoted, wanted.lines), code="file-contradictory", fix=fix)
     return wanted
 
 

@@ -109,9 +109,6 @@ def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link"
     messages.unlink(missing_ok=True)
     # As in conda, a package is removed even if its pre-unlink script fails.
     if done.returncode and action == "post-link":
-        raise WorkFailed(
-            f"The post-link script of {name} {version} failed with exit code {done.returncode}.",
-            output.strip().splitlines()[-10:],
-            code="link-script-failed",
-            fix=f"Fix the error above and run the command again, or choose another version of {name}.",
-        )
+        summary = f"The post-link script of {name} {version} failed with exit code {done.returncode}."
+        fix = f"Fix the error above and run the command again, or choose another version of {name}."
+        raise WorkFailed(summary, output.strip().splitlines()[-10:], code="link-script-failed", fix=fix)

@@ -14,9 +14,8 @@ from provision.environment.prefix_lock import lock_prefix
 from provision.environment.rollback import erase, recover, restored_on_failure
 from provision.environment.state import State, read_state, write_state
 from provision.install.activation import Activation, install_activation, script_record
-from provision.install.build_keys import build_keys, changed_build_variables
 from provision.install.origins import Origins
-from provision.install.source_builds import Builder
+from provision.install.source_builds import Builder, build_keys, changed_build_variables
 from provision.lockfile.model import Lock, Package
 from provision.recipe.model import Recipe
 from provision.render.activation import prepare_templates

@@ -1,10 +1,11 @@
 """Builds source packages, against the environment's own framework if they need it, and caches the wheels."""
 
+import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,7 +16,6 @@ from provision.catalog import load_catalog
 from provision.core import Progress, WorkFailed, files, get_logger, pip_name, processes, settings
 from provision.environment.variables import activated_variables
 from provision.install.activation import Activation
-from provision.install.build_keys import build_keys
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
@@ -148,3 +148,29 @@ def _failure(name: str, log: Path) -> WorkFailed:
         "Otherwise take it from conda-forge with --add, "
         "or choose another version of the package, of the framework or of Python.",
     )
+
+
+def _build_time(variables: Mapping[str, str]) -> dict[str, str]:
+    ignored = load_catalog().run_time_variables
+    return {name: value for name, value in variables.items() if not name.startswith(ignored)}
+
+
+def build_keys(lock: Lock, activation: Activation) -> list[str]:
+    """Digests of all that a compiled extension depends on. New builds get the first; both are accepted.
+
+    The second is the first release's key, which counted every variable.
+    """
+    frameworks = (one for one in load_catalog().frameworks.values() if one.compiles_extensions)
+    packages = [lock.find(framework.name, framework.conda) for framework in frameworks]
+    packages += [lock.find("gxx"), lock.find("cuda-nvcc-impl", "cuda-nvcc")]
+    hashes = [package and package.checksum for package in packages]
+    toolkit = activation.toolkit and str(activation.toolkit.version)
+    facts = [hashes, str(lock.python), lock.build.platform, activation.archs, toolkit]
+    return [
+        files.digest(json.dumps([*facts, sorted(variables.items())]))[:16]
+        for variables in (_build_time(activation.variables), activation.variables)
+    ]
+
+
+def changed_build_variables(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
+    return sorted({name for name, _ in _build_time(before).items() ^ _build_time(now).items()})

@@ -45,9 +45,6 @@ def require_space(packages: Sequence[Package], prefix: Path, progress: Progress,
 def _require(folder: Path, needed: float, step: NextStep | str) -> None:
     free = shutil.disk_usage(folder).free
     if needed > free:
-        raise WorkFailed(
-            f"There is not enough space in {folder}.",
-            [f"It needs at least {needed / 1e9:.2g} GB more, and has {free / 1e9:.2g} GB free."],
-            code="disk-full",
-            fix=Remedy("Free some space, or use a larger file system, such as the cluster's scratch:", step),
-        )
+        evidence = [f"It needs at least {needed / 1e9:.2g} GB more, and has {free / 1e9:.2g} GB free."]
+        fix = Remedy("Free some space, or use a larger file system, such as the cluster's scratch:", step)
+        raise WorkFailed(f"There is not enough space in {folder}.", evidence, code="disk-full", fix=fix)

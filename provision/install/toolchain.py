@@ -25,12 +25,9 @@ def activation_for(build: Build, recipe: Recipe, host: Host, home: Path | None) 
         toolkit = toolkits.choose_toolkit(host.toolkits, cuda, build.archs, gpus)
     if cuda and origin == "machine" and not toolkit:
         others = ", ".join(f"CUDA {other.version} at {other.home}" for other in host.toolkits)
-        raise BadInput(
-            f"--with-nvcc needs a CUDA {cuda} toolkit on this machine, and none fits.",
-            [f"Found: {others or 'none'}."],
-            code="toolkit-not-found",
-            fix=toolkits.how_to_get_a_toolkit(cuda),
-        )
+        summary = f"--with-nvcc needs a CUDA {cuda} toolkit on this machine, and none fits."
+        evidence = [f"Found: {others or 'none'}."]
+        raise BadInput(summary, evidence, code="toolkit-not-found", fix=toolkits.how_to_get_a_toolkit(cuda))
     archs = toolkits.compile_targets(cuda, build.archs, gpus) if cuda else []
     if cuda and compiles and not archs:
         # Without a list, torch asks the machine's GPU, and a login node has none.

@@ -47,7 +47,7 @@ class Package:
 class Lock:
     # What the lock was made for. Its glibc is the floor of the whole set of packages.
     build: Build
-    # The request, in the form that project/inputs.py specifies.
+    # The request, in the form that project/contents.py specifies.
     inputs: str
     environment_checksum: str
     channels: tuple[str, ...]

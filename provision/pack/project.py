@@ -7,9 +7,8 @@ from provision.core import BadInput, Progress, Remedy, files, next_step
 from provision.environment.inventory import work_needed
 from provision.environment.state import read_state
 from provision.host.machine import probe
-from provision.install.build_keys import build_keys
 from provision.install.origins import Origins
-from provision.install.source_builds import Builder
+from provision.install.source_builds import Builder, build_keys
 from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
 from provision.pack.reader import is_pack
@@ -61,10 +60,8 @@ def _built_wheels(workspace: Workspace, lock: Lock, progress: Progress) -> dict[
     activation = activation_for(lock.build, workspace.here, probe(), cuda_home)
     state = read_state(prefix)
     if not state or work_needed(prefix, lock, state, build_keys(lock, activation)):
-        raise BadInput(
-            f"{', '.join(package.name for package in sources)} must be built before packing.",
-            code="not-built",
-            fix=Remedy(f"On a {lock.build.platform} machine, first run:", next_step("create")),
-        )
+        summary = f"{', '.join(package.name for package in sources)} must be built before packing."
+        fix = Remedy(f"On a {lock.build.platform} machine, first run:", next_step("create"))
+        raise BadInput(summary, code="not-built", fix=fix)
     builder = Builder(prefix, lock, activation, Origins(lock), progress)
     return {package.name: builder.wheel_file(package) for package in sources}

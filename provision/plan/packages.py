@@ -20,21 +20,17 @@ def reject_contradictions(request: Request) -> None:
     if recipe.wants_pyg and framework != "torch":
         others = ["PyG, which needs torch"]
     if others:
-        raise BadInput(
-            f"The request is for {framework}, and also for {others[0]}.",
-            ["Each needs CUDA libraries of its own version."],
-            code="conflicting-options",
-            fix="Make one project for each with --dir, or remove one from the flags and provision.yml.",
-        )
+        summary = f"The request is for {framework}, and also for {others[0]}."
+        evidence = ["Each needs CUDA libraries of its own version."]
+        fix = "Make one project for each with --dir, or remove one from the flags and provision.yml."
+        raise BadInput(summary, evidence, code="conflicting-options", fix=fix)
     flags = dict.fromkeys(request.catalog.frameworks[framework].planned_names, f"--{framework} and --cuda")
     flags["python"] = "--python"
     named = {conda_name(spec): spec for spec in recipe.add} | {pip_name(spec): spec for spec in recipe.pip}
     for name, spec in named.items():
         if name in flags:
-            raise conflicting_options(
-                f"'{spec}' cannot be added by hand: the rest of the stack is chosen to match it.",
-                f"Remove it, and use {flags[name]} instead.",
-            )
+            summary = f"'{spec}' cannot be added by hand: the rest of the stack is chosen to match it."
+            raise conflicting_options(summary, f"Remove it, and use {flags[name]} instead.")
 
 
 def pins_for(request: Request, build: Build, python: Version, pyg: PygChoice | None) -> tuple[Pin, ...]:

@@ -84,9 +84,6 @@ def find_recipe(name_or_file: str) -> Path:
     if Path(name_or_file).is_file():
         return Path(name_or_file)
     if name_or_file not in ready:
-        raise BadInput(
-            f"'{name_or_file}' is neither a file nor a ready recipe.",
-            code="recipe-not-found",
-            fix=suggest(name_or_file, ready),
-        )
+        summary = f"'{name_or_file}' is neither a file nor a ready recipe."
+        raise BadInput(summary, code="recipe-not-found", fix=suggest(name_or_file, ready))
     return ready[name_or_file]

@@ -43,10 +43,8 @@ def _framework_version(name: str, text: str) -> Version | None:
     framework = load_catalog().frameworks[name]
     if "+" in text and framework.index:
         version, _, tag = text.partition("+")
-        raise invalid_value(
-            f"'{text}' names both a {name} and a variant.",
-            f"Give {name} {version} and cuda {tag} separately.",
-        )
+        summary = f"'{text}' names both a {name} and a variant."
+        raise invalid_value(summary, f"Give {name} {version} and cuda {tag} separately.")
     pattern = r"[0-9]{1,2}(\.[0-9]{1,2}){0,2}"
     return _optional_version(text, pattern, framework.display_name, framework.example_version)
 
@@ -91,10 +89,8 @@ def parse_omission(text: str) -> str:
 
 def parse_name(text: str) -> str:
     if not re.fullmatch(r"\w[\w.+-]*", text) or text in ("base", "root"):
-        raise invalid_value(
-            f"'{text}' cannot be an environment's name.",
-            "Use letters, digits, dots and dashes; 'base' and 'root' are conda's own.",
-        )
+        fix = "Use letters, digits, dots and dashes; 'base' and 'root' are conda's own."
+        raise invalid_value(f"'{text}' cannot be an environment's name.", fix)
     return text
 
 
@@ -114,21 +110,17 @@ def parse_address(text: str) -> str:
 
 def _refuse_secrets(text: str) -> str:
     if redact(text) != text:
-        raise BadInput(
-            "An address holds a password or a token, which would be committed.",
-            code="secret-in-address",
-            fix="Write ${NAME} in its place and export that variable, or put it in ~/.netrc.",
-        )
+        summary = "An address holds a password or a token, which would be committed."
+        fix = "Write ${NAME} in its place and export that variable, or put it in ~/.netrc."
+        raise BadInput(summary, code="secret-in-address", fix=fix)
     return text
 
 
 def parse_local(text: str) -> str:
     editable, path = split_local(text)
     if not path or not path.isprintable() or path.startswith(("/", "~", "-")) or "://" in path:
-        raise invalid_value(
-            f"'{text}' is not a path relative to the project.",
-            "Write it like ./ops, or '-e .' for an editable one.",
-        )
+        summary = f"'{text}' is not a path relative to the project."
+        raise invalid_value(summary, "Write it like ./ops, or '-e .' for an editable one.")
     if not path.startswith(("./", "../")) and path.partition("[")[0] not in (".", ".."):
         path = f"./{path}"
     return f"-e {path}" if editable else path

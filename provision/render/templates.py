@@ -32,13 +32,8 @@ class Templates:
             comment_start_string="{##",
             comment_end_string="##}",
         )
-        engine.filters.update(
-            sh=quoting.sh,
-            fish=quoting.fish,
-            csh=quoting.csh,
-            yaml=quoting.yaml_scalar,
-            comment=quoting.comment,
-        )
+        engine.filters.update(sh=quoting.sh, fish=quoting.fish, csh=quoting.csh)
+        engine.filters.update(yaml=quoting.yaml_scalar, comment=quoting.comment)
         return engine
 
     def fingerprint(self) -> str:
@@ -72,9 +67,7 @@ class Templates:
             return self._engine.get_template(template).render(**values)
         except (jinja2.TemplateError, TypeError, ArithmeticError) as error:
             line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-            raise BadInput(
-                f"The template {self.override(template) or template}{line} cannot be rendered: {error}.",
-                [f"It can use: {', '.join(values)}."],
-                code="template-invalid",
-                fix="Correct it, or delete it to get the built-in one.",
-            ) from None
+            summary = f"The template {self.override(template) or template}{line} cannot be rendered: {error}."
+            evidence = [f"It can use: {', '.join(values)}."]
+            fix = "Correct it, or delete it to get the built-in one."
+            raise BadInput(summary, evidence, code="template-invalid", fix=fix) from None

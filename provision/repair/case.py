@@ -44,11 +44,9 @@ class Case:
         case = replace(self, named=tuple(name.strip() for name in names))
         for name in case.named:
             if not can_be_found(case.subject(), name):
-                raise BadInput(
-                    f"{name!r} is not a module in {case.prefix} or in this folder.",
-                    code="module-not-found",
-                    fix="Give the names as in `import`, in the order that fails: --import torch,scipy",
-                )
+                summary = f"{name!r} is not a module in {case.prefix} or in this folder."
+                fix = "Give the names as in `import`, in the order that fails: --import torch,scipy"
+                raise BadInput(summary, code="module-not-found", fix=fix)
         return case
 
     def with_toolkit(self, home: Path | None) -> "Case":
@@ -59,11 +57,9 @@ class Case:
         stack = str(subject.torch) if cuda else ""
         toolkit = named_toolkit(Path(os.path.realpath(home.expanduser())), cuda, stack)
         if not subject.installation.is_conda:
-            raise BadInput(
-                "A venv has no activation scripts to add to.",
-                code="needs-conda-environment",
-                fix=Remedy("Set it in your shell:", shell_command("export", f"CUDA_HOME={toolkit.home}")),
-            )
+            summary = "A venv has no activation scripts to add to."
+            fix = Remedy("Set it in your shell:", shell_command("export", f"CUDA_HOME={toolkit.home}"))
+            raise BadInput(summary, code="needs-conda-environment", fix=fix)
         return replace(self, host=replace(self.host, toolkits=(toolkit,)), toolkit=toolkit)
 
     def with_log(self, log: Path | None, progress: Progress) -> "Case":
@@ -99,10 +95,7 @@ class Case:
         if self.named and not any(one.severity == "error" for one in found):
             # Activation may hide a problem that occurs in Jupyter or an IDE.
             hidden = cxx_versions.check(replace(subject, activated=False))
-            found = [
-                *(one for one in hidden if one.severity == "error" and one.actions.preload_runtime),
-                *found,
-            ]
+            found = [one for one in hidden if one.severity == "error" and one.actions.preload_runtime] + found
         return _pointing_at(self.toolkit, subject, found) if self.toolkit else found
 
     def unexplained(self, findings: list[Finding]) -> list[Finding]:

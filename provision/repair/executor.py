@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Literal
 
 from provision.catalog import library_facts
 from provision.core import Progress, files
@@ -19,17 +20,35 @@ from provision.repair.verification import ImportTester, modules_to_retest
 
 # Fixing one cause can reveal the next, such as an old copy behind the one that LD_PRELOAD forces.
 _MOST_ROUNDS = 3
+Approval = Callable[[RepairPlan], bool]
 
 
-@dataclass
-class RepairOutcome:
-    changes: list[str] = field(default_factory=list)
-    # What doctor finds afterwards.
-    findings: list[Finding] = field(default_factory=list)
-    verified: list[str] = field(default_factory=list)
-    # Why it was rolled back; empty if it was not.
-    failures: list[str] = field(default_factory=list)
-    changes_activation: bool = False
+RepairStatus = Literal["unchanged", "planned", "declined", "repaired", "rolled-back", "undone"]
+
+
+@dataclass(frozen=True)
+class RepairResult:
+    prefix: Path
+    status: RepairStatus
+    changes: tuple[str, ...] = ()
+    # What doctor still finds.
+    findings: tuple[Finding, ...] = ()
+    verified: tuple[str, ...] = ()
+    # Why the repair was rolled back.
+    failures: tuple[str, ...] = ()
+    # The errors and warnings that are left, except those that the proposed changes are meant to fix.
+    left_for_user: tuple[Finding, ...] = ()
+    needs_reactivation: bool = False
+    exit_code: int = 0
+    is_undo: bool = False
+    earlier_repair_remains: bool = False
+
+    def as_json(self) -> dict[str, Any]:
+        report = {"prefix": str(self.prefix), "status": self.status, "changes": list(self.changes)}
+        if self.is_undo:
+            return report
+        findings = [finding.as_json() for finding in self.findings]
+        return report | {"findings": findings, "verified": [*self.verified], "failures": [*self.failures]}
 
 
 def lock_for_repair(prefix: Path) -> AbstractContextManager[None]:
@@ -40,12 +59,8 @@ def lock_for_repair(prefix: Path) -> AbstractContextManager[None]:
 
 
 def execute(
-    case: Case,
-    findings: list[Finding],
-    first: RepairPlan,
-    agree: Callable[[RepairPlan], bool],
-    progress: Progress,
-) -> RepairOutcome:
+    case: Case, findings: list[Finding], first: RepairPlan, agree: Approval, progress: Progress
+) -> RepairResult:
     """`agree` is asked before each further round. Any failure or interruption rolls everything back."""
     with lock_for_repair(case.prefix):
         progress.step("Testing what works before the repair")
@@ -54,50 +69,47 @@ def execute(
         before = ImportTester.of(subject, activated=True).survey(modules)
         journal = Journal.begin(case.prefix)
         try:
-            outcome, fixed, subject = _apply(case, first, journal, agree, progress)
+            applied, left, subject = _apply(case, first, journal, agree, progress)
+            fixed = [finding for one in applied for finding in one.fixes]
+            changes = tuple(line for one in applied for line in one.description)
             progress.step("Verifying")
-            outcome.failures += _still_found(fixed, findings, outcome.findings)
-            _try_imports(case, subject, fixed, outcome)
-            after = {} if outcome.failures else ImportTester.of(subject, activated=True).survey(modules)
-            outcome.failures += [
-                f"`{what}` worked, and now fails: {why}"
-                for what, why in after.items()
-                if why and before.get(what) == ""
+            imports = dict(_try_imports(case, subject, fixed))
+            failures = [
+                *_still_found(fixed, findings, left),
+                *(text for text in imports if not imports[text]),
             ]
-            if not outcome.failures:
-                _forget_last_check(journal)
-                journal.finish(outcome.changes)
+            after = {} if failures else ImportTester.of(subject, activated=True).survey(modules)
+            broken = (what for what in after if after[what] and before.get(what) == "")
+            failures += [f"`{what}` worked, and now fails: {after[what]}" for what in broken]
+            if failures:
+                return RepairResult(case.prefix, "rolled-back", changes, tuple(findings), (), tuple(failures))
+            _forget_last_check(journal)
+            journal.finish(list(changes))
         finally:
             if not journal.is_finished:
                 journal.undo()
-    return replace(outcome, findings=findings, verified=[]) if outcome.failures else outcome
+    again = any(isinstance(step, CorrectActivation) for one in applied for step in one.steps)
+    return RepairResult(
+        case.prefix, "repaired", changes, tuple(left), tuple(imports), needs_reactivation=again
+    )
 
 
 def _apply(
-    case: Case,
-    repair_plan: RepairPlan,
-    journal: Journal,
-    agree: Callable[[RepairPlan], bool],
-    progress: Progress,
-) -> tuple[RepairOutcome, list[Finding], Subject]:
-    outcome, fixed = RepairOutcome(), []
-    blocked = [finding for finding, _ in repair_plan.obstacles]
-    for number in range(1, _MOST_ROUNDS + 1):
-        outcome.changes += repair_plan.description
-        for step in repair_plan.steps:
+    case: Case, first: RepairPlan, journal: Journal, agree: Approval, progress: Progress
+) -> tuple[list[RepairPlan], list[Finding], Subject]:
+    """Returns the rounds that were applied, what doctor finds afterwards, and the environment then."""
+    applied, tried = [first], {_identity(finding) for finding, _ in first.obstacles}
+    while True:
+        for step in applied[-1].steps:
             step.apply(journal, progress)
-            outcome.changes_activation |= isinstance(step, CorrectActivation)
-        fixed += repair_plan.fixes
+        tried |= set(map(_identity, applied[-1].fixes))
         subject = case.subject()
         # The journal that doctor sees unfinished is this one.
-        outcome.findings = [one for one in case.findings(subject) if one.code != "repair-interrupted"]
-        tried = {_identity(finding) for finding in (*fixed, *blocked)}
-        repair_plan = plan(
-            subject, [one for one in outcome.findings if _identity(one) not in tried], progress
-        )
-        if not repair_plan.steps or number == _MOST_ROUNDS or not agree(repair_plan):
-            break
-    return outcome, fixed, subject
+        left = [one for one in case.findings(subject) if one.code != "repair-interrupted"]
+        following = plan(subject, [one for one in left if _identity(one) not in tried], progress)
+        if not following.steps or len(applied) == _MOST_ROUNDS or not agree(following):
+            return applied, left, subject
+        applied.append(following)
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
@@ -116,21 +128,22 @@ def _still_found(fixed: list[Finding], before: list[Finding], now: list[Finding]
             yield f"There is a new problem: {finding.summary}"
 
 
-def _try_imports(case: Case, subject: Subject, fixed: list[Finding], outcome: RepairOutcome) -> None:
+def _try_imports(case: Case, subject: Subject, fixed: list[Finding]) -> Iterator[tuple[str, bool]]:
+    """A sentence about each import, and whether it works."""
     orders = dict.fromkeys(filter(None, [case.named, *(one.imports for one in fixed)]))
     active, bare = ImportTester.of(subject, activated=True), ImportTester.of(subject, activated=False)
     for imports in orders:
         statement, problem = f"`import {', '.join(imports)}`", active.problem(imports)
         if problem and not subject.host.driver.version and _needs_the_driver(problem):
-            outcome.verified.append(f"{statement} needs the NVIDIA driver, so only its files were checked.")
+            yield f"{statement} needs the NVIDIA driver, so only its files were checked.", True
         elif problem:
-            outcome.failures.append(f"{statement} still fails: {problem}")
+            yield f"{statement} still fails: {problem}", False
         elif not subject.installation.is_conda:
-            outcome.verified.append(f"{statement} works.")
+            yield f"{statement} works.", True
         elif bare.problem(imports):
-            outcome.verified.append(f"{statement} works once the environment is activated (again).")
+            yield f"{statement} works once the environment is activated (again).", True
         else:
-            outcome.verified.append(f"{statement} works, with and without activation.")
+            yield f"{statement} works, with and without activation.", True
 
 
 def _needs_the_driver(problem: str) -> bool:

@@ -73,12 +73,9 @@ class LockedProject:
     ) -> LockedChoice:
         create = next_step("create", dir=self.workspace.project.folder)
         if stale := self.workspace.stale_reasons() or self._not_installed():
-            raise BadInput(
-                "The project has changed since this environment was made.",
-                stale,
-                code="project-changed",
-                fix=Remedy("Update the environment first:", create),
-            )
+            summary = "The project has changed since this environment was made."
+            fix = Remedy("Update the environment first:", create)
+            raise BadInput(summary, stale, code="project-changed", fix=fix)
         names = {_name(*request) for request in requests}
         movable = library_facts().with_families(names)
         unmet = [request for request in requests if not _is_met(self.lock, *request)]
@@ -94,11 +91,8 @@ class LockedProject:
         ]
         if built := [package.name for package in packages if package.is_source]:
             removal = subject.pip_command("uninstall", "--yes", *built)
-            raise BadInput(
-                f"{join_truncated(built)} must be compiled again.",
-                code="rebuild-needed",
-                fix=Remedy("That takes minutes:", removal, create),
-            )
+            summary = f"{join_truncated(built)} must be compiled again."
+            raise BadInput(summary, code="rebuild-needed", fix=Remedy("That takes minutes:", removal, create))
         leaving = [name for name in sorted(movable) if name in installed and lock.find(name) is None]
         wheels = Origins(lock).located([package for package in packages if package.manager == "pip"])
         packages = [*(package for package in packages if package.manager == "conda"), *wheels]

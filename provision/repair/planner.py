@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Protocol
 
@@ -32,8 +32,9 @@ class RepairPlan:
     # The findings for which no package is available, with the reason.
     obstacles: list[tuple[Finding, ProvisionError]]
 
-    @property
+    @cached_property
     def description(self) -> list[str]:
+        """First read for the user's approval, while the steps can still see what they replace."""
         return [line for step in self.steps for line in step.description]
 
 
@@ -69,10 +70,9 @@ def _loading_steps(subject: Subject, actions: list[RepairActions]) -> Iterator[S
 
 
 def _package_steps(subject: Subject, actions: list[RepairActions], progress: Progress) -> list[Step]:
-    from provision.repair.conda_choice import as_package, choose_conda
     from provision.repair.locked_choice import LockedProject
     from provision.repair.swap import Swap
-    from provision.repair.wheel_choice import choose_wheels
+    from provision.repair.unlocked_choice import as_package, choose_conda, choose_wheels
 
     installation, project = subject.installation, LockedProject.of(subject.prefix)
     wanted = [(one.manager, spec) for one in actions for spec in one.install]

@@ -95,11 +95,9 @@ def _stage_conda(prefix: Path, stage: Path, packages: Sequence[Package], progres
         record = unpacked[package.name]
         paths = [*record.files, f"conda-meta/{record.record_file.name}"]
         if f"bin/.{package.name}-post-link.sh" in paths:
-            raise WorkFailed(
-                f"{package.name} runs a script when it is installed, and that could not be undone.",
-                code="link-script-needed",
-                fix=f"Install {package.name} {package.version} with conda itself.",
-            )
+            summary = f"{package.name} runs a script when it is installed, and that could not be undone."
+            fix = f"Install {package.name} {package.version} with conda itself."
+            raise WorkFailed(summary, code="link-script-needed", fix=fix)
         staged |= {prefix / path: stage / path for path in paths}
     return staged
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
 
 from provision.core import Progress, Remedy, first_lines, next_step
 from provision.core.errors import BadInput, ProvisionError, WorkFailed
@@ -12,9 +11,8 @@ from provision.environment.installation import Installation
 from provision.environment.journal import Journal, journals
 from provision.repair import executor
 from provision.repair.case import Case
+from provision.repair.executor import RepairResult, RepairStatus
 from provision.repair.planner import RepairPlan, plan
-
-RepairStatus = Literal["unchanged", "planned", "declined", "repaired", "rolled-back", "undone"]
 
 
 @dataclass(frozen=True)
@@ -23,31 +21,6 @@ class Proposal:
 
     findings: tuple[Finding, ...]
     changes: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class RepairResult:
-    prefix: Path
-    status: RepairStatus
-    changes: tuple[str, ...] = ()
-    # What doctor still finds.
-    findings: tuple[Finding, ...] = ()
-    verified: tuple[str, ...] = ()
-    # Why the repair was rolled back.
-    failures: tuple[str, ...] = ()
-    # The errors and warnings that are left, except those that the proposed changes are meant to fix.
-    left_for_user: tuple[Finding, ...] = ()
-    needs_reactivation: bool = False
-    exit_code: int = 0
-    is_undo: bool = False
-    earlier_repair_remains: bool = False
-
-    def as_json(self) -> dict[str, Any]:
-        report = {"prefix": str(self.prefix), "status": self.status, "changes": list(self.changes)}
-        if self.is_undo:
-            return report
-        findings = [finding.as_json() for finding in self.findings]
-        return report | {"findings": findings, "verified": [*self.verified], "failures": [*self.failures]}
 
 
 def repair_case(
@@ -72,16 +45,7 @@ def repair_case(
         unexplained = [] if dry_run else case.unexplained(findings)
         result = RepairResult(case.prefix, "unchanged", findings=(*unexplained, *findings))
     elif approve(repair_plan):
-        done = executor.execute(case, findings, repair_plan, approve, progress)
-        result = RepairResult(
-            case.prefix,
-            "rolled-back" if done.failures else "repaired",
-            tuple(done.changes),
-            tuple(done.findings),
-            tuple(done.verified),
-            tuple(done.failures),
-            needs_reactivation=done.changes_activation and not done.failures,
-        )
+        result = executor.execute(case, findings, repair_plan, approve, progress)
     else:
         status: RepairStatus = "planned" if dry_run else "declined"
         result = RepairResult(case.prefix, status, tuple(repair_plan.description), tuple(findings))
@@ -125,11 +89,9 @@ def _interrupted(prefix: Path) -> Journal | None:
 def _roll_back_interrupted(prefix: Path, progress: Progress, *, has_consent: bool) -> None:
     """This changes files, so it needs the same consent as a repair."""
     if not has_consent:
-        raise BadInput(
-            "An earlier repair was interrupted, so no new repair can be planned.",
-            code="repair-interrupted",
-            fix=Remedy("Undo it first:", next_step("repair", prefix=prefix, undo=True)),
-        )
+        summary = "An earlier repair was interrupted, so no new repair can be planned."
+        fix = Remedy("Undo it first:", next_step("repair", prefix=prefix, undo=True))
+        raise BadInput(summary, code="repair-interrupted", fix=fix)
     with executor.lock_for_repair(prefix):
         if journal := _interrupted(prefix):
             _require_unchanged(journal)
@@ -139,9 +101,6 @@ def _roll_back_interrupted(prefix: Path, progress: Progress, *, has_consent: boo
 
 def _require_unchanged(journal: Journal) -> None:
     if changed := journal.changed_since():
-        raise BadInput(
-            "Files have changed since that repair, and undoing it would overwrite them.",
-            first_lines(map(str, changed)),
-            code="changed-since-repair",
-            fix=Remedy("To undo anyway:", next_step("repair", prefix=journal.prefix, undo=True, force=True)),
-        )
+        summary = "Files have changed since that repair, and undoing it would overwrite them."
+        fix = Remedy("To undo anyway:", next_step("repair", prefix=journal.prefix, undo=True, force=True))
+        raise BadInput(summary, first_lines(map(str, changed)), code="changed-since-repair", fix=fix)

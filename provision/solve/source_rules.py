@@ -33,9 +33,6 @@ def require_compiler(
             advice = "To compile it, once:"
             if name in load_catalog().pyg_extensions:
                 advice = f"For a prebuilt one, use --with-pyg-ext instead. {advice}"
-            raise CompilerNeeded(
-                f"{name} has no wheel, and compiling it against {recipe.framework} needs a compiler.",
-                [origin],
-                code="compiler-needed",
-                fix=Remedy(advice, retry_with(with_nvcc=True)),
-            )
+            summary = f"{name} has no wheel, and compiling it against {recipe.framework} needs a compiler."
+            fix = Remedy(advice, retry_with(with_nvcc=True))
+            raise CompilerNeeded(summary, [origin], code="compiler-needed", fix=fix)

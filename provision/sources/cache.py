@@ -55,10 +55,8 @@ def _clone(package: Package, folder: Path) -> str:
         try:
             done = processes.run(["git", *step], cwd=folder, env=variables)
         except FileNotFoundError:
-            summary, fix = (
-                f"{package.name} comes from git, and git is not on PATH.",
-                Remedy("Try:", "module load git"),
-            )
+            summary = f"{package.name} comes from git, and git is not on PATH."
+            fix = Remedy("Try:", "module load git")
             raise WorkFailed(summary, code="program-missing", fix=fix) from None
         if done.returncode:
             raise WorkFailed(

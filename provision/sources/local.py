@@ -27,12 +27,10 @@ class LocalPackage:
         extras = _extras_of(self.entry)
         for extra in extras:
             if extra not in self.facts.extras:
-                raise BadInput(
-                    f"'{self.entry}' is under `local`, but provision cannot find its extra '{extra}'.",
-                    [f"The extras that it can read: {', '.join(self.facts.extras) or 'none'}."],
-                    code="unknown-extra",
-                    fix="Check the name. If a script computes that extra, list its packages under `pip`.",
-                )
+                summary = f"'{self.entry}' is under `local`, but provision cannot find its extra '{extra}'."
+                evidence = [f"The extras that it can read: {', '.join(self.facts.extras) or 'none'}."]
+                fix = "Check the name. If a script computes that extra, list its packages under `pip`."
+                raise BadInput(summary, evidence, code="unknown-extra", fix=fix)
             for spec in self.facts.extras[extra]:
                 # An extra may include others, as in all = ["this-package[train,test]"].
                 if pip_name(spec.strip()) == self.facts.name:
@@ -52,10 +50,8 @@ def local_packages(project: Path, entries: Iterable[str]) -> list[LocalPackage]:
         editable, relative = split_local(entry)
         path = (project / relative.partition("[")[0]).resolve()
         if not path.is_file() and not any((path / name).is_file() for name in ("setup.py", "pyproject.toml")):
-            raise BadInput(
-                f"'{entry}' is under `local`, and {path} has no setup.py or pyproject.toml.",
-                code="local-package-missing",
-                fix=Remedy("If it is a git submodule:", "git submodule update --init --recursive"),
-            )
+            summary = f"'{entry}' is under `local`, and {path} has no setup.py or pyproject.toml."
+            fix = Remedy("If it is a git submodule:", "git submodule update --init --recursive")
+            raise BadInput(summary, code="local-package-missing", fix=fix)
         packages.append(LocalPackage(entry, path, editable))
     return packages

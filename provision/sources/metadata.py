@@ -53,12 +53,9 @@ def read_facts(source: Path) -> SourceFacts:
                 texts[PurePosixPath(name).name] = read().decode(errors="replace")
         project = parse_toml(texts.get("pyproject.toml", ""))
     except (tarfile.TarError, zipfile.BadZipFile, EOFError, ValueError) as error:
-        raise WorkFailed(
-            f"{source.name} cannot be read as a source package.",
-            [str(error)],
-            code="source-unreadable",
-            fix="Choose another version of it.",
-        ) from None
+        summary = f"{source.name} cannot be read as a source package."
+        fix = "Choose another version of it."
+        raise WorkFailed(summary, [str(error)], code="source-unreadable", fix=fix) from None
     build_requires = tuple(project.get("build-system", {}).get("requires", ["setuptools", "wheel"]))
     setup, declared = texts.get("setup.py", ""), project.get("project", {})
     published = email.message_from_string(texts.get("PKG-INFO", ""))

@@ -9,9 +9,9 @@ import pytest
 
 from provision.cluster import jobs, programs
 from provision.cluster.condor import Condor
+from provision.cluster.jobs import gpu_types, submission_for
 from provision.cluster.model import Job, Phase, Resources, parse_duration
 from provision.cluster.monitor import JobMonitor, last_object
-from provision.cluster.schedulers import gpu_types, submission_for
 from provision.cluster.slurm import SlurmBatch, read_accounting, read_job
 from provision.core.errors import BadInput, WorkFailed
 from provision.core.progress import Progress

@@ -81,17 +81,14 @@ def check_scripts(subject: Subject) -> Iterator[Finding]:
         if _is_users_script(subject, script)
     ]
     if harms:
-        yield Finding(
-            "activation-script-harmful",
-            "warning",
-            "An activation script harms the shell that runs it.",
-            first_lines(line for _, line in harms),
-            Remedy(
-                'Extend a list as NAME="new${NAME:+:$NAME}", leave with `return`, '
-                "and choose GPUs in the job script.",
-                f"${{EDITOR:-vi}} {shell_command(harms[0][0])}",
-            ),
+        summary = "An activation script harms the shell that runs it."
+        evidence = first_lines(line for _, line in harms)
+        remedy = Remedy(
+            'Extend a list as NAME="new${NAME:+:$NAME}", leave with `return`, '
+            "and choose GPUs in the job script.",
+            f"${{EDITOR:-vi}} {shell_command(harms[0][0])}",
         )
+        yield Finding("activation-script-harmful", "warning", summary, evidence, remedy)
     unsure = [
         f"{one.place} takes {one.name} from a program." for one in by_user if UNKNOWN in (one.after or "")
     ]

@@ -67,11 +67,8 @@ def _unusable(nvcc: Nvcc, *, is_needed: bool) -> tuple[str, Severity, str] | Non
 def _with_toolkit(
     subject: Subject, cuda: Version, code: str, severity: Severity, summary: str, evidence: tuple[str, ...]
 ) -> Finding:
-    toolkit, is_conda, actions = (
-        fitting_toolkit(subject, cuda),
-        subject.installation.is_conda,
-        RepairActions(),
-    )
+    toolkit, is_conda = fitting_toolkit(subject, cuda), subject.installation.is_conda
+    actions = RepairActions()
     if toolkit and is_conda:
         remedy = subject.repair_hint(f"Have activation point at CUDA {toolkit.version} in {toolkit.home}:")
         actions = RepairActions(toolkit=toolkit.home)
@@ -99,10 +96,7 @@ def _check_host_compiler(subject: Subject, cuda: Version, severity: Severity) ->
         older = f"export CC=gcc-{newest} CXX=g++-{newest}"
         if subject.installation.is_conda:
             older = subject.conda_install(f"gxx={newest}")
-        yield Finding(
-            "host-gcc-too-new",
-            severity,
-            f"nvcc {cuda} refuses GCC {compiler[1]}; it supports up to GCC {newest}.",
-            (f"The host compiler is {compiler[0]}.",),
-            Remedy("To compile extensions, use an older one:", older),
-        )
+        summary = f"nvcc {cuda} refuses GCC {compiler[1]}; it supports up to GCC {newest}."
+        evidence = (f"The host compiler is {compiler[0]}.",)
+        remedy = Remedy("To compile extensions, use an older one:", older)
+        yield Finding("host-gcc-too-new", severity, summary, evidence, remedy)

@@ -86,20 +86,16 @@ def check_conda_and_pip(subject: Subject) -> Iterator[Finding]:
     ]
     shown = compiled or twice
     if shown:
-        yield Finding(
-            "conda-pip-duplicate",
-            "warning" if compiled else "info",
-            f"Both conda and pip have installed {join_truncated(one.name for _, one in shown)}.",
-            first_lines(
-                f"conda-meta lists {p.name} {p.version}, and {one.installer} installed {one}."
-                for p, one in shown
-            ),
-            Remedy(
-                "The next conda update will mix their files. To keep conda's:",
-                subject.pip_command("uninstall", "--yes", *(one.name for _, one in shown)),
-                subject.conda_install("--force-reinstall", *(package.name for package, _ in shown)),
-            ),
+        summary = f"Both conda and pip have installed {join_truncated(one.name for _, one in shown)}."
+        evidence = first_lines(
+            f"conda-meta lists {p.name} {p.version}, and {one.installer} installed {one}." for p, one in shown
         )
+        remedy = Remedy(
+            "The next conda update will mix their files. To keep conda's:",
+            subject.pip_command("uninstall", "--yes", *(one.name for _, one in shown)),
+            subject.conda_install("--force-reinstall", *(package.name for package, _ in shown)),
+        )
+        yield Finding("conda-pip-duplicate", "warning" if compiled else "info", summary, evidence, remedy)
 
 
 def check_conda_files(subject: Subject) -> Iterator[Finding]:
@@ -112,17 +108,14 @@ def check_conda_files(subject: Subject) -> Iterator[Finding]:
     ]
     if altered:
         names = list(dict.fromkeys(name for name, *_ in altered))
-        yield Finding(
-            "library-modified",
-            "warning",
-            f"Libraries of {join_truncated(names)} differ from what conda installed.",
-            first_lines(f"{path} {problem}." for _, path, problem in altered),
-            Remedy(
-                "Unless that was on purpose, install them again. Copying over a file also corrupts conda's "
-                "cache, so use a fresh one:",
-                f'CONDA_PKGS_DIRS="$(mktemp -d)" {subject.conda_install("--force-reinstall", *names)}',
-            ),
+        summary = f"Libraries of {join_truncated(names)} differ from what conda installed."
+        evidence = first_lines(f"{path} {problem}." for _, path, problem in altered)
+        remedy = Remedy(
+            "Unless that was on purpose, install them again. Copying over a file also corrupts conda's "
+            "cache, so use a fresh one:",
+            f'CONDA_PKGS_DIRS="$(mktemp -d)" {subject.conda_install("--force-reinstall", *names)}',
         )
+        yield Finding("library-modified", "warning", summary, evidence, remedy)
 
 
 def check_shadowing(subject: Subject) -> Iterator[Finding]:

@@ -31,15 +31,12 @@ def check(subject: Subject) -> Iterator[Finding]:
 def _with_clash(subject: Subject, name: str, clash: Clash, cause: Finding) -> Finding:
     copy, asking = clash.copy, clash.needs[0]
     needs = (f"{need.asker.path} needs {join_truncated(sorted(need.versions))}." for need in clash.needs)
+    first_wins = f"The first {name} in a process is used for every later import."
     evidence = (
         f"This fails: import {', '.join(clash.imports)}",
         *first_lines(needs, 3),
         f"It gets {copy.path}, which ends at {level(copy)[0]}: {subject.why_it_wins(copy)}.",
-        *(
-            [f"The first {name} in a process is used for every later import."]
-            if len(clash.imports) > 1
-            else []
-        ),
+        *([first_wins] if len(clash.imports) > 1 else []),
         *cause.evidence,
     )
     facts = {"library": copy.path, "required_by": asking.asker.path, "version": max(asking.versions)}

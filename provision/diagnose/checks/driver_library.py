@@ -117,10 +117,7 @@ def check_driver_here(subject: Subject) -> Iterator[Finding]:
     elif not driver.version:
         example = next_step("doctor", prefix=subject.prefix, gpu="A100", driver="535")
         needing = (f"{path} loads only with a driver." for path in waiting[:2])
-        yield Finding(
-            "no-driver",
-            "info",
-            "This machine has no NVIDIA driver, so nothing was compared with a GPU.",
-            ("NVML is not installed, as is usual on a login node.", *needing),
-            Remedy("To compare with the GPU nodes, name their GPU and driver:", example),
-        )
+        summary = "This machine has no NVIDIA driver, so nothing was compared with a GPU."
+        evidence = ("NVML is not installed, as is usual on a login node.", *needing)
+        remedy = Remedy("To compare with the GPU nodes, name their GPU and driver:", example)
+        yield Finding("no-driver", "info", summary, evidence, remedy)

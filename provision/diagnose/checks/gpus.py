@@ -50,13 +50,10 @@ def check_driver(subject: Subject) -> Iterator[Finding]:
         catalog, newest = load_catalog(), max(driver, compat_version(subject) or driver)
         if driver_support(framework.cuda, newest, catalog) is DriverSupport.NONE:
             floor = catalog.cuda_release(framework.cuda).driver_floor
-            yield Finding(
-                "driver-too-old",
-                _severity(subject, framework),
-                f"{framework} cannot run on driver {driver}.",
-                (f"CUDA {framework.cuda} needs driver {floor} or newer, which only root can install.",),
-                _another_stack(subject, framework),
-            )
+            summary = f"{framework} cannot run on driver {driver}."
+            evidence = (f"CUDA {framework.cuda} needs driver {floor} or newer, which only root can install.",)
+            remedy = _another_stack(subject, framework)
+            yield Finding("driver-too-old", _severity(subject, framework), summary, evidence, remedy)
 
 
 def check_kernels(subject: Subject) -> Iterator[Finding]:

@@ -48,10 +48,8 @@ def check(subject: Subject) -> Iterator[Finding]:
     }
     if needing_2:
         advice = f"Upgrade {packages}; or go back to NumPy 1, together with the packages that need NumPy 2:"
-        remedy, actions = (
-            Remedy(advice, subject.pip_command("install", "numpy<2", *needing_2)),
-            RepairActions(),
-        )
+        remedy = Remedy(advice, subject.pip_command("install", "numpy<2", *needing_2))
+        actions = RepairActions()
     else:
         remedy = subject.repair_hint("Install numpy<2:")
         actions = RepairActions("conda" if subject.is_from_conda("numpy") else "pip", ("numpy<2",))

@@ -87,13 +87,10 @@ def check_unreadable(subject: Subject) -> Iterator[Finding]:
         ):
             problems[module.path] = getattr(error, "strerror", None) or str(error)
     if problems:
-        yield Finding(
-            "unreadable-file",
-            "warning",
-            "Some files could not be read, and were skipped.",
-            first_lines((f"{path}: {reason}." for path, reason in problems.items()), 10),
-            Remedy("Check their permissions, or install their packages again."),
-        )
+        summary = "Some files could not be read, and were skipped."
+        evidence = first_lines((f"{path}: {reason}." for path, reason in problems.items()), 10)
+        remedy = Remedy("Check their permissions, or install their packages again.")
+        yield Finding("unreadable-file", "warning", summary, evidence, remedy)
 
 
 def check_mkl(subject: Subject) -> Iterator[Finding]:

@@ -12,13 +12,10 @@ from provision.environment.state import state_file
 def check(subject: Subject) -> Iterator[Finding]:
     state = read_object(state_file(subject.prefix))
     if state.get("ready") is False:
-        yield Finding(
-            "create-interrupted",
-            "error",
-            "`provision create` did not finish this environment.",
-            (f"{state_file(subject.prefix)} says so.",),
-            Remedy("Finish it:", next_step("create", dir=str(state.get("project", ".")))),
-        )
+        summary = "`provision create` did not finish this environment."
+        evidence = (f"{state_file(subject.prefix)} says so.",)
+        remedy = Remedy("Finish it:", next_step("create", dir=str(state.get("project", "."))))
+        yield Finding("create-interrupted", "error", summary, evidence, remedy)
     try:
         repairs = journals(subject.prefix)
     except BadInput as error:

@@ -22,9 +22,6 @@ def read_listing(path: Path, platform: str, changes: Adjustments) -> Listing:
     else:
         pip.read_file(path)
     if not listing.entries and not listing.local:
-        raise BadInput(
-            f"{path} lists no packages.",
-            code="file-invalid",
-            fix="Give an environment.yml, a requirements.txt, or what `conda list --export` printed.",
-        )
+        fix = "Give an environment.yml, a requirements.txt, or what `conda list --export` printed."
+        raise BadInput(f"{path} lists no packages.", code="file-invalid", fix=fix)
     return listing

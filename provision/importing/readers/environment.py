@@ -1,20 +1,32 @@
 """environment.yml, written by hand or by `conda env export`."""
 
+import ast
+import operator
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
 from provision.catalog import load_catalog
-from provision.core import documents
+from provision.core import Version, documents
 from provision.core.documents import Node
 from provision.importing.listing import Condition
 from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import PipReader
-from provision.importing.readers.selectors import parse_selector
 
 _KEYS = ("name", "channels", "dependencies", "variables", "prefix", "platforms", "pip", "pip-repositories")
 _SELECTOR_COMMENT = re.compile(r"\s#.*\[([^\[\]]+)\]\s*$")
+_ELSEWHERE = ("win", "win32", "win64", "osx", "osx64", "arm64", "ppc64le", "s390x", "linux32", "py2k", "py27")
+_COMPARISONS: Mapping[type, Callable[[int, int], bool]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+}
+_MAX_LENGTH = 200
 
 
 def read_environment(text: str, path: Path, pip: PipReader) -> None:
@@ -88,3 +100,39 @@ def _both(first: Condition | None, second: Condition | None) -> Condition | None
     if first and second:
         return lambda python: first(python) and second(python)
     return first or second
+
+
+def parse_selector(text: str, platform: str) -> Condition | None:
+    """Parses `# [linux and py>=38]` without running it. None for other text, such as a footnote."""
+    arm = platform == "linux-aarch64"
+    facts = {
+        **dict.fromkeys(_ELSEWHERE, False),
+        **dict.fromkeys(("linux", "unix", "py3k"), True),
+        **dict.fromkeys(("linux64", "x86", "x86_64"), not arm),
+        "aarch64": arm,
+    }
+
+    def holds(python: Version) -> bool:
+        versions = {f"py3{minor}": python.minor == minor for minor in range(30)}
+        return _truth(tree.body, facts | versions, int(f"{python.major}{python.minor}"))
+
+    try:
+        tree = ast.parse(text.strip() if len(text) < _MAX_LENGTH else "", mode="eval")
+        holds(Version.parse("3.0"))
+    except (SyntaxError, ValueError, KeyError):
+        return None
+    return holds
+
+
+def _truth(node: ast.expr, facts: Mapping[str, bool], python: int) -> bool:
+    match node:
+        case ast.Name(name):
+            return facts[name]
+        case ast.UnaryOp(ast.Not(), operand):
+            return not _truth(operand, facts, python)
+        case ast.BoolOp(operation, operands):
+            truths = [_truth(operand, facts, python) for operand in operands]
+            return all(truths) if isinstance(operation, ast.And) else any(truths)
+        case ast.Compare(ast.Name("py"), [comparison], [ast.Constant(int(number))]):
+            return _COMPARISONS[type(comparison)](python, number)
+    raise ValueError("not a selector")

@@ -19,13 +19,8 @@ from provision.host.target import processor_of
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Condition, Entry, Listing, LocalEntry
 
-_SHORT = {
-    "-r": "--requirement",
-    "-c": "--constraint",
-    "-e": "--editable",
-    "-f": "--find-links",
-    "-i": "--index-url",
-}
+_SHORT = {name[1:3]: name for name in ("--requirement", "--constraint", "--editable", "--find-links")}
+_SHORT["-i"] = "--index-url"
 _INDEXES = ("--index-url", "--extra-index-url", "--find-links")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[ =]*(.*)", re.DOTALL)
 _ADDRESS = re.compile(r"(\w+\+\w+|https?|git)://")

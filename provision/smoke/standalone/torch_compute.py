@@ -39,10 +39,8 @@ def matmul(devices: list[str]) -> Result:
             error = _error(a.to(device) @ b.to(device), a.double() @ b.double())
             # Written so that NaN fails too.
             if not error <= tolerance:
-                return Result(
-                    "fail",
-                    f"{device} {name}: off by {error:.1e} from float64, where {tolerance:g} is allowed",
-                )
+                detail = f"{device} {name}: off by {error:.1e} from float64, where {tolerance:g} is allowed"
+                return Result("fail", detail)
             speeds.append(f"{name} {_teraflops(device, dtype):.3g}")
         lines.append(f"{device} {', '.join(speeds)} TFLOP/s")
     return Result("pass", "; ".join(lines), on_gpu=devices != ["cpu"])

@@ -39,12 +39,8 @@ def compile_extension(device: str) -> Result:
     if not on_cuda or not nvcc:
         return Result("pass", "a C++ extension compiles and runs")
     ran = f"runs on {device}" if device != "cpu" else "loads; running its kernel needs a GPU"
-    return Result(
-        "pass",
-        f"an extension with {' '.join(archs)} code compiles and {ran}",
-        torch.version.cuda,
-        libraries.dotted(nvcc),
-    )
+    detail = f"an extension with {' '.join(archs)} code compiles and {ran}"
+    return Result("pass", detail, torch.version.cuda, libraries.dotted(nvcc))
 
 
 def _oldest_and_newest_archs() -> list[str]:
@@ -54,11 +50,8 @@ def _oldest_and_newest_archs() -> list[str]:
     ]
     if len(listed) > 3:
         here = "{}.{}".format(*torch.cuda.get_device_capability()) if torch.cuda.is_available() else None
-        listed = [
-            arch
-            for arch in listed
-            if arch in (listed[0], listed[-1]) or (here and arch.split(".")[0] == here.split(".")[0])
-        ]
+        ends, major = (listed[0], listed[-1]), here and here.split(".")[0]
+        listed = [arch for arch in listed if arch in ends or arch.split(".")[0] == major]
         os.environ["TORCH_CUDA_ARCH_LIST"] = ";".join(listed)
     return ["sm_" + re.sub(r"\D", "", arch) for arch in listed]
 
