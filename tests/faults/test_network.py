@@ -46,6 +46,9 @@ def test_a_passing_fault_is_retried(user, world, locked, command, file, fault):
 @pytest.mark.parametrize(("command", "file"), CLIENTS)
 def test_a_lasting_fault_ends_with_the_address_and_leaves_nothing(user, world, locked, command, file, fault):
     world.faults[file] = repeat(fault)
+    if fault != "stall":
+        # rattler's random pauses between its retries may add up to more than the short timeout.
+        del user.variables["PROVISION_HTTP_TIMEOUT"]
     ran = do(user, command, expect=3)
     said = ran.err
     assert f"{world.url}/" in said
