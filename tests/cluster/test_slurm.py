@@ -133,7 +133,7 @@ def test_plan_and_lock_choose_for_the_nodes_driver(user, world, slurm):
     assert "This partition has a100, v100" in locked.err
     assert "570.86.15" in (user.folder / "provision.yml").read_text()
     slurm.equip()
-    assert "shows no GPU" in user.provision("plan", "--cuda", "auto", *VIA, expect=2).err
+    assert "has no GPU" in user.provision("plan", "--cuda", "auto", *VIA, expect=2).err
 
 
 @pytest.mark.real
