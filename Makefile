@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-faults test-real lint gpu-check bench catalog stacks
+.PHONY: run test test-faults test-real lint gpu-check bench catalog bounds stacks
 
 run: .venv/installed
 	$(BIN)/provision create --cuda 11.7 --with-pyg --dir build/example
@@ -32,6 +32,9 @@ bench: .venv/installed-dev
 
 catalog: .venv/installed
 	$(BIN)/python tools/measure_catalog.py $(ARGS)
+
+bounds: .venv/installed
+	$(BIN)/python tools/measure_bounds.py $(ARGS)
 
 stacks: .venv/installed
 	$(BIN)/python tools/try_stacks.py $(ARGS)

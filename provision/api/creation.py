@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +17,10 @@ from provision.api.options import (
     named_prefix,
     typed_target,
 )
+from provision.api.solving import PendingLock, solve
 from provision.api.workspaces import cuda_home, installable_kind, open_workspace, project_of
 from provision.catalog import load_catalog
+from provision.check.requested import HOLD_BACK, Requested, write_requested
 from provision.check.runner import cached_check
 from provision.core import SILENT, Progress, Remedy, Version, files, next_step
 from provision.core.check_report import CheckReport
@@ -33,13 +36,15 @@ from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
 from provision.plan.compatibility import require_runnable
 from provision.project.folder import Project
-from provision.recipe.model import Recipe
+from provision.project.workspace import Workspace
+from provision.recipe.model import HeldBack, Recipe
 from provision.sources.local import local_packages
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from provision.api.nodes import Via
+    from provision.solve.choices import Choice
 
 # The options that choose no package.
 _PLACING = {"from_", "dir", "cuda_home", *TargetOptions.__annotations__}
@@ -71,6 +76,9 @@ class CreateResult:
     check: CheckReport | None = None
     # The environment and the machine are unchanged, so `check` is the result of an earlier run.
     check_is_cached: bool = False
+    # The user's own packages, if this run solved; and those that it held back after a failed check.
+    requested: tuple[Choice, ...] = ()
+    held_back: Mapping[str, HeldBack] = field(default_factory=dict)
 
     @property
     def failed(self) -> bool:
@@ -88,6 +96,8 @@ class CreateResult:
             "installed_by_hand": list(self.installed_by_hand),
             "kernel": self.kernel and str(self.kernel),
             "check": self.check and self.check.as_json(),
+            "requested": [choice.as_json() for choice in self.requested],
+            "held_back": {name: str(held) for name, held in self.held_back.items()},
         }
 
 
@@ -101,11 +111,17 @@ def create(
     no_check: bool = False,
     compile: bool = False,
     kernel: bool = False,
+    hold_back: bool = False,
     via: Via | None = None,
     progress: Progress = SILENT,
     **options: Unpack[StackOptions],
 ) -> CreateResult:
     """Makes the environment match the request. With `via`, a node is the target and runs the check."""
+    if hold_back and (locked or offline or no_check or via or installable_kind(options)):
+        summary = "--hold-back solves, downloads and checks here, which the other options forbid."
+        raise conflicting_options(
+            summary, "Leave out --locked, --offline, --no-check and --via, or a lock's --from."
+        )
     project, host = project_of(options), probe()
     place = _usable_prefix(project, prefix, name)
     if host.driver.problem:
@@ -117,24 +133,15 @@ def create(
     node = via.target_for(options, progress) if via and not is_fixed else None
     creation = _Creation(options, project, place, host, node, progress, locked, offline, kernel)
     result = creation.install()
+    if not no_check and result.lock.build.framework:
+        result = creation.check_on_node(result, via) if via else creation.check(result, hold_back)
     if compile:
         from provision.host.limits import read_limits
         from provision.install.wheels import compile_bytecode
 
         progress.step("Compiling bytecode")
         compile_bytecode(place, read_limits().threads)
-    if no_check or not result.lock.build.framework:
-        return result
-    if via:
-        try:
-            return replace(
-                result, check=check(prefix=place, dir=options.get("dir"), via=via, progress=progress)
-            )
-        except ProvisionError as error:
-            error.evidence += (f"The environment at {place} is installed; only its check is missing.",)
-            raise
-    report, is_cached = cached_check(place, host, progress)
-    return replace(result, check=with_causes(report, place), check_is_cached=is_cached)
+    return result
 
 
 def validate(
@@ -156,7 +163,7 @@ def _usable_prefix(project: Project, prefix: PathLike | None, name: str | None) 
     return place
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Creation:
     options: StackOptions
     project: Project
@@ -167,12 +174,83 @@ class _Creation:
     locked: bool
     offline: bool
     kernel: bool
+    # The project's locks. Empty for a lock or a pack from elsewhere.
+    _pending: list[PendingLock] = field(default_factory=list)
+
+    def check_on_node(self, result: CreateResult, via: Via) -> CreateResult:
+        try:
+            report = check(prefix=self.prefix, dir=self.options.get("dir"), via=via, progress=self.progress)
+        except ProvisionError as error:
+            error.evidence += (f"The environment at {self.prefix} is installed; only its check is missing.",)
+            raise
+        return replace(result, check=report)
+
+    def check(self, result: CreateResult, hold_back: bool) -> CreateResult:
+        """A lock that was already there is the team's, so only `hold_back` lets a failure change it."""
+        report, is_cached = cached_check(self.prefix, self.host, self.progress)
+        result = replace(result, check=report, check_is_cached=is_cached)
+        if report.culprits and self._pending and not self.offline and (hold_back or self._pending[0].solved):
+            result = self._hold_back(result, report)
+        assert result.check
+        return replace(result, check=with_causes(result.check, self.prefix))
+
+    def _hold_back(self, result: CreateResult, failed: CheckReport) -> CreateResult:
+        from provision.api.holding_back import VersionSearch
+
+        def attempt(pending: PendingLock) -> CheckReport:
+            self._sync(pending.workspace.here, pending.lock)
+            return cached_check(self.prefix, self.host, SILENT)[0]
+
+        workspace = Workspace(self.project, self._pending[0].workspace.recipe)
+        search = VersionSearch(workspace, attempt, self.progress)
+        if not (found := search.run(failed)):
+            self._sync(workspace.here, result.lock)
+            advice = (
+                f"{search.tries} other sets of versions failed too"
+                if search.tries
+                else "There is nothing older to try"
+            )
+            advice += (
+                ". provision never moves your pins or the stack: change one of them, or remove the package."
+            )
+            checks = (
+                replace(one, fix=advice, hint=None) if one.hint == HOLD_BACK else one for one in failed.checks
+            )
+            return replace(result, check=replace(failed, checks=tuple(checks)))
+        pending, report = found
+        saved, held = locks.save(pending), pending[0].workspace.recipe.held_back
+        news = {name: one for name, one in held.items() if one != workspace.recipe.held_back.get(name)}
+        for name, one in news.items():
+            self.progress.note(f"Held {name} and its dependencies to {one}")
+        self.progress.note(
+            f"{self.project.recipe_file.name} records that under `held_back`. Commit it with the lock."
+        )
+        changes = (*result.changes, *saved.updates)
+        return replace(
+            result,
+            changed=True,
+            lock=pending[0].lock,
+            changes=changes,
+            check=report,
+            held_back=news,
+            requested=saved.requested,
+        )
+
+    def _sync(self, recipe: Recipe, lock: Lock, origins: Origins | None = None) -> bool:
+        folder, origins = self.project.folder, origins or Origins(lock, offline=self.offline)
+        activation = activation_for(lock.build, recipe, self.host, self._cuda_home)
+        installer = Installer(
+            self.prefix, folder, recipe, lock, activation, origins, self.progress, self.project.prefix()
+        )
+        changed = installer.sync()
+        write_requested(self.prefix, Requested.of(folder, recipe, lock))
+        return changed
 
     def install(self) -> CreateResult:
         kind = installable_kind(self.options)
         if not kind:
-            pending = self._solve()
-            return self._install(pending[0].workspace.here, pending[0].lock, pending=pending)
+            self._pending = self._solve()
+            return self._install(self._pending[0].workspace.here, self._pending[0].lock)
         if any(value for key, value in self.options.items() if key not in _PLACING):
             summary = (
                 f"A {kind} is installed unchanged, so flags that choose packages cannot be used with it."
@@ -187,9 +265,14 @@ class _Creation:
             Recipe(target=typed_target(self.options)), read_any_lock(file, self.host.platform)
         )
 
-    def _solve(self) -> list[locks.PendingLock]:
+    def _solve(self) -> list[PendingLock]:
         workspace = open_workspace(
-            self.options, self.host.target, self.progress, node=self.node, kernel=self.kernel
+            self.options,
+            self.host.target,
+            self.progress,
+            node=self.node,
+            kernel=self.kernel,
+            online=not self.offline,
         )
         if "nvcc" in workspace.recipe.features:
             require_compilable(self.prefix)
@@ -205,9 +288,7 @@ class _Creation:
         if stale and isinstance(workspace.recipe.cuda, Version):
             # A toolkit that is missing or wrong is found now, before any index is read.
             activation_for(next(workspace.plans()).build, workspace.here, self.host, self._cuda_home)
-        return locks.solve(
-            workspace, self.progress, offline=self.offline, imported=bool(self.options.get("from_"))
-        )
+        return solve(workspace, self.progress, offline=self.offline, imported=bool(self.options.get("from_")))
 
     def _install_pack(self, file: Path) -> CreateResult:
         from provision.pack.reader import PackOrigins, opened_pack
@@ -233,14 +314,7 @@ class _Creation:
     def _cuda_home(self) -> Path | None:
         return cuda_home(self.options, self.project)
 
-    def _install(
-        self,
-        recipe: Recipe,
-        lock: Lock,
-        *,
-        pending: list[locks.PendingLock] | None = None,
-        origins: Origins | None = None,
-    ) -> CreateResult:
+    def _install(self, recipe: Recipe, lock: Lock, origins: Origins | None = None) -> CreateResult:
         """Nothing is saved or downloaded until the lock is known to run here."""
         project, prefix, progress = self.project, self.prefix, self.progress
         if self.kernel and not lock.find("ipykernel"):
@@ -251,13 +325,9 @@ class _Creation:
         for warning in require_runnable(lock.build, self.host.target, recipe, for_elsewhere=for_elsewhere):
             progress.note(warning)
         activation = activation_for(lock.build, recipe, self.host, self._cuda_home)
-        changes = locks.save(pending).updates if pending else ()
+        saved = locks.save(self._pending) if self._pending else None
         project.hide_local_files()
-        origins = origins or Origins(lock, offline=self.offline)
-        installer = Installer(
-            prefix, project.folder, recipe, lock, activation, origins, progress, project.prefix()
-        )
-        changed = installer.sync()
+        changed = self._sync(recipe, lock, origins)
         project.remember(prefix, self._cuda_home)
         by_hand = installed_by_hand(
             prefix, lock, [one.path for one in local_packages(project.folder, recipe.local)]
@@ -272,7 +342,11 @@ class _Creation:
         has_none = not (compiler.toolkit or compiler.own_nvcc)
         if changed and cuda and framework and framework.compiles_extensions and has_none:
             compiler = replace(compiler, others=self.host.toolkits, remedy=how_to_get_a_toolkit(cuda))
-        return CreateResult(prefix, changed, lock, changes, tuple(by_hand), compiler, self._register_kernel())
+        changes, requested = (saved.updates, saved.requested) if saved else ((), ())
+        kernel = self._register_kernel()
+        return CreateResult(
+            prefix, changed, lock, changes, tuple(by_hand), compiler, kernel, requested=requested
+        )
 
     def _register_kernel(self) -> Path | None:
         if not self.kernel:

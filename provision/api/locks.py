@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provision.api.options import Several, StackOptions, entry_point, several
+from provision.api.solving import PendingLock, solve
 from provision.api.workspaces import open_workspace
 from provision.core import SILENT, Progress, Remedy, next_step
 from provision.core.files import Authorship, authorship
 from provision.host.machine import local_host
 from provision.lockfile.model import Lock
-from provision.plan.model import Plan
-from provision.project.workspace import EVERYTHING, Workspace
-from provision.solve.errors import CompilerNeeded, RequirementConflict, StackUnavailable
+from provision.project.workspace import EVERYTHING
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from provision.api.nodes import Via
+    from provision.solve.choices import Choice
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class LockResult:
     changes: tuple[VersionChange, ...]
     # The platforms that had no lock before, and whose every package is therefore a change.
     new_platforms: tuple[str, ...]
+    # The user's own packages on the first platform. Empty where nothing was solved.
+    requested: tuple[Choice, ...] = ()
 
     @property
     def updates(self) -> tuple[VersionChange, ...]:
@@ -49,7 +51,8 @@ class LockResult:
 
     def as_json(self) -> dict[str, Any]:
         changes = list(map(asdict, self.changes))
-        return {"lock": str(self.path), "packages": len(self.locks[0].packages), "changes": changes}
+        report = {"lock": str(self.path), "packages": len(self.locks[0].packages), "changes": changes}
+        return report | {"requested": [choice.as_json() for choice in self.requested]}
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ def lock(
 ) -> LockResult:
     """Writes the project's three files. `update` moves every package, or the named ones, to the newest."""
     node = via.target_for(options, progress) if via else None
-    workspace = open_workspace(options, local_host().target, progress, node=node)
+    workspace = open_workspace(options, local_host().target, progress, node=node, online=not offline)
     moving = [EVERYTHING] if update is True else several(update or None)
     return save(solve(workspace, progress, moving, offline=offline, imported=bool(options.get("from_"))))
 
@@ -96,79 +99,17 @@ def check_lock(
     return LockStatus(tuple(dict.fromkeys(reasons)), remedy)
 
 
-@dataclass(frozen=True)
-class PendingLock:
-    """A lock for one platform that has not been saved yet."""
-
-    workspace: Workspace
-    # None where the saved lock was current.
-    plan: Plan | None
-    lock: Lock
-
-
-def solve(
-    workspace: Workspace, progress: Progress, update: Collection[str] = (), *, offline: bool, imported: bool
-) -> list[PendingLock]:
-    """Saves nothing, so that a failure on any platform leaves the project unchanged.
-
-    The user did not write the entries of an `imported` file, so those are relaxed until they solve.
-    """
-    announced: set[str] = set()
-    while True:
-        recipe = workspace.recipe
-        try:
-            return [_solve(one, progress, update, offline, announced) for one in workspace.every_platform()]
-        except CompilerNeeded as error:
-            if not imported:
-                raise
-            recipe = replace(recipe, features=recipe.features | {"nvcc"})
-            progress.note(f"Adding --with-nvcc: {error.summary}")
-        except StackUnavailable as error:
-            if imported and not error.remedy.retry:
-                error.remedy = Remedy("Choose another --cuda or --torch, or add --source pypi --upgrade.")
-            raise
-        except RequirementConflict as conflict:
-            from provision.importing.relaxation import loosen
-
-            steps = (loosen(recipe, spec) for spec in reversed(conflict.culprits) if imported)
-            if (step := next(filter(None, steps), None)) is None:
-                raise conflict.with_retry() from None
-            recipe, adjustment = step
-            progress.note(f"{adjustment.what}: {adjustment.why}")
-        workspace = Workspace(workspace.project, recipe)
-
-
-def _solve(
-    workspace: Workspace, progress: Progress, update: Collection[str], offline: bool, announced: set[str]
-) -> PendingLock:
-    if not update and not workspace.stale_reasons():
-        return PendingLock(workspace, None, workspace.keep_lock(progress))
-    first = next(workspace.plans(update))
-    if first.build.key not in announced:
-        announced.add(first.build.key)
-        platform = f" ({first.build.platform})" if workspace.recipe.other_targets else ""
-        progress.step(f"Solving {first}{platform}")
-    plan, solved = workspace.solve(progress, update=update, offline=offline)
-    for warning in plan.warnings:
-        progress.note(warning)
-    for package in solved.packages:
-        if package.url.startswith(("file:", "git+file:")):
-            progress.note(
-                f"{package.name} is locked at a path on this machine. For a file in the project, use `local`."
-            )
-    return PendingLock(workspace, plan, solved)
-
-
 def save(pending: list[PendingLock]) -> LockResult:
     result = LockResult(
         pending[0].workspace.project.lock_file,
         tuple(one.lock for one in pending),
         tuple(change for one in pending for change in _changes(one.workspace.saved_lock, one.lock)),
         tuple(one.lock.build.platform for one in pending if one.workspace.saved_lock is None),
+        pending[0].solved.choices if pending[0].solved else (),
     )
     for one in pending:
-        if one.plan:
-            one.workspace.save(one.plan, one.lock)
+        if one.solved:
+            one.workspace.save(one.solved.plan, one.lock)
     return result
 
 

@@ -42,6 +42,7 @@ class StackOptions(TargetOptions, total=False):
     without: Several
     add: Several
     pip: Several
+    as_of: str
     cuda_home: PathLike
     recipe: PathLike
     from_: PathLike

@@ -22,9 +22,16 @@ if TYPE_CHECKING:
 class PlanResult(Plan):
     # The project's own folders that would be installed.
     local: tuple[str, ...] = ()
+    # The conda channels and the wheel indexes that locking will contact.
+    channels: tuple[str, ...] = ()
+    indexes: tuple[str, ...] = ()
+    # The user's own packages, which a plan does not solve.
+    unsolved: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
-        return super().as_json() | {"local": list(self.local)}
+        return super().as_json() | {
+            key: list(getattr(self, key)) for key in ("local", "channels", "indexes", "unsolved")
+        }
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,12 @@ def plan(
     """The stack that `lock` would try first, with the reasons. Writes nothing."""
     node = via.target_for(options, progress) if via else None
     workspace = open_workspace(options, local_host().target, progress, node=node)
-    return PlanResult(**vars(next(workspace.plans())), local=workspace.recipe.local)
+    chosen, recipe = next(workspace.plans()), workspace.recipe
+    channels, indexes = workspace.contacts(chosen)
+    unsolved = (*(pin.name for pin in chosen.pins if pin.requested), *recipe.local)
+    return PlanResult(
+        **vars(chosen), local=recipe.local, channels=channels, indexes=indexes, unsolved=unsolved
+    )
 
 
 @entry_point

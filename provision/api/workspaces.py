@@ -3,7 +3,9 @@
 import os
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from provision.api.options import (
     StackOptions,
@@ -20,8 +22,11 @@ from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe
 from provision.project.workspace import Workspace
 from provision.recipe import values
-from provision.recipe.model import FEATURES, STACK_KEYS, Recipe
+from provision.recipe.model import FEATURES, STACK_KEYS
 from provision.recipe.reader import find_recipe, read_recipe
+
+if TYPE_CHECKING:
+    from provision.importing.importer import Imported
 
 
 def project_of(options: StackOptions) -> Project:
@@ -35,21 +40,24 @@ def open_workspace(
     *,
     node: Target | None = None,
     kernel: bool = False,
+    online: bool = False,
 ) -> Workspace:
+    """`online` lets an import ask the index for the dates of the file's pins."""
     project, flags = project_of(options), _flags(options, node)
     if options.get("upgrade") and not options.get("from_"):
         fix = Remedy("To move a lock to newer versions:", next_step("lock", update=True))
         raise conflicting_options("--upgrade needs --from.", fix)
+    guessed = False
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
         target = full_recipe(project, flags, machine).for_platform(machine.platform).target
-        imported = _imported(file, project, target, flags, progress, upgrade=bool(options.get("upgrade")))
-        flags = replace(flags, base=imported)
+        imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
+        flags, guessed = replace(flags, base=imported.recipe), imported.python_is_a_guess
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
-    return Workspace(project, recipe)
+    return Workspace(project, recipe, python_is_a_guess=guessed)
 
 
 def installable_kind(options: StackOptions) -> str | None:
@@ -74,7 +82,7 @@ def cuda_home(options: StackOptions, project: Project) -> Path | None:
 
 
 def _flags(options: StackOptions, node: Target | None) -> Flags:
-    recipe = options.get("recipe")
+    recipe, as_of = options.get("recipe"), options.get("as_of")
     return Flags(
         base=None if recipe is None else read_recipe(find_recipe(os.fspath(recipe))),
         choices={
@@ -86,6 +94,7 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
         without=frozenset(map(values.parse_omission, split_commas(options.get("without")))),
         add=tuple(map(values.parse_conda_spec, several(options.get("add")))),
         pip=tuple(map(values.parse_pip_spec, several(options.get("pip")))),
+        as_of=None if as_of is None else values.parse_as_of(str(as_of)),
         target=typed_target(options),
         platforms=tuple(dict.fromkeys(map(parse_platform, split_commas(options.get("platform"))))),
         described=tuple(described_targets(options, node)),
@@ -93,13 +102,21 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
 
 
 def _imported(
-    file: Path, project: Project, target: Target, flags: Flags, progress: Progress, *, upgrade: bool
-) -> Recipe:
+    file: Path,
+    project: Project,
+    target: Target,
+    flags: Flags,
+    progress: Progress,
+    upgrade: bool,
+    online: bool,
+) -> "Imported":
+    from provision.backends.release_days import release_days
     from provision.importing.importer import import_file
 
     if kind := installable_kind({"from_": file}):
         summary = f"{file} is a {kind}, so there is nothing to plan or solve."
         raise conflicting_options(summary, Remedy("To install it:", next_step("create", from_=file)))
+    saved = None if online else project.recipe()
     imported = import_file(
         file,
         target,
@@ -108,8 +125,10 @@ def _imported(
         upgrade=upgrade,
         sources=Source.enabled(),
         use_pyg_index=wheel_indexes()["pyg"].is_enabled,
+        as_of=flags.as_of or (saved.as_of if saved else None),
+        release_days=partial(release_days, platform=target.platform or "linux-64") if online else None,
     )
     progress.step(f"Read {file}{', with these changes:' if imported.changes else '.'}")
     for change in imported.changes:
         progress.detail(f"{change.what}: {change.why}")
-    return imported.recipe
+    return imported

@@ -1,7 +1,9 @@
 """Solves the conda packages with rattler."""
 
 import re
-from collections.abc import Sequence
+from calendar import timegm
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, timedelta
 from functools import cached_property, partial
 from typing import Any
 
@@ -40,13 +42,7 @@ class CondaSolver(RattlerWorker):
         held: Sequence[Package] | None = None,
     ) -> list[Package]:
         """`held` is for an existing environment: those packages stay, whatever channel they came from."""
-        ask = partial(
-            self.ask,
-            action=f"read {', '.join(channels)}",
-            gateway=self._gateway,
-            channels=list(map(self._local_channel, channels)),
-            platform=conditions.platform,
-        )
+        ask = self._asking(channels, conditions)
         for name in sorted(_without_device_tag(specs)) if held is None else ():
             constraints = [*constraints, _same_device(name, ask("query", names=[name]), conditions)]
         earlier = {package.url: package for package in conditions.preferred if package.manager == "conda"}
@@ -63,6 +59,24 @@ class CondaSolver(RattlerWorker):
             virtual_packages=_virtual_packages(conditions),
         )
         return list(map(self._package, records))
+
+    def newest_before(
+        self, channels: Sequence[str], cutoffs: Mapping[str, date], conditions: Conditions
+    ) -> dict[str, str]:
+        """For each spec whose package has had releases since its date: the newest version until then."""
+        ends = {
+            self._local_spec(spec): timegm((day + timedelta(1)).timetuple()) for spec, day in cutoffs.items()
+        }
+        return dict(self._asking(channels, conditions)("newest_before", cutoffs=ends)) if ends else {}
+
+    def _asking(self, channels: Sequence[str], conditions: Conditions) -> Callable[..., Any]:
+        return partial(
+            self.ask,
+            action=f"read {', '.join(channels)}",
+            gateway=self._gateway,
+            channels=list(map(self._local_channel, channels)),
+            platform=conditions.platform,
+        )
 
     def _local_channel(self, channel: str) -> str:
         return self._mirrors.to_local(channel_url(channel, self.channel_host))

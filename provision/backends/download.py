@@ -1,24 +1,52 @@
-"""Downloads the few files that rattler and uv do not."""
+"""The HTTP requests that rattler and uv do not make, with the user's logins, proxies and certificates."""
 
-import errno
 import hashlib
-import http.client
-import netrc
 import os
-import re
 import ssl
 import time
-import urllib.error
-import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import IO
 from urllib.parse import unquote, urlsplit
+
+import requests
+import urllib3
+from requests.utils import get_auth_from_url
 
 from provision.backends.failures import NetworkFailure
 from provision.backends.messages import NetworkCause, NetworkProblem
 from provision.core import Progress, settings
 
 _ATTEMPTS = 4
+# urllib3 raises its own errors while a response is read.
+HTTP_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
+
+
+@cache
+def _session() -> requests.Session:
+    """Keeps connections open between requests."""
+    return requests.Session()
+
+
+def request(url: str, headers: Mapping[str, str], *, method: str = "GET") -> requests.Response:
+    """The body is not read yet. Raises one of HTTP_ERRORS, also for an error status."""
+    system = ssl.get_default_verify_paths()
+    response = _session().request(
+        method,
+        url,
+        headers=headers,
+        # A login in the address wins over ~/.netrc.
+        auth=get_auth_from_url(url) if urlsplit(url).username else None,
+        proxies=settings.conda_proxies(),
+        verify=settings.ca_bundle() or system.cafile or system.capath or True,
+        timeout=settings.http_timeout(),
+        stream=True,
+    )
+    if not response.ok:
+        response.close()
+        response.raise_for_status()
+    return response
 
 
 def download(url: str, name: str, progress: Progress, into: IO[bytes] | None = None) -> str:
@@ -28,9 +56,7 @@ def download(url: str, name: str, progress: Progress, into: IO[bytes] | None = N
         attempt += 1
         try:
             return _attempt(url, name, progress, into)
-        except (OSError, http.client.HTTPException) as error:
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-                raise
+        except (*HTTP_ERRORS, FileNotFoundError) as error:
             cause = _cause(error)
             if attempt == _ATTEMPTS or cause not in (NetworkCause.INTERRUPTED, NetworkCause.UNREACHABLE):
                 raise NetworkFailure(f"download {name}", NetworkProblem(cause, url, str(error))) from None
@@ -38,30 +64,40 @@ def download(url: str, name: str, progress: Progress, into: IO[bytes] | None = N
 
 
 def _cause(error: Exception) -> NetworkCause:
-    if isinstance(error, urllib.error.HTTPError) and error.code < 500 and error.code != 429:
-        return NetworkCause.ACCESS_DENIED if error.code in (401, 403, 407) else NetworkCause.NOT_FOUND
-    if isinstance(error, urllib.error.URLError) and isinstance(error.reason, ssl.SSLCertVerificationError):
+    if isinstance(error, requests.HTTPError):
+        status = error.response.status_code
+        if status >= 500 or status == 429:
+            return NetworkCause.UNREACHABLE
+        return NetworkCause.ACCESS_DENIED if status in (401, 403, 407) else NetworkCause.NOT_FOUND
+    if isinstance(error, requests.exceptions.SSLError):
         return NetworkCause.UNTRUSTED
-    if isinstance(error, urllib.error.URLError):
-        is_missing = isinstance(error.reason, FileNotFoundError)
-        return NetworkCause.NOT_FOUND if is_missing else NetworkCause.UNREACHABLE
-    return NetworkCause.INTERRUPTED
+    if isinstance(error, requests.ConnectionError):
+        return NetworkCause.UNREACHABLE
+    return NetworkCause.NOT_FOUND if isinstance(error, FileNotFoundError) else NetworkCause.INTERRUPTED
+
+
+@contextmanager
+def _opened(url: str, method: str = "GET") -> Iterator[tuple[IO[bytes] | urllib3.HTTPResponse, int]]:
+    """The file's bytes as they are stored, and its size, or 0 if the server does not say."""
+    if url.startswith("file:"):
+        with open(unquote(urlsplit(url).path), "rb") as file:
+            yield file, os.fstat(file.fileno()).st_size
+    else:
+        with request(url, {"Accept-Encoding": "identity"}, method=method) as response:
+            yield response.raw, int(response.headers.get("Content-Length") or 0)
 
 
 def _attempt(url: str, name: str, progress: Progress, into: IO[bytes] | None) -> str:
     digest, done = hashlib.sha256(), 0
     if into:
         into.truncate(into.seek(0))
-    with _opener(url).open(_without_login(url), timeout=settings.http_timeout()) as response:
-        total = int(response.headers.get("Content-Length") or 0) or None
-        while block := response.read(2**20):
+    with _opened(url) as (stream, total):
+        while block := stream.read(2**20):
             digest.update(block)
             if into:
                 into.write(block)
             done += len(block)
-            progress.transfer(name, done, total)
-    if total and done != total:
-        raise OSError(f"the download ended after {done} of {total} bytes")
+            progress.transfer(name, done, total or None)
     progress.transferred(name)
     return digest.hexdigest()
 
@@ -69,39 +105,7 @@ def _attempt(url: str, name: str, progress: Progress, into: IO[bytes] | None) ->
 def size_of(url: str) -> int:
     """0 if the server does not say."""
     try:
-        with _opener(url).open(
-            urllib.request.Request(_without_login(url), method="HEAD"), timeout=10
-        ) as response:
-            return int(response.headers.get("Content-Length") or 0)
-    except (OSError, ValueError, http.client.HTTPException):
+        with _opened(url, "HEAD") as (_, size):
+            return size
+    except (*HTTP_ERRORS, OSError, ValueError):
         return 0
-
-
-def _without_login(url: str) -> str:
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
-
-
-def _opener(url: str) -> urllib.request.OpenerDirector:
-    address = urlsplit(url)
-    passwords = urllib.request.HTTPPasswordMgrWithPriorAuth()
-    login = _saved_login(address.hostname or "")
-    if address.username:
-        login = unquote(address.username), "", unquote(address.password or "")
-    if login:
-        # Sent at once, as uv and rattler do: without a login, some servers answer 403 or 404, not 401.
-        passwords.add_password(None, _without_login(url), login[0], login[2] or "", is_authenticated=True)
-    secure = urllib.request.HTTPSHandler(context=_ssl_context(settings.ca_bundle()))
-    proxies = urllib.request.ProxyHandler(settings.conda_proxies() | urllib.request.getproxies())
-    return urllib.request.build_opener(secure, proxies, urllib.request.HTTPBasicAuthHandler(passwords))
-
-
-@cache
-def _ssl_context(bundle: str | None) -> ssl.SSLContext:
-    return ssl.create_default_context(cafile=bundle)
-
-
-def _saved_login(host: str) -> tuple[str, str | None, str | None] | None:
-    try:
-        return netrc.netrc(os.environ.get("NETRC") or None).authenticators(host)
-    except (OSError, netrc.NetrcParseError):
-        return None

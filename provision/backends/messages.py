@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from provision.catalog.data_files import read_data
-from provision.core import Progress, pip_name
+from provision.core import Progress, Version, pip_name
 
 
 class NetworkCause(Enum):
@@ -65,7 +66,7 @@ class SolverReport:
         lines = text.removeprefix("Cannot solve the request because of: ").splitlines()
         return cls([line.rstrip() for line in lines if line.strip()])
 
-    def _find(self, pattern: str) -> set[str]:
+    def _find(self, pattern: str) -> set[Any]:
         return set(re.findall(pattern, "\n".join(self.lines)))
 
     @property
@@ -77,6 +78,25 @@ class SolverReport:
     def excluded(self) -> set[str]:
         """The conda packages of which no version is allowed."""
         return self._find(r"([\w.-]+) <0a0")
+
+    @property
+    def filtered_by_date(self) -> set[str]:
+        """The packages whose later releases a cutoff date hid."""
+        return self._find(r"`([\w.-]+)` was filtered by `exclude-newer")
+
+    def required_of(self, name: str) -> set[str]:
+        """Each range of the package's versions that something depends on, such as >=0.23,<1.0."""
+        versions = r"(?:[<>=!~]=?=?[\w.*+!]*[\w*],?)*[<>=!~]=?=?[\w.*+!]*[\w*]"
+        return self._find(
+            rf"(?:depends? on|require) {re.escape(name)}(?:\[[^]]*\]|\{{[^}}]*\}})?({versions})"
+        )
+
+    @property
+    def wheels_elsewhere(self) -> tuple[str, list[Version]] | None:
+        """A package that has no wheel for the target's Python, and the Pythons that it has wheels for."""
+        for name, listed in sorted(self._find(r"wheels for `([\w.-]+)`.* Python ABI tags?: (.*)")):
+            return name, [Version.parse(f"3.{minor}") for minor in re.findall(r"`cp3(\d+)m?`", listed)]
+        return None
 
     def required_versions(self, name: str) -> set[str]:
         return self._find(rf"(?<![\w.-]){re.escape(name)}(?:==|>=)(\d+(?:\.\d+){{1,2}})")
@@ -105,14 +125,20 @@ class UvResult:
     def needs_pkg_resources(self) -> bool:
         return "No module named 'pkg_resources'" in self.report
 
-    def failed_build(self, importing: Iterable[str]) -> tuple[str, str] | None:
-        """The name and version of a package whose build failed on an import of one of these modules."""
+    @property
+    def failed_build(self) -> tuple[str, str] | None:
+        """The name and version of a source package whose build, for its metadata, failed."""
         failed = re.search(
             r"Failed to (?:download and )?build `([\w.-]+)(?:==([^`]+)| @ [^`]+)`", self.report
         )
-        if failed and any(module in self.report[failed.end() :] for module in importing):
-            return failed[1], failed[2] or "0"
-        return None
+        ran = failed and re.search(r"build backend|`build-system.requires`|`setup.py` build", self.report)
+        return (failed[1], failed[2] or "0") if failed and ran else None
+
+    @property
+    def without_upload_time(self) -> set[str]:
+        """uv does not use such a file under a cutoff date."""
+        files = re.findall(r"(\S+?)-\d\S* is missing an upload date", self.report)
+        return set(map(pip_name, files))
 
     @property
     def without_wheels(self) -> set[str]:
@@ -137,6 +163,19 @@ class UvResult:
     def index_searched_for(self, name: str) -> str:
         """Needs a run with --verbose."""
         return str(["", *re.findall(rf"((?:https?|file)://\S+)/{name}/", self.report)][-1])
+
+
+def read_annotated_requirements(text: str) -> tuple[dict[str, str], dict[str, set[str]]]:
+    """From lines such as `idna==3.7  # via anyio, requests`: the versions, and what each package needs."""
+    versions: dict[str, str] = {}
+    edges: dict[str, set[str]] = {}
+    for name, version, parents in re.findall(
+        r"^(\w[\w.-]*)(?:==(\S+))?.*?(?:# via (.*))?$", text, re.MULTILINE
+    ):
+        versions[name] = version
+        for parent in parents.split(", "):
+            edges.setdefault(parent, set()).add(name)
+    return versions, edges
 
 
 def uv_cache_patterns(name: str, version: str) -> list[str]:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from provision.backends.rattler_client import RattlerWorker
 from provision.catalog import wheel_indexes
-from provision.core import BadInput, Remedy, settings
+from provision.core import BadInput, Remedy, redact, settings
 from provision.core.redaction import register_secret
 from provision.lockfile.model import Package
 
@@ -63,6 +63,10 @@ class Mirrors:
     def locate(self, package: Package) -> Package:
         scheme = "git+" if package.git else ""
         return replace(package, url=scheme + self.to_local(package.url.removeprefix(scheme)))
+
+    def mirror_of(self, url: str) -> str | None:
+        local = _rebased(url, self._mirrors)
+        return None if local == url else local
 
     def to_local(self, url: str) -> str:
         return self.fill_in(_rebased(url, self._mirrors))
@@ -130,3 +134,28 @@ def channel_url(channel: str, host: str = "") -> str:
 def _channel_host() -> str:
     with RattlerWorker() as worker:
         return worker.channel_host
+
+
+def describe_channels(channels: Iterable[str]) -> tuple[str, ...]:
+    """Each with its mirror, if it has one. Nothing is started or contacted."""
+    mirrors = conda_mirrors(host="channel:")
+    return tuple(_with_mirror(name, mirrors.mirror_of(channel_url(name, "channel:"))) for name in channels)
+
+
+def describe_indexes(pages: Iterable[str]) -> tuple[str, ...]:
+    """PyPI, the user's further indexes for uv, and these. A uv.toml may name others."""
+    own = (
+        os.environ.get("UV_DEFAULT_INDEX")
+        or os.environ.get("UV_INDEX_URL")
+        or settings.pip_setting("index-url")
+    )
+    further = " ".join(
+        os.environ.get(name, "") for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
+    )
+    mirrors = wheel_mirrors()
+    listed = (_with_mirror(page, mirrors.mirror_of(page)) for page in (*further.split(), *pages))
+    return tuple(dict.fromkeys([_with_mirror("PyPI", own and mirrors.to_public(own)), *listed]))
+
+
+def _with_mirror(name: str, mirror: str | None) -> str:
+    return redact(f"{name} (at {mirror})" if mirror else name)

@@ -1,7 +1,11 @@
 """pylock.toml (PEP 751), the format in which uv returns wheels and installs them."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from datetime import date
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -10,14 +14,18 @@ from packaging import tags
 from packaging.utils import parse_wheel_filename
 
 from provision.backends.mirrors import Mirrors
+from provision.backends.uv import GLIBC_LEVELS
 from provision.core import BadInput, Version
 from provision.core.documents import parse_toml
-from provision.host.target import processor_of
+from provision.host.target import COMMON_GLIBC, processor_of
 from provision.lockfile.model import Conditions, Package
 
 
-def pylock_text(packages: Iterable[Package]) -> str:
+def pylock_text(packages: Iterable[Package], versions: Mapping[str, str] | None = None) -> str:
+    """`versions` are further packages, without files."""
     lines = ['lock-version = "1.0"', 'created-by = "provision"']
+    for name, version in (versions or {}).items():
+        lines += ["[[packages]]", f"name = {json.dumps(name)}", f"version = {json.dumps(version)}"]
     for package in packages:
         lines += ["[[packages]]", f"name = {json.dumps(package.name)}"]
         if package.git:
@@ -35,7 +43,10 @@ def pylock_text(packages: Iterable[Package]) -> str:
 
 def parse_pylock(text: str, python: Version, conditions: Conditions, mirrors: Mirrors) -> list[Package]:
     """One file for each package: the wheel that pip would pick on the target, else the source."""
-    ranks = {tag: rank for rank, tag in enumerate(_supported_tags(python, conditions))}
+    # A wheel for a glibc above the common one raises the lock's floor, so it is the last resort.
+    levels = [level for level in GLIBC_LEVELS if COMMON_GLIBC <= level < conditions.glibc]
+    ordered = (supported_tags(python, conditions.platform, level) for level in (*levels, conditions.glibc))
+    ranks = {tag: rank for rank, tag in enumerate(dict.fromkeys(chain.from_iterable(ordered)))}
     packages = []
     for entry in parse_toml(text).get("packages", []):
         url, sha256 = _best_file(entry, ranks)
@@ -50,6 +61,27 @@ def files_by_name(text: str) -> dict[str, str]:
     entries = parse_toml(text).get("packages", [])
     listed = (file for entry in entries for file in (*entry.get("wheels", []), entry.get("sdist")) if file)
     return {unquote(_address(file).rpartition("/")[2]): _address(file) for file in listed}
+
+
+def upload_days(text: str) -> dict[str, date]:
+    """The day on which each package's first file was uploaded, where the index says."""
+    days = {}
+    for entry in parse_toml(text).get("packages", []):
+        files = filter(None, (*entry.get("wheels", []), entry.get("sdist")))
+        if times := [file["upload-time"] for file in files if "upload-time" in file]:
+            days[entry["name"]] = min(times).date()
+    return days
+
+
+def glibc_needed(package: Package) -> Version:
+    """The lowest of the levels that uv can resolve for on which this file runs."""
+    if package.manager == "conda":
+        minors = re.findall(r">=2\.(\d+)", package.dependencies.get("__glibc", ""))
+    else:
+        name = re.sub(r"manylinux(1|2010|2014)_", "manylinux_2_17_", package.file_name)
+        minors = re.findall(r"manylinux_2_(\d+)", name)
+    needed = min(map(int, minors), default=0)
+    return next((level for level in GLIBC_LEVELS if level.minor >= needed), GLIBC_LEVELS[-1])
 
 
 def _best_file(entry: dict[str, Any], ranks: dict[tags.Tag, int]) -> tuple[str, str]:
@@ -74,18 +106,16 @@ def _address(file: dict[str, Any]) -> str:
     return str(file["url"]).partition("#")[0] if "url" in file else Path(file["path"]).absolute().as_uri()
 
 
-def _supported_tags(python: Version, conditions: Conditions) -> list[tags.Tag]:
-    machine = processor_of(conditions.platform)
+@cache
+def supported_tags(python: Version, platform: str, glibc: Version) -> dict[tags.Tag, None]:
+    """An ordered set, the best first."""
+    machine = processor_of(platform)
     old_names = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
     families = [
-        name
-        for minor in range(conditions.glibc.minor, 4, -1)
-        for name in (f"manylinux_2_{minor}", old_names.get(minor))
+        name for minor in range(glibc.minor, 4, -1) for name in (f"manylinux_2_{minor}", old_names.get(minor))
     ]
     platforms = [f"{family}_{machine}" for family in (*families, "linux") if family]
     version, interpreter = (python.major, python.minor), f"cp{python.major}{python.minor}"
     abi = interpreter + ("m" if version < (3, 8) else "")
-    return [
-        *tags.cpython_tags(version, [abi], platforms),
-        *tags.compatible_tags(version, interpreter, platforms),
-    ]
+    compiled = tags.cpython_tags(version, [abi], platforms)
+    return dict.fromkeys(chain(compiled, tags.compatible_tags(version, interpreter, platforms)))

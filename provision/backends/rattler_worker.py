@@ -117,6 +117,19 @@ async def query(job: Job) -> list[Job]:
     return list(map(_fields, records))
 
 
+async def newest_before(job: Job) -> dict[str, str]:
+    """For each spec and time in `cutoffs`, the newest version of that time, where a newer one exists."""
+    newest = {}
+    for text, seconds in job["cutoffs"].items():
+        spec = _parsed("spec", rattler.MatchSpec, text)
+        found = await _gateway(**job["gateway"]).query(*_sources(job), [spec], recursive=False)
+        records = [record for some in found for record in some if spec.matches(record)]
+        earlier = [one.version for one in records if one.timestamp and one.timestamp.timestamp() < seconds]
+        if earlier and max(earlier) < max(record.version for record in records):
+            newest[records[0].name.normalized] = str(max(earlier))
+    return newest
+
+
 async def solve(job: Job) -> list[Job]:
     channels, platforms = _sources(job)
     records = await rattler.solve(
@@ -166,7 +179,7 @@ async def install(job: Job) -> Job:
 
 
 if __name__ == "__main__":
-    jobs = {job.__name__: job for job in (channel_host, matches, query, solve, install)}
+    jobs = {job.__name__: job for job in (channel_host, matches, query, newest_before, solve, install)}
     for name, arguments in map(json.loads, sys.stdin):
         try:
             _emit("done", asyncio.run(jobs[name](arguments)))

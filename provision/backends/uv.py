@@ -6,9 +6,11 @@ import os
 import re
 import struct
 import sys
+import tempfile
 import termios
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import date, timedelta
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -22,9 +24,9 @@ from provision.lockfile.model import Conditions
 
 # They would change what is resolved, or where it is installed, without the lock showing it.
 _IGNORED = re.compile(
-    r"UV_(TORCH_BACKEND|PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|CONSTRAINT|OVERRIDE|EXCLUDE|NO_VERIFY_HASHES"
-    r"|NO_BUILD|NO_BINARY|NO_PROGRESS|REQUIRE_HASHES|RESOLUTION|PRERELEASE|NO_BUILD_ISOLATION|NO_CACHE"
-    r"|HIDE_BUILD_OUTPUT|WORKING_DIR|WORKING_DIRECTORY|PROJECT)|FORCE_COLOR|CLICOLOR_FORCE"
+    r"UV_(TORCH_BACKEND|PYTHON|SYSTEM_PYTHON|MANAGED_PYTHON|CONSTRAINT|OVERRIDE|EXCLUDE"
+    r"|NO_VERIFY_HASHES|NO_BUILD|NO_BINARY|NO_PROGRESS|REQUIRE_HASHES|RESOLUTION|PRERELEASE|NO_CACHE"
+    r"|NO_BUILD_ISOLATION|HIDE_BUILD_OUTPUT|WORKING_DIR|WORKING_DIRECTORY|PROJECT)|FORCE_COLOR|CLICOLOR_FORCE"
 )
 _SETTINGS_FILE = "uv.toml"
 # Each of these keeps uv from looking for that file in its folder.
@@ -33,7 +35,7 @@ _STRING = r""""[^"\n]+"|'[^'\n]+'"""
 _PLACES = re.compile(rf"\b(find-links|url)\s*=\s*(\[[^\]]*\]|{_STRING})")
 _OFF = ("", "0", "false", "f", "no", "n", "off")
 # The glibc levels that uv can resolve for.
-_MANYLINUX = (17, 28, *range(31, 41))
+GLIBC_LEVELS = tuple(Version.parse(f"2.{minor}") for minor in (17, 28, *range(31, 41)))
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _ROWS, _COLUMNS = 200, 160
 
@@ -66,22 +68,54 @@ def environment() -> dict[str, str]:
     return settings.network_variables() | defaults | variables | ours
 
 
-def compile_arguments(python: Version, conditions: Conditions, *, offline: bool) -> list[str]:
-    """uv resolves standard input into pylock.toml, for the target and not for the Python that runs it."""
+def compile_arguments(
+    python: Version, conditions: Conditions, *, offline: bool, output: str = "pylock.toml"
+) -> list[str]:
+    """uv resolves standard input into `output`, for the target and not for the Python that runs it."""
     machine = processor_of(conditions.platform)
-    level = max(level for level in _MANYLINUX if level <= max(conditions.glibc.minor, 17))
+    level = max(level for level in GLIBC_LEVELS if level <= max(conditions.glibc, GLIBC_LEVELS[0]))
     return [
-        *("pip", "compile", "-", "--output-file=pylock.toml", "--no-progress", "--python", sys.executable),
-        *(f"--python-version={python}", f"--python-platform={machine}-manylinux_2_{level}"),
+        *("pip", "compile", "-", f"--output-file={output}", "--no-progress", "--python", sys.executable),
+        *(f"--python-version={python}", f"--python-platform={machine}-manylinux_2_{level.minor}"),
         *(["--offline"] if offline else []),
     ]
 
 
-def index_digest(addresses: Iterable[str]) -> str:
-    """Identifies the user's mirror of PyPI. Only uv knows which of its many settings wins, so it is asked."""
+def cutoff_arguments(default: date | None, by_name: Mapping[str, date | None]) -> list[str]:
+    """Each date is the last day of upload that counts, in UTC. None exempts a package from `default`."""
+
+    def end_of(day: date | None) -> str:
+        return f"{day + timedelta(1)}T00:00:00Z" if day else "false"
+
+    own = (f"--exclude-newer-package={name}={end_of(day)}" for name, day in by_name.items() if day != default)
+    return [*([f"--exclude-newer={end_of(default)}"] if default else []), *own]
+
+
+def default_index() -> str:
+    """The user's mirror of PyPI. Only uv knows which of its many settings wins, so it is asked."""
     arguments = ["pip", "compile", "-", "--verbose", "--offline", "--no-cache", "--python", sys.executable]
-    url = run(arguments, Path("/"), "pip").index_searched_for("pip")
-    return files.digest(Mirrors((), addresses).to_public(url))[:12]
+    return run(arguments, Path("/"), "pip").index_searched_for("pip")
+
+
+def index_digest(addresses: Iterable[str], url: str = "") -> str:
+    """Identifies that mirror in a lock. `url` saves asking for it again."""
+    return files.digest(Mirrors((), addresses).to_public(url or default_index()))[:12]
+
+
+def resolve_pins(
+    arguments: Sequence[str], versions: Mapping[str, str], most_missing: int | None = None
+) -> str:
+    """The pylock.toml of those of these releases that the index has. Nothing is built. Empty on a failure."""
+    wanted = dict(versions)
+    with tempfile.TemporaryDirectory(prefix="provision-") as name:
+        declare_metadata(Path(name), dict.fromkeys(wanted.items(), ()))
+        while wanted and (most_missing is None or len(versions) - len(wanted) <= most_missing):
+            outcome = run(arguments, Path(name), "\n".join(map("==".join, wanted.items())))
+            if outcome.ok:
+                return Path(name, "pylock.toml").read_text()
+            missing = wanted.keys() & outcome.unmet_pins
+            wanted = {key: version for key, version in wanted.items() if missing and key not in missing}
+    return ""
 
 
 def declare_metadata(folder: Path, declared: Mapping[tuple[str, str], Collection[str]]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from datetime import date
 from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
@@ -39,6 +40,8 @@ def _convert(kind: Any, value: Any) -> Any:
         return container(_convert(inner[0], item) for item in items)
     if kind is bool:
         return {"true": True, "false": False}[value]
+    if kind is date:
+        return date.fromisoformat(value)
     if hasattr(kind, "parse"):
         return kind.parse(value)
     return from_row(kind, value) if isinstance(value, dict) else kind(value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -47,6 +48,7 @@ def load_catalog(folder: Path = DATA) -> Catalog:
 
 
 def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
+    days = dict(zip(release["patches"], release["released"].split(), strict=True))
     for own in release["builds"]:
         patches = own["only"].split() if "only" in own else release["patches"]
         for patch, cuda, source in product(patches, own["cuda"].split(), own["sources"].split()):
@@ -69,6 +71,7 @@ def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
                 untagged=frozenset(row.get("untagged", "").split()),
                 wheel=row.get("wheel", ""),
                 needs=row.get("needs", {}),
+                released=date.fromisoformat(days[patch]),
             )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from enum import Enum
 from functools import cache, cached_property
 
@@ -99,6 +100,8 @@ class Build:
     # CUDA libraries that the distribution does not install, by manager.
     needs: Mapping[str, list[str]] = field(default_factory=dict)
     executable_stack: bool = False
+    # None for a release that is newer than the catalog.
+    released: date | None = None
 
     @property
     def key(self) -> str:
@@ -254,6 +257,7 @@ class Catalog:
     compiler: CompilerPackages
     gpus: Mapping[Version, GpuFamily]
     pythons: tuple[Version, ...]
+    python_wheels_from: Mapping[Version, date]
     pyg: tuple[PygRelease, ...]
     pyg_pages: Mapping[Span, frozenset[Version]]
     pins: tuple[KnownPin, ...]
@@ -276,6 +280,12 @@ class Catalog:
         """The packages that are never compiled from source, even where they have no wheel."""
         names = {name for name, package in self.tied.items() if package.never_built}
         return names.union(*(framework.never_built for framework in self.frameworks.values()))
+
+    def pythons_on(self, day: date | None) -> list[Version]:
+        """In order of preference for packages of that day. Those that had no wheels yet come last."""
+        if day is None:
+            return list(self.pythons)
+        return sorted(self.pythons, key=lambda python: max(self.python_wheels_from[python], day))
 
     def companions(self, framework: str | None = None) -> list[str]:
         """The tied packages that are installed by default, with one framework or with any."""

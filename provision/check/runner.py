@@ -6,17 +6,24 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from provision.catalog import load_catalog, pypi_name
+from provision.check.probe import Prober
+from provision.check.requested import read_requested
 from provision.check.resource_limits import hit_a_limit, skip_limited
 from provision.core import BadInput, Progress, files, get_logger
 from provision.core.check_report import CheckReport
+from provision.environment.installation import Installation
 from provision.environment.state import State, read_state, write_state
 from provision.environment.variables import activated_variables
 from provision.host.limits import limit_variables, read_limits
 from provision.host.machine import Host
-from provision.smoke.standalone.results import Expectations
+from provision.smoke.standalone.results import Expectations, Result
 from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK, supervise
+
+if TYPE_CHECKING:
+    from provision.check.own_packages import Row
 
 # What can change a result while the environment stays the same.
 _CACHE_KEY_VARIABLES = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH")
@@ -46,13 +53,35 @@ def run_check(
             _log.debug("check %s: %s after %.2f s", result.name, result.status, time.monotonic() - start)
             results.append(result)
     except OSError as error:
-        summary = f"Cannot run {python}: {error.strerror}."
-        fix = "Give a Python program with --python PATH."
+        summary, fix = f"Cannot run {python}: {error.strerror}.", "Give a Python program with --python PATH."
         raise BadInput(summary, code="command-not-runnable", fix=fix) from None
+    rows = _own_rows(prefix, Prober(python, variables, seconds), results) if prefix else []
+    results += [row.result for row in rows]
     limit = read_limits().may_stop_a_framework
     if not limit or expected.require_gpu or not any(map(hit_a_limit, results)):
-        return CheckReport.of(results)
-    return CheckReport.of(skip_limited(results, limit, python, expected), limit)
+        report = CheckReport.of(results)
+    else:
+        report = CheckReport.of(skip_limited(results, limit, python, expected), limit)
+    failed = {check.name for check in report.failures}
+    culprits = {
+        name: error for row in rows[::-1] if row.result.name in failed for name, error in row.culprits.items()
+    }
+    return replace(report, culprits=culprits)
+
+
+def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list["Row"]:
+    """Nothing where the framework does not import, since most of them would only repeat that."""
+    state = read_state(prefix)
+    if not state or not (requested := read_requested(prefix)):
+        return []
+    if results[0].status != "pass" and not hit_a_limit(results[0]):
+        return []
+    from provision.check.modules import InstalledModules
+    from provision.check.own_packages import OwnPackages
+
+    has_gpu = any(result.name == "devices" and result.status == "pass" for result in results)
+    own = OwnPackages(requested, state, InstalledModules(Installation(prefix)), prober, has_gpu)
+    return own.rows(taken={result.name for result in results})
 
 
 def cached_check(prefix: Path, host: Host, progress: Progress) -> tuple[CheckReport, bool]:
@@ -60,7 +89,8 @@ def cached_check(prefix: Path, host: Host, progress: Progress) -> tuple[CheckRep
     state = read_state(prefix)
     assert state
     facts = [host.as_json(), state.gpus, [os.environ.get(name) for name in _CACHE_KEY_VARIABLES]]
-    conditions = files.digest(json.dumps(facts))
+    requested = read_requested(prefix)
+    conditions = files.digest(json.dumps([*facts, vars(requested)] if requested else facts))
     if state.checked.get("conditions") == conditions:
         return CheckReport.from_json(state.checked["report"]), True
     progress.step("Checking the environment")

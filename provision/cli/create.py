@@ -27,6 +27,7 @@ def create(
     no_check: bool = switch("Skip the smoke test."),
     compile: bool = switch("Write all bytecode now, for a shared environment."),
     kernel: bool = switch("Add ipykernel, and register it with Jupyter."),
+    hold_back: bool = switch("If a package fails the check, change even an existing lock to older versions."),
     build_on_node: bool = switch("With --via: solve and install on the node too."),
     json: Json = False,
 ) -> None:
@@ -34,7 +35,7 @@ def create(
 
     via = job.for_api(build_on_node=build_on_node)
     switches = {"locked": locked, "offline": offline, "no_check": no_check}
-    switches |= {"compile": compile, "kernel": kernel}
+    switches |= {"compile": compile, "kernel": kernel, "hold_back": hold_back}
     if via and build_on_node:
         from provision.api.creation import validate
 

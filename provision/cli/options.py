@@ -50,6 +50,7 @@ class StackFlags(TargetFlags):
     without: list[str] | None = option("PKG", "Leave out torchvision, torchaudio or a --with.")
     add: list[str] | None = option("SPEC", "Add a conda package. Repeatable.")
     pip: list[str] | None = option("SPEC", "Add a package from PyPI. Repeatable.")
+    as_of: str | None = option("DATE|none", "Solve what is not pinned as of this day, such as 2024-01-30.")
     cuda_home: str | None = option("DIR|auto", "The CUDA toolkit to compile with.")
     recipe: str | None = option("NAME|FILE", "Start from a recipe; see `recipes`.")
     from_: Path | None = option("FILE", "Start from an environment.yml, requirements.txt, lock or pack.")

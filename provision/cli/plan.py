@@ -3,7 +3,7 @@
 from provision import api
 from provision.cli import output, progress
 from provision.cli.options import JobFlags, Json, StackFlags, given
-from provision.core import next_step
+from provision.core import join_truncated, next_step
 
 
 def plan(stack: StackFlags, job: JobFlags, json: Json = False) -> None:
@@ -20,6 +20,12 @@ def plan(stack: StackFlags, job: JobFlags, json: Json = False) -> None:
     output.show_table(
         ("package", "from", "why"), [*rows, *((entry, "the project", "") for entry in chosen.local)]
     )
+    output.say()
+    output.say(", ".join(chosen.channels), label="Locking will contact these channels: ")
+    output.say(", ".join(chosen.indexes), label="And these wheel indexes: ")
+    if chosen.unsolved:
+        names = join_truncated(chosen.unsolved, 8)
+        output.say(f"This plan has not solved your own packages ({names}). `provision lock` does that.")
     for warning in chosen.warnings:
         output.warn(warning)
 

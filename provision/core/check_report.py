@@ -1,7 +1,7 @@
 """The result of the smoke test: run here, sent back by a node, or saved in an environment."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from provision.core.findings import Finding
@@ -27,6 +27,8 @@ class CheckReport:
     nodes: tuple[str, ...] = ()
     # Doctor's errors, which explain a failure.
     findings: tuple[Finding, ...] = ()
+    # The user's packages that failed, each with its error. Other versions of them might pass.
+    culprits: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, results: Iterable[Result], limited_by: str = "") -> "CheckReport":

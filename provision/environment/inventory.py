@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from provision.core.text import read_text
 from provision.environment.installation import Installation
 from provision.environment.integrity import conda_package_is_complete, wheel_is_complete
-from provision.environment.packages import Distribution, wheels_in
+from provision.environment.packages import Distribution, same_version, wheels_in
 from provision.environment.state import State
 from provision.lockfile.model import Lock, Package
 
@@ -48,7 +48,7 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
         if locked.is_source:
             # A build chooses its own version, and often appends a local part.
             return state.built_for in build_keys and wheel_is_complete(found)
-        return _same_version(found.version, locked.version) and wheel_is_complete(found)
+        return same_version(found.version, locked.version) and wheel_is_complete(found)
 
     conda, wheels = lock.managed_by("conda"), lock.managed_by("pip")
     return Work(
@@ -57,14 +57,6 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
         conda_removals=tuple(sorted(state.conda.keys() - {package.name for package in conda})),
         wheel_removals=tuple(sorted(state.pip.keys() - {package.name for package in wheels})),
     )
-
-
-def _same_version(one: str, other: str) -> bool:
-    if one == other:
-        return True
-    from packaging.utils import canonicalize_version
-
-    return canonicalize_version(one) == canonicalize_version(other)
 
 
 def manual_installs_to_replace(prefix: Path, lock: Lock, state: State, work: Work) -> Iterator[Distribution]:

@@ -129,3 +129,11 @@ def distributions_in(site: Path) -> list[Distribution]:
 
 def wheels_in(site: Path) -> dict[str, Distribution]:
     return {found.name: found for found in distributions_in(site) if found.folder.suffix == ".dist-info"}
+
+
+def same_version(one: str, other: str) -> bool:
+    if one == other:
+        return True
+    from packaging.utils import canonicalize_version
+
+    return canonicalize_version(one) == canonicalize_version(other)

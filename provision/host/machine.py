@@ -48,7 +48,7 @@ class Host:
 
 def probe(environ: Mapping[str, str] = os.environ, *, outside: Path | None = None) -> Host:
     """`environ` says where to look for toolkits. No program in the prefix `outside` is run."""
-    glibc = _glibc()
+    glibc = own_glibc()
     if glibc is None or platform.machine() not in PLATFORMS:
         raise BadInput(
             "provision works on Linux with glibc, on x86_64 or aarch64: "
@@ -62,11 +62,11 @@ def probe(environ: Mapping[str, str] = os.environ, *, outside: Path | None = Non
 
 def local_host() -> Host:
     """For the commands that only plan: on another system, they see a login node."""
-    is_supported = _glibc() is not None and platform.machine() in PLATFORMS
+    is_supported = own_glibc() is not None and platform.machine() in PLATFORMS
     return probe() if is_supported else Host(own_platform(), COMMON_GLIBC, Driver(), ())
 
 
-def _glibc() -> Version | None:
+def own_glibc() -> Version | None:
     try:
         return parse_glibc((os.confstr("CS_GNU_LIBC_VERSION") or "").removeprefix("glibc "))
     except (AttributeError, ValueError, OSError, BadInput):

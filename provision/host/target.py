@@ -166,3 +166,17 @@ def read_target_file(path: Path) -> Target:
         )
         raise BadInput(f"{path} does not describe a machine.", code="file-invalid", fix=fix)
     return target
+
+
+def marker_environment(platform: str, python: Version) -> dict[str, str]:
+    """The values that a requirement's markers see on a target."""
+    return {
+        "os_name": "posix",
+        "sys_platform": "linux",
+        "platform_system": "Linux",
+        "platform_machine": processor_of(platform),
+        "platform_python_implementation": "CPython",
+        "implementation_name": "cpython",
+        "python_version": str(python.series),
+        "python_full_version": f"{python.series}.99",
+    }

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -98,10 +99,21 @@ class Candidates:
             self._must_compile(build),
             not any(map(self.suits_pins, self._pythons(build))),
             self._has_other_builder(build),
-            newest_first(build.version),
+            self._age(build),
             list(Source).index(build.source),
             newest_first(build.cuda),
         )
+
+    @property
+    def day(self) -> date | None:
+        """The day by which to choose the framework, where neither the file nor a flag names its version."""
+        is_open = not self.intent.version.pinned and self.intent.framework not in self.flagged
+        return self.request.recipe.cutoff if is_open else None
+
+    def _age(self, build: Build) -> tuple[bool, list[int]]:
+        """The newest release of the file's time, then the oldest after it."""
+        is_later = bool(self.day and (build.released or date.max) > self.day)
+        return is_later, list(build.version.parts) if is_later else newest_first(build.version)
 
     def _distance(self, build: Build) -> _Distance:
         intent, cuda = self.intent, self.intent.pinned_cuda

@@ -1,6 +1,8 @@
 """Builds a recipe from what a file lists."""
 
+import os
 import re
+import tempfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +15,7 @@ from provision.core.documents import Node
 from provision.host.target import Target
 from provision.importing import places
 from provision.importing.candidates import Candidates
+from provision.importing.dates import ReleaseDays, date_of
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
@@ -21,13 +24,16 @@ from provision.importing.readers import read_listing
 from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
 from provision.recipe import values
-from provision.recipe.model import Recipe
+from provision.recipe.model import AsOf, Recipe
+from provision.sources.repository import python_files
 
 
 @dataclass(frozen=True)
 class Imported:
     recipe: Recipe
     changes: tuple[Adjustment, ...]
+    # Whether the file and the flags leave Python open, whatever the recipe says.
+    python_is_a_guess: bool
 
 
 def import_file(
@@ -39,13 +45,18 @@ def import_file(
     upgrade: bool,
     sources: Collection[Source],
     use_pyg_index: bool,
+    as_of: AsOf | None = None,
+    release_days: ReleaseDays | None = None,
 ) -> Imported:
-    """`overrides` are the STACK_KEYS that flags set. They win over the file."""
+    """`overrides` are the STACK_KEYS that flags set. They and `as_of` win over the file."""
     changes = Adjustments()
     listing = applicable(read_listing(path, target.platform or "linux-64", changes), overrides, changes)
     listing = with_implied_extensions(listing, changes)
     intent = read_intent(listing, overrides, changes)
-    request = Request(_outline(intent, target, overrides), load_catalog(), sources, use_pyg_index)
+    as_of = as_of or date_of(path, listing, release_days, changes)
+    request = Request(
+        replace(_outline(intent, target, overrides), as_of=as_of), load_catalog(), sources, use_pyg_index
+    )
     origin = places.framework_origin(listing, intent.framework)
     # The stack matters most, so its changes are reported first.
     moves = Adjustments()
@@ -53,7 +64,19 @@ def import_file(
     stack = choose_stack(candidates, moves, upgrade=upgrade)
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
-    return Imported(recipe, (*moves, *changes))
+    recipe = replace(recipe, check_imports=_source_folders(path, project))
+    return Imported(recipe, (*moves, *changes), not intent.python)
+
+
+def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
+    """The file's own folder if it holds Python code, else the nearest above it within its repository."""
+    beside = Path(os.path.realpath(file)).parent
+    top = next((folder for folder in (beside, *beside.parents) if os.path.exists(folder / ".git")), beside)
+    for folder in (one for one in (beside, *beside.parents) if one.is_relative_to(top)):
+        # A home or a temporary folder is no repository.
+        if folder not in (Path.home(), Path(tempfile.gettempdir())) and any(python_files(folder)):
+            return (os.path.relpath(folder, os.path.realpath(project)),)
+    return ()
 
 
 def _outline(intent: Intent, target: Target, overrides: Mapping[str, Any]) -> Recipe:

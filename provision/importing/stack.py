@@ -33,7 +33,12 @@ def choose_stack(candidates: Candidates, changes: Adjustments, *, upgrade: bool)
             why = f"no wheel in use fits. If the channel does not have it, --upgrade takes {instead}."
             changes.add("Took", f"conda-forge's own {intent.framework}", why)
     if build := candidates.as_written():
-        if intent.version and not intent.version.pinned:
+        if candidates.day and build.released:
+            is_later = build.released > candidates.day
+            why = f"none of {candidates.day} fits the target and the file, and this is the oldest that does."
+            why = why if is_later else f"it is the newest that fits as of {candidates.day}."
+            changes.add("Chose", f"{build.framework} {build.version}", why)
+        elif intent.version and not intent.version.pinned:
             why = f"it is the newest that fits {_joined(intent.version.lines)} and the rest."
             changes.add("Chose", f"{build.framework} {build.version}", why)
         return _stack(candidates, build, changes, moved=False)
@@ -123,7 +128,7 @@ def _stack(candidates: Candidates, build: Build, changes: Adjustments, *, moved:
     _report_python(candidates, build, python, changes)
     needs_a_variant = not request.recipe.target.gpus and intent.version.pinned
     keys: dict[str, Any] = {
-        intent.framework: build.version if intent.version or moved else None,
+        intent.framework: build.version if intent.version or moved or candidates.day else None,
         "python": python if intent.python or held_back else None,
         "cuda": (build.cuda or "cpu") if intent.cuda or needs_a_variant else "auto",
         "source": build.source if build.source == candidates.origin != Source.PYPI else None,
@@ -132,6 +137,10 @@ def _stack(candidates: Candidates, build: Build, changes: Adjustments, *, moved:
         if request.recipe.choice(key) not in (None, "auto"):
             keys.pop(key, None)
     recipe = request.recipe.with_choices(**keys)
+    planned = replace(request, recipe=recipe).fitting_builds()[:1]
+    if planned and planned[0].version != build.version and intent.framework not in candidates.flagged:
+        # The changes that are reported are for this build, so the planner must not take another.
+        recipe = recipe.with_choices(**{intent.framework: build.version})
     return ImportedStack(build, python, recipe, is_authors_release=intent.version.touches(build.version))
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from urllib.parse import unquote
 
-from provision.catalog import load_catalog
+from provision.catalog import FRAMEWORKS, load_catalog
 from provision.catalog.import_rules import import_rules
 from provision.core import BadInput, Remedy, Version, retry_with
 from provision.core.documents import Node
@@ -95,6 +95,10 @@ def _claims(listing: Listing, framework: str) -> Iterator[Claim]:
     loose = any(re.match(r"\*?cuda\d{3}", entry.build) for entry in own)
     # A build that takes its libraries from pytorch-cuda does not use a cudatoolkit beside it.
     if listing.named("pytorch-cuda") and any(re.match(r"py.*cuda", entry.build) for entry in own):
+        loose = True
+    # Beside a wheel that brings its own CUDA, a cudatoolkit is there for the other framework.
+    others = (name for name in FRAMEWORKS if name != framework)
+    if listing.named(*others) and any(entry.manager == "pip" and cuda_in(entry.build) for entry in own):
         loose = True
     for entry in (*own, *(entry for entry in listing.entries if entry.project != framework)):
         for claim in _entry_claims(entry, framework, loose):

@@ -1,7 +1,6 @@
 """Where this machine gets a lock's files. The hash says what a file is; the address is only a hint."""
 
 import json
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -80,14 +79,5 @@ class Origins:
             return {}
         conditions = Conditions(lock.build.platform, lock.build.glibc, lock.build.cuda)
         arguments = [*uv.compile_arguments(lock.python, conditions, offline=self.offline), "--no-deps"]
-        with tempfile.TemporaryDirectory(prefix="provision-") as name:
-            folder = Path(name)
-            uv.declare_metadata(folder, dict.fromkeys(wanted.items(), ()))
-            while wanted:
-                outcome = uv.run(arguments, folder, "\n".join(map("==".join, wanted.items())))
-                if outcome.ok:
-                    return files_by_name((folder / "pylock.toml").read_text())
-                # A file that this index does not have keeps its locked address.
-                missing = wanted.keys() & outcome.unmet_pins
-                wanted = {key: version for key, version in wanted.items() if missing and key not in missing}
-        return {}
+        # A file that this index does not have keeps its locked address.
+        return files_by_name(uv.resolve_pins(arguments, wanted))

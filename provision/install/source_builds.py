@@ -74,7 +74,7 @@ class Builder:
             self._run(local.entry, local.facts, scratch, arguments)
 
     def _run(self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str]) -> None:
-        """A package that needs the framework sees the environment. Any other is built in isolation."""
+        """A build that needs the framework or undeclared tools sees the environment. Others do not."""
         log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
         slow = f"{f' for {archs}' if archs else ''}; this can take many minutes. Its log: {log}"
         self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
@@ -82,10 +82,14 @@ class Builder:
         if self.origins.offline:
             options.append("--offline")
         variables = _build_variables(self.prefix, scratch, on_cuda=self.lock.build.cuda is not None)
-        if facts.needs_torch:
+        if facts.needs_torch or facts.undeclared_tools:
             frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
             provided = {*frameworks, *(package.name for package in self.lock.packages)}
-            tools = [spec for spec in facts.build_requires if pip_name(spec) not in provided]
+            tools = [
+                spec
+                for spec in (*facts.build_requires, *facts.undeclared_tools)
+                if pip_name(spec) not in provided
+            ]
             if facts.needs_old_setuptools:
                 tools.append(OLD_SETUPTOOLS)
             _install_tools(tools, scratch / "tools", options)

@@ -70,7 +70,7 @@ class Request:
                 yield Conflict(f"There is no {name} to go with {build}.", ())
 
     def pythons(self, build: Build) -> Iterator[Version]:
-        wanted = [self.recipe.python] if self.recipe.python else self.catalog.pythons
+        wanted = [self.recipe.python] if self.recipe.python else self.catalog.pythons_on(self.recipe.cutoff)
         return (python for python in wanted if python in build.pythons and self.pyg(build, python))
 
     def pyg(self, build: Build, python: Version) -> list[PygChoice | None]:
@@ -122,6 +122,7 @@ class Request:
             pythons=Span(newest.pythons.first),
             companions=dict.fromkeys(newest.companions),
             basis="assumed",
+            released=None,
         )
         sources = {build.source for build in known}
         # PyPI has one variant of each release, unless the CPU's has a name of its own.

@@ -75,7 +75,9 @@ def _reasons(request: Request, build: Build, python: Version, *, prebuilt: bool)
                 f"Driver {target.driver} runs CUDA {build.cuda} by minor-version compatibility "
                 f"(from {release.driver_floor}); only compiling PTX would need {release.driver}."
             )
-    if not recipe.python:
+    if not recipe.python and recipe.cutoff:
+        yield f"Of its Pythons ({build.pythons}), {python} best suits packages of {recipe.cutoff}."
+    elif not recipe.python:
         yield f"Python {python} is the best supported of those that it has ({build.pythons})."
 
 

@@ -4,7 +4,7 @@ import json
 
 from provision.core import cuda_tag, documents, files
 from provision.plan.model import Plan
-from provision.recipe.model import Recipe
+from provision.recipe.model import UNLOCKED_KEYS, HeldBack, Recipe
 from provision.render.templates import Templates
 
 
@@ -31,10 +31,12 @@ def lock_inputs(recipe: Recipe, templates: Templates) -> str:
     """The form that a lock records, so that comments, key order and line ends do not make it stale.
 
     Format 1 is a JSON object with sorted keys: those of provision.yml that are not at their default, without
-    `variables`, which only activation uses; and `template`, the checksum of the project's own template.
+    the UNLOCKED_KEYS and the reasons under `held_back`; and `template`, the checksum of the project's
+    own template.
     """
-    inputs = recipe.as_document()
-    inputs.pop("variables", None)
+    inputs = {key: value for key, value in recipe.as_document().items() if key not in UNLOCKED_KEYS}
+    if recipe.held_back:
+        inputs["held_back"] = {name: str(HeldBack(held.limit)) for name, held in recipe.held_back.items()}
     inputs.update({key: sorted(inputs[key]) for key in ("add", "pip") if key in inputs})
     if template := templates.override("environment.yml"):
         inputs["template"] = files.checksum(documents.read_text(template))

@@ -1,5 +1,6 @@
 """Builds a request from the saved recipe, the flags and the machine."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +10,7 @@ from provision.core.files import Authorship, authorship
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target, by_platform
 from provision.project.folder import Project
-from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, Recipe
+from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, AsOf, Recipe
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Flags:
     without: frozenset[str] = frozenset()
     add: tuple[str, ...] = ()
     pip: tuple[str, ...] = ()
+    as_of: AsOf | None = None
     # --driver, --gpu and --glibc, which hold on every platform.
     target: Target = field(default_factory=Target)
     platforms: tuple[str, ...] = ()
@@ -47,7 +49,13 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
             indexes=tuple(dict.fromkeys(saved.indexes + base.indexes)),
             find_links=tuple(dict.fromkeys(saved.find_links + base.find_links)),
             local=tuple(dict.fromkeys(saved.local + base.local)),
+            as_of=base.as_of or saved.as_of,
+            held_back={**saved.held_back, **base.held_back},
+            checks=tuple(dict.fromkeys(saved.checks + base.checks)),
+            check_imports=tuple(dict.fromkeys(saved.check_imports + base.check_imports)),
         )
+    new = {*flags.add, *flags.pip} - {*base.add, *base.pip}
+    versioned = {pip_name(spec) for spec in new if re.search("[<>=@]", spec)}
     # --without tensorflow also removes that framework's version.
     recipe = base.with_choices(
         **{**flags.choices, **dict.fromkeys(flags.without & set(FRAMEWORKS))},
@@ -55,6 +63,9 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
         without=base.without | flags.without.difference(FEATURES),
         add=merge_specs(base.add, flags.add, conda_name),
         pip=merge_specs(base.pip, flags.pip, pip_name),
+        as_of=flags.as_of or base.as_of,
+        # A version that the user names replaces what provision found.
+        held_back={name: held for name, held in base.held_back.items() if name not in versioned},
         environment_file=_environment_file(project, base.environment_file),
     )
     first, *others = by_platform(_targets(recipe, saved, flags, machine))

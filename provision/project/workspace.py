@@ -1,16 +1,18 @@
 """Brings a project's three files in sync with a request."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from provision.catalog import Source, load_catalog, wheel_indexes
 from provision.core import BadInput, Progress, documents, files, pip_name, settings
 from provision.core.files import Authorship
-from provision.host.target import own_platform
+from provision.core.specs import pip_address
+from provision.host.machine import own_glibc
+from provision.host.target import COMMON_GLIBC, own_platform
 from provision.lockfile.file import lock_text
 from provision.lockfile.model import Lock
 from provision.plan.candidates import Request
@@ -21,15 +23,37 @@ from provision.project.folder import Project
 from provision.recipe.editor import edit_recipe
 from provision.recipe.model import STACK_KEYS, Recipe
 from provision.render.templates import Templates
-from provision.solve.requirements import Requirements, parse_requirements
+from provision.solve.errors import CompilerNeeded, PythonWish
+from provision.solve.requirements import Requirements, parse_requirements, with_spec_channels
+
+if TYPE_CHECKING:
+    from provision.solve.choices import Choice
 
 EVERYTHING = "*"
+
+
+@dataclass(frozen=True)
+class Solved:
+    plan: Plan
+    lock: Lock
+    choices: tuple["Choice", ...]
+    notes: tuple[str, ...]
+    python_wish: PythonWish | None
 
 
 class Workspace:
     """For one platform: by default this machine's, else the recipe's first."""
 
-    def __init__(self, project: Project, recipe: Recipe, platform: str | None = None) -> None:
+    def __init__(
+        self,
+        project: Project,
+        recipe: Recipe,
+        platform: str | None = None,
+        *,
+        python_is_a_guess: bool = False,
+    ) -> None:
+        """`python_is_a_guess` where the importer, and not the user or their file, set the recipe's Python."""
+        self.python_is_a_guess = python_is_a_guess
         self.project = project
         self.recipe = recipe
         self.templates = Templates(project.folder)
@@ -74,14 +98,17 @@ class Workspace:
         is_same = files.stamped_checksum(self.environment_file) == locked
         return [] if is_same else [f"{name} is not the one that was locked."]
 
+    def chooses_stack(self, update: Collection[str] = ()) -> bool:
+        """Changing a stack key asks for a new choice of stack. Any other change keeps the locked one."""
+        framework, lock = load_catalog().frameworks[self.here.framework], self.saved_lock
+        unpinned = {name.lower() for name in update} & {EVERYTHING, "python", framework.name, framework.conda}
+        return bool(unpinned or lock is None or differences(lock.inputs, self._inputs).keys() & STACK_KEYS)
+
     def plans(self, update: Collection[str] = ()) -> Iterator[Plan]:
         """The locked stack stays first for as long as it fits: adding a package must not change it."""
         request = _request(self.here)
         ranked, lock = rank_plans(request), self.saved_lock
-        framework = request.catalog.frameworks[self.here.framework]
-        unpinned = {name.lower() for name in update} & {EVERYTHING, "python", framework.name, framework.conda}
-        # Changing a stack key asks for a new choice of stack. Any other change keeps the locked one.
-        if unpinned or lock is None or differences(lock.inputs, self._inputs).keys() & STACK_KEYS:
+        if lock is None or self.chooses_stack(update):
             return ranked
         kept = [plan for plan in rank_plans(request) if _is_locked(plan, lock)]
         if any(
@@ -93,9 +120,7 @@ class Workspace:
             kept = [plan for plan in kept if plan.extensions != "source"]
         return chain(kept, (plan for plan in ranked if plan not in kept))
 
-    def solve(
-        self, progress: Progress, *, update: Collection[str] = (), offline: bool = False
-    ) -> tuple[Plan, Lock]:
+    def solve(self, progress: Progress, *, update: Collection[str] = (), offline: bool = False) -> Solved:
         """Writes nothing, so a request that fails leaves the project unchanged."""
         from provision.backends.conda_solver import CondaSolver
 
@@ -104,7 +129,9 @@ class Workspace:
         # The worker starts up during the imports and the planning.
         with CondaSolver(self.here.addresses, offline=offline) as conda:
             from provision.backends.mirrors import wheel_mirrors
+            from provision.backends.package_index import PackageIndex
             from provision.backends.uv import index_digest
+            from provision.solve.choices import Review, without_duplicates
             from provision.solve.search import PlanSearch
             from provision.solve.solver import Solver
             from provision.solve.source_rules import require_compiler
@@ -116,21 +143,47 @@ class Workspace:
                 raise BadInput(f"'{min(unknown)}' is not in the lock.", code="not-in-lock", fix=fix)
             self.require_writable()
             files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
-            mirrors, index = wheel_mirrors(self.here.addresses), index_digest(self.here.addresses)
+            mirrors, glibc = wheel_mirrors(self.here.addresses), own_glibc() or COMMON_GLIBC
+            index = PackageIndex(mirrors, self.here.indexes, offline=offline)
+            digest = index_digest(self.here.addresses, index.url)
             preferred = tuple(one for one in earlier if not moving & {EVERYTHING, pip_name(one.name)})
-            solver = Solver(conda, mirrors, self.here.target.glibc, preferred, offline)
+            solver = Solver(conda, mirrors, index, self.here, glibc, preferred, offline, progress)
             search = PlanSearch(solver, self._requirements, self._replan, progress, self.here)
             plan, solution = search.first_lockable(plans)
-        require_compiler(self.here, self.project.folder, solution.packages, progress, offline=offline)
-        return plan, Lock(
+        solution, notes = without_duplicates(solution)
+        review = Review(solution, plan, self.here, index)
+        lock = Lock(
             build=replace(plan.build, glibc=solution.glibc),
             inputs=self._inputs,
             environment_checksum=self._environment_checksum(plan),
             channels=self._requirements(plan).channels,
             source_file=self.here.environment_file,
             packages=tuple(with_hash(package, preferred, mirrors, progress) for package in solution.packages),
-            index=index,
+            index=digest,
         )
+        wish = review.python_wish()
+        try:
+            require_compiler(review, self.project.folder, progress, offline=offline)
+        except CompilerNeeded as error:
+            error.python_wish = wish
+            raise
+        return Solved(plan, lock, tuple(review.choices()), (*plan.warnings, *notes, *review.notes()), wish)
+
+    def contacts(self, plan: Plan) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The channels and the wheel indexes that solving this plan reads."""
+        from provision.backends.mirrors import describe_channels, describe_indexes
+
+        here = self.here
+        if self.templates.override("environment.yml"):
+            listed = self._listed(plan)
+        else:
+            # What the built-in template would say. Loading the template engine would slow `plan` by a sixth.
+            channels = with_spec_channels([*here.channels, "conda-forge"], here.add)
+            listed = Requirements(
+                channels, (), here.pip, (*plan.wheel_pages, *here.find_links), (), here.indexes
+            )
+        pages = [*listed.wheel_pages, *listed.indexes, *filter(None, map(pip_address, listed.pip))]
+        return describe_channels(listed.channels), describe_indexes(pages)
 
     def _environment_checksum(self, plan: Plan) -> str:
         return files.checksum(environment_text(self.templates, self.here, plan))
@@ -141,9 +194,12 @@ class Workspace:
         except BadInput:
             return ()
 
-    def _requirements(self, plan: Plan) -> Requirements:
+    def _listed(self, plan: Plan) -> Requirements:
         origin = f"{self.here.environment_file} as rendered"
-        listed = parse_requirements(environment_text(self.templates, self.here, plan), origin)
+        return parse_requirements(environment_text(self.templates, self.here, plan), origin)
+
+    def _requirements(self, plan: Plan) -> Requirements:
+        listed = self._listed(plan)
         return replace(listed, pip=(*listed.pip, *self._local_requirements))
 
     @cached_property

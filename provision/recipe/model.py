@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from typing import Any, Literal
 
 from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, Source
@@ -15,6 +16,23 @@ STACK_KEYS = ("cuda", *FRAMEWORKS, "python", "source")
 ENVIRONMENT_FILE = "environment.yml"
 
 CudaChoice = Version | Literal["auto", "cpu"]
+# "none" turns every rule that goes by release dates off.
+AsOf = date | Literal["none"]
+# These keys change neither the lock nor whether it is current.
+UNLOCKED_KEYS = ("variables", "checks", "check_imports")
+
+
+@dataclass(frozen=True)
+class HeldBack:
+    """A package whose newest fitting release failed the check."""
+
+    # The day as of which it and its dependencies are solved. Without upload times: a version to stay below.
+    limit: date | str
+    why: str = ""
+
+    def __str__(self) -> str:
+        limit = self.limit if isinstance(self.limit, date) else f"<{self.limit}"
+        return f"{limit}, because {self.why}" if self.why else str(limit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +55,11 @@ class Recipe:
     indexes: tuple[str, ...] = ()
     # Folders of the project that are installed as packages: "./ops", or "-e ." for an editable one.
     local: tuple[str, ...] = ()
+    as_of: AsOf | None = None
+    held_back: Mapping[str, HeldBack] = field(default_factory=dict)
+    # Shell commands that must succeed, and folders whose files' import statements must work.
+    checks: tuple[str, ...] = ()
+    check_imports: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     target: Target = field(default_factory=Target)
     # For a lock that serves several platforms: the target on each of the others.
@@ -77,6 +100,10 @@ class Recipe:
         return self.versions.get(self.framework)
 
     @property
+    def cutoff(self) -> date | None:
+        return self.as_of if isinstance(self.as_of, date) else None
+
+    @property
     def addresses(self) -> tuple[str, ...]:
         """The entries that may hold a URL."""
         return (*self.channels, *self.pip, *self.find_links, *self.indexes)
@@ -105,6 +132,10 @@ class Recipe:
             "find_links": list(self.find_links),
             "indexes": list(self.indexes),
             "local": list(self.local),
+            "as_of": self.as_of and str(self.as_of),
+            "held_back": {name: str(held) for name, held in self.held_back.items()},
+            "checks": list(self.checks),
+            "check_imports": list(self.check_imports),
             "variables": dict(self.variables),
             "target": targets if self.other_targets else targets[0],
             "environment_file": self.environment_file != ENVIRONMENT_FILE and self.environment_file,

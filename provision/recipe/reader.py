@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from provision.core import BadInput, documents, files, suggest
+from provision.core import BadInput, documents, files, pip_name, suggest
 from provision.host.target import Target, by_platform, target_from_fields
 from provision.recipe import values
 from provision.recipe.model import ENVIRONMENT_FILE, RECIPE_FORMAT, STACK_KEYS, Recipe
@@ -15,6 +15,7 @@ T = TypeVar("T")
 _KEYS = (
     "version", "name", *STACK_KEYS, "with", "without",
     "channels", "add", "pip", "find_links", "indexes", "local", "variables", "target", "environment_file",
+    "as_of", "held_back", "checks", "check_imports",
 )  # fmt: skip
 _TARGET_KEYS = ("platform", "driver", "gpus", "glibc")
 
@@ -34,6 +35,7 @@ def parse_recipe(document: documents.Node) -> Recipe:
         return tuple(node.parsed(parse) for node in fields[key].items()) if key in fields else ()
 
     targets = _targets(fields["target"]) if "target" in fields else [Target()]
+    held = fields["held_back"].filled() if "held_back" in fields else {}
     stack = {
         key: fields[key].parsed(partial(values.parse_choice, key)) for key in STACK_KEYS if key in fields
     }
@@ -47,6 +49,10 @@ def parse_recipe(document: documents.Node) -> Recipe:
         find_links=several("find_links", values.parse_address),
         indexes=several("indexes", values.parse_address),
         local=several("local", values.parse_local),
+        as_of=single("as_of", values.parse_as_of),
+        held_back={pip_name(name): node.parsed(values.parse_held_back) for name, node in held.items()},
+        checks=several("checks", values.parse_command),
+        check_imports=several("check_imports", values.parse_folder),
         variables=_variables(fields["variables"]) if "variables" in fields else {},
         target=targets[0],
         other_targets=tuple(targets[1:]),

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
 
 from provision.catalog import FRAMEWORKS, Source, load_catalog
 from provision.core import BadInput, Version, invalid_value, redact, suggest
 from provision.core.specs import BARE_ADDRESS
-from provision.recipe.model import FEATURES, CudaChoice
+from provision.recipe.model import FEATURES, AsOf, CudaChoice, HeldBack
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
 _CONDA_SPEC = re.compile(
@@ -60,6 +62,40 @@ def _optional_version(text: str, pattern: str, what: str, example: str) -> Versi
     if not re.fullmatch(pattern, number):
         raise invalid_value(f"'{text}' is not a {what} version.", f"Give one such as {example}, or auto.")
     return Version.parse(number)
+
+
+def parse_as_of(text: str) -> AsOf:
+    if text.strip().lower() == "none":
+        return "none"
+    # A YAML editor may add a time of day. Forms such as 01/02/2024 are ambiguous, and are refused.
+    found = re.fullmatch(r"(20\d\d)[-/.](\d\d?)[-/.](\d\d?)(?:[T ]\d\d:[\d:.]+Z?)?", text.strip(), re.ASCII)
+    with suppress(ValueError):
+        if found:
+            return date(*map(int, found.groups()))
+    raise invalid_value(
+        f"'{text}' is not a date.", "Give the year, month and day, such as 2024-01-30, or none."
+    )
+
+
+def parse_held_back(text: str) -> HeldBack:
+    limit, _, why = text.partition(", because ")
+    if version := re.fullmatch(r"<(\d[\w.!]*)", limit, re.ASCII):
+        return HeldBack(version[1], why)
+    if (day := parse_as_of(limit)) == "none":
+        raise invalid_value("A package cannot be held back to 'none'.", "Delete that line instead.")
+    return HeldBack(day, why)
+
+
+def parse_command(text: str) -> str:
+    if not text or "\0" in text:
+        raise invalid_value("A check must be a shell command.", "Write it like: python -c 'import mylab'")
+    return text
+
+
+def parse_folder(text: str) -> str:
+    if not text or not text.isprintable() or text.startswith(("/", "~")):
+        raise invalid_value(f"'{text}' is not a path relative to the project.", "Write it like . or src.")
+    return text
 
 
 def _one_of(text: str, choices: Iterable[str], what: str) -> str:

@@ -118,7 +118,8 @@ class LockedProject:
             raise BadInput(
                 "That would also change another platform's lock.", code="would-relock", fix=by_hand
             )
-        plan, lock = workspace.solve(progress)
+        solved = workspace.solve(progress)
+        plan, lock = solved.plan, solved.lock
         urls = {package.url for package in lock.packages}
         others = [one.name for one in self.lock.packages if one.url not in urls and one.name not in movable]
         if others:

@@ -7,7 +7,8 @@ from packaging.version import InvalidVersion
 from packaging.version import Version as PythonVersion
 
 from provision.backends.conda_solver import CondaSolver
-from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors
+from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors, wheel_mirrors
+from provision.backends.package_index import PackageIndex
 from provision.catalog import Build, Source, TiedPackage, library_facts, load_catalog
 from provision.core import BadInput, ProvisionError, Remedy, Version, conda_name, cuda_tag, pip_name
 from provision.core.text import read_text
@@ -74,7 +75,8 @@ def choose_wheels(subject: Subject, specs: list[str], conditions: Conditions) ->
     for one in others:
         with suppress(InvalidVersion):
             provided[one.name] = str(PythonVersion(one.version))
-    return WheelSolver(requirements, python, provided, conditions, buildable=(), offline=False).solve()
+    index = PackageIndex(wheel_mirrors())
+    return WheelSolver(requirements, python, provided, conditions, index, wheels_only=True).solve()
 
 
 def _installed_build(subject: Subject, tied: TiedPackage) -> Build:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.core import processes
+from provision.check.probe import Prober, with_last_line
 from provision.core.text import read_text
 from provision.diagnose.subject import Subject
 from provision.environment.variables import activated_variables
@@ -38,11 +38,16 @@ class ImportTester:
         reach = "local" if self.subject.working_folder else "installed"
         with tempfile.NamedTemporaryFile(prefix="provision-") as results:
             command = [str(self.subject.installation.python), "-B", "-c", code, results.name, reach, *modules]
-            ending, printed = _run(command, self.variables)
+            ending, printed = self._run(command)
             problems = read_text(results.name).split("\n")[:-1]
         if len(problems) < len(modules):
             problems.append(ending or "Python ended early")
         return problems, printed
+
+    def _run(self, command: list[str]) -> tuple[str, str]:
+        prober = Prober(self.subject.installation.python, self.variables, _SECONDS)
+        ending, printed = prober.command(command, Path())
+        return ending and with_last_line(ending, printed), printed
 
     def problem(self, imports: Imports) -> str:
         """Empty when they all import, in this order."""
@@ -59,23 +64,8 @@ class ImportTester:
             found |= {f"import {name}": problem for name, problem in zip(waiting, problems, strict=False)}
         for name, option in _PROGRAMS:
             if program := shutil.which(name, path=self.variables.get("PATH", "")):
-                found[f"{name} {option}"] = _run([program, option], self.variables)[0]
+                found[f"{name} {option}"] = self._run([program, option])[0]
         return found
-
-
-def _run(command: list[str], variables: Mapping[str, str]) -> tuple[str, str]:
-    """How it failed, if it did, and what it printed."""
-    # A file, not a pipe: an import may leave a child behind that keeps it open.
-    with tempfile.NamedTemporaryFile(prefix="provision-") as output:
-        try:
-            code = processes.run(
-                command, env=variables, stdout=output, stderr=output, timeout=_SECONDS
-            ).returncode
-        except (OSError, processes.TimeoutExpired) as error:
-            return getattr(error, "strerror", None) or f"no answer in {_SECONDS} seconds", ""
-        printed = read_text(output.name)
-    ending = f"killed by signal {-code}" if code < 0 else f"exit code {code}"
-    return ": ".join([ending, *printed.strip().splitlines()[-1:]]) if code else "", printed
 
 
 def modules_to_retest(subject: Subject) -> list[str]:

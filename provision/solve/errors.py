@@ -1,11 +1,26 @@
 """The reasons why a request cannot be locked."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from provision.core import BadInput, NextStep, Remedy
+from provision.core import BadInput, NextStep, Remedy, Version
 
 
-class RequirementConflict(BadInput):
+@dataclass(frozen=True)
+class PythonWish:
+    """Pythons that would suit the packages better, the best first."""
+
+    pythons: list[Version]
+    reason: str
+    # Whether something has no wheel without one. That is worth another release of the framework too.
+    is_essential: bool
+
+
+class PackageObstacle(BadInput):
+    python_wish: PythonWish | None = None
+
+
+class RequirementConflict(PackageObstacle):
     """The stack solves, but not with `culprits`, which are entries of the recipe."""
 
     culprits: tuple[str, ...] = ()
@@ -22,5 +37,5 @@ class StackUnavailable(BadInput):
     """No plan can be locked, even without the recipe's own packages."""
 
 
-class CompilerNeeded(BadInput):
+class CompilerNeeded(PackageObstacle):
     """A package must be compiled against the framework, and the recipe has no compiler."""

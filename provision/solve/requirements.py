@@ -1,6 +1,7 @@
 """What a rendered environment.yml asks for. The lock comes from this, so a project's template counts."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from provision.core import documents, pip_name
@@ -50,8 +51,14 @@ def parse_requirements(text: str, origin: str) -> Requirements:
                 prebuilt += [pip_name(name.strip()) for name in value.split(",")]
             else:
                 pip.append(line.parsed(values.parse_pip_spec))
-    named_in_specs = (_SUBDIR.sub("", spec.partition("::")[0]) for spec in conda if "::" in spec)
-    used = dict.fromkeys(channel for channel in (*channels, *named_in_specs) if channel != "nodefaults")
+    used = with_spec_channels(channels, conda)
     return Requirements(
-        tuple(used), tuple(conda), tuple(pip), tuple(pages), tuple(filter(None, prebuilt)), tuple(indexes)
+        used, tuple(conda), tuple(pip), tuple(pages), tuple(filter(None, prebuilt)), tuple(indexes)
+    )
+
+
+def with_spec_channels(channels: Iterable[str], specs: Iterable[str]) -> tuple[str, ...]:
+    named_in_specs = (_SUBDIR.sub("", spec.partition("::")[0]) for spec in specs if "::" in spec)
+    return tuple(
+        dict.fromkeys(channel for channel in (*channels, *named_in_specs) if channel != "nodefaults")
     )

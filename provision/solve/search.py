@@ -13,7 +13,7 @@ from provision.core import NextStep, Progress, Remedy, Version, conda_name, get_
 from provision.core.errors import ProvisionError
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
-from provision.solve.errors import RequirementConflict, StackUnavailable
+from provision.solve.errors import PythonWish, RequirementConflict, StackUnavailable
 from provision.solve.requirements import Requirements
 from provision.solve.solver import Solution, Solver, excluded_conda_names
 
@@ -93,12 +93,13 @@ class PlanSearch:
             extras = [spec for spec in (*requirements.conda, *requirements.pip) if spec not in core]
             if not extras:
                 raise
-            self.solver.solve(plan, requirements.only(core))
+            self.solver.solve(plan, requirements.only(core), dated=False)
+            self.progress.step("The packages conflict. Looking for the entries that cause it")
             raise self._conflict(plan, core, extras, failure) from None
 
     def _failure_of(self, plan: Plan, requirements: Requirements) -> Unsolvable | None:
         try:
-            self.solver.solve(plan, requirements)
+            self.solver.solve(plan, requirements, dated=False)
         except Unsolvable as failure:
             return failure
         return None
@@ -137,6 +138,10 @@ class PlanSearch:
             fix = "Check the spelling, loosen the version, or remove it."
             conflict = RequirementConflict(summary, _shortened(failure), code="requirement-conflict", fix=fix)
             conflict.find_retry = lambda: self._working_alternative(plan, failure)
+        if elsewhere := failure.report.wheels_elsewhere:
+            pythons = [python for python in load_catalog().pythons if python in elsewhere[1]]
+            reason = f"{elsewhere[0]} has no wheel for Python {plan.python} that fits"
+            conflict.python_wish = PythonWish(pythons, reason, is_essential=True)
         conflict.culprits = tuple(culprits)
         return conflict
 

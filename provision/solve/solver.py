@@ -1,99 +1,269 @@
-"""Solves conda packages and wheels as one set, for one plan."""
+"""Solves conda packages and wheels as one set, for one plan.
 
-from collections.abc import Collection
+conda goes first, because it brings Python. Its Python packages are then offers: the wheels choose among
+them and the index's, conda follows where it can, and what it brought only incidentally gives way.
+"""
+
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
 
 from provision.backends.conda_solver import CondaSolver
 from provision.backends.failures import Unsolvable
 from provision.backends.mirrors import Mirrors
+from provision.backends.package_index import PackageIndex
+from provision.backends.pylock import glibc_needed
 from provision.catalog import Source, load_catalog, pypi_name
-from provision.core import BadInput, Version, get_logger
+from provision.core import SILENT, BadInput, Progress, Version, conda_name, get_logger, pip_name
+from provision.environment.packages import allows, same_version
 from provision.host.target import COMMON_GLIBC
 from provision.lockfile.model import Conditions, Package
 from provision.plan.model import Plan
-from provision.solve.provided import python_distributions
+from provision.recipe.model import Recipe
+from provision.solve.dating import Dating
+from provision.solve.provided import conda_constraints, python_distributions
+from provision.solve.requested import RequestedWheel, requested_wheels
 from provision.solve.requirements import Requirements
 from provision.solve.wheel_solver import WheelSolver
 
+# conda installs these only because it installs pip.
+_INCIDENTAL = ("pip", "setuptools", "wheel", "packaging")
 _log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
 class Solution:
     packages: tuple[Package, ...]
+    # The floor of the whole set, and what the solvers were told of the target.
     glibc: Version
+    conditions: Conditions
+    # The user's own packages: wheels by name, and the names of conda packages.
+    requested: Mapping[str, RequestedWheel]
+    requested_conda: tuple[str, ...]
+    dating: Dating | None
+    # The packages that are older than they could be, to keep the glibc floor down.
+    held_for_glibc: tuple[str, ...] = ()
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        return {pypi_name(package.name): package.version for package in self.packages}
 
 
 @dataclass(frozen=True)
 class Solver:
     conda: CondaSolver
     wheel_mirrors: Mirrors
-    target_glibc: Version | None
+    index: PackageIndex
+    recipe: Recipe
+    # This machine's glibc. A lock for an unnamed target must at least install here.
+    own_glibc: Version
     preferred: tuple[Package, ...]
     offline: bool
+    progress: Progress = SILENT
 
-    def solve(self, plan: Plan, requirements: Requirements) -> Solution:
-        """Prefers the lowest glibc floor, so that the lock serves the oldest node, and wheels to source."""
-
-        def attempt(glibc: Version, buildable: Collection[str] | None) -> Solution:
-            conditions = Conditions(plan.build.platform, glibc, plan.build.cuda, self.preferred)
-            return Solution(self._solve(plan, requirements, conditions, buildable), glibc)
-
-        lowest = self.target_glibc or plan.build.glibc
-        highest = self.target_glibc or max(lowest, COMMON_GLIBC)
-        if lowest == highest:
-            return attempt(lowest, None)
-        with suppress(Unsolvable):
-            return attempt(lowest, ())
-        solution = attempt(highest, None)
-        # A package that has no wheel at either level is no reason to raise the floor.
-        if sources := [package.name for package in solution.packages if package.is_source]:
+    def solve(self, plan: Plan, requirements: Requirements, *, dated: bool = True) -> Solution:
+        """Without `dated`, only the packages' metadata counts: that is quicker, and fails alike."""
+        attempt, named = _Attempt(self, plan, requirements, dated), self.recipe.target.glibc
+        lowest = named or plan.build.glibc
+        if not attempt.requested and not attempt.requested_conda and not self.recipe.cutoff:
+            # The stack alone serves the oldest node that it can.
             with suppress(Unsolvable):
-                return attempt(lowest, sources)
+                return attempt.at(lowest, wheels_only=True)
+        common = named or max(lowest, COMMON_GLIBC)
+        solution = attempt.at(named or max(common, self.own_glibc))
+        own = {*attempt.requested, *map(pypi_name, attempt.requested_conda)}
+        demanding = {pypi_name(one.name) for one in solution.packages if glibc_needed(one) > common}
+        if dated and not named and demanding and not demanding & own:
+            with suppress(Unsolvable):
+                lower = attempt.at(common)
+                older = {
+                    name for name, version in lower.versions.items() if solution.versions.get(name) != version
+                }
+                if not older & own and _sources(lower) <= _sources(solution):
+                    return replace(lower, held_for_glibc=tuple(sorted(older & solution.versions.keys())))
         return solution
 
-    def _solve(
-        self,
-        plan: Plan,
-        requirements: Requirements,
-        conditions: Conditions,
-        buildable: Collection[str] | None,
-    ) -> tuple[Package, ...]:
-        def solve_conda(*constraints: str) -> list[Package]:
-            excluded = [f"{name} <0a0" for name in excluded_conda_names(plan)]
-            return self.conda.solve(
-                requirements.channels, requirements.conda, [*excluded, *constraints], conditions
+
+@dataclass
+class _Attempt:
+    solver: Solver
+    plan: Plan
+    requirements: Requirements
+    dated: bool
+    _conda_bounds: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def _planned(self) -> set[str]:
+        return {pin.spec for pin in self.plan.pins if not pin.requested} - {*self.solver.recipe.pip}
+
+    @cached_property
+    def requested(self) -> dict[str, RequestedWheel]:
+        return requested_wheels(spec for spec in self.requirements.pip if spec not in self._planned)
+
+    @cached_property
+    def requested_conda(self) -> dict[str, str]:
+        """Specs by name."""
+        own = (
+            spec
+            for spec in self.requirements.conda
+            if spec not in self._planned or spec in self.solver.recipe.add
+        )
+        return {conda_name(spec): spec for spec in own}
+
+    def at(self, glibc: Version, *, wheels_only: bool = False) -> Solution:
+        solver, build = self.solver, self.plan.build
+        conditions = Conditions(build.platform, glibc, build.cuda, solver.preferred)
+        dating = self._dating() if self.dated and not wheels_only else None
+        conda = self._first_conda(conditions)
+        wheels = WheelSolver(
+            self.requirements, _python_version(conda), {}, conditions, solver.index, solver.offline
+        )
+        wheels = replace(
+            wheels, mirrors=solver.wheel_mirrors, wheels_only=wheels_only, progress=solver.progress
+        )
+
+        def wheels_over(conda: list[Package], offered: Collection[str]) -> list[Package]:
+            versions = python_distributions(conda)
+            over = replace(
+                wheels,
+                provided={name: version for name, version in versions.items() if name not in offered},
+                offered={name: version for name, version in versions.items() if name in offered},
+                constraints=self._constraints(conda),
             )
+            return dating.solve(over, WheelSolver.solve) if dating else over.solve()
 
-        def wheels_over(conda: list[Package], ignored: Collection[str] = ()) -> list[Package]:
-            provided = {
-                name: found for name, found in python_distributions(conda).items() if name not in ignored
-            }
-            python = _python_version(conda)
-            return WheelSolver(
-                requirements, python, provided, conditions, buildable, self.offline, self.wheel_mirrors
-            ).solve()
-
-        conda = solve_conda()
-        try:
-            return (*conda, *wheels_over(conda))
-        except Unsolvable as failure:
-            # conda chose without knowing what the wheels need. Let them choose first, and conda follow.
-            disputed = (failure.report.names & python_distributions(conda).keys()) - {
-                *load_catalog().frameworks
-            }
-            if not disputed:
-                raise
-            _log.debug("letting the wheels choose the version of %s", ", ".join(sorted(disputed)))
+        catalog, versions = load_catalog(), python_distributions(conda)
+        negotiable = versions.keys() - {*catalog.frameworks, *catalog.tied}
+        if negotiable - self._incidental(conda) and (self.requested or solver.recipe.cutoff):
             with suppress(Unsolvable):
-                wanted = {
-                    one.name: one.version for one in wheels_over(conda, disputed) if one.name in disputed
-                }
-                limits = {package.name: wanted.get(pypi_name(package.name)) for package in conda}
-                conda = solve_conda(*(f"{name} <={version}" for name, version in limits.items() if version))
-                return (*conda, *wheels_over(conda))
-            raise
+                conda = self._following(conda, wheels_over(conda, negotiable), conditions)
+        chosen = wheels_over(conda, self._incidental(conda))
+        if (pip := _differing(conda, chosen).get("pip")) and "pip" in self.requested:
+            # Other tools need conda's pip to install the lock's wheels.
+            with suppress(Unsolvable):
+                conda = self._solve_conda(conditions, [f"pip =={pip}"], keep=conda)
+        packages = _joined(conda, chosen)
+        floor = solver.recipe.target.glibc or max(build.glibc, *map(glibc_needed, packages))
+        return Solution(packages, floor, conditions, self.requested, tuple(self.requested_conda), dating)
+
+    def _dating(self) -> Dating:
+        solver, build = self.solver, self.plan.build
+        locked = {pypi_name(package.name): package.version for package in solver.preferred}
+        if not locked.get(build.framework, "").startswith(f"{build.version.series}."):
+            locked = {}
+        stack = {pin.name for pin in self.plan.pins if not pin.requested} | {*load_catalog().tied}
+        return Dating(solver.recipe, build, stack, self.requested, locked, solver.index)
+
+    def _first_conda(self, conditions: Conditions) -> list[Package]:
+        """A date holds a requested conda package too, where the channel has a release of that time."""
+        recipe, channels = self.solver.recipe, self.requirements.channels
+        limits: dict[str, date | str | None] = dict.fromkeys(
+            self.requested_conda if self.dated else (), recipe.cutoff
+        )
+        limits |= {name: held.limit for name in limits if (held := recipe.held_back.get(pip_name(name)))}
+        days = {self.requested_conda[name]: day for name, day in limits.items() if isinstance(day, date)}
+        newest = self.solver.conda.newest_before(channels, days, conditions)
+        self._conda_bounds = {name: f"<={version}" for name, version in newest.items()}
+        self._conda_bounds |= {name: f"<{limit}" for name, limit in limits.items() if isinstance(limit, str)}
+        while True:
+            try:
+                return self._solve_conda(conditions)
+            except Unsolvable as failure:
+                if not self._conda_bounds:
+                    raise
+                named = [name for name in self._conda_bounds if pip_name(name) in failure.report.names]
+                for name in named or list(self._conda_bounds):
+                    self.solver.progress.step(
+                        f"The channel has no {name} {self._conda_bounds.pop(name)} that fits"
+                    )
+
+    def _solve_conda(
+        self, conditions: Conditions, limits: Collection[str] = (), keep: Collection[Package] = ()
+    ) -> list[Package]:
+        constraints = [f"{name} <0a0" for name in excluded_conda_names(self.plan)]
+        constraints += [*limits, *map(" ".join, self._conda_bounds.items())]
+        conditions = replace(conditions, preferred=tuple(keep) or conditions.preferred)
+        solve, requirements = self.solver.conda.solve, self.requirements
+        if not self.requested_conda and self.plan.build.glibc < conditions.glibc:
+            with suppress(Unsolvable):
+                oldest = replace(conditions, glibc=self.plan.build.glibc)
+                return solve(requirements.channels, requirements.conda, constraints, oldest)
+        return solve(requirements.channels, requirements.conda, constraints, conditions)
+
+    def _incidental(self, conda: list[Package]) -> set[str]:
+        """Those that no conda package is compiled against, and that the user did not ask conda for."""
+        needed = {name for package in conda for name in package.dependencies}
+        leaves = {
+            pypi_name(one.name) for one in conda if one.name not in needed and one.name in self.requested
+        }
+        return {*_INCIDENTAL, *leaves} - {*map(pypi_name, self.requested_conda), *load_catalog().tied}
+
+    def _constraints(self, conda: list[Package]) -> list[str]:
+        """What conda's own specs and packages demand of the incidental ones."""
+        incidental = self._incidental(conda)
+        demands = [one for one in conda if one.name not in _INCIDENTAL]
+        known = (pin for pin in load_catalog().pins if pin.name + pin.spec in self._planned)
+        limits = [pin.name + pin.spec for pin in known if pin.name in python_distributions(conda)]
+        return [*limits, *(spec for name in sorted(incidental) for spec in conda_constraints(name, demands))]
+
+    def _following(
+        self, conda: list[Package], wheels: list[Package], conditions: Conditions
+    ) -> list[Package]:
+        """conda again, with the versions that the wheels chose, or failing that with none above them."""
+        incidental = self._incidental(conda)
+        wanted = {
+            name: version for name, version in _differing(conda, wheels).items() if name not in incidental
+        }
+        names = {
+            package.name: pypi_name(package.name) for package in conda if pypi_name(package.name) in wanted
+        }
+        if not names:
+            return conda
+        _log.debug("the wheels chose other versions of %s", ", ".join(names))
+        exact = [f"{name} =={wanted[own]}" for name, own in names.items() if own in self.requested]
+        at_most = [f"{name} <={wanted[own]}" for name, own in names.items()]
+        for limits in ([*exact, *at_most], at_most):
+            with suppress(Unsolvable):
+                return self._solve_conda(conditions, limits)
+        return conda
+
+
+def _differing(conda: list[Package], wheels: list[Package]) -> dict[str, str]:
+    own = python_distributions(conda)
+    return {
+        one.name: one.version
+        for one in wheels
+        if not same_version(one.version, own.get(one.name, one.version))
+    }
+
+
+def _joined(conda: list[Package], wheels: list[Package]) -> tuple[Package, ...]:
+    """Each distribution once: conda's copy where the versions agree, and else the wheel."""
+    own, replaced = python_distributions(conda), _differing(conda, wheels)
+    replaced |= {one.name: one.version for one in wheels if one.name in own and one.git}
+    used = {package.name for package in wheels}
+
+    def is_broken(package: Package) -> bool:
+        """conda's `wheel` may need a newer `packaging` than the one that took its place."""
+        specs = ((name, spec) for name in replaced for spec in conda_constraints(name, [package]))
+        is_spare = package.name in _INCIDENTAL[1:] and package.name not in used
+        return is_spare and not all(allows(spec, replaced[name]) for name, spec in specs)
+
+    leaving = {one.name for one in conda if pypi_name(one.name) in replaced or is_broken(one)}
+    staying = (
+        replace(
+            one, dependencies={name: spec for name, spec in one.dependencies.items() if name not in leaving}
+        )
+        for one in conda
+        if one.name not in leaving
+    )
+    return (*staying, *(one for one in wheels if one.name not in own or one.name in replaced))
+
+
+def _sources(solution: Solution) -> set[str]:
+    return {package.name for package in solution.packages if package.is_source}
 
 
 def excluded_conda_names(plan: Plan) -> tuple[str, ...]:

@@ -1,27 +1,28 @@
 """Keeps a long compilation from being locked by accident."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from provision.backends.mirrors import wheel_mirrors
 from provision.catalog import load_catalog
 from provision.core import Progress, Remedy, retry_with
-from provision.lockfile.model import Package
-from provision.recipe.model import Recipe
+from provision.solve.choices import Review
 from provision.solve.errors import CompilerNeeded
 from provision.sources.cache import fetch_source
 from provision.sources.local import local_packages
 from provision.sources.metadata import read_facts
 
 
-def require_compiler(
-    recipe: Recipe, project: Path, packages: Iterable[Package], progress: Progress, *, offline: bool
-) -> None:
+def require_compiler(review: Review, project: Path, progress: Progress, *, offline: bool) -> None:
+    recipe, packages = review.recipe, review.solution.packages
     if "nvcc" in recipe.features:
         return
     mirrors = wheel_mirrors(recipe.addresses)
     sources = [
-        (one.name, one.url, read_facts(fetch_source(mirrors.locate(one), progress, offline=offline)))
+        (
+            one.name,
+            review.why_no_wheel(one) or one.url,
+            read_facts(fetch_source(mirrors.locate(one), progress, offline=offline)),
+        )
         for one in packages
         if one.is_source
     ]

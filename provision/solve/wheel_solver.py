@@ -1,24 +1,52 @@
 """Solves the wheels with uv, on top of what conda provides."""
 
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from provision.backends import uv
 from provision.backends.download import download
 from provision.backends.failures import Unsolvable, WheelIndexFailure
-from provision.backends.messages import NetworkCause, UvResult, read_network_problem
+from provision.backends.messages import (
+    NetworkCause,
+    UvResult,
+    read_annotated_requirements,
+    read_network_problem,
+)
 from provision.backends.mirrors import Mirrors, wheel_mirrors
-from provision.backends.pylock import parse_pylock, pylock_text
+from provision.backends.package_index import PackageIndex
+from provision.backends.pylock import parse_pylock, pylock_text, supported_tags
 from provision.catalog import load_catalog
-from provision.core import Progress, ProvisionError, Remedy, Version, WorkFailed
+from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed
 from provision.core.specs import pip_address, pip_name
 from provision.lockfile.model import Conditions, Package
-from provision.solve.provided import stand_in_constraints
+from provision.solve.cutoffs import Cutoffs
+from provision.solve.provided import python_distributions, stand_in_constraints, write_stand_ins
 from provision.solve.requirements import Requirements
 from provision.sources.cache import fetch_source
 from provision.sources.metadata import OLD_SETUPTOOLS, build_frameworks, read_facts
+
+_PYLOCK, _LISTING = "pylock.toml", "listing.txt"
+# Otherwise a solve could step back through every release of a package that cannot be built.
+_MOST_DECLARED = 20
+
+
+@dataclass(frozen=True)
+class Graph:
+    versions: Mapping[str, str]
+    # By package, those that it depends on.
+    edges: Mapping[str, set[str]]
+
+    def closure(self, name: str, stop: Collection[str] = ()) -> set[str]:
+        """All that a package needs, without itself. What a package in `stop` needs is not followed."""
+        found: set[str] = set()
+        waiting = [name]
+        while waiting:
+            fresh = self.edges.get(waiting.pop(), set()) - found - {name}
+            found |= fresh
+            waiting += fresh.difference(stop)
+        return found
 
 
 @dataclass
@@ -30,35 +58,56 @@ class WheelSolver:
     # The distributions that conda installs, with their versions. None of them is in the result.
     provided: Mapping[str, str]
     conditions: Conditions
-    # The packages that may come as source. None allows any that has no wheel.
-    buildable: Collection[str] | None
-    offline: bool
+    index: PackageIndex
+    offline: bool = False
     mirrors: Mirrors = field(default_factory=wheel_mirrors)
-    _from_source: set[str] = field(default_factory=set)
+    wheels_only: bool = False
+    # conda's distributions that the wheels may replace. Each is one more candidate.
+    offered: Mapping[str, str] = field(default_factory=dict)
+    constraints: Sequence[str] = ()
+    cutoffs: Cutoffs = field(default_factory=Cutoffs)
+    progress: Progress = SILENT
+    # Packages that publish wheels, and whether each may come as source, because no wheel fits.
+    _compiled: dict[str, bool] = field(default_factory=dict)
     _with_extras: set[str] = field(default_factory=set)
-    # The requirements of source packages that uv cannot read, because their setup.py imports the framework.
+    # The requirements of source packages that uv cannot build here, read from their files instead.
     _declared: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
     # The names of the requirements that are a bare address.
     _named: dict[str, str] = field(default_factory=dict)
+    # A build that requires the framework would download gigabytes of another copy.
+    _build_limits: list[str] = field(default_factory=lambda: [f"{one}<0" for one in build_frameworks()])
 
     def solve(self) -> list[Package]:
         if not self.requirements.pip:
             return []
         with tempfile.TemporaryDirectory(prefix="provision-") as name:
-            folder = Path(name)
-            # A build that requires the framework would download gigabytes of another copy.
-            (folder / "build-limits.txt").write_text("\n".join(f"{one}<0" for one in build_frameworks()))
-            bare = [spec for spec in self.requirements.pip if spec == pip_address(spec)]
-            self._named = {spec: self._name_of(spec, folder) for spec in bare}
-            prebuilt = self._prebuilt(folder)
-            while (packages := self._attempt(folder, prebuilt)) is None:
-                pass
-        return packages
+            while True:
+                outcome, packages = self._run(Path(name), _PYLOCK), self._result(Path(name))
+                if not self._adjust_after_success(outcome, packages):
+                    return packages
+
+    def graph(self) -> Graph:
+        """uv's pylock.toml has no edges, so this takes a run of its own."""
+        with tempfile.TemporaryDirectory(prefix="provision-") as name:
+            self._run(Path(name), _LISTING)
+            return Graph(*read_annotated_requirements(Path(name, _LISTING).read_text()))
+
+    def _run(self, folder: Path, output: str) -> UvResult:
+        bare = [spec for spec in self.requirements.pip if spec == pip_address(spec)]
+        self._named |= {spec: self._name_of(spec, folder) for spec in bare if spec not in self._named}
+        prebuilt = self._prebuilt(folder)
+        while True:
+            outcome = self._attempt(folder, prebuilt, output)
+            if self._exempt_undated(outcome):
+                continue
+            if outcome.ok:
+                return outcome
+            if not self._adjust_after_failure(outcome):
+                raise _failure(outcome, self.offline)
 
     def _name_of(self, address: str, folder: Path) -> str:
         """Only a build gives the name. If that needs the framework, guess until the source is read."""
-        options = ["--no-deps", "--only-binary=:none:", "--build-constraints=build-limits.txt"]
-        built = self._compile(folder, [address], options).ok
+        built = self._compile(folder, [address], ["--no-deps"]).ok
         return self._result(folder)[0].name if built else pip_name(address)
 
     def _prebuilt(self, folder: Path) -> list[str]:
@@ -66,65 +115,108 @@ class WheelSolver:
         wanted = [spec for spec in self.requirements.pip if pip_name(spec) in self.requirements.prebuilt]
         if not wanted or not self.requirements.wheel_pages:
             return []
-        outcome = self._compile(folder, wanted, ["--no-index", "--no-deps"])
+        outcome = self._compile(folder, wanted, ["--no-index", "--no-deps", "--only-binary=:all:"])
         if not outcome.ok:
             raise _failure(outcome, self.offline)
         return [f"{package.name}==={package.version}" for package in self._result(folder)]
 
-    def _attempt(self, folder: Path, prebuilt: list[str]) -> list[Package] | None:
+    def _attempt(self, folder: Path, prebuilt: list[str], output: str) -> UvResult:
+        bounds = (name + bound for name, bound in self.cutoffs.bounds.items() if name not in self.provided)
         constraints = [*stand_in_constraints(self.provided, self._with_extras, folder), *prebuilt]
-        (folder / "constraints.txt").write_text("\n".join(constraints))
+        (folder / "constraints.txt").write_text("\n".join([*constraints, *self.constraints, *bounds]))
         uv.declare_metadata(folder, self._declared)
         specs = [
             f"{self._named[spec]} @ {spec}" if spec in self._named else spec for spec in self.requirements.pip
         ]
-        by_address = {pip_name(spec) for spec in specs if ".whl" not in (pip_address(spec) or ".whl")}
+        binary = {*load_catalog().never_built, *self.requirements.prebuilt}
+        binary |= {name for name, may_build in self._compiled.items() if not may_build}
+        binary -= {pip_name(spec) for spec in specs if pip_address(spec)}
         options = [
-            *("--constraints=constraints.txt", "--build-constraints=build-limits.txt"),
-            *(f"--no-emit-package={name}" for name in self.provided),
-            *(f"--no-binary={name}" for name in sorted(self._from_source | by_address)),
+            "--constraints=constraints.txt",
+            *([f"--find-links={write_stand_ins(self.offered, folder / 'offered')}"] if self.offered else []),
+            *(f"--only-binary={name}" for name in ([":all:"] if self.wheels_only else sorted(binary))),
+            *uv.cutoff_arguments(self.cutoffs.default, self.cutoffs.exceptions()),
         ]
-        outcome = self._compile(folder, specs, options)
-        if outcome.ok:
-            packages = self._result(folder)
-            return None if self._adjust_after_success(outcome, packages) else packages
-        if self._adjust_after_failure(outcome, folder / "build-limits.txt"):
-            return None
-        raise _failure(outcome, self.offline)
+        if output == _PYLOCK:
+            options += [f"--no-emit-package={name}" for name in self.provided]
+        else:
+            options += ["--annotation-style=line", "--no-header"]
+        with self.progress.waiting("uv is still solving the wheels"):
+            return self._compile(folder, specs, options, output)
 
-    def _adjust_after_failure(self, outcome: UvResult, limits: Path) -> bool:
-        if outcome.needs_pkg_resources and OLD_SETUPTOOLS not in limits.read_text():
-            limits.write_text(f"{limits.read_text()}\n{OLD_SETUPTOOLS}")
+    def _exempt_undated(self, outcome: UvResult) -> bool:
+        if not (names := outcome.without_upload_time - self.cutoffs.undated):
+            return False
+        self.cutoffs.undated |= names
+        # If the framework has no times either, the whole index has none.
+        own = (name for name in map(pip_name, self.requirements.pip) if name in load_catalog().frameworks)
+        if (known := self.index.releases(next(own, min(names)))) and not known[-1].day:
+            self.cutoffs.default, self.cutoffs.by_name = None, {}
+        return True
+
+    def _adjust_after_failure(self, outcome: UvResult) -> bool:
+        if outcome.needs_pkg_resources and OLD_SETUPTOOLS not in self._build_limits:
+            self._build_limits.append(OLD_SETUPTOOLS)
             return True
-        allowed = {
-            name for name in outcome.without_wheels if self.buildable is None or name in self.buildable
-        }
-        if fresh := allowed - {*load_catalog().never_built, *self.requirements.prebuilt, *self._from_source}:
-            self._from_source |= fresh
+        if without := [name for name in outcome.without_wheels if self._compiled.get(name) is False]:
+            self._compiled |= dict.fromkeys(without, True)
             return True
-        if (key := outcome.failed_build(build_frameworks())) and key not in self._declared:
+        if (key := outcome.failed_build) and self._prefer_wheels(*key):
+            return True
+        if key and key not in self._declared and len(self._declared) < _MOST_DECLARED:
+            self.progress.step(f"Reading the requirements of {key[0]} from its source")
             self._declared[key] = ()
             return True
         return False
 
+    def _prefer_wheels(self, name: str, version: str) -> bool:
+        """For a release whose wheels are all for other machines. Another release may have one that fits."""
+        release = None if name in self._compiled else self.index.release(name, version)
+        if not release or not release.is_compiled:
+            return False
+        self._compiled[name] = f"{name}=={version}" in self.requirements.pip
+        self.wait_for_wheels(name)
+        return not self._compiled[name]
+
+    def wait_for_wheels(self, name: str) -> None:
+        """Moves a package's cutoff to its first wheel for the target, if it had none by then."""
+        tags = supported_tags(self.python, self.conditions.platform, self.conditions.glibc)
+        wheels = (file for one in self.index.final_releases(name) for file in one.wheels_for(tags))
+        first = min((file.uploaded for file in wheels if file.uploaded), default=None)
+        if first and any(release.is_compiled for release in self.index.releases(name)):
+            self.cutoffs.postpone(name, first)
+
     def _adjust_after_success(self, outcome: UvResult, packages: list[Package]) -> bool:
+        sources = [package for package in packages if package.is_source and not package.git]
+        self.index.fetch(package.name for package in sources)
+        if [package for package in sources if self._prefer_wheels(package.name, package.version)]:
+            return True
         before = (set(self._with_extras), dict(self._declared), dict(self._named))
         self._with_extras |= (outcome.without_extra & self.provided.keys()) - load_catalog().frameworks.keys()
         for package in packages:
             if (key := (package.name, package.version)) in self._declared:
-                facts = read_facts(
-                    fetch_source(self.mirrors.locate(package), Progress(), offline=self.offline)
-                )
+                source = fetch_source(self.mirrors.locate(package), SILENT, offline=self.offline)
+                facts = read_facts(source)
                 self._declared[key] = facts.requires
                 guessed = [spec for spec, name in self._named.items() if name == package.name]
                 self._named |= dict.fromkeys(guessed, facts.name or package.name)
         return before != (self._with_extras, self._declared, self._named)
 
-    def _compile(self, folder: Path, specs: Collection[str], options: list[str]) -> UvResult:
+    def _compile(
+        self, folder: Path, specs: Collection[str], options: list[str], output: str = _PYLOCK
+    ) -> UvResult:
         mirrors, conditions = self.mirrors, self.conditions
+        # uv keeps the versions that it finds in its output file, where they still fit.
         preferred = [mirrors.locate(package) for package in conditions.preferred if package.manager == "pip"]
-        (folder / "pylock.toml").write_text(pylock_text(preferred))
-        arguments = uv.compile_arguments(self.python, conditions, offline=self.offline)
+        earlier = python_distributions(conditions.preferred)
+        versions = {name: earlier[name] for name in self.offered if name in earlier}
+        if output == _PYLOCK:
+            (folder / output).write_text(pylock_text(preferred, versions))
+        else:
+            versions |= {package.name: package.version for package in preferred if not package.git}
+            (folder / output).write_text("\n".join(map("==".join, versions.items())))
+        (folder / "build-limits.txt").write_text("\n".join(self._build_limits))
+        arguments = uv.compile_arguments(self.python, conditions, offline=self.offline, output=output)
         # Through standard input, where other users of the machine cannot read a login.
         lines = [
             *(f"--find-links {mirrors.to_local(page)}" for page in self.requirements.wheel_pages),
@@ -133,10 +225,11 @@ class WheelSolver:
         ]
         # As pip does: an extra index often has an old copy of some common package.
         strategy = ["--index-strategy=unsafe-best-match"] if self.requirements.indexes else []
-        return uv.run([*arguments, "--only-binary=:all:", *strategy, *options], folder, "\n".join(lines))
+        options = ["--build-constraints=build-limits.txt", *strategy, *options]
+        return uv.run([*arguments, *options], folder, "\n".join(lines))
 
     def _result(self, folder: Path) -> list[Package]:
-        return parse_pylock((folder / "pylock.toml").read_text(), self.python, self.conditions, self.mirrors)
+        return parse_pylock((folder / _PYLOCK).read_text(), self.python, self.conditions, self.mirrors)
 
 
 def with_hash(

@@ -13,11 +13,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from provision.catalog import load_catalog
+from provision.catalog.known_packages import known_package
 from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
 
 # The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"
+_OLD_TOOLS = ("pip", "numpy", "cython")
 _COMPILED = (".c", ".cc", ".cpp", ".cu")
 _METADATA_FILES = re.compile(r"setup\.py|pyproject\.toml|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt")
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
@@ -35,6 +37,8 @@ class SourceFacts:
     needs_torch: bool
     compiles: bool
     needs_old_setuptools: bool = False
+    # What its setup.py imports without declaring it, as old packages did when builds were not isolated.
+    undeclared_tools: tuple[str, ...] = ()
     # The requirements of each extra that can be read without a build.
     extras: Mapping[str, list[str]] = field(default_factory=dict)
 
@@ -68,6 +72,8 @@ def read_facts(source: Path) -> SourceFacts:
         or ()
     )
     imported = re.findall(r"^\s*(?:import|from)\s+(\w+)", setup, re.MULTILINE)
+    declared_tools = set(map(pip_name, build_requires))
+    used = declared_tools.union(map(pip_name, imported))
     listed = declared.get("optional-dependencies") or _literal_argument(setup, "extras_require")
     extras: dict[str, list[str]] = {pip_name(extra): [] for extra in published.get_all("Provides-Extra", [])}
     return SourceFacts(
@@ -75,9 +81,11 @@ def read_facts(source: Path) -> SourceFacts:
         requires=_lines(requires),
         extras=extras | _extras_in_markers(_lines(requires)) | _listed_extras(listed),
         build_requires=build_requires,
-        needs_torch=bool({*imported, *map(pip_name, build_requires)} & set(build_frameworks())),
+        needs_torch=bool(used & set(build_frameworks()))
+        and not known_package(pip_name(str(name))).isolated_build,
         compiles=compiles,
         needs_old_setuptools="pkg_resources" in setup,
+        undeclared_tools=tuple(tool for tool in _OLD_TOOLS if tool in used - declared_tools),
     )
 
 

@@ -1,5 +1,16 @@
 # In order of preference. The newest come late because research packages take a year or two to follow.
 pythons: [3.12, 3.11, 3.10, 3.13, 3.14, 3.9, 3.8, 3.7, 3.15]
+# When the common compiled packages had wheels for each Python: about half a year after its release.
+python_wheels_from:
+  3.7: 2019-01-01
+  3.8: 2020-04-01
+  3.9: 2021-04-01
+  3.10: 2022-04-01
+  3.11: 2023-05-01
+  3.12: 2024-04-01
+  3.13: 2025-04-01
+  3.14: 2026-04-01
+  3.15: 2027-04-01
 
 # Pairs that install without complaint and then fail. `manager: either` follows the rest of the stack.
 pins:

@@ -15,7 +15,7 @@ from provision.catalog import load_catalog
 from provision.catalog.import_rules import import_rules
 from provision.core import Version, documents, pip_name, redact
 from provision.core.documents import Node
-from provision.host.target import processor_of
+from provision.host.target import marker_environment
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Condition, Entry, Listing, LocalEntry
 
@@ -139,18 +139,7 @@ def pip_entry(line: Node, platform: str) -> Entry:
 
 def _condition(marker: Marker, platform: str) -> Condition:
     def holds(python: Version) -> bool:
-        return marker.evaluate(
-            {
-                "os_name": "posix",
-                "sys_platform": "linux",
-                "platform_system": "Linux",
-                "platform_machine": processor_of(platform),
-                "platform_python_implementation": "CPython",
-                "implementation_name": "cpython",
-                "python_version": str(python.series),
-                "python_full_version": f"{python.series}.99",
-            }
-        )
+        return marker.evaluate(marker_environment(platform, python))
 
     holds(Version.parse("3.0"))
     return holds

@@ -24,6 +24,7 @@ shared:
 
 releases:
   - patches: {2.7.4: {}}
+    released: 2022-09-02
     python: 3.7-3.9
     glibc: 2.17
     cxx11_abi: false
@@ -32,6 +33,7 @@ releases:
       - *cpu
 
   - patches: {2.8.4: {}}
+    released: 2022-11-16
     python: 3.7-3.10
     glibc: 2.17
     cxx11_abi: false
@@ -40,6 +42,7 @@ releases:
       - *cpu
 
   - patches: {2.9.3: {}}
+    released: 2022-11-16
     python: 3.7-3.10
     glibc: 2.17
     cxx11_abi: true
@@ -48,6 +51,7 @@ releases:
       - *cpu
 
   - patches: {2.10.1: {}}
+    released: 2022-11-16
     python: 3.7-3.10
     glibc: 2.17
     cxx11_abi: true
@@ -56,6 +60,7 @@ releases:
       - *cpu
 
   - patches: {2.11.1: {}}
+    released: 2023-03-20
     python: 3.8-3.10
     glibc: 2.17
     cxx11_abi: true
@@ -64,6 +69,7 @@ releases:
       - *cpu
 
   - patches: {2.12.1: {}}
+    released: 2023-07-05
     python: 3.8-3.11
     glibc: 2.17
     cxx11_abi: true
@@ -72,6 +78,7 @@ releases:
       - *cpu
 
   - patches: {2.13.1: {}}
+    released: 2023-09-26
     python: 3.8-3.11
     glibc: 2.17
     cxx11_abi: true
@@ -80,6 +87,7 @@ releases:
       - *cpu
 
   - patches: {2.14.1: {}}
+    released: 2023-11-14
     python: 3.9-3.11
     glibc: 2.17
     cxx11_abi: true
@@ -88,6 +96,7 @@ releases:
       - *cpu
 
   - patches: {2.15.1: {}}
+    released: 2024-03-08
     python: 3.9-3.11
     glibc: 2.17
     cxx11_abi: true
@@ -96,6 +105,7 @@ releases:
       - *cpu
 
   - patches: {2.16.2: {}}
+    released: 2024-06-28
     python: 3.9-3.12
     glibc: 2.17
     cxx11_abi: true
@@ -104,6 +114,7 @@ releases:
       - *cpu
 
   - patches: {2.17.1: {}}
+    released: 2024-10-24
     python: 3.9-3.12
     glibc: 2.17
     cxx11_abi: true
@@ -112,6 +123,7 @@ releases:
       - *cpu
 
   - patches: {2.18.1: {}}
+    released: 2025-03-12
     python: 3.9-3.12
     glibc: 2.17
     cxx11_abi: true
@@ -120,6 +132,7 @@ releases:
       - *cpu
 
   - patches: {2.19.1: {}}
+    released: 2025-08-13
     python: 3.9-3.12
     glibc: 2.17
     cxx11_abi: true
@@ -128,6 +141,7 @@ releases:
       - *cpu
 
   - patches: {2.20.0: {}}
+    released: 2025-08-13
     python: 3.9-3.13
     glibc: 2.17
     cxx11_abi: true
@@ -136,6 +150,7 @@ releases:
       - *cpu
 
   - patches: {2.21.0: {}}
+    released: 2026-03-06
     python: 3.10-3.13
     glibc: 2.28
     cxx11_abi: true
@@ -144,6 +159,7 @@ releases:
       - *cpu
 
   - patches: {2.22.0: {}}
+    released: 2026-11-30
     python: 3.10-3.14
     glibc: 2.28
     cxx11_abi: true

@@ -33,6 +33,7 @@ releases:
   - patches:
       1.9.0: {torchvision: 0.10.0, torchaudio: 0.9.0}
       1.9.1: {torchvision: 0.10.1, torchaudio: 0.9.1}
+    released: 2021-06-15 2021-09-20
     python: 3.7-3.9
     glibc: 2.17
     cxx11_abi: false
@@ -49,6 +50,7 @@ releases:
       1.10.0: {torchvision: 0.11.1, torchaudio: 0.10.0}
       1.10.1: {torchvision: 0.11.2, torchaudio: 0.10.1}
       1.10.2: {torchvision: 0.11.3, torchaudio: 0.10.2}
+    released: 2021-10-21 2021-12-15 2022-01-27
     python: 3.7-3.9
     glibc: 2.17
     cxx11_abi: false
@@ -63,6 +65,7 @@ releases:
 
   - patches:
       1.11.0: {torchvision: 0.12.0, torchaudio: 0.11.0}
+    released: 2022-03-10
     python: 3.7-3.10
     glibc: 2.17
     cxx11_abi: false
@@ -79,6 +82,7 @@ releases:
   - patches:
       1.12.0: {torchvision: 0.13.0, torchaudio: 0.12.0}
       1.12.1: {torchvision: 0.13.1, torchaudio: 0.12.1}
+    released: 2022-06-28 2022-08-05
     python: 3.7-3.10
     glibc: 2.17
     cxx11_abi: false
@@ -93,6 +97,7 @@ releases:
   - patches:
       1.13.0: {torchvision: 0.14.0, torchaudio: 0.13.0}
       1.13.1: {torchvision: 0.14.1, torchaudio: 0.13.1}
+    released: 2022-10-28 2022-12-15
     python: 3.7-3.10
     glibc: 2.17
     cxx11_abi: false
@@ -107,6 +112,7 @@ releases:
   - patches:
       2.0.0: {torchvision: 0.15.1, torchaudio: 2.0.1}
       2.0.1: {torchvision: 0.15.2, torchaudio: 2.0.2}
+    released: 2023-03-15 2023-05-08
     python: 3.8-3.11
     glibc: 2.17
     cxx11_abi: false
@@ -124,6 +130,7 @@ releases:
       2.1.0: {torchvision: 0.16.0, torchaudio: 2.1.0}
       2.1.1: {torchvision: 0.16.1, torchaudio: 2.1.1}
       2.1.2: {torchvision: 0.16.2, torchaudio: 2.1.2}
+    released: 2023-10-04 2023-11-15 2023-12-14
     python: 3.8-3.11
     glibc: 2.17
     cxx11_abi: false
@@ -140,6 +147,7 @@ releases:
       2.2.0: {torchvision: 0.17.0, torchaudio: 2.2.0}
       2.2.1: {torchvision: 0.17.1, torchaudio: 2.2.1}
       2.2.2: {torchvision: 0.17.2, torchaudio: 2.2.2}
+    released: 2024-01-30 2024-02-22 2024-03-27
     python: 3.8-3.12
     glibc: 2.17
     cxx11_abi: false
@@ -152,6 +160,7 @@ releases:
   - patches:
       2.3.0: {torchvision: 0.18.0, torchaudio: 2.3.0}
       2.3.1: {torchvision: 0.18.1, torchaudio: 2.3.1}
+    released: 2024-04-24 2024-06-05
     python: 3.8-3.12
     glibc: 2.17
     cxx11_abi: false
@@ -167,6 +176,7 @@ releases:
   - patches:
       2.4.0: {torchvision: 0.19.0, torchaudio: 2.4.0}
       2.4.1: {torchvision: 0.19.1, torchaudio: 2.4.1}
+    released: 2024-07-24 2024-09-04
     python: 3.8-3.12
     glibc: 2.17
     cxx11_abi: false
@@ -183,6 +193,7 @@ releases:
   - patches:
       2.5.0: {torchvision: 0.20.0, torchaudio: 2.5.0}
       2.5.1: {torchvision: 0.20.1, torchaudio: 2.5.1}
+    released: 2024-10-17 2024-10-29
     python: 3.9-3.12
     glibc: 2.17
     cxx11_abi: false
@@ -198,6 +209,7 @@ releases:
 
   - patches:
       2.6.0: {torchvision: 0.21.0, torchaudio: 2.6.0}
+    released: 2025-01-29
     python: 3.9-3.13
     glibc: 2.17
     cxx11_abi: false
@@ -213,6 +225,7 @@ releases:
   - patches:
       2.7.0: {torchvision: 0.22.0, torchaudio: 2.7.0}
       2.7.1: {torchvision: 0.22.1, torchaudio: 2.7.1}
+    released: 2025-04-23 2025-06-04
     python: 3.9-3.13
     glibc: 2.28
     cxx11_abi: true
@@ -228,6 +241,7 @@ releases:
 
   - patches:
       2.8.0: {torchvision: 0.23.0, torchaudio: 2.8.0}
+    released: 2025-08-06
     python: 3.9-3.13
     glibc: 2.28
     cxx11_abi: true
@@ -243,6 +257,7 @@ releases:
   - patches:
       2.9.0: {torchvision: 0.24.0, torchaudio: 2.9.0}
       2.9.1: {torchvision: 0.24.1, torchaudio: 2.9.1}
+    released: 2025-10-15 2025-11-12
     python: 3.10-3.14
     glibc: 2.28
     cxx11_abi: true
@@ -258,6 +273,7 @@ releases:
 
   - patches:
       2.10.0: {torchvision: 0.25.0, torchaudio: 2.10.0}
+    released: 2026-01-21
     python: 3.10-3.14
     glibc: 2.28
     cxx11_abi: true
@@ -276,6 +292,7 @@ releases:
 
   - patches:
       2.11.0: {torchvision: 0.26.0, torchaudio: 2.11.0}
+    released: 2026-03-23
     python: 3.10-3.14
     glibc: 2.28
     cxx11_abi: true
@@ -294,6 +311,7 @@ releases:
   - patches:
       2.12.0: {torchvision: 0.27.0, torchaudio: 2.11.0}
       2.12.1: {torchvision: 0.27.1, torchaudio: 2.11.0}
+    released: 2026-05-13 2026-06-17
     python: 3.10-3.14
     glibc: 2.28
     cxx11_abi: true
@@ -312,6 +330,7 @@ releases:
 
   - patches:
       2.13.0: {torchvision: 0.28.0, torchaudio: 2.11.0}
+    released: 2026-07-08
     python: 3.10-3.14
     glibc: 2.28
     cxx11_abi: true
@@ -331,6 +350,7 @@ releases:
   - patches:
       2.14.0: {torchvision: 0.29.0, torchaudio: 2.11.0}
       2.14.1: {torchvision: 0.29.1, torchaudio: 2.11.0}
+    released: 2026-09-02 2026-09-30
     python: 3.10-3.14
     glibc: 2.28
     cxx11_abi: true
@@ -345,6 +365,7 @@ releases:
 
   - patches:
       2.15.0: {torchvision: 0.29.2, torchaudio: 2.11.1}
+    released: 2026-10-28
     python: 3.11-3.15
     glibc: 2.28
     cxx11_abi: true
@@ -354,6 +375,7 @@ releases:
 
   - patches:
       2.16.0: {torchvision: 0.29.2, torchaudio: 2.11.1}
+    released: 2026-12-17
     python: 3.11-3.15
     glibc: 2.28
     cxx11_abi: true

@@ -1,0 +1,104 @@
+"""After a failed check, searches for versions of the packages at fault that pass it."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from provision.api.solving import PendingLock, solve
+from provision.backends.mirrors import wheel_mirrors
+from provision.backends.package_index import PackageIndex
+from provision.catalog import pypi_name
+from provision.core import SILENT, BadInput, Progress, WorkFailed, join_truncated, pip_name
+from provision.core.check_report import CheckReport
+from provision.lockfile.model import Lock
+from provision.project.workspace import Workspace
+from provision.recipe.model import HeldBack, Recipe
+from provision.solve.earlier_releases import limits_to_try
+from provision.solve.requested import requested_wheels
+
+MOST_TRIES, MOST_MINUTES = 8, 15
+_LONGEST_REASON = 120
+
+
+@dataclass
+class VersionSearch:
+    # Its lock is saved and installed, and has failed.
+    workspace: Workspace
+    # Installs a lock without saving it, and checks the environment.
+    attempt: Callable[[PendingLock], CheckReport]
+    progress: Progress
+    tries: int = 0
+    _limits: dict[str, Iterator[HeldBack]] = field(default_factory=dict)
+
+    def run(self, failed: CheckReport) -> tuple[list[PendingLock], CheckReport] | None:
+        """The locks that work, or None. The environment is then left with whatever was tried last."""
+        recipe, first = self.workspace.recipe, self.workspace.saved_lock
+        assert first
+        budget = f"at most {MOST_TRIES} tries or {MOST_MINUTES} minutes"
+        self.progress.step(
+            f"{', '.join(failed.culprits)} failed. Searching for versions that work ({budget})"
+        )
+        index, deadline = (
+            PackageIndex(wheel_mirrors(recipe.addresses), recipe.indexes),
+            time.monotonic() + 60 * MOST_MINUTES,
+        )
+        lock, seen = first, {_identity(first)}
+        while self.tries < MOST_TRIES and time.monotonic() < deadline:
+            for name in failed.culprits.keys() - self._limits.keys():
+                self._limits[name] = self._limits_for(name, failed.culprits[name], lock, index)
+            steps = {pip_name(name): next(self._limits[name], None) for name in failed.culprits}
+            if None in steps.values():
+                return None
+            recipe = replace(recipe, held_back={**recipe.held_back, **{k: v for k, v in steps.items() if v}})
+            pending = self._solved(recipe, first)
+            if not pending or _identity(pending[0].lock) in seen:
+                continue
+            seen.add(_identity(pending[0].lock))
+            self.tries += 1
+            self.progress.step(f"Try {self.tries}: {_moved(first, pending[0].lock, set(self._limits))}")
+            try:
+                report = self.attempt(pending[0])
+            except WorkFailed as error:
+                if error.code != "build-failed":
+                    raise
+                continue
+            newly_failing = {one.name for one in report.failures} - {one.name for one in failed.failures}
+            if not report.culprits and not newly_failing:
+                return pending, report
+            if report.culprits:
+                lock, failed = pending[0].lock, report
+        return None
+
+    def _limits_for(self, name: str, error: str, lock: Lock, index: PackageIndex) -> Iterator[HeldBack]:
+        recipe, project = self.workspace.recipe, pypi_name(name)
+        version = next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
+        wanted = requested_wheels(recipe.pip).get(project)
+        is_pinned = bool(wanted and wanted.is_pinned)
+        short = error if len(error) <= _LONGEST_REASON else f"{error[:_LONGEST_REASON]}..."
+        why = f"{version or 'it'} failed with {short}"
+        for limit in limits_to_try(project, version, index, lock.build, recipe.cutoff, is_pinned=is_pinned):
+            if not isinstance(limit, date) or limit < date.today():
+                yield HeldBack(limit, why)
+
+    def _solved(self, recipe: Recipe, first: Lock) -> list[PendingLock]:
+        """Empty where that does not solve on the same stack."""
+        workspace = Workspace(self.workspace.project, recipe)
+        moving = [one.name for one in first.packages if pypi_name(one.name) in map(pypi_name, self._limits)]
+        try:
+            pending = solve(workspace, SILENT, moving, offline=False, imported=False)
+        except BadInput:
+            return []
+        lock = pending[0].lock
+        return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []
+
+
+def _identity(lock: Lock) -> frozenset[str]:
+    return frozenset(package.checksum for package in lock.packages)
+
+
+def _moved(first: Lock, lock: Lock, culprits: set[str]) -> str:
+    before = {package.name: package.version for package in first.packages}
+    moved = [package for package in lock.packages if before.get(package.name) != package.version]
+    moved.sort(key=lambda package: package.name not in culprits)
+    return join_truncated((f"{package.name} {package.version}" for package in moved), 5)

@@ -1,0 +1,135 @@
+"""Solves a request, and adjusts what the user left open or did not write until it can be locked."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from provision.core import BadInput, Progress, Remedy, Version
+from provision.lockfile.model import Lock
+from provision.plan.model import Plan
+from provision.project.workspace import Solved, Workspace
+from provision.recipe.model import Recipe
+from provision.solve.errors import (
+    CompilerNeeded,
+    PackageObstacle,
+    PythonWish,
+    RequirementConflict,
+    StackUnavailable,
+)
+
+
+@dataclass(frozen=True)
+class PendingLock:
+    """A lock for one platform that has not been saved yet."""
+
+    workspace: Workspace
+    lock: Lock
+    # None where the saved lock was current.
+    solved: Solved | None = None
+
+
+def solve(
+    workspace: Workspace, progress: Progress, update: Collection[str] = (), *, offline: bool, imported: bool
+) -> list[PendingLock]:
+    """Saves nothing, so that a failure on any platform leaves the project unchanged.
+
+    The user did not write the entries of an `imported` file, so those are relaxed until they solve.
+    """
+    pending = _Solving(progress, update, offline, imported).run(workspace)
+    for one in pending:
+        if one.solved:
+            _report(one.workspace, one.solved, progress, update)
+    return pending
+
+
+class _Solving:
+    def __init__(self, progress: Progress, update: Collection[str], offline: bool, imported: bool) -> None:
+        self._progress, self._update, self._offline, self._imported = progress, update, offline, imported
+        self._announced: set[str] = set()
+        self._tried_pythons: set[Version] = set()
+
+    def run(self, workspace: Workspace) -> list[PendingLock]:
+        is_open = workspace.recipe.python is None or workspace.python_is_a_guess
+        may_move = is_open and workspace.chooses_stack(self._update)
+        fallback: list[PendingLock] = []
+        while True:
+            try:
+                pending = [self._solve(one) for one in workspace.every_platform()]
+            except (PackageObstacle, StackUnavailable) as error:
+                wish = error.python_wish if may_move and isinstance(error, PackageObstacle) else None
+                recipe = wish and self._on_other_python(workspace, wish)
+                if fallback and not recipe:
+                    self._progress.note(
+                        f"That did not solve, so the lock is for Python {fallback[0].lock.python}."
+                    )
+                    return fallback
+                recipe = recipe or self._adjusted(workspace.recipe, error)
+            else:
+                wish = pending[0].solved.python_wish if may_move and pending[0].solved else None
+                if not (recipe := wish and self._on_other_python(workspace, wish)):
+                    return pending
+                fallback = pending
+            workspace = Workspace(workspace.project, recipe)
+
+    def _solve(self, workspace: Workspace) -> PendingLock:
+        if not self._update and not workspace.stale_reasons():
+            return PendingLock(workspace, workspace.keep_lock(self._progress))
+        first = next(workspace.plans(self._update))
+        self._tried_pythons.add(first.python.series)
+        if (label := f"{first.build.key} {first.python}") not in self._announced:
+            self._announced.add(label)
+            platform = f" ({first.build.platform})" if workspace.recipe.other_targets else ""
+            self._progress.step(f"Solving {first}{platform}")
+        solved = workspace.solve(self._progress, update=self._update, offline=self._offline)
+        return PendingLock(workspace, solved.lock, solved)
+
+    def _on_other_python(self, workspace: Workspace, wish: PythonWish) -> Recipe | None:
+        build = next(workspace.plans(self._update)).build
+        for python in (one for one in wish.pythons if one not in self._tried_pythons):
+            recipe = replace(workspace.recipe, python=python)
+            plan = _first_plan(Workspace(workspace.project, recipe))
+            if plan and (wish.is_essential or plan.build == build):
+                instead = "" if plan.build == build else f" That takes {plan.build}."
+                self._progress.note(f"Chose Python {python}: {wish.reason}.{instead}")
+                self._tried_pythons.add(python)
+                return recipe
+        return None
+
+    def _adjusted(self, recipe: Recipe, error: BadInput) -> Recipe:
+        if isinstance(error, RequirementConflict):
+            from provision.importing.relaxation import loosen
+
+            steps = (loosen(recipe, spec) for spec in reversed(error.culprits) if self._imported)
+            if (step := next(filter(None, steps), None)) is None:
+                raise error.with_retry() from None
+            self._progress.note(f"{step[1].what}: {step[1].why}")
+            return step[0]
+        if self._imported and isinstance(error, CompilerNeeded):
+            self._progress.note(f"Adding --with-nvcc: {error.summary}")
+            return replace(recipe, features=recipe.features | {"nvcc"})
+        if self._imported and not error.remedy.retry:
+            error.remedy = Remedy("Choose another --cuda or --torch, or add --source pypi --upgrade.")
+        raise error
+
+
+def _first_plan(workspace: Workspace) -> Plan | None:
+    try:
+        return next(workspace.plans())
+    except BadInput:
+        return None
+
+
+def _report(workspace: Workspace, solved: Solved, progress: Progress, update: Collection[str]) -> None:
+    """Lists the requested packages that are new to the lock, or have moved, or were asked to."""
+    before = {one.name: one.version for one in workspace.saved_lock.packages} if workspace.saved_lock else {}
+    news = [one for one in solved.choices if before.get(one.name) != one.version or (update and one.reason)]
+    plain = [str(one) for one in news if not one.flags and not one.reason]
+    if news:
+        progress.step("Your packages:")
+    for line in (*filter(None, [", ".join(plain)]), *(str(one) for one in news if one.flags or one.reason)):
+        progress.detail(line)
+    for note in solved.notes:
+        progress.note(note)
+    for package in solved.lock.packages:
+        if package.url.startswith(("file:", "git+file:")):
+            advice = "For a file in the project, use `local`."
+            progress.note(f"{package.name} is locked at a path on this machine. {advice}")

@@ -1,0 +1,74 @@
+"""Runs package_probe.py, or a user's command, in an environment."""
+
+import json
+import signal
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from provision.core import processes
+from provision.core.text import read_text
+from provision.smoke.standalone.results import SCRIPT
+
+# A module, and the names that are imported from it.
+Import = tuple[str, list[str]]
+# Nothing is downloaded, reported or shown while a package is tried.
+_QUIET = {
+    **dict.fromkeys(("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "NO_ALBUMENTATIONS_UPDATE"), "1"),
+    "WANDB_MODE": "disabled",
+    "MPLBACKEND": "Agg",
+}
+
+
+@dataclass(frozen=True)
+class ProbeFailure:
+    error: str
+    # Those of its traceback, the outermost first.
+    files: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Prober:
+    python: Path
+    variables: Mapping[str, str]
+    seconds: float
+
+    def run(self, imports: Sequence[Import], exercise: str = "") -> list[ProbeFailure | None]:
+        """An outcome for each import, then for the exercise. A crash ends the list with its failure."""
+        with tempfile.TemporaryDirectory(prefix="provision-") as folder:
+            job = Path(folder, "job.json")
+            job.write_text(json.dumps({"imports": imports, "exercise": exercise}))
+            command = [self.python, Path(SCRIPT, "package_probe.py"), job]
+            ending, output = self.command(command, Path(folder), _QUIET)
+            reports = [json.loads(line) for line in job.read_text().split("\n")[:-1]]
+        outcomes = [ProbeFailure(**report) if report else None for report in reports]
+        if len(outcomes) < len(imports) + bool(exercise):
+            outcomes.append(ProbeFailure(with_last_line(ending or "ended early", output)))
+        return outcomes
+
+    def command(
+        self, words: Sequence[str | Path], folder: Path, more: Mapping[str, str] | None = None
+    ) -> tuple[str, str]:
+        """How it failed, if it did, and what it printed."""
+        variables, on_exit = {**self.variables, **(more or {})}, processes.OnExit.KILL_GROUP
+        # A file, not a pipe: it may leave a child behind that keeps that open.
+        with tempfile.NamedTemporaryFile(prefix="provision-") as output:
+            streams: dict[str, Any] = {"stdout": output, "stderr": output}
+            try:
+                done = processes.run(
+                    words, env=variables, cwd=folder, timeout=self.seconds, on_exit=on_exit, **streams
+                )
+            except processes.TimeoutExpired:
+                return f"gave no answer in {self.seconds:g} s", read_text(output.name)
+            except OSError as error:
+                return f"could not start: {error.strerror}", ""
+            code, printed = done.returncode, read_text(output.name)
+        if code < 0:
+            return f"crashed with {signal.Signals(-code).name}", printed
+        return f"exited with code {code}" if code else "", printed
+
+
+def with_last_line(ending: str, output: str) -> str:
+    return ": ".join([ending, *(line.strip()[:400] for line in output.strip().splitlines()[-1:])])

@@ -1,0 +1,59 @@
+"""When a file was written. What it leaves open is solved as of that day."""
+
+from collections.abc import Callable, Mapping
+from datetime import date, timedelta
+from pathlib import Path
+
+from provision.catalog.import_rules import import_rules
+from provision.core import processes
+from provision.importing.listing import Adjustments, Listing
+
+# From versions by project, the day of each that the index knows.
+ReleaseDays = Callable[[Mapping[str, str]], Mapping[str, date]]
+_OVERRIDE = "--as-of names another day, or none."
+
+
+def date_of(
+    path: Path, listing: Listing, release_days: ReleaseDays | None, changes: Adjustments
+) -> date | None:
+    """Without `release_days`, as in `plan`, the index is not asked."""
+    if committed := _last_commit(path):
+        day = committed + timedelta(1)
+        changes.add("Solving", f"as of {day}", f"{path.name} was last committed on {committed}. {_OVERRIDE}")
+        return day
+    pins = _pins(listing)
+    if pins and not release_days:
+        why = "the file has no commit to go by. Locking takes the day of its newest pinned release"
+        changes.add("Left open", "the date", f"{why}, which may give an older stack.")
+    if not pins or not release_days:
+        return None
+    if not (days := release_days(pins)):
+        changes.add("Left open", "the date", "the file has no commit, and the index gives no upload times.")
+        return None
+    name = max(days, key=days.__getitem__)
+    why = f"the file has no commit to go by, and its newest pin, {name} {pins[name]}, is from that day."
+    changes.add("Solving", f"as of {days[name]}", f"{why} {_OVERRIDE}")
+    return days[name]
+
+
+def _last_commit(path: Path) -> date | None:
+    """A shallow clone has one commit, which seems to have added every file."""
+    git = ("git", "-C", path.resolve().parent, "--literal-pathspecs")
+    if processes.output_of(*git, "rev-parse", "--is-shallow-repository").strip() != "false":
+        return None
+    # The author's date, which a rebase keeps.
+    log = ("log", "-1", "--no-show-signature", "--format=%ad", "--date=short", "--", path.resolve().name)
+    try:
+        return date.fromisoformat(processes.output_of(*git, *log).strip())
+    except ValueError:
+        return None
+
+
+def _pins(listing: Listing) -> dict[str, str]:
+    """A conda pin counts where PyPI has the same project."""
+    return {
+        entry.project: str(entry.bound.pinned)
+        for entry in listing.entries
+        if entry.bound.pinned and len(entry.bound.pinned.parts) > 1 and not entry.address
+        if entry.manager == "pip" or import_rules().is_on_pypi(entry.name)
+    }

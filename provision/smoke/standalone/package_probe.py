@@ -1,0 +1,54 @@
+"""Tries one package in a process of its own, and writes what happened to a file.
+
+Its argument is a JSON file with `imports`, pairs of a module and the names to take from it, and `exercise`,
+code that sees the first module as `package`. It stands alone, and runs in Python 3.7 or later.
+"""
+
+import importlib
+import json
+import os
+import sys
+import traceback
+from typing import Any, Dict, List
+
+
+def attempt(module: str, names: List[str]) -> None:
+    imported = importlib.import_module(module)
+    for name in names:
+        if not hasattr(imported, name):
+            # As `from module import name` does, and with its message.
+            exec(f"from {module} import {name}", {})
+
+
+def described(error: BaseException) -> Dict[str, Any]:
+    """A lazy import wraps the real error, so the first cause is the one to show."""
+    files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+    if error.__cause__:
+        cause = described(error.__cause__)
+        return {"error": cause["error"], "files": files + cause["files"]}
+    return {"error": " ".join(f"{type(error).__name__}: {error}".split())[:500], "files": files}
+
+
+def main() -> None:
+    path = sys.argv.pop()
+    with open(path) as file:
+        job = json.load(file)
+    # This script's folder comes first on the path, and its modules could shadow the environment's.
+    sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(os.path.realpath(__file__))]
+    with open(path, "w") as report:
+        for step in [*job["imports"], *filter(None, [job["exercise"]])]:
+            try:
+                if isinstance(step, str):
+                    exec(step, {"__name__": "exercise", "package": sys.modules[job["imports"][0][0]]})
+                else:
+                    attempt(*step)
+                outcome = {}
+            except BaseException as error:
+                outcome = described(error)
+            print(json.dumps(outcome), file=report, flush=True)
+    # A package may leave a thread running, or crash while the interpreter exits.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""The third-party import statements of a repository, found by parsing. None of its code is run."""
+
+import ast
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from provision.core.text import read_text
+
+_MOST_FILES = 3000
+_SKIPPED = re.compile(r"\..*|__pycache__|site-packages|node_modules|build|dist|.*\.egg-info")
+# What these import is needed only to develop or document the project.
+_SIDE_FILES = re.compile(
+    r"(^|/)(tests?|docs?|benchmarks?|examples?|third_party)/|(^|/)(setup|conftest|test_\w*)\.py$"
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    module: str
+    names: tuple[str, ...]
+    # As file:line.
+    place: str
+    # Whether the code can run without it: it is under `try` or `if`, in a function, or in a test.
+    is_optional: bool
+
+    def __str__(self) -> str:
+        return f"from {self.module} import {', '.join(self.names)}" if self.names else f"import {self.module}"
+
+
+def python_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        is_environment = "pyvenv.cfg" in names or "conda-meta" in folders
+        folders[:] = [] if is_environment else sorted(one for one in folders if not _SKIPPED.fullmatch(one))
+        yield from (
+            Path(parent, name) for name in sorted(names) if name.endswith(".py") and not is_environment
+        )
+
+
+def third_party_imports(folder: Path) -> list[Statement]:
+    """Each distinct statement once, at a place where it is not optional if there is one."""
+    paths = [path.relative_to(folder) for path in islice(python_files(folder), _MOST_FILES)]
+    # A script's own folder is on Python's path, and so is the top of the repository or its src.
+    inside: dict[Path, set[str]] = {}
+    for path in paths:
+        for child in (path, *path.parents[:-1]):
+            inside.setdefault(child.parent, set()).add(child.name.removesuffix(".py"))
+    found: dict[str, Statement] = {}
+    for path in paths:
+        roots = [
+            one
+            for one in (*path.parents, Path("src"))
+            if "__init__" not in inside.get(one, ()) or not one.name
+        ]
+        own = set(sys.stdlib_module_names).union(*(inside.get(root, ()) for root in roots))
+        for statement in _statements(folder, path):
+            known = found.get(str(statement))
+            if statement.module.partition(".")[0] not in own and (not known or known.is_optional):
+                found[str(statement)] = statement
+    return list(found.values())
+
+
+def _statements(folder: Path, path: Path) -> Iterator[Statement]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(os.fsencode(read_text(folder / path)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return
+    certain = set() if _SIDE_FILES.search(str(path)) else set(tree.body)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (
+                Statement(one.name, (), f"{path}:{node.lineno}", node not in certain) for one in node.names
+            )
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            names = tuple(alias.name for alias in node.names if alias.name != "*")
+            yield Statement(node.module, names, f"{path}:{node.lineno}", node not in certain)
