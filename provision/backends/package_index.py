@@ -8,7 +8,7 @@ import html
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -56,18 +56,20 @@ class Release:
     version: PythonVersion
     files: tuple[ReleaseFile, ...]
 
-    @property
+    @cached_property
     def day(self) -> date | None:
         """None where the index gives no upload times."""
         return min((file.uploaded for file in self.files if file.uploaded), default=None)
 
-    @property
+    @cached_property
     def is_compiled(self) -> bool:
         """Whether its makers publish wheels for Linux, so that its source is not meant for users to build."""
-        return any("linux" in tag.platform for file in self.files for tag in file.tags)
+        return any(
+            file.name.endswith(".whl") and "linux" in file.name.rpartition("-")[2] for file in self.files
+        )
 
-    def wheels_for(self, tags: Iterable[Tag]) -> list[ReleaseFile]:
-        return [file for file in self.files if not file.tags.isdisjoint(tags)]
+    def wheels_for(self, tags: Container[Tag]) -> list[ReleaseFile]:
+        return [file for file in self.files if any(tag in tags for tag in file.tags)]
 
     def allows_python(self, python: Version) -> bool:
         try:

@@ -17,7 +17,9 @@ from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import Build, load_catalog
 from provision.catalog.known_packages import known_package
 from provision.core import get_logger, join_truncated
+from provision.lockfile.model import Package
 from provision.recipe.model import Recipe
+from provision.solve.catching_up import CatchingUp
 from provision.solve.cutoffs import Cutoffs
 from provision.solve.framework_bounds import first_too_new, framework_ranges, measured_bounds
 from provision.solve.requested import RequestedWheel
@@ -59,6 +61,8 @@ class Dating:
     def __post_init__(self) -> None:
         pinned = {name for name, one in self.requested.items() if one.is_pinned}
         self._exempt = (self.stack - {"numpy"}) | pinned | {"pip", "setuptools", "wheel"}
+        self._catching_up = CatchingUp(self._within_limits)
+        self._unpinned: list[str] = []
         self.cutoffs.default, self.cutoffs.by_name = self.recipe.cutoff, dict.fromkeys(self._exempt)
         for name, bound in measured_bounds(self.build).items():
             if name not in pinned and not self._is_kept(name):
@@ -78,13 +82,15 @@ class Dating:
     def _bound(self, name: str, bound: str, reason: str) -> None:
         self.cutoffs.bounds[name], self.reasons[name] = bound, reason
 
-    def solve(self, wheels: WheelSolver, run: Callable[[WheelSolver], T]) -> T:
+    def solve(self, wheels: WheelSolver) -> list[Package]:
         """The first call finds the limits. A later one, for the same request, uses them again."""
         wheels.cutoffs = self.cutoffs
         if not self._is_settled:
             self._is_settled = True
             self._settle(wheels)
-        return self._giving_way(wheels, run)
+        return self._giving_way(
+            wheels, WheelSolver.solve, lambda found: {one.name: one.version for one in found}
+        )
 
     def _settle(self, wheels: WheelSolver) -> None:
         fresh = [one for one in self.requested.values() if not one.by_address and not self._is_kept(one.name)]
@@ -93,6 +99,7 @@ class Dating:
         is_freeze = len(fresh) - len(unpinned) >= _FREEZE
         examined = fresh if self.recipe.as_of is None and not is_freeze else unpinned
         self.index.fetch(one.name for one in examined)
+        self._unpinned = [one.name for one in unpinned]
         for one in unpinned:
             self._bound_by_extras(one)
         as_of, has_holds = self.recipe.cutoff, bool(self._held_dates)
@@ -110,7 +117,7 @@ class Dating:
         ):
             self.cutoffs.undated.add(implicit[0].name)
         for _ in range(_MOST_ROUNDS):
-            graph = self._giving_way(wheels, WheelSolver.graph)
+            graph = self._giving_way(wheels, WheelSolver.graph, lambda found: found.versions)
             before = dict(self.cutoffs.by_name)
             self.cutoffs.by_name |= self._dates_in(graph, {one.name for one in implicit})
             if self.cutoffs.by_name == before:
@@ -122,6 +129,10 @@ class Dating:
         releases = self.index.releases(wanted.name)
         allowed = set(versions.filter(release.version for release in releases))
         return [release for release in releases if release.version in allowed]
+
+    def _within_limits(self, name: str) -> list[Release]:
+        cutoff = self.cutoffs.of(name) or date.max
+        return [one for one in self._allowed(self.requested[name]) if (one.day or date.min) <= cutoff]
 
     def _bound_by_extras(self, wanted: RequestedWheel) -> None:
         if known_package(wanted.name).newest_for(self.build):
@@ -210,10 +221,17 @@ class Dating:
     def _undated_graph(self, wheels: WheelSolver) -> Graph:
         return replace(wheels, cutoffs=Cutoffs()).graph()
 
-    def _giving_way(self, wheels: WheelSolver, run: Callable[[WheelSolver], T]) -> T:
+    def _giving_way(
+        self,
+        wheels: WheelSolver,
+        run: Callable[[WheelSolver], T],
+        versions_of: Callable[[T], Mapping[str, str]],
+    ) -> T:
         while True:
             try:
-                return run(self._with_setuptools(wheels))
+                return self._catching_up.solve(
+                    self._with_setuptools(wheels), self._unpinned, run, versions_of
+                )
             except Unsolvable as failure:
                 if not self._give_way(wheels, failure.report):
                     raise
@@ -233,7 +251,7 @@ class Dating:
         filtered = sorted(report.filtered_by_date)
         if filtered and not self._is_widened:
             self._is_widened = True
-            wheels.progress.step("Some pins are newer than the date, so their dependencies may be too")
+            wheels.progress.step("Some packages need dependencies that are newer than the date")
             if self._widen(self._undated_graph(wheels)):
                 return True
         if [name for name in filtered if self.cutoffs.postpone(name, self._first_day(name, report))]:

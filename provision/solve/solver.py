@@ -132,7 +132,7 @@ class _Attempt:
                 offered={name: version for name, version in versions.items() if name in offered},
                 constraints=self._constraints(conda),
             )
-            return dating.solve(over, WheelSolver.solve) if dating else over.solve()
+            return dating.solve(over) if dating else over.solve()
 
         catalog, versions = load_catalog(), python_distributions(conda)
         negotiable = versions.keys() - {*catalog.frameworks, *catalog.tied}

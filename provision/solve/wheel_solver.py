@@ -15,7 +15,7 @@ from provision.backends.messages import (
     read_network_problem,
 )
 from provision.backends.mirrors import Mirrors, wheel_mirrors
-from provision.backends.package_index import PackageIndex
+from provision.backends.package_index import PackageIndex, Release
 from provision.backends.pylock import parse_pylock, pylock_text, supported_tags
 from provision.catalog import load_catalog
 from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed
@@ -177,6 +177,13 @@ class WheelSolver:
         self._compiled[name] = f"{name}=={version}" in self.requirements.pip
         self.wait_for_wheels(name)
         return not self._compiled[name]
+
+    def can_use(self, release: Release) -> bool:
+        """Without compiling a package whose makers publish wheels."""
+        tags = supported_tags(self.python, self.conditions.platform, self.conditions.glibc)
+        return release.allows_python(self.python) and bool(
+            not release.is_compiled or release.wheels_for(tags)
+        )
 
     def wait_for_wheels(self, name: str) -> None:
         """Moves a package's cutoff to its first wheel for the target, if it had none by then."""

@@ -61,6 +61,7 @@ def test_what_uv_needs_for_another_attempt():
     assert uv("missing pin").unmet_pins == {"sympy"}
     assert uv("wheel cut").failed_downloads == {"ca-certificates"}
     assert uv("verbose").index_searched_for("torch") == "http://127.0.0.1:8000/pypi"
-    assert uv("build imports torch").failed_build(["torch"]) == ("fused", "1.0")
+    assert uv("build imports torch").failed_build == ("fused", "1.0")
     ancient = uv("build imports pkg_resources")
-    assert (ancient.needs_pkg_resources, ancient.failed_build(["torch"])) == (True, None)
+    assert ancient.needs_pkg_resources
+    assert uv("no wheel").failed_build is uv("wheel cut").failed_build is None

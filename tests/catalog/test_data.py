@@ -56,7 +56,7 @@ def test_a_mistyped_key_is_not_ignored(tmp_path, file, key):
 
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_releases_and_builds_have_no_unknown_keys(framework):
-    shared = {"python", "glibc", "cxx11_abi", "platform", "archs", "wheel", "needs"}
+    shared = {"python", "glibc", "cxx11_abi", "platform", "archs", "wheel", "needs", "released"}
     shared |= {"missing", "instead", "untagged"}
     for release in read_data(f"frameworks/{framework}")["releases"]:
         assert set(release) <= shared | {"patches", "builds"}

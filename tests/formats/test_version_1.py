@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from provision.check.runner import cached_check
+from provision.core import SILENT
+from provision.host.machine import probe
 from tests.formats.samples import NEUTRAL_ROOT, V1, as_tar, load, moved, read_folder, read_tar, write_folder
 from tests.support.projects import create, lock_document, locked, python_says
 from tests.support.world import PYTHON, SUBDIR, World
@@ -260,7 +263,13 @@ def test_the_remembered_check_is_reported(user, installed):
     state["checked"]["conditions"] = hashlib.sha256(json.dumps(facts).encode()).hexdigest()
     state["checked"]["report"]["checks"][0]["detail"] = "not run again"
     path.write_text(json.dumps(state | {"checked": state["checked"] | LATER}))
-    assert user.provision("create", "--json").json["check"] == state["checked"]["report"]
+    # The first release did not check the user's own packages, so its pass counts only where there are none.
+    checks = user.provision("create", "--json").json["check"]["checks"]
+    assert [check["name"] for check in checks] == ["import", "ipykernel"]
+    path.write_text(json.dumps(state | {"checked": state["checked"] | LATER}))
+    (user.root / OWN / "requested.json").unlink()
+    recorded, is_cached = cached_check(installed, probe(user.variables), SILENT)
+    assert (recorded.as_json(), is_cached) == (state["checked"]["report"], True)
 
 
 @runs_the_samples

@@ -15,6 +15,7 @@ def test_it_makes_an_environment_that_runs_and_a_second_run_does_nothing(user, w
     assert first.json | {"prefix": ""} == {
         **{"prefix": "", "changed": True, "python": PYTHON, "cuda": "12.8"},
         **{"torch": "2.10.0", "source": "pypi", "check": None, "installed_by_hand": [], "kernel": None},
+        **{"requested": [], "held_back": {}},
     }
     assert python_says(user, "import torch_geometric as g; print(g.__file__)").startswith(
         str(prefix_of(user))

@@ -62,7 +62,7 @@ def test_rolls_back_and_says_so(scene, what):
     said = scene.repair("--yes", *(["--import", "needy,other"] if what == "remains" else []), expect=1).out
     assert "Rolled back" in said
     assert (
-        "still fails: OSError: no licence" if what == "remains" else "now fails: killed by signal 6"
+        "still fails: OSError: no licence" if what == "remains" else "now fails: crashed with SIGABRT"
     ) in said
     assert tree(scene.prefix) == before
 

@@ -45,7 +45,9 @@ class _Handler(SimpleHTTPRequestHandler):
     def send_head(self):
         # As a proxy, it is asked for whole addresses.
         self.path = re.sub(r"^http://[^/]+", "", self.path)
-        self.server.world.requests.append(self.path)
+        # Only on a nearly full disk does provision ask for sizes, so tests must not count those requests.
+        if self.command != "HEAD":
+            self.server.world.requests.append(self.path)
         login = self.server.world.logins.get(self.path.split("/")[1])
         if login and self.headers["Authorization"] != f"Basic {base64.b64encode(login.encode()).decode()}":
             self.send_response(401)

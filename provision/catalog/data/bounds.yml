@@ -1,4 +1,4 @@
-# Written by tools/measure_bounds.py: by torch series, the newest series that passed the exercise.
+# Written by tools/measure_bounds.py: by series of torch, the newest series that passed the exercise.
 transformers:
   '1.13': '4.47'
   '2.0': '4.49'
@@ -7,8 +7,8 @@ transformers:
   '2.3': '5.0'
   '2.4': '5.13'
   '2.5': '5.18'
-  '2.6': '5.20'
-  '2.7': '5.20'
+  '2.6': any
+  '2.7': any
 accelerate:
   '1.13': '1.14'
   '2.0': '1.15'
@@ -16,25 +16,26 @@ accelerate:
   '2.2': '1.15'
   '2.3': '1.15'
   '2.4': '1.15'
-  '2.5': '1.15'
-  '2.6': '1.15'
-  '2.7': '1.15'
+  '2.5': any
+  '2.6': any
+  '2.7': any
 diffusers:
   '1.13': '0.31'
   '2.0': '0.31'
   '2.1': '0.35'
   '2.2': '0.35'
   '2.3': '0.38'
+  '2.4': '0.36'
   '2.5': '0.40'
-  '2.6': '0.41'
-  '2.7': '0.41'
+  '2.6': any
+  '2.7': any
 peft:
-  '1.13': '0.21'
-  '2.0': '0.21'
-  '2.1': '0.21'
-  '2.2': '0.21'
-  '2.3': '0.21'
-  '2.4': '0.21'
-  '2.5': '0.21'
-  '2.6': '0.21'
-  '2.7': '0.21'
+  '1.13': any
+  '2.0': any
+  '2.1': any
+  '2.2': any
+  '2.3': any
+  '2.4': any
+  '2.5': any
+  '2.6': any
+  '2.7': any
