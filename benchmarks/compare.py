@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from freeze import freeze_contenders
 from measuring import Contender, Sample, measure_alternately
 from peers import BIN, Tool, Tools
 
@@ -95,6 +96,16 @@ def cpu_stack(root: Path, pixi: Path, rounds: int) -> Iterator[Row]:
     )
 
 
+def freeze(root: Path, rounds: int) -> Iterator[Row]:
+    lines, contenders = freeze_contenders(root)
+    work = f"lock a freeze of {lines} lines"
+    print(f"{work}: ", end="", flush=True)
+    found = measure_alternately(contenders, 3 * rounds, warm_up=True)
+    allowed = replace(found["uv"], seconds=1.5 * found["uv"].seconds + found["conda"].seconds)
+    yield Row(work, "uv", found["provision"], found["uv"], None)
+    yield Row(work, "1.5 times uv, plus our conda solve", found["provision"], allowed, 1)
+
+
 def start_up(tool: Tool, rounds: int) -> Iterator[Row]:
     (tool.folder / "log").write_text("RuntimeError: CUDA error: no kernel image is available for execution\n")
     for words in ("plan --gpu A100 --with-pyg", "gpus", "explain log", "--help"):
@@ -156,6 +167,7 @@ def main(rounds: int) -> None:
         for stack in (partial(cuda_stack, facts=facts), cpu_stack):
             with tempfile.TemporaryDirectory(dir=name) as root:
                 rows += stack(Path(root), pixi, rounds)
+        rows += freeze(Path(name, "freeze"), rounds)
         rows += start_up(tools, rounds)
         programs: dict[str, str | Path] = {
             "pixi": pixi,

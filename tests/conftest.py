@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from tests.support import nvml
 from tests.support.cli import User
-from tests.support.world import World
+from tests.support.world import PASSING_TORCH, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -23,6 +23,22 @@ def world(tmp_path, user):
     """Every channel and index of `user` is on loopback."""
     served = World(tmp_path / "served")
     served.stock()
+    user.variables |= served.variables
+    yield served
+    served.close()
+
+
+@pytest.fixture
+def dated_world(tmp_path, user):
+    """As `world`, with upload times, torch 2.4.1 too, and a smoke test that passes."""
+    served = World(tmp_path / "served")
+    served.day = "2026-01-21"
+    served.stock(PASSING_TORCH)
+    served.day = "2024-09-04"
+    served.wheel("torch", "2.4.1", code=PASSING_TORCH)
+    served.wheel("torchvision", "0.19.1", ["torch==2.4.1", "numpy"])
+    served.wheel("torchaudio", "2.4.1", ["torch==2.4.1"])
+    served.wheel("numpy", "2.1.1")
     user.variables |= served.variables
     yield served
     served.close()

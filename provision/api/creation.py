@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -221,7 +222,7 @@ class _Creation:
         saved, held = locks.save(pending), pending[0].workspace.recipe.held_back
         news = {name: one for name, one in held.items() if one != workspace.recipe.held_back.get(name)}
         for name, one in news.items():
-            self.progress.note(f"Held {name} and its dependencies to {one}")
+            self.progress.note(f"Held {name}{' and its dependencies' * isinstance(one.limit, date)} to {one}")
         self.progress.note(
             f"{self.project.recipe_file.name} records that under `held_back`. Commit it with the lock."
         )

@@ -1,5 +1,6 @@
 """After a failed check, searches for versions of the packages at fault that pass it."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -75,6 +76,8 @@ class VersionSearch:
         version = next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
         wanted = requested_wheels(recipe.pip).get(project)
         is_pinned = bool(wanted and wanted.is_pinned)
+        # The reason is committed, so it names no folder of this machine.
+        error = re.sub(r" \(/[^)]*\)|(?<![\w/])/\S*/", "", error)
         short = error if len(error) <= _LONGEST_REASON else f"{error[:_LONGEST_REASON]}..."
         why = f"{version or 'it'} failed with {short}"
         for limit in limits_to_try(project, version, index, lock.build, recipe.cutoff, is_pinned=is_pinned):

@@ -115,6 +115,9 @@ def save(pending: list[PendingLock]) -> LockResult:
 
 def _changes(old: Lock | None, new: Lock) -> Iterator[VersionChange]:
     before, after = ({(p.name, p.manager): p for p in (one.packages if one else ())} for one in (old, new))
+    # A package that moves between conda and pip is one change.
+    arrived = {key[0]: key for key in after.keys() - before.keys()}
+    before = {key if key in after else arrived.get(key[0], key): one for key, one in before.items()}
     for key in sorted(before.keys() | after.keys()):
         was, now = before.get(key), after.get(key)
         if not was or not now or was.version != now.version:

@@ -82,7 +82,8 @@ class SolverReport:
     @property
     def filtered_by_date(self) -> set[str]:
         """The packages whose later releases a cutoff date hid."""
-        return self._find(r"`([\w.-]+)` was filtered by `exclude-newer")
+        pinned = self._find(r"([\w.-]+)(?:\[[^]]*\]|\{[^}]*\})?==\S+ was published after the exclude newer")
+        return pinned | self._find(r"`([\w.-]+)` was filtered by `exclude-newer")
 
     def required_of(self, name: str) -> set[str]:
         """Each range of the package's versions that something depends on, such as >=0.23,<1.0."""
@@ -96,6 +97,14 @@ class SolverReport:
         """A package that has no wheel for the target's Python, and the Pythons that it has wheels for."""
         for name, listed in sorted(self._find(r"wheels for `([\w.-]+)`.* Python ABI tags?: (.*)")):
             return name, [Version.parse(f"3.{minor}") for minor in re.findall(r"`cp3(\d+)m?`", listed)]
+        return None
+
+    @property
+    def needs_newer_glibc(self) -> tuple[str, Version] | None:
+        """A package whose wheels are all for a newer glibc, and the oldest that they accept."""
+        for name, listed in sorted(self._find(r"available for `([\w.-]+)`.* platforms?: (.*)")):
+            if minors := re.findall(r"manylinux_2_(\d+)", listed):
+                return name, Version.parse(f"2.{min(map(int, minors))}")
         return None
 
     def required_versions(self, name: str) -> set[str]:
@@ -122,8 +131,9 @@ class UvResult:
         return SolverReport(self.error_lines[1:]) if no_solution and not unread else None
 
     @property
-    def needs_pkg_resources(self) -> bool:
-        return "No module named 'pkg_resources'" in self.report
+    def missing_module(self) -> str:
+        """What a build could not import."""
+        return str(["", *re.findall(r"No module named '(\w+)", self.report)][-1]).lower()
 
     @property
     def failed_build(self) -> tuple[str, str] | None:

@@ -118,13 +118,23 @@ def resolve_pins(
     return ""
 
 
-def declare_metadata(folder: Path, declared: Mapping[tuple[str, str], Collection[str]]) -> None:
-    """Sets the requirements of each name and version for runs in `folder`, so that uv does not build it."""
+def declare_metadata(
+    folder: Path,
+    declared: Mapping[tuple[str, str], Collection[str]],
+    build_tools: Mapping[str, list[str]] | None = None,
+) -> None:
+    """Sets the requirements of each name and version for runs in `folder`, so that uv does not build it.
+
+    `build_tools` are added to the builds of the packages that uv does build.
+    """
     tables = "".join(
         f"[[dependency-metadata]]\nname = {json.dumps(name)}\nversion = {json.dumps(version)}\n"
         f"requires-dist = {json.dumps(requires)}\n"
         for (name, version), requires in declared.items()
     )
+    if build_tools:
+        rows = (f"{json.dumps(name)} = {json.dumps(tools)}\n" for name, tools in build_tools.items())
+        tables += "".join(["[extra-build-dependencies]\n", *rows])
     # uv merges a file that the user names with no other, so this one starts with a copy of it.
     named = environment().get("UV_CONFIG_FILE")
     theirs = f"{_with_absolute_paths(Path(named))}\n" if named and tables else ""

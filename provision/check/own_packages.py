@@ -102,6 +102,9 @@ class OwnPackages:
             is_opencv = any("/cv2/" in file for file in failure.files)
             instead = "; opencv-python-headless does not" if is_opencv else ""
             return Row(Result("skip", f"it needs a display and its libraries{instead}: {error}", name=row))
+        absent = re.search(r"No module named '(\w+)'", error)
+        if absent and not self.installed.owners(absent[1]):
+            what += f", as it needs {absent[1]}, which is not installed (--pip adds a package)"
         hint = HOLD_BACK if culprits else None
         return Row(Result("fail", f"{what}: {error}", name=row, hint=hint), dict.fromkeys(culprits, error))
 

@@ -12,14 +12,16 @@ from pathlib import Path
 
 from provision.backends import uv
 from provision.backends.failures import network_failure
+from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
 from provision.core import Progress, WorkFailed, files, get_logger, pip_name, processes, settings
+from provision.core.text import read_text
 from provision.environment.variables import activated_variables
 from provision.install.activation import Activation
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
-from provision.sources.metadata import OLD_SETUPTOOLS, SourceFacts, read_facts
+from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFacts, read_facts
 
 # Each compiler process can take 3 GB, and a login node shows every core to every user.
 _MAX_JOBS = 4
@@ -107,7 +109,17 @@ class Builder:
                 stderr=output,
                 on_exit=processes.OnExit.KILL_GROUP,
             )
-        if done.returncode:
+        if not done.returncode:
+            return
+        # setup.py may import a tool through another file, which only the build shows.
+        missing = UvResult(False, read_text(log)).missing_module
+        if missing == "pkg_resources" and not facts.needs_old_setuptools:
+            self._run(name, replace(facts, needs_old_setuptools=True), scratch, arguments)
+        elif missing in OLD_BUILD_TOOLS and missing not in facts.undeclared_tools:
+            self._run(
+                name, replace(facts, undeclared_tools=(*facts.undeclared_tools, missing)), scratch, arguments
+            )
+        else:
             raise _failure(name, log)
 
 
@@ -120,7 +132,7 @@ def _scratch(folder: Path) -> Iterator[Path]:
 
 def _install_tools(specs: list[str], folder: Path, options: list[str]) -> None:
     """Installs them outside the environment, so that it still matches its lock."""
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     outcome = uv.run(["pip", "install", "--target", ".", *options, "--", *specs], folder) if specs else None
     if outcome and not outcome.ok:
         unexplained = WorkFailed(
@@ -142,7 +154,7 @@ def _build_variables(prefix: Path, scratch: Path, *, on_cuda: bool) -> dict[str,
 
 
 def _failure(name: str, log: Path) -> WorkFailed:
-    lines = [line.strip()[:300] for line in log.read_text(errors="replace").splitlines()]
+    lines = [line.strip()[:300] for line in read_text(log).splitlines()]
     errors = [line for line in lines if re.search(r"error:|Error\b|Killed", line)]
     return WorkFailed(
         f"Building {name} failed.",

@@ -147,6 +147,9 @@ class Workspace:
             index = PackageIndex(mirrors, self.here.indexes, offline=offline)
             digest = index_digest(self.here.addresses, index.url)
             preferred = tuple(one for one in earlier if not moving & {EVERYTHING, pip_name(one.name)})
+            if self.saved_lock and "as_of" in differences(self.saved_lock.inputs, self._inputs):
+                # A later date asks for later releases.
+                preferred = tuple(one for one in preferred if one.manager == "conda" or one.git)
             solver = Solver(conda, mirrors, index, self.here, glibc, preferred, offline, progress)
             search = PlanSearch(solver, self._requirements, self._replan, progress, self.here)
             plan, solution = search.first_lockable(plans)

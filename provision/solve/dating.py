@@ -34,6 +34,8 @@ FRAMEWORK_SUPPORT = timedelta(456)
 OLD_AGE, DEPENDENCY_GRACE = timedelta(365), timedelta(90)
 # Older packages import pkg_resources without declaring it.
 _PKG_RESOURCES_REMOVED = date(2026, 2, 8)
+# A release's wheels may take a few days to arrive.
+_WHEEL_DELAY = timedelta(7)
 _MOST_ROUNDS = 4
 # A list with this many pins is a `pip freeze`, which leaves nothing open.
 _FREEZE = 40
@@ -63,6 +65,7 @@ class Dating:
         self._exempt = (self.stack - {"numpy"}) | pinned | {"pip", "setuptools", "wheel"}
         self._catching_up = CatchingUp(self._within_limits)
         self._unpinned: list[str] = []
+        self._steps: dict[str, int] = {}
         self.cutoffs.default, self.cutoffs.by_name = self.recipe.cutoff, dict.fromkeys(self._exempt)
         for name, bound in measured_bounds(self.build).items():
             if name not in pinned and not self._is_kept(name):
@@ -265,7 +268,13 @@ class Dating:
         if self._adds_setuptools and "setuptools" in report.names:
             self._adds_setuptools = False
             return True
-        return bool([name for name in report.names & self._limited() if self.cutoffs.postpone(name, None)])
+        return bool(
+            [
+                name
+                for name in report.names & self._limited()
+                if self.cutoffs.postpone(name, self._next_day(name))
+            ]
+        )
 
     def _limited(self) -> set[str]:
         return {name for name in (*self.cutoffs.by_name, *self.requested) if self.cutoffs.of(name)}
@@ -293,8 +302,13 @@ class Dating:
         earlier = [one for one in self.index.final_releases(name) if one.day and one.day <= cutoff]
         unmet = [versions for versions in ranges if not any(one.version in versions for one in earlier)]
         if earlier and not unmet:
-            return None
+            return self._next_day(name)
         later = (one for one in self.index.final_releases(name) if one.day and one.day > cutoff)
         fitting = (one for one in later if not unmet or any(one.version in versions for versions in unmet))
-        # A release's wheels may take a few days to arrive.
-        return min((one.day + timedelta(7) for one in fitting if one.day), default=None)
+        return min((one.day + _WHEEL_DELAY for one in fitting if one.day), default=None)
+
+    def _next_day(self, name: str) -> date | None:
+        """Admits one more release, then two, then four, so that few solves find about the first that fits."""
+        cutoff, self._steps[name] = self.cutoffs.of(name) or date.max, self._steps.get(name, 0) * 2 or 1
+        later = sorted(one.day for one in self.index.final_releases(name) if one.day and one.day > cutoff)
+        return later[self._steps[name] - 1] + _WHEEL_DELAY if len(later) >= self._steps[name] else None

@@ -7,7 +7,7 @@ from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import Build
 
 # How many series each try goes back. The steps grow, so that a few tries cover years.
-_STEPS = (1, 3, 7, 15, 31)
+_STEPS = (1, 2, 4, 8, 16, 32)
 _DAY = timedelta(1)
 
 

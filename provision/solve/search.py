@@ -8,6 +8,7 @@ from typing import Any
 
 from provision.backends.failures import NetworkFailure, Unsolvable, WheelIndexFailure
 from provision.backends.messages import NetworkCause
+from provision.backends.uv import GLIBC_LEVELS
 from provision.catalog import Source, load_catalog
 from provision.core import NextStep, Progress, Remedy, Version, conda_name, get_logger, pip_name, retry_with
 from provision.core.errors import ProvisionError
@@ -138,6 +139,15 @@ class PlanSearch:
             fix = "Check the spelling, loosen the version, or remove it."
             conflict = RequirementConflict(summary, _shortened(failure), code="requirement-conflict", fix=fix)
             conflict.find_retry = lambda: self._working_alternative(plan, failure)
+        glibc, newer = self.recipe.target.glibc or self.solver.own_glibc, failure.report.needs_newer_glibc
+        if newer and newer[1] > glibc:
+            where = "the target" if self.recipe.target.glibc else "this machine"
+            advice = (
+                f"The wheels of {newer[0]} need glibc {newer[1]}, and {where} has {glibc}. "
+                "Allow an older release of it. Or, if your nodes have a newer glibc:"
+            )
+            level = next((one for one in GLIBC_LEVELS if one >= newer[1]), newer[1])
+            conflict.remedy, conflict.find_retry = Remedy(advice, retry_with(glibc=str(level))), None
         if elsewhere := failure.report.wheels_elsewhere:
             pythons = [python for python in load_catalog().pythons if python in elsewhere[1]]
             reason = f"{elsewhere[0]} has no wheel for Python {plan.python} that fits"

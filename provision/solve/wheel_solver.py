@@ -25,7 +25,7 @@ from provision.solve.cutoffs import Cutoffs
 from provision.solve.provided import python_distributions, stand_in_constraints, write_stand_ins
 from provision.solve.requirements import Requirements
 from provision.sources.cache import fetch_source
-from provision.sources.metadata import OLD_SETUPTOOLS, build_frameworks, read_facts
+from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, build_frameworks, read_facts
 
 _PYLOCK, _LISTING = "pylock.toml", "listing.txt"
 # Otherwise a solve could step back through every release of a package that cannot be built.
@@ -72,6 +72,7 @@ class WheelSolver:
     _with_extras: set[str] = field(default_factory=set)
     # The requirements of source packages that uv cannot build here, read from their files instead.
     _declared: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
+    _build_tools: dict[str, list[str]] = field(default_factory=dict)
     # The names of the requirements that are a bare address.
     _named: dict[str, str] = field(default_factory=dict)
     # A build that requires the framework would download gigabytes of another copy.
@@ -124,7 +125,7 @@ class WheelSolver:
         bounds = (name + bound for name, bound in self.cutoffs.bounds.items() if name not in self.provided)
         constraints = [*stand_in_constraints(self.provided, self._with_extras, folder), *prebuilt]
         (folder / "constraints.txt").write_text("\n".join([*constraints, *self.constraints, *bounds]))
-        uv.declare_metadata(folder, self._declared)
+        uv.declare_metadata(folder, self._declared, self._build_tools)
         specs = [
             f"{self._named[spec]} @ {spec}" if spec in self._named else spec for spec in self.requirements.pip
         ]
@@ -155,13 +156,18 @@ class WheelSolver:
         return True
 
     def _adjust_after_failure(self, outcome: UvResult) -> bool:
-        if outcome.needs_pkg_resources and OLD_SETUPTOOLS not in self._build_limits:
+        if outcome.missing_module == "pkg_resources" and OLD_SETUPTOOLS not in self._build_limits:
             self._build_limits.append(OLD_SETUPTOOLS)
             return True
         if without := [name for name in outcome.without_wheels if self._compiled.get(name) is False]:
             self._compiled |= dict.fromkeys(without, True)
             return True
         if (key := outcome.failed_build) and self._prefer_wheels(*key):
+            return True
+        if key and (tool := outcome.missing_module) in {*OLD_BUILD_TOOLS} - {
+            *self._build_tools.get(key[0], ())
+        }:
+            self._build_tools.setdefault(key[0], []).append(tool)
             return True
         if key and key not in self._declared and len(self._declared) < _MOST_DECLARED:
             self.progress.step(f"Reading the requirements of {key[0]} from its source")
@@ -222,7 +228,9 @@ class WheelSolver:
         else:
             versions |= {package.name: package.version for package in preferred if not package.git}
             (folder / output).write_text("\n".join(map("==".join, versions.items())))
-        (folder / "build-limits.txt").write_text("\n".join(self._build_limits))
+        # A build must not be given an empty stand-in for its setuptools.
+        not_offered = (f"{name}!={version}" for name, version in self.offered.items())
+        (folder / "build-limits.txt").write_text("\n".join([*self._build_limits, *not_offered]))
         arguments = uv.compile_arguments(self.python, conditions, offline=self.offline, output=output)
         # Through standard input, where other users of the machine cannot read a login.
         lines = [

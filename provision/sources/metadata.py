@@ -19,7 +19,8 @@ from provision.core.documents import parse_toml
 
 # The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"
-_OLD_TOOLS = ("pip", "numpy", "cython")
+# Before builds were isolated, a setup.py could import these without declaring them.
+OLD_BUILD_TOOLS = ("pip", "numpy", "cython")
 _COMPILED = (".c", ".cc", ".cpp", ".cu")
 _METADATA_FILES = re.compile(r"setup\.py|pyproject\.toml|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt")
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
@@ -37,7 +38,6 @@ class SourceFacts:
     needs_torch: bool
     compiles: bool
     needs_old_setuptools: bool = False
-    # What its setup.py imports without declaring it, as old packages did when builds were not isolated.
     undeclared_tools: tuple[str, ...] = ()
     # The requirements of each extra that can be read without a build.
     extras: Mapping[str, list[str]] = field(default_factory=dict)
@@ -85,7 +85,7 @@ def read_facts(source: Path) -> SourceFacts:
         and not known_package(pip_name(str(name))).isolated_build,
         compiles=compiles,
         needs_old_setuptools="pkg_resources" in setup,
-        undeclared_tools=tuple(tool for tool in _OLD_TOOLS if tool in used - declared_tools),
+        undeclared_tools=tuple(tool for tool in OLD_BUILD_TOOLS if tool in used - declared_tools),
     )
 
 

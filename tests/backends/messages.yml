@@ -10,6 +10,10 @@ uv pinned framework: |-
 uv missing pin: |-
   error: No solution found when resolving dependencies
     cause: Because there is no version of sympy==9.9 and you require sympy==9.9, we can conclude that your requirements are unsatisfiable.
+uv pin after the date: |-
+  error: No solution found when resolving dependencies
+    cause: Because nvidia-nccl-cu12==2.27.5 was published after the exclude newer time and torch>=2.10.0 depends on nvidia-nccl-cu12==2.27.5, we can conclude that torch>=2.10.0 cannot be used.
+           And because you require torch==2.10.0, we can conclude that your requirements are unsatisfiable.
 uv no wheel: |-
   error: No solution found when resolving dependencies
     cause: Because fused==1.0 has no usable wheels and only fused==1.0 is available, we can conclude that all versions of fused cannot be used.

@@ -42,7 +42,13 @@ def test_a_failure_names_its_url():
 
 def test_an_index_that_could_not_be_read_is_not_a_conflict():
     conflicts = {name for name, text in MESSAGES.items() if UvResult(False, text).conflict}
-    assert conflicts == {"uv conflict", "uv pinned framework", "uv missing pin", "uv no wheel"}
+    assert conflicts == {
+        "uv conflict",
+        "uv pinned framework",
+        "uv missing pin",
+        "uv no wheel",
+        "uv pin after the date",
+    }
 
 
 def test_a_conflict_names_whole_packages_and_their_versions():
@@ -62,6 +68,6 @@ def test_what_uv_needs_for_another_attempt():
     assert uv("wheel cut").failed_downloads == {"ca-certificates"}
     assert uv("verbose").index_searched_for("torch") == "http://127.0.0.1:8000/pypi"
     assert uv("build imports torch").failed_build == ("fused", "1.0")
-    ancient = uv("build imports pkg_resources")
-    assert ancient.needs_pkg_resources
+    assert uv("build imports pkg_resources").missing_module == "pkg_resources"
+    assert uv("pin after the date").conflict.filtered_by_date == {"nvidia-nccl-cu12"}
     assert uv("no wheel").failed_build is uv("wheel cut").failed_build is None

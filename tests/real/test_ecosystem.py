@@ -67,6 +67,19 @@ def test_a_peer_makes_the_same_stack(ours, tmp_path, command):
     assert versions == [locked(ours)["pytorch"], locked(ours)["torch-geometric"]]
 
 
+@pytest.mark.parametrize(
+    "command", [(CONDA_LOCK, "install", "--conda", MICROMAMBA), (MICROMAMBA, "create", "--yes", "--file")]
+)
+def test_a_peer_installs_a_lock_in_which_a_wheel_took_the_place_of_condas_copy(ours, tmp_path, command):
+    stack = ("--cuda", "cpu", "--without", "torchvision,torchaudio")
+    ours.provision("lock", *stack, "--pip", "packaging==23.2", "--dir", tmp_path)
+    succeeds(ours, *command, tmp_path / "conda-lock.yml", "--prefix", tmp_path / "env")
+    code = "import packaging; print(packaging.__version__)"
+    version = succeeds(ours, tmp_path / "env/bin/python", "-c", code)
+    shutil.rmtree(tmp_path)
+    assert version.strip() == "23.2"
+
+
 def test_conda_lock_locks_our_environment_file_and_we_install_its_lock(ours):
     theirs = ours.root / "theirs"
     theirs.mkdir()

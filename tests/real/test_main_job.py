@@ -9,7 +9,7 @@ import pytest
 from uv import find_uv_bin
 
 from tests.support.cli import User
-from tests.support.projects import prefix_of, python_says, snapshot
+from tests.support.projects import pip, prefix_of, python_says, snapshot
 
 pytestmark = pytest.mark.real
 CHECKOUT = Path(__file__).parents[2]
@@ -111,3 +111,18 @@ def test_a_crash_while_looking_for_gpus_leaves_the_other_checks_to_run(made, tmp
         "skip",
         "pass",
     ]
+
+
+def test_todays_libraries_are_locked_at_releases_that_work_with_it(made):
+    names = ("transformers", "lightning", "diffusers", "accelerate", "peft", "timm", "datasets")
+    names += ("opencv-python-headless", "pandas", "scikit-learn", "tensorboard")
+    place = made.root / "libraries"
+    result = made.provision(
+        "create", "--cuda", "11.7", "--with-pyg", *pip(*names), "--dir", place, "--json"
+    ).json
+    assert {name: statuses(result["check"])[name] for name in names} == dict.fromkeys(names, "pass")
+    assert result["held_back"] == {}
+    # This release imports, but has switched torch off.
+    uv(made, "pip", "install", "--python", result["prefix"], "transformers==5.27.1")
+    report = made.provision("check", "--dir", place, "--json", expect=1).json
+    assert statuses(report)["transformers"] == "fail"

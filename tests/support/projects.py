@@ -5,6 +5,11 @@ import yaml
 from tests.support.world import PYTHON
 
 STACK = ("--cuda", "12.8", "--python", PYTHON)
+OLD_STACK = ("--cuda", "12.1", "--torch", "2.4.1", "--python", PYTHON)
+
+
+def pip(*specs):
+    return [word for spec in specs for word in ("--pip", spec)]
 
 
 def lock_document(user):
@@ -40,3 +45,11 @@ def snapshot(folder):
     return {
         str(path): path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != "busy"
     }
+
+
+def versions(user, *names):
+    return [locked(user).get(name) for name in names]
+
+
+def choices(ran):
+    return {choice["name"]: choice for choice in ran.json["requested"]}

@@ -36,7 +36,7 @@ def _tar(files, mode):
     return packed.getvalue()
 
 
-def _metadata(name, version, requires, description=""):
+def core_metadata(name, version, requires, description=""):
     fields = [f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {spec}" for spec in requires)]
     return "\n".join(["Metadata-Version: 2.1", *fields, "", description])
 
@@ -105,6 +105,8 @@ class World:
         self.closed = threading.Event()
         # The start of a path, and the HTTP status that it gets.
         self.refusals = {}
+        # The upload day of files that name none. None is an index without upload times.
+        self.day = None
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
@@ -132,11 +134,11 @@ class World:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).write_bytes(data)
 
-    def _link(self, page, target):
-        path = self.root / page
-        self._put(
-            page, (path.read_bytes() if path.exists() else b"") + f'<a href="{target}">file</a>\n'.encode()
-        )
+    def _link(self, page, target, day=None):
+        path, day = self.root / page, day or self.day
+        time = f' data-upload-time="{day}T12:00:00Z"' if day else ""
+        link = f'<a href="{target}"{time}>file</a>\n'
+        self._put(page, (path.read_bytes() if path.exists() else b"") + link.encode())
 
     def conda(self, name, version, files=None, depends=(), build="0", channel="conda-forge", subdir=SUBDIR):
         files = files or {f"share/{name}.txt": version}
@@ -177,7 +179,7 @@ class World:
         site = f"lib/python{PYTHON}/site-packages"
         files = {
             f"{site}/{module}/__init__.py": f"__version__ = {version!r}\n{code}",
-            f"{site}/{module}-{version}.dist-info/METADATA": _metadata(module, version, ()),
+            f"{site}/{module}-{version}.dist-info/METADATA": core_metadata(module, version, ()),
         }
         self.conda(name, version, files, ["python", *depends], build)
 
@@ -196,7 +198,7 @@ class World:
         stem = f"{name.replace('-', '_')}-{version}"
         files = {
             f"{name.replace('-', '_')}/__init__.py": f"__version__ = {version!r}\n{code}",
-            f"{stem}.dist-info/METADATA": _metadata(name, version, requires, description),
+            f"{stem}.dist-info/METADATA": core_metadata(name, version, requires, description),
             f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
         }
         digests = {
@@ -218,9 +220,14 @@ class World:
         self._put(path, data)
         return f"/{quote(path)}#sha256={hashlib.sha256(data).hexdigest()}"
 
-    def wheel(self, name, version, requires=(), code="", tag="py3-none-any", description=""):
+    def wheel(self, name, version, requires=(), code="", tag="py3-none-any", description="", day=None):
         link = self._wheel("files", name, version, requires, code, tag, description)
-        self._link(f"pypi/{canonicalize_name(name)}/index.html", link)
+        self._link(f"pypi/{canonicalize_name(name)}/index.html", link, day)
+
+    def releases(self, name, days, requires=(), code=""):
+        """`days` has the upload day of each version."""
+        for version, day in days.items():
+            self.wheel(name, version, requires, code, day=day)
 
     def private_wheel(self, name, version, top):
         self._link(
@@ -230,7 +237,7 @@ class World:
 
     def sdist(self, name, version, files):
         stem = f"{name.replace('-', '_')}-{version}"
-        files = {"PKG-INFO": _metadata(name, version, ()), **files}
+        files = {"PKG-INFO": core_metadata(name, version, ()), **files}
         data = _tar({f"{stem}/{path}": text for path, text in files.items()}, "w:gz")
         self._link(f"pypi/{canonicalize_name(name)}/index.html", self._file(f"files/{stem}.tar.gz", data))
 
@@ -243,14 +250,22 @@ class World:
         link = self._wheel(f"pyg/{page}", name, version, (), "", f"py3-none-linux_{MACHINE}")
         self._link(f"pyg/{page}.html", link.removeprefix("/pyg/").partition("#")[0])
 
-    def stock(self):
+    def stock(self, torch=""):
         """What `--cuda 12.8 --with-pyg` needs, in miniature."""
         self.python()
         self.conda("pip", "25.0", depends=["python"])
-        self.wheel("torch", "2.10.0", ["sympy>=1.13", "nvidia-nccl-cu12==2.27.5"])
+        self.wheel("torch", "2.10.0", ["sympy>=1.13", "nvidia-nccl-cu12==2.27.5"], torch)
         self.wheel("torchvision", "0.25.0", ["torch==2.10.0", "numpy"])
         self.wheel("torchaudio", "2.10.0", ["torch==2.10.0"])
         self.wheel("torch-geometric", "2.8.0", ["numpy"])
         self.wheel("torch-geometric", "2.6.1")
         for name, version in (("sympy", "1.14.0"), ("numpy", "2.2.0"), ("nvidia-nccl-cu12", "2.27.5")):
             self.wheel(name, version)
+
+
+# It has none of torch's operations, so it empties the list of their checks.
+PASSING_TORCH = """
+import sys, types
+checks = sys.modules["provision_smoke.torch_checks"] = types.ModuleType("torch_checks")
+checks.checks = lambda expected: ()
+"""

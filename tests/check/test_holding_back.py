@@ -1,0 +1,77 @@
+"""After a failed check, `create` searches for versions that work."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from tests.support.cli import User
+from tests.support.projects import STACK, pip, python_says, snapshot, versions
+
+
+def ago(days):
+    return str(date.today() - timedelta(days))
+
+
+@pytest.fixture
+def index(dated_world):
+    dated_world.releases("layers", {"1.0": ago(200), "1.1": ago(150)})
+    dated_world.releases("layers", {"1.2": ago(100), "1.3": ago(50)}, code="from torch import xpu")
+    dated_world.releases("other", {"1.0": ago(300), "2.0": ago(5)})
+    return dated_world
+
+
+def project_files(user):
+    return {path.name: path.read_bytes() for path in user.folder.glob("*.yml")}
+
+
+def test_what_works_is_recorded_for_teammates_and_survives_the_next_package(user, index, tmp_path):
+    made = user.provision("create", *STACK, *pip("layers"), "--json").json
+    torch, working = versions(user, "torch", "layers")
+    assert (torch, working) == ("2.10.0", "1.1")
+    assert python_says(user, "import layers; print(layers.__version__)") == working
+    assert "xpu" in made["held_back"]["layers"]
+    assert str(tmp_path).encode() not in project_files(user)["provision.yml"]
+    user.provision("lock", *pip("other"))
+    assert versions(user, "layers", "other") == [working, "2.0"]
+    teammate = User(tmp_path / "teammate", index.variables)
+    for name, content in project_files(user).items():
+        (teammate.folder / name).write_bytes(content)
+    assert "Ready" in teammate.provision("create", "--locked").out
+
+
+def test_a_pin_stays_while_its_dependencies_go_back(user, index):
+    index.releases("painter", {"0.11": ago(200)}, ["hub"], "from hub import download")
+    index.releases("hub", {"0.1": ago(250)}, code="download = 1")
+    index.releases("hub", {"1.0": ago(10)})
+    user.provision("create", *STACK, *pip("painter==0.11", "other"))
+    assert versions(user, "painter", "hub", "other") == ["0.11", "0.1", "2.0"]
+
+
+def test_a_lock_that_was_there_changes_only_by_the_printed_command(user, index):
+    user.provision("lock", *STACK, *pip("layers"))
+    before = project_files(user)
+    for flags in ((), ("--locked",)):
+        ran = user.provision("create", *flags, expect=1)
+        assert ("provision create --hold-back" in ran.out, "Ready" in ran.out) == (True, False)
+    assert project_files(user) == before
+    assert user.provision("create", "--locked", "--hold-back", expect=2).error_code == "conflicting-options"
+    assert "Ready" in user.provision("create", "--hold-back").out
+
+
+@pytest.mark.parametrize("spec", ["layers==1.3", "layers>=1.2"])
+def test_where_nothing_works_it_fails_by_name_and_the_environment_matches_the_lock(user, index, spec):
+    ran = user.provision("create", *STACK, *pip(spec), expect=1)
+    assert ("Ready" in ran.out, "layers" in ran.out, "xpu" in ran.out) == (False, True, True)
+    assert versions(user, "layers") == ["1.3"]
+    assert b"held_back" not in project_files(user)["provision.yml"]
+    before = snapshot(user.folder / ".provision" / "env" / "lib")
+    assert not user.provision("create", "--no-check", "--json").json["changed"]
+    assert snapshot(user.folder / ".provision" / "env" / "lib") == before
+
+
+def test_without_upload_times_it_goes_back_by_version(user, index):
+    index.day = None
+    index.wheel("undated", "1.0")
+    index.wheel("undated", "2.0", code="raise ImportError('too new')")
+    held = user.provision("create", *STACK, *pip("undated"), "--json").json["held_back"]
+    assert (versions(user, "undated"), held["undated"].startswith("<2.0")) == (["1.0"], True)

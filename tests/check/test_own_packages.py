@@ -1,0 +1,105 @@
+"""The rows for what the user asked for. tests/real runs the catalog's exercises on the real packages."""
+
+import json
+
+import pytest
+
+from provision.sources.repository import third_party_imports
+from tests.support.projects import STACK, pip
+from tests.support.sources import source_files
+
+
+def rows(report):
+    return {check["name"]: check for check in report["checks"]}
+
+
+def statuses(report):
+    return {name: row["status"] for name, row in rows(report).items() if name != "import"}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
+    codes = {
+        "fine": "import sys; assert 'crashing' not in sys.modules",
+        "broken": "import missing_module",
+        "crashing": "import os; os.abort()",
+        "leaving": "raise SystemExit(0)",
+        "for-gpus": "raise OSError('libcuda.so.1: cannot open shared object file')",
+        "for-screens": "raise KeyError('DISPLAY')",
+        # It imports, as a library does that has switched its backend off.
+        "timm": "",
+    }
+    for name, code in codes.items():
+        dated_world.wheel(name, "1.0", code=code)
+    dated_world.conda_module("pyyaml", "6.0", "yaml")
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    dated_world.conda("tool", "1.0")
+    write(user.folder / "own", source_files("mine", "1.0", "raise ValueError('my mistake')"))
+    write(user.folder, {"provision.yml": json.dumps({"local": ["./own"], "add": ["pyyaml", "tool"]})})
+    user.provision("create", "--no-check", *STACK, *pip(*codes))
+    report = user.provision("check", "--json", expect=1).json
+    assert statuses(report) == {
+        **dict.fromkeys(("fine", "pyyaml"), "pass"),
+        **dict.fromkeys(("broken", "crashing", "leaving", "timm", "mine"), "fail"),
+        **dict.fromkeys(("for-gpus", "for-screens", "tool"), "skip"),
+    }
+    evidence = {
+        "pyyaml": "import yaml",
+        "broken": "missing_module",
+        "crashing": "SIGABRT",
+        "mine": "my mistake",
+    }
+    assert [name for name, text in evidence.items() if text not in rows(report)[name]["detail"]] == []
+
+
+def test_a_users_commands_count_and_a_pass_is_remembered_until_they_change(user, dated_world):
+    def create(*commands, expect=0):
+        (user.folder / "provision.yml").write_text(json.dumps({"checks": commands}))
+        return statuses(user.provision("create", *STACK, "--json", expect=expect).json["check"])
+
+    counting = "python -c 'import torch' && echo >> runs"
+    assert create(counting) == create(counting) == {"checks-1": "pass"}
+    assert (user.folder / "runs").read_text() == "\n"
+    lock = (user.folder / "conda-lock.yml").read_bytes()
+    assert create(counting, "exit 7", expect=1) == {"checks-1": "pass", "checks-2": "fail"}
+    assert (user.folder / "conda-lock.yml").read_bytes() == lock
+
+
+def test_a_repositorys_imports_are_tried_and_its_code_is_never_run(user, dated_world):
+    dated_world.wheel("models", "1.0", code="Bert = 1")
+    dated_world.wheel("extras", "1.0")
+    script = "from models import Bert\nimport forgotten, utils\ntry:\n from extras import x\nexcept: pass\n"
+    files = {"requirements.txt": "models\nextras\n", "train.py": script, "utils.py": "open('ran', 'w')"}
+    write(user.folder, files)
+    report = user.provision("create", "--from", "requirements.txt", *STACK, "--json").json["check"]
+    assert statuses(report) == {
+        **dict.fromkeys(("models", "extras", "imports-models"), "pass"),
+        **dict.fromkeys(("imports-extras", "unlisted-imports"), "skip"),
+    }
+    assert "forgotten (train.py:2)" in rows(report)["unlisted-imports"]["detail"]
+    write(user.folder, {"test.py": "from models import Gone"})
+    failed = rows(user.provision("check", "--json", expect=1).json)["imports-models"]
+    assert (failed["status"], "test.py:1" in failed["detail"]) == ("fail", True)
+    assert not (user.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        ({"a.py": "import os, einops\nfrom . import b\nfrom x.y import *"}, {"einops": False, "x.y": False}),
+        ({"a.py": "def f():\n import lazy\nif x:\n import maybe"}, {"lazy": True, "maybe": True}),
+        ({"tests/a.py": "import pytest, einops", "z.py": "import einops"}, {"pytest": True, "einops": False}),
+        ({"src/mine/a.py": "import mine", "tools/a.py": "import b", "tools/b.py": ""}, {}),
+        ({"pkg/__init__.py": "", "pkg/timm.py": "import timm"}, {"timm": False}),
+        ({"old.py": "print 'two'\nimport gone", "env/pyvenv.cfg": "", "env/a.py": "import inner"}, {}),
+        ({"a.py": "\ufeffimport einops\r\n"}, {"einops": False}),
+    ],
+)
+def test_which_statements_are_third_party_and_which_are_optional(tmp_path, files, found):
+    write(tmp_path, files)
+    assert {one.module: one.is_optional for one in third_party_imports(tmp_path)} == found
