@@ -222,7 +222,8 @@ class _Creation:
         saved, held = locks.save(pending), pending[0].workspace.recipe.held_back
         news = {name: one for name, one in held.items() if one != workspace.recipe.held_back.get(name)}
         for name, one in news.items():
-            self.progress.note(f"Held {name}{' and its dependencies' * isinstance(one.limit, date)} to {one}")
+            what = f"{name} and its dependencies" if isinstance(one.limit, date) else name
+            self.progress.note(f"Held {what} to {one}")
         self.progress.note(
             f"{self.project.recipe_file.name} records that under `held_back`. Commit it with the lock."
         )

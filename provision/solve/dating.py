@@ -65,6 +65,7 @@ class Dating:
         self._exempt = (self.stack - {"numpy"}) | pinned | {"pip", "setuptools", "wheel"}
         self._catching_up = CatchingUp(self._within_limits)
         self._unpinned: list[str] = []
+        self._framework_users: set[str] = set()
         self._steps: dict[str, int] = {}
         self.cutoffs.default, self.cutoffs.by_name = self.recipe.cutoff, dict.fromkeys(self._exempt)
         for name, bound in measured_bounds(self.build).items():
@@ -190,12 +191,14 @@ class Dating:
         if not release or not release.day:
             return None, None
         framework = self.build.framework
-        uses_framework = (
+        if (
             framework in needed
             or any(known_package(one).uses == framework for one in (name, *needed))
             or bool(self._horizon and framework_ranges(release, self.build, self.index))
-        )
-        horizon = self._horizon if uses_framework else None
+        ):
+            # Remembered, because the older release that this leads to may not name the framework yet.
+            self._framework_users.add(name)
+        horizon = self._horizon if name in self._framework_users else None
         is_open = name not in self._exempt and not known.states_bounds and not known.newest_for(self.build)
         if horizon and is_open and (allowed := self._allowed(self.requested[name])):
             # The user's own lower bound may ask for something later.

@@ -137,7 +137,9 @@ class PlanSearch:
             )
         else:
             fix = "Check the spelling, loosen the version, or remove it."
-            conflict = RequirementConflict(summary, _shortened(failure), code="requirement-conflict", fix=fix)
+            ours = (pin for pin in plan.pins if pin.reason and pin.name in map(pip_name, culprits))
+            evidence = [*_shortened(failure), *(f"provision adds {pin.spec}: {pin.reason}." for pin in ours)]
+            conflict = RequirementConflict(summary, evidence, code="requirement-conflict", fix=fix)
             conflict.find_retry = lambda: self._working_alternative(plan, failure)
         glibc, newer = self.recipe.target.glibc or self.solver.own_glibc, failure.report.needs_newer_glibc
         if newer and newer[1] > glibc:

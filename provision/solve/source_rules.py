@@ -34,6 +34,6 @@ def require_compiler(review: Review, project: Path, progress: Progress, *, offli
             advice = "To compile it, once:"
             if name in load_catalog().pyg_extensions:
                 advice = f"For a prebuilt one, use --with-pyg-ext instead. {advice}"
-            summary = f"{name} has no wheel, and compiling it against {recipe.framework} needs a compiler."
+            summary = f"No wheel of {name} fits, and building it against {recipe.framework} needs a compiler."
             fix = Remedy(advice, retry_with(with_nvcc=True))
             raise CompilerNeeded(summary, [origin], code="compiler-needed", fix=fix)

@@ -9,7 +9,7 @@ from uv import find_uv_bin
 
 from provision.host.machine import own_glibc
 from tests.support.cli import User
-from tests.support.projects import choices, locked, pip
+from tests.support.projects import choices, lock_document, pip
 from tests.support.world import MACHINE
 
 pytestmark = pytest.mark.real
@@ -19,7 +19,7 @@ LISTS = {
     "fine-tuning": (CURRENT, "transformers peft trl datasets accelerate bitsandbytes deepspeed"),
     "science": (CURRENT, "pandas scikit-learn opencv-python hydra-core wandb gradio"),
     "old torch": (OLD, "transformers lightning opencv-python scikit-learn pandas kornia"),
-    "pins": (OLD, "packaging==24.1 setuptools==75.1.0 lightning einops"),
+    "pins": (("--torch", "2.2.0", "--cuda", "12.1"), "packaging==24.1 setuptools==75.1.0 lightning einops"),
 }
 
 
@@ -31,7 +31,7 @@ def cache(tmp_path_factory):
 
 
 def plain_uv(user, cache, specs):
-    ours = locked(user)
+    ours = {package["name"]: package["version"] for package in lock_document(user)["package"]}
     ran = user.run(
         *(find_uv_bin(), "pip", "compile", "-", "--no-header", "--no-annotate", "--python", sys.executable),
         f"--python-version={ours['python']}",

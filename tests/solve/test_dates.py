@@ -73,10 +73,12 @@ def test_users_of_an_old_framework_are_held_and_other_packages_are_not(user, ind
     index.releases("optional", {"1.0": "2024-01-01"}, ["torch>=2.0; extra == 'torch'"])
     index.releases("optional", {"2.0": "2025-01-01"}, ["torch>=2.6; extra == 'torch'"])
     index.releases("transformers", {"5.13.1": "2026-07-01", "5.14.0": "2026-07-15"})
-    names = ("layers", "optional", "transformers", "painter")
+    index.releases("augment", {"1.0": "2024-01-01", "1.1": "2026-02-01"})
+    index.releases("augment", {"2.0": TODAY}, ["torch; extra == 'tensors'"])
+    names = ("layers", "optional", "transformers", "augment", "painter")
     found = choices(user.provision("lock", *OLD_STACK, *pip(*names), "--json"))
-    assert versions(user, *names) == ["1.0", "1.0", "5.13.1", "1.0"]
-    assert [bool(found[name]["reason"]) for name in names] == [True, True, True, False]
+    assert versions(user, *names) == ["1.0", "1.0", "5.13.1", "1.0", "1.0"]
+    assert [bool(found[name]["reason"]) for name in names] == [True, True, True, True, False]
     user.provision("lock", *pip("layers>=2"))
     assert versions(user, "layers") == ["2.0"]
 
