@@ -214,6 +214,8 @@ class _Creation:
             advice += (
                 ". provision never moves your pins or the stack: change one of them, or remove the package."
             )
+            if any(one.name.startswith("imports-") for one in failed.failures):
+                advice += " If you do not need that file, list only your folders under `check_imports`."
             checks = (
                 replace(one, fix=advice, hint=None) if one.hint == HOLD_BACK else one for one in failed.checks
             )

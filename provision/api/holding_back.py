@@ -10,6 +10,7 @@ from provision.api.solving import PendingLock, solve
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex
 from provision.catalog import pypi_name
+from provision.check.requested import HOLD_BACK
 from provision.core import SILENT, BadInput, Progress, WorkFailed, join_truncated, pip_name
 from provision.core.check_report import CheckReport
 from provision.lockfile.model import Lock
@@ -44,12 +45,14 @@ class VersionSearch:
             PackageIndex(wheel_mirrors(recipe.addresses), recipe.indexes),
             time.monotonic() + 60 * MOST_MINUTES,
         )
+        to_cure = {one.name for one in failed.failures if one.hint == HOLD_BACK}
+        unrelated = _failing(failed) - to_cure
         lock, seen = first, {_identity(first)}
         while self.tries < MOST_TRIES and time.monotonic() < deadline:
             for name in failed.culprits.keys() - self._limits.keys():
                 self._limits[name] = self._limits_for(name, failed.culprits[name], lock, index)
             steps = {pip_name(name): next(self._limits[name], None) for name in failed.culprits}
-            if None in steps.values():
+            if not any(steps.values()):
                 return None
             recipe = replace(recipe, held_back={**recipe.held_back, **{k: v for k, v in steps.items() if v}})
             pending = self._solved(recipe, first)
@@ -64,8 +67,12 @@ class VersionSearch:
                 if error.code != "build-failed":
                     raise
                 continue
-            newly_failing = {one.name for one in report.failures} - {one.name for one in failed.failures}
-            if not report.culprits and not newly_failing:
+            # A row that is now skipped, or fails in another way, is not cured.
+            statuses = {one.name: one.status for one in report.checks}
+            if (
+                all(statuses.get(name, "pass") == "pass" for name in to_cure)
+                and _failing(report) <= unrelated
+            ):
                 return pending, report
             if report.culprits:
                 lock, failed = pending[0].lock, report
@@ -94,6 +101,10 @@ class VersionSearch:
             return []
         lock = pending[0].lock
         return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []
+
+
+def _failing(report: CheckReport) -> set[str]:
+    return {check.name for check in report.failures}
 
 
 def _identity(lock: Lock) -> frozenset[str]:

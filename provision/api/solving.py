@@ -51,6 +51,7 @@ class _Solving:
         is_open = workspace.recipe.python is None or workspace.python_is_a_guess
         may_move = is_open and workspace.chooses_stack(self._update)
         fallback: list[PendingLock] = []
+        is_essential = True
         while True:
             try:
                 pending = [self._solve(one) for one in workspace.every_platform()]
@@ -64,10 +65,18 @@ class _Solving:
                     return fallback
                 recipe = recipe or self._adjusted(workspace.recipe, error)
             else:
+                if fallback and not is_essential and (older := _older_choices(fallback[0], pending[0])):
+                    python = fallback[0].lock.python
+                    self._progress.note(
+                        f"That gives an older {older[0]}, so the lock is for Python {python}."
+                    )
+                    return fallback
                 wish = pending[0].solved.python_wish if may_move and pending[0].solved else None
+                # After one change of Python, only a missing wheel is worth another.
+                wish = wish if wish and (wish.is_essential or len(self._tried_pythons) == 1) else None
                 if not (recipe := wish and self._on_other_python(workspace, wish)):
                     return pending
-                fallback = pending
+                fallback, is_essential = pending, bool(wish and wish.is_essential)
             workspace = Workspace(workspace.project, recipe)
 
     def _solve(self, workspace: Workspace) -> PendingLock:
@@ -109,6 +118,14 @@ class _Solving:
         if self._imported and not error.remedy.retry:
             error.remedy = Remedy("Choose another --cuda or --torch, or add --source pypi --upgrade.")
         raise error
+
+
+def _older_choices(before: PendingLock, after: PendingLock) -> list[str]:
+    from provision.environment.packages import allows
+
+    earlier = {one.name: one.version for one in (before.solved.choices if before.solved else ())}
+    now = after.solved.choices if after.solved else ()
+    return [one.name for one in now if not allows(f"{one.name}>={earlier.get(one.name, 0)}", one.version)]
 
 
 def _first_plan(workspace: Workspace) -> Plan | None:

@@ -55,7 +55,11 @@ class InstalledModules:
         if shared := known_package(load_catalog().project(name)).same_files:
             return [shared], []
         found = _top_modules(self._paths(name))
-        public = [module for module in found if not module.startswith("_") and not _STRAYS.fullmatch(module)]
+        public = [
+            module
+            for module in found
+            if not module.startswith("_") and not _STRAYS.fullmatch(module.split(".")[0])
+        ]
         bare = re.sub(r"^(python|py)?-?|-(python|py|base|core|cpu|gpu|cu(da)?\d+x?)$", "", pypi_name(name))
         named = [
             one for one in found if {pip_name(one), pip_name(one.split(".")[-1])} & {pypi_name(name), bare}

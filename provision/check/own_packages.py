@@ -1,9 +1,9 @@
 """Proves what the user asked for: their packages, their repository's imports and their commands."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from provision.core import join_truncated, redact
 from provision.environment.state import State
 from provision.environment.variables import script_shell
 from provision.host.limits import read_limits
-from provision.smoke.standalone.results import Result
+from provision.smoke.standalone.results import Hint, Result
 from provision.sources.repository import Statement, third_party_imports
 
 # Each process may load the framework.
@@ -32,6 +32,11 @@ _NEEDS_A_DISPLAY = re.compile(
     r"\bDISPLAY\b|(?i:(connect to|open|no) (the )?(X server|display))|NoSuchDisplay|DisplayConnectionError"
     r"|lib(GL|EGL|OpenGL|GLU|X11|Xext|Xrender|SM|xcb|gthread-2\.0|glib-2\.0)\.so[.\d]*: cannot open"
 )
+# CUDA's and the framework's libraries are left out: another release may be built for ours.
+_NEEDS_A_LIBRARY = re.compile(
+    r"\b(lib(?!cu|nv|nccl|torch|c10|python)[\w+.-]*\.so[.\d]*): cannot open shared object"
+)
+_INSTALL = Hint("To install it again:")
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Row:
     result: Result
     # For a failure that other versions might fix: the package, and its error.
     culprits: dict[str, str] = field(default_factory=dict)
+    # The packages in its traceback, the outermost first.
+    through: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,12 @@ class OwnPackages:
     def rows(self, taken: set[str]) -> list[Row]:
         """`taken` are the names of the framework's own rows, which need no second one."""
         local = {entry: self.installed.local(folder) for entry, folder in self.requested.local.items()}
-        missing = [
-            Row(Result("fail", "it is not installed", name=entry)) for entry in local if not local[entry]
-        ]
+        locked = (
+            name for name in self.requested.packages if name in self.state.pip or name in self.state.conda
+        )
+        absent = [name for name in locked if name not in taken and not self.installed.version(name)]
+        absent += [entry for entry in local if not local[entry]]
+        missing = [Row(Result("fail", "it is not installed", name=name, hint=_INSTALL)) for name in absent]
         # These go on importing when the framework is too old for them, so whatever needs them seems to work.
         silent = (
             name
@@ -63,7 +73,7 @@ class OwnPackages:
         )
         names = dict.fromkeys([*self.requested.packages, *filter(None, local.values()), *silent])
         jobs: list[Callable[[], Row]] = [
-            partial(self._package, name)
+            partial(self._package, name, is_local=name in local.values())
             for name in names
             if name not in taken and self.installed.version(name)
         ]
@@ -74,9 +84,14 @@ class OwnPackages:
             rows = list(pool.map(lambda job: job(), jobs))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-        return [*missing, *rows, *notes, *map(self._command, self.requested.commands)]
+        return [
+            *missing,
+            *(_without_bystander(row, rows) for row in rows),
+            *notes,
+            *map(self._command, self.requested.commands),
+        ]
 
-    def _package(self, name: str) -> Row:
+    def _package(self, name: str, *, is_local: bool) -> Row:
         version, known = self.installed.version(name), known_package(load_catalog().project(name))
         modules, others = self.installed.modules(name)
         if not modules:
@@ -86,7 +101,10 @@ class OwnPackages:
         if failure := next(filter(None, outcomes), None):
             position = outcomes.index(failure)
             step = f"import {modules[position]}" if position < len(modules) else "it imports, but using it"
-            return self._failed(name, f"{version}: {step} fails", failure, [name])
+            culprits = self._blamed(failure) if is_local else [name]
+            return self._skipped(name, failure) or self._failed(
+                name, f"{version}: {step} fails", failure, culprits
+            )
         detail = f"{version}: {known.task}" if exercise else f"{version}: import {', '.join(modules)}"
         extra = self.prober.run([(module, []) for module in others]) if others and not exercise else []
         notes = [
@@ -94,7 +112,7 @@ class OwnPackages:
         ]
         return Row(Result("pass", redact(detail + "".join(notes[:1])), name=name))
 
-    def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str]) -> Row:
+    def _skipped(self, row: str, failure: ProbeFailure) -> Row | None:
         error = redact(failure.error)
         if not self.has_gpu and _NEEDS_A_GPU.search(error):
             return Row(Result("skip", f"it needs a GPU: {error}", name=row))
@@ -102,11 +120,19 @@ class OwnPackages:
             is_opencv = any("/cv2/" in file for file in failure.files)
             instead = "; opencv-python-headless does not" if is_opencv else ""
             return Row(Result("skip", f"it needs a display and its libraries{instead}: {error}", name=row))
+        return None
+
+    def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str]) -> Row:
+        error = redact(failure.error)
+        if library := _NEEDS_A_LIBRARY.search(error):
+            fix = f"No wheel brings {library[1]}. Add the conda package that has it, with --add NAME."
+            return Row(Result("fail", f"{what}: {error}", name=row, fix=fix))
         absent = re.search(r"No module named '(\w+)'", error)
         if absent and not self.installed.owners(absent[1]):
             what += f", as it needs {absent[1]}, which is not installed (--pip adds a package)"
         hint = HOLD_BACK if culprits else None
-        return Row(Result("fail", f"{what}: {error}", name=row, hint=hint), dict.fromkeys(culprits, error))
+        result = Result("fail", f"{what}: {error}", name=row, hint=hint)
+        return Row(result, dict.fromkeys(culprits, error), self._in_traceback(failure))
 
     @cached_property
     def _listed(self) -> set[str]:
@@ -144,7 +170,8 @@ class OwnPackages:
             )
             if is_listed and not statement.is_optional:
                 culprits = [name for name in owners if name not in self._stack]
-                return self._failed(row, f"{statement.place}: `{statement}` fails", failure, culprits)
+                what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
+                return self._skipped(row, failure) or self._failed(row, what, failure, culprits)
         for statement, failure in failures:
             why = "it is optional there" if statement.is_optional else "the file does not list that package"
             detail = f"note: {statement.place}: `{statement}` fails, but {why}: {redact(failure.error)}"
@@ -161,13 +188,30 @@ class OwnPackages:
         row, shown = f"checks-{self.requested.commands.index(command) + 1}", redact(" ".join(command.split()))
         if not ending:
             return Row(Result("pass", f"`{shown}`", name=row))
-        frames = re.findall(r'File "[^"]*/site-packages/([\w/]+)', output)
-        owners = [name for frame in frames for name in self.installed.owners(frame.replace("/", "."))]
-        owners += self._named_in(with_last_line("", output))
-        own = [name for name in owners if name in self._listed - self._stack]
-        return self._failed(row, f"`{shown}`", ProbeFailure(with_last_line(ending, output)), own[:1])
+        failure = ProbeFailure(with_last_line(ending, output), re.findall(r'File "([^"]*)"', output))
+        return self._failed(row, f"`{shown}`", failure, self._blamed(failure))
 
-    def _named_in(self, error: str) -> Iterator[str]:
-        """A missing name has no frame in its package: cannot import name 'x' from 'package'."""
-        for module in re.findall(r"(?:from|module|module named) '([\w.]+)'", error):
-            yield from self.installed.owners(module)
+    def _in_traceback(self, failure: ProbeFailure) -> tuple[str, ...]:
+        modules = re.findall(r"/site-packages/([\w/]+)", "\n".join(failure.files))
+        return tuple(name for module in modules for name in self.installed.owners(module.replace("/", ".")))
+
+    def _blamed(self, failure: ProbeFailure) -> list[str]:
+        """For an error in the user's own code: the requested package that seems to have changed."""
+        if not re.search(r"\b(Import|ModuleNotFound|Attribute|Type)Error\b", failure.error):
+            return []
+        # A missing name has no frame in its package: cannot import name 'x' from 'package'.
+        modules = re.findall(r"(?:from|module|module named) '([\w.]+)'", failure.error)
+        owners = [
+            *self._in_traceback(failure),
+            *(name for one in modules for name in self.installed.owners(one)),
+        ]
+        return [name for name in owners if name in self._listed - self._stack][:1]
+
+
+def _without_bystander(row: Row, rows: list[Row]) -> Row:
+    """A package that fails only because another one does is not held back."""
+    for name, error in row.culprits.items():
+        causes = (one for one in rows if one.result.name in row.through and name not in one.through)
+        if cause := next((one for one in causes if error in one.culprits.values()), None):
+            return replace(row, culprits=cause.culprits)
+    return row

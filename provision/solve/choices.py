@@ -101,7 +101,8 @@ class Review:
         if (held := self.recipe.held_back.get(name)) and (is_after_cutoff or is_bounded):
             return f"it is held back to {held}".rstrip(".")
         if is_after_cutoff and self.recipe.cutoff:
-            return f"it is solved as of {cutoff}"
+            why = "" if cutoff == self.recipe.cutoff else ", since the stack or a pin needs a later release"
+            return f"it is solved as of {cutoff}{why}"
         if dating and name in dating.reasons and (is_after_cutoff or is_bounded):
             return dating.reasons[name]
         if is_after_cutoff:
@@ -170,7 +171,7 @@ class Review:
         ready = catalog.python_wheels_from.get(self.plan.python.series, date.max)
         if dates and dates[name := min(dates, key=dates.__getitem__)] < ready:
             older = [python for python in catalog.pythons_on(dates[name]) if python < self.plan.python.series]
-            reason = f"{name} {self.solution.versions[name]} is older than Python {self.plan.python}"
+            reason = f"{name} {self.solution.versions[name]} predates wide use of Python {self.plan.python}"
             return PythonWish(older, reason, is_essential=False)
         return None
 
@@ -222,9 +223,13 @@ def without_duplicates(solution: Solution) -> tuple[Solution, list[str]]:
         # conda's copy cannot leave. A contrib build has all that the others have.
         kept, *others = sorted(
             names,
-            key=lambda name: (present[name].manager, "contrib" not in name, name not in solution.requested),
+            key=lambda name: (present[name].manager, name not in solution.requested, "contrib" not in name),
         )
         if others:
             leaving += [present[name] for name in others]
-            notes.append(f"{', '.join(names)} all install {files}/, so the lock has only {kept}.")
+            dropped = ", ".join(f"{name} {present[name].version}" for name in others)
+            notes.append(
+                f"The lock has {kept} {present[kept].version} in place of {dropped}, "
+                f"since they all install {files}/. To have another, ask only for that one."
+            )
     return replace(solution, packages=tuple(one for one in solution.packages if one not in leaving)), notes

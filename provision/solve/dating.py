@@ -36,6 +36,8 @@ OLD_AGE, DEPENDENCY_GRACE = timedelta(365), timedelta(90)
 _PKG_RESOURCES_REMOVED = date(2026, 2, 8)
 # A release's wheels may take a few days to arrive.
 _WHEEL_DELAY = timedelta(7)
+# The installers, and data that only gets worse with age.
+_NEVER_DATED = {"pip", "setuptools", "wheel", "certifi", "tzdata", "pytz"}
 _MOST_ROUNDS = 4
 # A list with this many pins is a `pip freeze`, which leaves nothing open.
 _FREEZE = 40
@@ -62,7 +64,7 @@ class Dating:
 
     def __post_init__(self) -> None:
         pinned = {name for name, one in self.requested.items() if one.is_pinned}
-        self._exempt = (self.stack - {"numpy"}) | pinned | {"pip", "setuptools", "wheel"}
+        self._exempt = (self.stack - {"numpy"}) | pinned | _NEVER_DATED
         self._catching_up = CatchingUp(self._within_limits)
         self._unpinned: list[str] = []
         self._framework_users: set[str] = set()
@@ -286,7 +288,7 @@ class Dating:
         """Gives the dependencies of the stack, and of each pin that is newer, the date that it needs."""
         own = self.requested.keys() & graph.versions.keys() - self.stack
         needed = {name: graph.closure(name, self.stack) for name in own}
-        shared = own.union(*needed.values())
+        shared = own.union(self.requested, *needed.values())
         days = {one: self.build.released for name in self.stack for one in graph.closure(name) - shared}
         changed = [self.cutoffs.postpone(name, day) for name, day in days.items()]
         limited = [self.requested[name] for name in own if self.requested[name].versions]

@@ -8,6 +8,8 @@ from provision.catalog import Build
 
 # How many series each try goes back. The steps grow, so that a few tries cover years.
 _STEPS = (1, 2, 4, 8, 16, 32)
+# Before the framework. A much older release may import only because it is an empty placeholder.
+_FURTHEST = timedelta(3 * 365)
 _DAY = timedelta(1)
 
 
@@ -25,7 +27,9 @@ def limits_to_try(
             yield build.released + 90 * _DAY
         # First the same release, in case a dependency has changed under it.
         yield from (own.day + days * _DAY for days in ((30, 0, -90) if is_pinned else (0,)))
-    for release in () if is_pinned else _boundaries(index.final_releases(name), own):
+    floor = min(own.day or date.max, build.released or date.today()) - _FURTHEST
+    recent = [release for release in index.final_releases(name) if (release.day or floor) >= floor]
+    for release in () if is_pinned else _boundaries(recent, own):
         yield release.day - _DAY if release.day else str(release.version)
 
 

@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -60,6 +60,9 @@ def third_party_imports(folder: Path) -> list[Statement]:
         own = set(sys.stdlib_module_names).union(*(inside.get(root, ()) for root in roots))
         for statement in _statements(folder, path):
             known = found.get(str(statement))
+            # In a package, a file of that name beside it is meant only if this one is run as a script.
+            if statement.module.partition(".")[0] in inside[path.parent] - {path.stem}:
+                statement = replace(statement, is_optional=True)
             if statement.module.partition(".")[0] not in own and (not known or known.is_optional):
                 found[str(statement)] = statement
     return list(found.values())

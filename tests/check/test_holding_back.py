@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.cli import User
 from tests.support.projects import STACK, pip, python_says, snapshot, versions
+from tests.support.sources import source_files
 
 
 def ago(days):
@@ -75,3 +76,31 @@ def test_without_upload_times_it_goes_back_by_version(user, index):
     index.wheel("undated", "2.0", code="raise ImportError('too new')")
     held = user.provision("create", *STACK, *pip("undated"), "--json").json["held_back"]
     assert (versions(user, "undated"), held["undated"].startswith("<2.0")) == (["1.0"], True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "day"),
+    [
+        ("raise RuntimeError('CUDA is not available')", "import gone", 200),
+        ("", "raise OSError('libvips.so.42: cannot open shared object file')", 200),
+        ("", "import gone", 2500),
+    ],
+    ids=["a skip", "a system library", "an ancient placeholder"],
+)
+def test_what_is_no_cure(user, index, old, new, day):
+    index.releases("images", {"1.0": ago(day)}, code=old)
+    index.releases("images", {"2.0": ago(50)}, code=new)
+    user.provision("create", *STACK, *pip("images"), expect=1)
+    assert versions(user, "images") == ["2.0"]
+
+
+def test_only_the_package_at_fault_is_held_for_those_that_import_it(user, index):
+    index.releases("top", {"1.0": ago(300), "2.0": ago(20)}, ["layers"], "import layers")
+    (user.folder / "own").mkdir()
+    for name, text in source_files("mine", "1.0", "import layers").items():
+        (user.folder / "own" / name).write_text(text)
+    (user.folder / "provision.yml").write_text("local: [./own]")
+    assert list(user.provision("create", *STACK, *pip("top", "layers"), "--json").json["held_back"]) == [
+        "layers"
+    ]
+    assert versions(user, "top", "layers") == ["2.0", "1.1"]

@@ -1,11 +1,12 @@
 """The rows for what the user asked for. tests/real runs the catalog's exercises on the real packages."""
 
 import json
+import shutil
 
 import pytest
 
 from provision.sources.repository import third_party_imports
-from tests.support.projects import STACK, pip
+from tests.support.projects import STACK, pip, site_of
 from tests.support.sources import source_files
 
 
@@ -26,6 +27,7 @@ def write(folder, files):
 def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
     codes = {
         "fine": "import sys; assert 'crashing' not in sys.modules",
+        "deleted": "",
         "broken": "import missing_module",
         "crashing": "import os; os.abort()",
         "leaving": "raise SystemExit(0)",
@@ -42,10 +44,11 @@ def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
     write(user.folder / "own", source_files("mine", "1.0", "raise ValueError('my mistake')"))
     write(user.folder, {"provision.yml": json.dumps({"local": ["./own"], "add": ["pyyaml", "tool"]})})
     user.provision("create", "--no-check", *STACK, *pip(*codes))
+    shutil.rmtree(site_of(user) / "deleted-1.0.dist-info")
     report = user.provision("check", "--json", expect=1).json
     assert statuses(report) == {
         **dict.fromkeys(("fine", "pyyaml"), "pass"),
-        **dict.fromkeys(("broken", "crashing", "leaving", "timm", "mine"), "fail"),
+        **dict.fromkeys(("broken", "crashing", "leaving", "timm", "mine", "deleted"), "fail"),
         **dict.fromkeys(("for-gpus", "for-screens", "tool"), "skip"),
     }
     evidence = {
@@ -66,7 +69,7 @@ def test_a_users_commands_count_and_a_pass_is_remembered_until_they_change(user,
     assert create(counting) == create(counting) == {"checks-1": "pass"}
     assert (user.folder / "runs").read_text() == "\n"
     lock = (user.folder / "conda-lock.yml").read_bytes()
-    assert create(counting, "exit 7", expect=1) == {"checks-1": "pass", "checks-2": "fail"}
+    assert create(counting, "echo no GPU found; exit 7", expect=1) == {"checks-1": "pass", "checks-2": "fail"}
     assert (user.folder / "conda-lock.yml").read_bytes() == lock
 
 
@@ -96,6 +99,7 @@ def test_a_repositorys_imports_are_tried_and_its_code_is_never_run(user, dated_w
         ({"tests/a.py": "import pytest, einops", "z.py": "import einops"}, {"pytest": True, "einops": False}),
         ({"src/mine/a.py": "import mine", "tools/a.py": "import b", "tools/b.py": ""}, {}),
         ({"pkg/__init__.py": "", "pkg/timm.py": "import timm"}, {"timm": False}),
+        ({"pkg/__init__.py": "", "pkg/data.py": "", "pkg/train.py": "import data"}, {"data": True}),
         ({"old.py": "print 'two'\nimport gone", "env/pyvenv.cfg": "", "env/a.py": "import inner"}, {}),
         ({"a.py": "\ufeffimport einops\r\n"}, {"einops": False}),
     ],

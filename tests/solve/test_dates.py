@@ -39,6 +39,27 @@ def test_as_of_holds_what_is_open_but_not_the_stack_or_a_newer_pin(user, index):
     assert versions(user, "painter", "hub", "helper") == ["1.0", "1.0", "2.0"]
 
 
+def test_a_date_holds_a_requested_numpy_and_never_the_certificates(user, index):
+    index.releases("certifi", {"2022.9": "2022-09-01", "2026.1": TODAY})
+    index.releases("client", {"1.0": "2022-09-01"}, ["certifi"])
+    user.provision("lock", *STACK, *pip("client", "numpy"), "--as-of", "2025-01-01")
+    assert versions(user, "certifi", "numpy") == ["2026.1", "2.1.1"]
+
+
+def test_an_older_python_is_taken_for_an_old_pin_only_if_that_costs_nothing(user, index):
+    for python in ("3.10.9", "3.12.9"):
+        index.conda("python", python)
+    index.releases("web", {"1.0": "2022-06-01", "2.0": TODAY}, ["hub"])
+    user.provision("lock", "--cuda", "12.8", *pip("web==1.0"))
+    assert versions(user, "python") == ["3.10.9"]
+    index.wheel("lab", "1.0", day=TODAY)
+    index.wheel("lab", "2.0", tag="py312-none-any", day=TODAY)
+    other = user.folder = user.root / "other"
+    other.mkdir()
+    user.provision("lock", "--cuda", "12.8", *pip("web==1.0", "lab"))
+    assert versions(user, "python", "lab") == ["3.12.9", "2.0"]
+
+
 def test_a_changed_date_moves_what_was_locked(user, index):
     user.provision("lock", *STACK, *pip("painter"))
     assert versions(user, "painter", "hub") == ["1.0", "1.0"]

@@ -119,6 +119,11 @@ def test_of_the_distributions_of_opencv_the_lock_keeps_one(user, world):
     world.wheel("augment", "1.0", ["opencv-python-headless"])
     user.provision("lock", *STACK, *pip("augment", "opencv-python", "opencv-contrib-python"))
     assert versions(user, *names) == [None, None, "4.10"]
+    world.wheel("opencv-python-headless", "4.9")
+    world.wheel("faces", "1.0", ["opencv-contrib-python"])
+    (user.folder / "provision.yml").unlink()
+    user.provision("lock", *STACK, *pip("faces", "opencv-python-headless==4.9"))
+    assert versions(user, *names) == [None, "4.9", None]
 
 
 def test_plan_names_what_lock_will_contact_and_what_it_has_not_solved(user, world):
