@@ -14,6 +14,7 @@ from provision.core import SILENT, NextStep, Progress, Remedy, next_step, retry_
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, conflicting_options
 from provision.environment.ownership import require_ready
+from provision.environment.prefix_lock import reading_prefix
 from provision.environment.state import read_state
 from provision.host.target import parse_gpu
 from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK
@@ -45,7 +46,8 @@ def check(
     """Runs the smoke test. A failed test is a result, not an error."""
     if python is None:
         found = find_prefix(dir, prefix, name)
-        require_ready(found)
+        with reading_prefix(found, progress):
+            require_ready(found)
         program = found / "bin" / "python"
     elif prefix or name:
         raise conflicting_options("--python cannot be combined with -p or -n.")

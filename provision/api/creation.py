@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -28,6 +29,7 @@ from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, ProvisionError, conflicting_options
 from provision.environment.inventory import installed_by_hand
 from provision.environment.ownership import require_compilable, require_usable
+from provision.environment.state import state_file
 from provision.host.machine import Host, probe
 from provision.host.target import Target
 from provision.host.toolkits import Toolkit, how_to_get_a_toolkit
@@ -113,6 +115,7 @@ def create(
     compile: bool = False,
     kernel: bool = False,
     hold_back: bool = False,
+    force: bool = False,
     via: Via | None = None,
     progress: Progress = SILENT,
     **options: Unpack[StackOptions],
@@ -132,7 +135,7 @@ def create(
     if via and via.dry_run and is_fixed:
         via.send(via.command_job(next_step("check", prefix=place, json=True), options.get("dir")), progress)
     node = via.target_for(options, progress) if via and not is_fixed else None
-    creation = _Creation(options, project, place, host, node, progress, locked, offline, kernel)
+    creation = _Creation(options, project, place, host, node, progress, locked, offline, kernel, force)
     result = creation.install()
     if not no_check and result.lock.build.framework:
         result = creation.check_on_node(result, via) if via else creation.check(result, hold_back)
@@ -158,9 +161,13 @@ def validate(
 
 def _usable_prefix(project: Project, prefix: PathLike | None, name: str | None) -> Path:
     place = named_prefix(prefix, name) or project.prefix()
-    files.require_writable(project.folder, "--dir")
+    # A finished environment may be read-only, and then there may be nothing to write.
+    is_new = not os.path.exists(state_file(place))
+    if is_new:
+        files.require_writable(project.folder, "--dir")
     require_usable(place, project.folder, project.prefix())
-    files.require_writable(place, "-p")
+    if is_new:
+        files.require_writable(place, "-p")
     return place
 
 
@@ -175,6 +182,7 @@ class _Creation:
     locked: bool
     offline: bool
     kernel: bool
+    force: bool
     # The project's locks. Empty for a lock or a pack from elsewhere.
     _pending: list[PendingLock] = field(default_factory=list)
 
@@ -244,7 +252,15 @@ class _Creation:
         folder, origins = self.project.folder, origins or Origins(lock, offline=self.offline)
         activation = activation_for(lock.build, recipe, self.host, self._cuda_home)
         installer = Installer(
-            self.prefix, folder, recipe, lock, activation, origins, self.progress, self.project.prefix()
+            self.prefix,
+            folder,
+            recipe,
+            lock,
+            activation,
+            origins,
+            self.progress,
+            self.project.prefix(),
+            self.force,
         )
         changed = installer.sync()
         write_requested(self.prefix, Requested.of(folder, recipe, lock))
@@ -329,9 +345,13 @@ class _Creation:
         for warning in require_runnable(lock.build, self.host.target, recipe, for_elsewhere=for_elsewhere):
             progress.note(warning)
         activation = activation_for(lock.build, recipe, self.host, self._cuda_home)
-        saved = locks.save(self._pending) if self._pending else None
+        # The files of a project that has an environment change only once that has, so that the two match.
+        saves_first = not os.path.exists(state_file(prefix))
+        saved = locks.save(self._pending) if self._pending and saves_first else None
         project.hide_local_files()
         changed = self._sync(recipe, lock, origins)
+        if self._pending and not saves_first:
+            saved = locks.save(self._pending)
         project.remember(prefix, self._cuda_home)
         by_hand = installed_by_hand(
             prefix, lock, [one.path for one in local_packages(project.folder, recipe.local)]

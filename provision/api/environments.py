@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from provision.api.options import PathLike, as_path, find_prefix
-from provision.core import BadInput
+from provision.core import SILENT, BadInput, Progress
+from provision.environment.jobs import mark_in_use, require_unused
 from provision.environment.ownership import is_own, require_ours, require_ready
+from provision.environment.prefix_lock import lock_prefix, reading_prefix
 from provision.project.folder import Project
 
 
@@ -15,9 +17,15 @@ def ready_prefix(
     name: str | None = None,
     dir: PathLike | None = None,
     or_active: bool = True,
+    for_job: bool = False,
+    progress: Progress = SILENT,
 ) -> Path:
+    """Waits for an update to end. `for_job` marks it as in use by this process, and by what that executes."""
     found = find_prefix(dir, prefix, name, or_active=or_active)
-    require_ready(found)
+    with reading_prefix(found, progress):
+        require_ready(found)
+        if for_job:
+            mark_in_use(found)
     return found
 
 
@@ -33,14 +41,19 @@ def removable_prefix(
     return found
 
 
-def remove(prefix: Path) -> None:
-    from provision.environment.prefix_lock import lock_prefix
-    from provision.environment.rollback import erase
+def remove(prefix: Path, *, force: bool = False) -> list[Path]:
+    """Returns the user's own files and folders, which stay."""
     from provision.install.kernel import unregister_kernels
+    from provision.install.removal import erase
+    from provision.install.rollback import recover
 
     with lock_prefix(prefix):
-        erase(prefix)
+        if not force:
+            require_unused(prefix, "removing it would crash them")
+        recover(prefix)
+        kept = erase(prefix)
     unregister_kernels(prefix)
+    return kept
 
 
 def run_variables(prefix: Path, *, debug_cuda: bool) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 
 from provision.core import BadInput, Progress, Remedy, Version
 from provision.lockfile.model import Lock
@@ -88,7 +89,10 @@ class _Solving:
             self._announced.add(label)
             platform = f" ({first.build.platform})" if workspace.recipe.other_targets else ""
             self._progress.step(f"Solving {first}{platform}")
-        solved = workspace.solve(self._progress, update=self._update, offline=self._offline)
+        from provision.backends.retries import with_retries
+
+        solving = partial(workspace.solve, self._progress, update=self._update, offline=self._offline)
+        solved = with_retries(solving, self._progress)
         return PendingLock(workspace, solved.lock, solved)
 
     def _on_other_python(self, workspace: Workspace, wish: PythonWish) -> Recipe | None:

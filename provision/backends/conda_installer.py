@@ -1,21 +1,18 @@
-"""Installs conda packages with rattler, and tries again when a download stalls or is interrupted."""
+"""Installs conda packages with rattler, and downloads them itself where rattler cannot finish a file."""
 
-import time
+import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from provision.backends.failures import NetworkFailure, install_failure
+from provision.backends.failures import NetworkFailure, install_failure, require_hash
 from provision.backends.messages import NetworkCause, NetworkProblem
 from provision.backends.rattler_client import RattlerWorker, record_fields
+from provision.backends.retries import with_retries
 from provision.core import Progress, settings
 from provision.host.limits import read_limits
 from provision.lockfile.model import Package
-
-_RETRY_DELAYS = (0.5, 1.0)
-# rattler retries a refused request itself, but not these.
-_RETRIED = (NetworkCause.INTERRUPTED, NetworkCause.HASH_MISMATCH)
 
 
 class NotCached(Exception):
@@ -38,12 +35,13 @@ def install_conda(
         "prefix": str(prefix),
         "cache": str(settings.cache_dir() / "conda"),
         "downloads": read_limits().conda_downloads,
-        "records": [record_fields(package, urls.get(package.name, package.url)) for package in packages],
+        "hard_links": not settings.copies_files(),
     }
 
-    def attempt() -> list[str]:
+    def attempt(urls: Mapping[str, str]) -> list[str]:
+        records = [record_fields(package, urls.get(package.name, package.url)) for package in packages]
         with RattlerWorker() as worker:
-            worker.send("install", **job, **options())
+            worker.send("install", **job, records=records, **options())
             meanwhile()
             kind, value = _follow(worker, urls, progress)
         if kind == "failed":
@@ -53,14 +51,26 @@ def install_conda(
             raise NotCached(*value["missing"])
         return list(value["order"])
 
-    for delay in _RETRY_DELAYS:
-        try:
-            return attempt()
-        except NetworkFailure as failure:
-            if failure.problem.cause not in _RETRIED:
-                raise
-        time.sleep(delay)
-    return attempt()
+    def resuming() -> list[str]:
+        local = dict(urls)
+        with tempfile.TemporaryDirectory(dir=settings.cache_dir(), prefix="fetch-") as scratch:
+            while True:
+                try:
+                    return attempt(local)
+                except NetworkFailure as failure:
+                    cut = [one for one in packages if failure.problem.url == local.get(one.name)]
+                    cut = [one for one in cut if not local[one.name].startswith("file:")]
+                    if failure.problem.cause is not NetworkCause.INTERRUPTED or not cut:
+                        raise
+                from provision.backends.download import download
+
+                # rattler would start again from the first byte, and so never get past a server's limit.
+                with Path(scratch, cut[0].file_name).open("wb") as file:
+                    found = download(local[cut[0].name], cut[0].name, progress, file)
+                require_hash(cut[0].file_name, cut[0].sha256 or found, found)
+                local[cut[0].name] = Path(file.name).as_uri()
+
+    return with_retries(resuming, progress)
 
 
 def _follow(worker: RattlerWorker, urls: Mapping[str, str], progress: Progress) -> tuple[str, Any]:

@@ -5,20 +5,24 @@ import os
 import ssl
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
 import requests
 import urllib3
+from requests.adapters import HTTPAdapter
 from requests.utils import get_auth_from_url
 
+from provision import __version__
 from provision.backends.failures import NetworkFailure
 from provision.backends.messages import NetworkCause, NetworkProblem
 from provision.core import Progress, settings
 
 _ATTEMPTS = 4
+_LONGEST_WAIT = 300
+MOST_CONNECTIONS = 32
 # urllib3 raises its own errors while a response is read.
 HTTP_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
 
@@ -26,7 +30,12 @@ HTTP_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
 @cache
 def _session() -> requests.Session:
     """Keeps connections open between requests."""
-    return requests.Session()
+    session = requests.Session()
+    # PyTorch's file host refuses some libraries' own names.
+    session.headers["User-Agent"] = f"provision/{__version__}"
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(pool_maxsize=MOST_CONNECTIONS))
+    return session
 
 
 def request(url: str, headers: Mapping[str, str], *, method: str = "GET") -> requests.Response:
@@ -50,17 +59,29 @@ def request(url: str, headers: Mapping[str, str], *, method: str = "GET") -> req
 
 
 def download(url: str, name: str, progress: Progress, into: IO[bytes] | None = None) -> str:
-    """Returns the file's SHA-256."""
-    attempt = 0
+    """Returns the file's SHA-256. A download that breaks off is resumed, where the server can."""
+    transfer, failures = _Transfer(url, name, progress, into), 0
     while True:
-        attempt += 1
+        before = transfer.done
         try:
-            return _attempt(url, name, progress, into)
+            return transfer.attempt()
         except (*HTTP_ERRORS, FileNotFoundError) as error:
-            cause = _cause(error)
-            if attempt == _ATTEMPTS or cause not in (NetworkCause.INTERRUPTED, NetworkCause.UNREACHABLE):
+            cause, failures = _cause(error), failures + (transfer.done <= before)
+            if failures == _ATTEMPTS or cause not in (NetworkCause.INTERRUPTED, NetworkCause.UNREACHABLE):
                 raise NetworkFailure(f"download {name}", NetworkProblem(cause, url, str(error))) from None
-        time.sleep(0.25 * 2**attempt)
+            if not wait_as_asked(error, progress):
+                time.sleep(0.25 * 2**failures)
+
+
+def wait_as_asked(error: Exception, progress: Progress) -> bool:
+    """Sleeps for as long as the answer's Retry-After says. False if it has none, or asks for too much."""
+    header = error.response.headers.get("Retry-After") if isinstance(error, requests.HTTPError) else None
+    with suppress(urllib3.exceptions.InvalidHeader):
+        if header and (seconds := urllib3.Retry().parse_retry_after(header)) <= _LONGEST_WAIT:
+            progress.step(f"The server is busy, and asks us to wait {seconds:.0f} s")
+            time.sleep(seconds)
+            return True
+    return False
 
 
 def _cause(error: Exception) -> NetworkCause:
@@ -77,35 +98,47 @@ def _cause(error: Exception) -> NetworkCause:
 
 
 @contextmanager
-def _opened(url: str, method: str = "GET") -> Iterator[tuple[IO[bytes] | urllib3.HTTPResponse, int]]:
-    """The file's bytes as they are stored, and its size, or 0 if the server does not say."""
+def _opened(
+    url: str, method: str = "GET", start: int = 0
+) -> Iterator[tuple[IO[bytes] | urllib3.HTTPResponse, int, int]]:
+    """The file's bytes as they are stored, the offset of the first, and their number if the server says."""
     if url.startswith("file:"):
         with open(unquote(urlsplit(url).path), "rb") as file:
-            yield file, os.fstat(file.fileno()).st_size
+            yield file, 0, os.fstat(file.fileno()).st_size
     else:
-        with request(url, {"Accept-Encoding": "identity"}, method=method) as response:
-            yield response.raw, int(response.headers.get("Content-Length") or 0)
+        headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+        with request(url, headers, method=method) as response:
+            offset = start if response.status_code == 206 else 0
+            yield response.raw, offset, int(response.headers.get("Content-Length") or 0)
+            # A connection is only used again once its answer is read.
+            response.raw.read()
 
 
-def _attempt(url: str, name: str, progress: Progress, into: IO[bytes] | None) -> str:
-    digest, done = hashlib.sha256(), 0
-    if into:
-        into.truncate(into.seek(0))
-    with _opened(url) as (stream, total):
-        while block := stream.read(2**20):
-            digest.update(block)
-            if into:
-                into.write(block)
-            done += len(block)
-            progress.transfer(name, done, total or None)
-    progress.transferred(name)
-    return digest.hexdigest()
+class _Transfer:
+    def __init__(self, url: str, name: str, progress: Progress, into: IO[bytes] | None) -> None:
+        self._url, self._name, self._progress, self._into = url, name, progress, into
+        self._digest, self.done = hashlib.sha256(), 0
+
+    def attempt(self) -> str:
+        with _opened(self._url, start=self.done) as (stream, offset, length):
+            if not offset:
+                self._digest, self.done = hashlib.sha256(), 0
+            if self._into:
+                self._into.truncate(self._into.seek(offset))
+            while block := stream.read(2**18):
+                self._digest.update(block)
+                if self._into:
+                    self._into.write(block)
+                self.done += len(block)
+                self._progress.transfer(self._name, self.done, offset + length if length else None)
+        self._progress.transferred(self._name)
+        return self._digest.hexdigest()
 
 
 def size_of(url: str) -> int:
     """0 if the server does not say."""
     try:
-        with _opened(url, "HEAD") as (_, size):
+        with _opened(url, "HEAD") as (_, _, size):
             return size
     except (*HTTP_ERRORS, OSError, ValueError):
         return 0

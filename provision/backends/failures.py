@@ -2,8 +2,15 @@
 
 from collections.abc import Sequence
 
-from provision.backends.messages import NetworkCause, NetworkProblem, SolverReport, read_network_problem
+from provision.backends.messages import (
+    NetworkCause,
+    NetworkProblem,
+    SolverReport,
+    is_disk_full,
+    read_network_problem,
+)
 from provision.core import BadInput, Remedy, WorkFailed, next_step
+from provision.core.errors import FREE_SPACE
 
 
 def _remedy(cause: NetworkCause) -> Remedy:
@@ -13,6 +20,8 @@ def _remedy(cause: NetworkCause) -> Remedy:
 class NetworkFailure(WorkFailed):
     def __init__(self, action: str, problem: NetworkProblem) -> None:
         reason, fix = problem.cause.row["reason"], _remedy(problem.cause)
+        if problem.is_busy:
+            reason, fix = problem.cause.row["busy_reason"], Remedy(problem.cause.row["busy_fix"])
         evidence = [problem.detail] if problem.url in problem.detail else [problem.url, problem.detail]
         super().__init__(f"Could not {action}: {reason}.", evidence, code=problem.cause.value, fix=fix)
         self.problem = problem
@@ -33,14 +42,24 @@ def network_failure(action: str, report: str) -> NetworkFailure | None:
     return NetworkFailure(action, problem) if problem else None
 
 
+def tool_failure(action: str, report: str) -> WorkFailed | None:
+    """For a report of uv or rattler that shows a full disk or a network problem."""
+    if not is_disk_full(report):
+        return network_failure(action, report)
+    evidence = [line.strip() for line in report.splitlines() if line.strip()][-6:]
+    return WorkFailed(
+        f"Could not {action}: there is no space left.", evidence, code="disk-full", fix=FREE_SPACE
+    )
+
+
 def install_failure(action: str, kind: str, report: Sequence[str], urls: Sequence[str] = ()) -> WorkFailed:
     """`urls` are those of the packages that the report names."""
-    return network_failure(f"download a {kind}", "\n".join([*urls, *report])) or WorkFailed(
+    text = "\n".join([*urls, *report])
+    return tool_failure(f"{'install' if is_disk_full(text) else 'download'} a {kind}", text) or WorkFailed(
         f"{action} the {kind}s failed.",
         report if len(report) < 14 else [*report[:3], "...", *report[-10:]],
         code="install-failed",
-        fix="Check the free space and the quota of the environment and of PROVISION_CACHE_DIR, "
-        "then run the command again.",
+        fix="Correct what the lines above name, then run the command again. --verbose shows each step.",
     )
 
 

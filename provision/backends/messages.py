@@ -1,7 +1,7 @@
 """Reads what uv and rattler print, and knows uv's cache layout. No other module depends on either."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -22,6 +22,7 @@ class NetworkCause(Enum):
     NOT_CACHED = "not-cached"
     INTERRUPTED = "download-interrupted"
     UNREACHABLE = "server-unreachable"
+    CORRUPT = "download-corrupt"
 
     @cached_property
     def row(self) -> dict[str, str]:
@@ -42,6 +43,19 @@ class NetworkProblem:
     cause: NetworkCause
     url: str
     detail: str
+
+    @property
+    def is_forbidden(self) -> bool:
+        return self.cause is NetworkCause.ACCESS_DENIED and "403 " in self.detail
+
+    @property
+    def is_busy(self) -> bool:
+        """The server answered, but with an error that should pass."""
+        return self.cause is NetworkCause.UNREACHABLE and bool(re.search(r"\b(429|5\d\d) [A-Z]", self.detail))
+
+
+def is_disk_full(report: str) -> bool:
+    return bool(re.search(r"No space left on device|Disk quota exceeded|os error (28|122)\)", report))
 
 
 def read_network_problem(report: str) -> NetworkProblem | None:
@@ -166,10 +180,6 @@ class UvResult:
     def failed_downloads(self) -> set[str]:
         return set(re.findall(r"Failed to download `([\w.-]+)==", self.report))
 
-    @property
-    def unreadable_files(self) -> set[str]:
-        return set(re.findall(r"Failed to install: (\S+\.whl)", self.report))
-
     def index_searched_for(self, name: str) -> str:
         """Needs a run with --verbose."""
         return str(["", *re.findall(rf"((?:https?|file)://\S+)/{name}/", self.report)][-1])
@@ -188,9 +198,18 @@ def read_annotated_requirements(text: str) -> tuple[dict[str, str], dict[str, se
     return versions, edges
 
 
-def uv_cache_patterns(name: str, version: str) -> list[str]:
-    """Globs for the folder of a wheel, relative to uv's cache."""
-    return [f"wheels-v*/{index}/{name}/{version}-*" for index in ("pypi", "*/*")]
+def uv_cache_pointers(cache: Path, name: str = "*") -> Iterator[Path]:
+    """Each is a file that holds a wheel's hash. Without its suffix, it is a link to the unpacked wheel."""
+    return cache.glob(f"wheels-v*/index/*/{name}/*.http")
+
+
+def uv_cache_archives(cache: Path) -> Iterator[Path]:
+    return cache.glob("archive-v*/*")
+
+
+def uv_cache_leftovers(cache: Path) -> Iterator[Path]:
+    """Temporary folders, and the sources that were built for their metadata."""
+    return (path for pattern in (".tmp*", "builds-v*/*", "sdists-v*") for path in cache.glob(pattern))
 
 
 def follow_uv_progress(lines: Iterable[str], progress: Progress) -> str:

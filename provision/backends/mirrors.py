@@ -69,11 +69,12 @@ class Mirrors:
         return None if local == url else local
 
     def to_local(self, url: str) -> str:
-        return self.fill_in(_rebased(url, self._mirrors))
+        return self.fill_in(_rebased(_on_main_host(url), self._mirrors))
 
     def to_public(self, url: str) -> str:
         return _rebased(
-            self._committable(url), [(self._committable(local), public) for public, local in self._mirrors]
+            self._committable(_on_main_host(url)),
+            [(self._committable(local), public) for public, local in self._mirrors],
         )
 
     def fill_in(self, address: str) -> str:
@@ -104,6 +105,10 @@ class Mirrors:
 
 def _rebased(url: str, moves: Iterable[tuple[str, str]]) -> str:
     return next((new + url.removeprefix(old) for old, new in moves if f"{url}/".startswith(f"{old}/")), url)
+
+
+def _on_main_host(url: str) -> str:
+    return _rebased(url, ((host, one.url) for one in wheel_indexes().values() for host in one.file_hosts))
 
 
 def wheel_mirrors(addresses: Iterable[str] = ()) -> Mirrors:

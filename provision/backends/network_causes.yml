@@ -31,3 +31,10 @@ server-unreachable:
   fix: >-
     Check the network. Behind a proxy, set HTTPS_PROXY. With a mirror, set channel_alias in ~/.condarc and
     index-url in pip.conf.
+  # For a server that answers with 429 or 5xx.
+  busy_reason: the server is busy or failing
+  busy_fix: Run the command again later. Finished downloads are kept.
+download-corrupt:
+  pattern: failed to (extract|unpack)|invalid (zip|data|archive)|zip file|bad (crc|compressed|uncompressed)|crc32|decompress|bzip2|zstd|deflate|unexpected (zip )?header|central directory
+  reason: the server sent a damaged file, or something else in its place
+  fix: Run the command again. If it still fails, open that address in a browser. A proxy may be sending its login page.

@@ -21,8 +21,10 @@ from provision.host.target import COMMON_GLIBC, processor_of
 from provision.lockfile.model import Conditions, Package
 
 
-def pylock_text(packages: Iterable[Package], versions: Mapping[str, str] | None = None) -> str:
-    """`versions` are further packages, without files."""
+def pylock_text(
+    packages: Iterable[Package], versions: Mapping[str, str] | None = None, index: str = ""
+) -> str:
+    """`versions` are further packages, without files. `index` is given to those that are downloaded."""
     lines = ['lock-version = "1.0"', 'created-by = "provision"']
     for name, version in (versions or {}).items():
         lines += ["[[packages]]", f"name = {json.dumps(name)}", f"version = {json.dumps(version)}"]
@@ -36,6 +38,8 @@ def pylock_text(packages: Iterable[Package], versions: Mapping[str, str] | None 
             )
             continue
         lines.append(f"version = {json.dumps(package.version)}")
+        if index and not package.url.startswith("file:"):
+            lines.append(f"index = {json.dumps(index)}")
         file = f'{{ url = {json.dumps(package.url)}, hashes = {{ sha256 = "{package.sha256}" }} }}'
         lines.append(f"wheels = [{file}]" if package.file_name.endswith(".whl") else f"sdist = {file}")
     return "\n".join([*lines, "packages = []" if len(lines) == 2 else ""])

@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from functools import cached_property
 from typing import Any, TypeVar
 
-from provision.backends.failures import Unsolvable, network_failure
+from provision.backends.failures import Unsolvable, tool_failure
 from provision.backends.messages import SolverReport
 from provision.core import BadInput, ProvisionError, Remedy, WorkFailed, next_step, processes, settings
 from provision.host.limits import limit_variables
@@ -25,6 +25,9 @@ class RattlerWorker:
     def __enter__(self: Self) -> Self:
         command = [sys.executable, "-m", "provision.backends.rattler_worker"]
         variables = os.environ | limit_variables() | settings.network_variables()
+        if "PYTHONPATH" in variables:
+            # In our own order, in which the user's folders hide nothing.
+            variables["PYTHONPATH"] = os.pathsep.join(filter(os.path.isabs, sys.path))
         with ExitStack() as stack:
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
             # Not in the user's folder, where one of their files could shadow a module.
@@ -72,7 +75,7 @@ class RattlerWorker:
         unexplained = WorkFailed(
             f"Could not {action}.", value.splitlines()[-12:], code="solver-failed", fix=fix
         )
-        raise network_failure(action, value) or unexplained
+        raise tool_failure(action, value) or unexplained
 
     @cached_property
     def channel_host(self) -> str:

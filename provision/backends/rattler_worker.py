@@ -168,7 +168,9 @@ async def install(job: Job) -> Job:
         alternative_target_prefix=job.get("final_prefix"),
         platform=rattler.Subdir(job["platform"]),
         client=rattler.Client.default_client(),
-        config=rattler.Config.from_toml(f"concurrency.downloads = {job['downloads']}"),
+        config=rattler.Config.from_toml(
+            f"concurrency.downloads = {job['downloads']}\nallow-hard-links = {json.dumps(job['hard_links'])}"
+        ),
         reinstall_packages=set(job.get("reinstall", ())),
         ignored_packages=set(job.get("ignore", ())),
         # rattler would run them, but it hides both their output and their failure.

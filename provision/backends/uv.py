@@ -28,6 +28,8 @@ _IGNORED = re.compile(
     r"|NO_VERIFY_HASHES|NO_BUILD|NO_BINARY|NO_PROGRESS|REQUIRE_HASHES|RESOLUTION|PRERELEASE|NO_CACHE"
     r"|NO_BUILD_ISOLATION|HIDE_BUILD_OUTPUT|WORKING_DIR|WORKING_DIRECTORY|PROJECT)|FORCE_COLOR|CLICOLOR_FORCE"
 )
+# Never contacted.
+CACHE_INDEX = "https://provision.invalid/"
 _SETTINGS_FILE = "uv.toml"
 # Each of these keeps uv from looking for that file in its folder.
 _NOT_SEARCHING = ("UV_CONFIG_FILE", "UV_NO_CONFIG", "UV_ISOLATED")
@@ -57,6 +59,7 @@ def environment() -> dict[str, str]:
     }
     ours = {
         "UV_CACHE_DIR": str(settings.cache_dir() / "wheels"),
+        "UV_LINK_MODE": _link_mode(variables.get("UV_LINK_MODE")),
         "UV_PYTHON_DOWNLOADS": "never",
         "UV_NO_WRAP": "1",
         "NO_COLOR": "1",
@@ -66,6 +69,11 @@ def environment() -> dict[str, str]:
         ours["UV_CONFIG_FILE"] = os.path.abspath(os.path.expanduser(named))
     defaults = limit_variables() | {name: value for name, value in from_pip.items() if value}
     return settings.network_variables() | defaults | variables | ours
+
+
+def _link_mode(wanted: str | None) -> str:
+    """Never symlink: deleting the cache would break the environment."""
+    return "copy" if settings.copies_files() else wanted if wanted in ("copy", "clone") else "hardlink"
 
 
 def compile_arguments(
@@ -135,6 +143,21 @@ def declare_metadata(
     if build_tools:
         rows = (f"{json.dumps(name)} = {json.dumps(tools)}\n" for name, tools in build_tools.items())
         tables += "".join(["[extra-build-dependencies]\n", *rows])
+    _add_settings(folder, tables)
+
+
+def cache_by_hash(folder: Path) -> None:
+    """uv trusts a cached wheel by its hash only if it is from an index that it knows, so we make one up.
+
+    Otherwise it asks the server again, and a mirror that sends no ETag answers with the whole file.
+    """
+    forever = 'cache-control = { files = "max-age=365000000, immutable" }'
+    _add_settings(
+        folder, f'[[index]]\nname = "provision"\nurl = "{CACHE_INDEX}"\nexplicit = true\n{forever}\n'
+    )
+
+
+def _add_settings(folder: Path, tables: str) -> None:
     # uv merges a file that the user names with no other, so this one starts with a copy of it.
     named = environment().get("UV_CONFIG_FILE")
     theirs = f"{_with_absolute_paths(Path(named))}\n" if named and tables else ""
@@ -168,7 +191,7 @@ def run_with_progress(
 ) -> UvResult:
     """uv shows byte counts only to a terminal, so it gets one when progress bars are drawn."""
     reader, writer = _open_channel(progress.wants_bytes)
-    variables = environment() | {"TERM": "xterm"}
+    variables = _environment_in(folder) | {"TERM": "xterm"}
     with (
         open(reader, "rb"),
         open(writer, "wb") as output,

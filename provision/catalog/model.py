@@ -16,6 +16,7 @@ class WheelIndex:
     url: str
     variable: str
     page: str
+    file_hosts: tuple[str, ...] = ()
 
     @property
     def is_enabled(self) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote
 
 from provision.catalog import load_catalog, pypi_name
 from provision.catalog.known_packages import known_package
@@ -45,10 +44,7 @@ class InstalledModules:
 
     def local(self, folder: str) -> str | None:
         """The name of the distribution that was installed from a folder."""
-        origins = (
-            (name, read_text(one.folder / "direct_url.json")) for name, one in self.distributions.items()
-        )
-        return next((name for name, origin in origins if f'"file://{folder}"' in unquote(origin)), None)
+        return next((name for name, one in self.distributions.items() if one.source_folder == folder), None)
 
     def modules(self, name: str) -> tuple[list[str], list[str]]:
         """Those that the package is named after, or else all; and then its others."""

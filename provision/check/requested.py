@@ -59,5 +59,5 @@ def read_requested(prefix: Path) -> Requested:
 
 
 def write_requested(prefix: Path, requested: Requested) -> None:
-    if requested or (prefix / _FILE).exists():
+    if (requested or (prefix / _FILE).exists()) and os.access(prefix / OWN_FOLDER, os.W_OK):
         files.write(prefix / _FILE, record_text(requested))

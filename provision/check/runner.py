@@ -97,7 +97,9 @@ def cached_check(prefix: Path, host: Host, progress: Progress) -> tuple[CheckRep
     report = run_check(prefix / "bin" / "python", prefix, expectations(state))
     # Another run may have begun to change the environment meanwhile.
     if not report.failed and not report.limited_by and read_state(prefix) == state:
-        write_state(replace(state, checked={"conditions": conditions, "report": report.as_json()}))
+        # The environment may be read-only.
+        with suppress(OSError):
+            write_state(replace(state, checked={"conditions": conditions, "report": report.as_json()}))
     return report, False
 
 

@@ -6,6 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from inspect import Parameter
 from typing import Annotated, Any
 
@@ -13,16 +14,31 @@ import typer
 from typer.models import OptionInfo
 
 from provision import __version__
-from provision.cli import check, create, doctor, environments, explain, export, gpus, lock, plan, repair, run
+from provision.cli import (
+    cache,
+    check,
+    create,
+    doctor,
+    environments,
+    explain,
+    export,
+    gpus,
+    lock,
+    plan,
+    repair,
+    run,
+)
 from provision.cli.options import switch
 from provision.cli.output import show_error, show_job_files
 from provision.cli.steps import invocation
+from provision.core import redact, shell_command
 from provision.core.errors import JobPreview, ProvisionError, from_os_error
 
 COMMANDS: tuple[Callable[..., None], ...] = (
     *(create.create, plan.plan, plan.render, lock.lock, check.check, doctor.doctor, repair.repair),
     *(gpus.probe, gpus.gpus, explain.explain, environments.activate, environments.deactivate),
     *(environments.remove, environments.list_environments, run.run, export.pack, plan.recipes, export.export),
+    cache.cache,
 )
 
 _WITH_SHORT_FLAG = ("prefix", "name", "output", "yes", "verbose")
@@ -121,10 +137,40 @@ def run_command() -> None:
     if len(arguments) > 1 and arguments[0] in ("-v", "--verbose"):
         arguments.insert(1, arguments.pop(0))
     try:
-        app(arguments, prog_name="provision")
+        try:
+            app(arguments, prog_name="provision")
+        finally:
+            sys.stdout.flush()
     except JobPreview as preview:
         show_job_files(preview.files)
-    except (ProvisionError, OSError) as error:
-        failure = error if isinstance(error, ProvisionError) else from_os_error(error)
-        show_error(failure)
+    except Exception as error:
+        failure = _as_failure(error)
+        try:
+            show_error(failure)
+            sys.stdout.flush()
+        except OSError:
+            # The stream itself is the problem. The interpreter would try it once more while exiting.
+            os._exit(failure.exit_code)
         sys.exit(failure.exit_code)
+
+
+def _as_failure(error: Exception) -> ProvisionError:
+    if isinstance(error, ProvisionError):
+        return error
+    if isinstance(error, OSError):
+        return from_os_error(error)
+    import tempfile
+    import traceback
+
+    heading = (
+        f"provision {__version__}, Python {sys.version}\n{shell_command('provision', *sys.argv[1:])}\n\n"
+    )
+    fix = "This is a bug in provision. Please report it"
+    with (
+        suppress(OSError),
+        tempfile.NamedTemporaryFile(prefix="provision-", suffix=".log", delete=False) as log,
+    ):
+        log.write(redact(heading + "".join(traceback.format_exception(error))).encode(errors="replace"))
+        fix += f", with the file {log.name}"
+    summary = " ".join(f"Unexpected {type(error).__name__}: {error}".split())[:300]
+    return ProvisionError(summary, code="internal-error", fix=f"{fix}.")

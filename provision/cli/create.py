@@ -28,6 +28,7 @@ def create(
     compile: bool = switch("Write all bytecode now, for a shared environment."),
     kernel: bool = switch("Add ipykernel, and register it with Jupyter."),
     hold_back: bool = switch("If a package fails the check, change even an existing lock to older versions."),
+    force: bool = switch("Replace packages even while processes are using the environment."),
     build_on_node: bool = switch("With --via: solve and install on the node too."),
     json: Json = False,
 ) -> None:
@@ -35,7 +36,7 @@ def create(
 
     via = job.for_api(build_on_node=build_on_node)
     switches = {"locked": locked, "offline": offline, "no_check": no_check}
-    switches |= {"compile": compile, "kernel": kernel, "hold_back": hold_back}
+    switches |= {"compile": compile, "kernel": kernel, "hold_back": hold_back, "force": force}
     if via and build_on_node:
         from provision.api.creation import validate
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from provision.cli import output
+from provision.cli import output, progress
 from provision.cli.options import EnvironmentFlags, Folder, Json, given, switch
 from provision.cli.steps import invocation
-from provision.core import BadInput, NextStep, Remedy, invalid_value, next_step, quoting, suggest
+from provision.core import BadInput, NextStep, Remedy, first_lines, invalid_value, next_step, quoting, suggest
 
 _SCRIPT_KINDS = dict.fromkeys(("bash", "zsh", "dash", "sh"), "sh") | {
     "fish": "fish",
@@ -57,7 +57,7 @@ def activate(where: EnvironmentFlags, dir: Folder = None, shell: Shell = None) -
     from provision.api.environments import ready_prefix
     from provision.environment.state import read_state
 
-    prefix = ready_prefix(dir=dir, or_active=False, **given(where))
+    prefix = progress.call(ready_prefix, dir=dir, or_active=False, **given(where))
     if read_state(prefix) is None:
         fix = Remedy(
             "Activate it with the tool that did, or run one command in it:", next_step("run", "--", "python")
@@ -99,9 +99,10 @@ def remove(
     where: EnvironmentFlags,
     dir: Folder = None,
     yes: bool = switch("Do not ask. It asks only on a terminal."),
+    force: bool = switch("Remove it even while processes are using it."),
     json: Json = False,
 ) -> None:
-    """Delete an environment that provision made. The project's files stay."""
+    """Delete an environment that provision made. The project's files and your own stay."""
     from provision.api import environments
 
     prefix = environments.removable_prefix(dir=dir, **given(where))
@@ -111,8 +112,12 @@ def remove(
         raise BadInput(summary, code="environment-active", fix=fix)
     if not yes and sys.stdin.isatty():
         typer.confirm(f"Delete {prefix}?", abort=True, err=True)
-    environments.remove(prefix)
+    kept = environments.remove(prefix, force=force)
     if json:
-        return output.show_json({"removed": str(prefix)})
-    output.say(f"Removed {prefix}. To make it again from the lock:")
+        return output.show_json({"removed": str(prefix), "kept": list(map(str, kept))})
+    if kept:
+        output.say(f"provision did not install these, so they are still in {prefix}:")
+        for line in first_lines((str(path.relative_to(prefix)) for path in kept), 12):
+            output.say(line, indent=2)
+    output.say(f"Removed {'the rest' if kept else prefix}. To make it again from the lock:")
     output.show_steps(next_step("create"))

@@ -1,6 +1,7 @@
 """run."""
 
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Callable
@@ -54,7 +55,7 @@ def run(
     if via and request and request.ids:
         summary = "With --via the scheduler chooses the GPUs, so --gpu-ids cannot be used."
         raise conflicting_options(summary, f"Give their number instead: --gpus {request.needed}")
-    prefix = ready_prefix(dir=dir, **given(where))
+    prefix = progress.call(ready_prefix, dir=dir, for_job=not via, **given(where))
     if via:
         step = NextStep("run", {"prefix": prefix, **given(gpus), "debug_cuda": debug_cuda}, ("--", *command))
         if request and job.job_gpus is None:
@@ -66,9 +67,16 @@ def run(
     # Python ignores these two, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
+    # execvpe would pass over a script whose interpreter is gone, and run the system's program of that name.
+    program = shutil.which(command[0], path=variables.get("PATH", os.defpath))
     try:
-        os.execvpe(command[0], command, variables)
+        os.execvpe(program or command[0], command, variables)
     except (OSError, ValueError) as error:
+        if program and isinstance(error, FileNotFoundError):
+            summary = f"Cannot run {program}: the interpreter in its first line does not exist."
+            broken = BadInput(summary, code="command-not-executable", fix="Install its package again.")
+            broken.exit_code = 126
+            raise broken from None
         missing = not isinstance(error, OSError) or isinstance(error, FileNotFoundError)
         cause = f"it is not on the PATH of {prefix}" if missing else getattr(error, "strerror", "")
         failure = BadInput(

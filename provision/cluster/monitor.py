@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from provision.cluster.model import ERR_FILE, Phase, Status, Submission
-from provision.core import BadInput, Progress, Remedy, WorkFailed, files, invalid_value, retry_with
+from provision.core import BadInput, Progress, Remedy, WorkFailed, files, invalid_value, retry_with, settings
 
 FOLDER_VARIABLE = "PROVISION_JOB_DIR"
 # Every user of a cluster shares its controller, so we ask less and less often.
@@ -134,7 +134,7 @@ _PHASE_WORDS = {Phase.WAITING: "waits:", Phase.RUNNING: "runs", Phase.UNKNOWN: "
 def _jobs_folder() -> Path:
     """Not in PROVISION_CACHE_DIR, which is often a disk of the login node alone."""
     chosen = os.environ.get(FOLDER_VARIABLE)
-    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "provision/jobs")
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or settings.home() / ".cache", "provision/jobs")
     folder = Path(chosen or usual).expanduser().absolute()
     if re.search(r"[%\\$\n]", os.path.realpath(folder)):
         raise invalid_value(

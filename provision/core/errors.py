@@ -7,6 +7,9 @@ from difflib import get_close_matches
 from provision.core.redaction import redact
 from provision.core.remedies import Remedy
 
+_ELSEWHERE = "or choose other places with --dir, -p and PROVISION_CACHE_DIR. Then run the command again."
+FREE_SPACE = f"Free some space, {_ELSEWHERE}"
+
 
 class ProvisionError(Exception):
     """Programs branch on `code`. The sentences may change, and never hold a secret."""
@@ -60,11 +63,10 @@ def invalid_value(summary: str, fix: Remedy | str) -> BadInput:
 
 def from_os_error(error: OSError) -> WorkFailed:
     summary = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-    elsewhere = "or choose other places with --dir, -p and PROVISION_CACHE_DIR. Then run the command again."
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return WorkFailed(summary, code="disk-full", fix=f"Free some space, {elsewhere}")
+        return WorkFailed(summary, code="disk-full", fix=FREE_SPACE)
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return WorkFailed(summary, code="not-writable", fix=f"Check the permissions, {elsewhere}")
+        return WorkFailed(summary, code="not-writable", fix=f"Check the permissions, {_ELSEWHERE}")
     advice = "Run the command again. If it fails again, add --verbose to see the step at which it stops."
     return WorkFailed(summary, code="system-error", fix=advice)
 

@@ -1,21 +1,70 @@
 """The settings that come from environment variables and from conda's configuration."""
 
+import atexit
 import configparser
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 from provision.core import documents
-from provision.core.errors import BadInput
+from provision.core.errors import BadInput, WorkFailed
 from provision.core.remedies import Remedy
+
+_NO_HOME = Path(os.devnull)
+
+
+def home() -> Path:
+    """An account without a home, as in some containers, gets a path at which nothing can exist."""
+    path = os.path.expanduser("~")
+    return _NO_HOME if path == "~" else Path(path)
+
+
+def _personal_cache() -> Path:
+    if not os.environ.get("XDG_CACHE_HOME") and home() == _NO_HOME:
+        summary = "This account has no home folder, so there is no place for the cache."
+        raise WorkFailed(
+            summary, code="not-writable", fix=Remedy("Name one:", "export PROVISION_CACHE_DIR=DIR")
+        )
+    return Path(os.environ.get("XDG_CACHE_HOME") or home() / ".cache") / "provision"
+
+
+def cache_dirs() -> list[Path]:
+    """The cache to write into. If the chosen one is warm but read-only, that one follows it."""
+    named = os.environ.get("PROVISION_CACHE_DIR")
+    chosen = Path(named).expanduser().absolute() if named else _personal_cache()
+    if os.access(chosen, os.W_OK) or not os.path.isdir(chosen / "conda"):
+        return [chosen]
+    if home() != _NO_HOME and is_writable(_personal_cache()):
+        return [_personal_cache(), chosen]
+    return [_temporary_cache(), chosen]
 
 
 def cache_dir() -> Path:
-    if chosen := os.environ.get("PROVISION_CACHE_DIR"):
-        return Path(chosen).expanduser().absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "provision"
+    return cache_dirs()[0]
+
+
+@cache
+def _temporary_cache() -> Path:
+    folder = tempfile.mkdtemp(prefix="provision-cache-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def is_writable(folder: Path) -> bool:
+    """Whether it can be written into, or made."""
+    return os.access(next(filter(os.path.exists, (folder, *folder.parents))), os.W_OK)
+
+
+def copies_files() -> bool:
+    """Whether an environment gets its own copy of each file, instead of a hard link to the cache's."""
+    mode = os.environ.get("PROVISION_LINK_MODE") or "hardlink"
+    if mode not in ("hardlink", "copy"):
+        fix = Remedy("Correct it, or:", "unset PROVISION_LINK_MODE")
+        raise BadInput("PROVISION_LINK_MODE is neither hardlink nor copy.", code="invalid-setting", fix=fix)
+    return mode == "copy"
 
 
 def http_timeout() -> int:
@@ -50,11 +99,10 @@ def conda_roots() -> list[Path]:
 
 
 def _condarc_files() -> Iterator[Path]:
-    home = Path.home()
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
-    for folder in (Path("/etc/conda"), *reversed(conda_roots()), config / "conda", home / ".conda"):
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or home() / ".config")
+    for folder in (Path("/etc/conda"), *reversed(conda_roots()), config / "conda", home() / ".conda"):
         yield from (folder / ".condarc", folder / "condarc", *sorted(folder.glob("condarc.d/*.y*ml")))
-    yield from (home / ".condarc", home / ".mambarc")
+    yield from (home() / ".condarc", home() / ".mambarc")
     yield from (
         Path(os.environ[name]).expanduser() for name in ("CONDARC", "MAMBARC") if os.environ.get(name)
     )
@@ -84,11 +132,11 @@ def pip_setting(key: str) -> str | None:
     chosen = os.environ.get("PIP_CONFIG_FILE")
     if chosen == os.devnull:
         return None
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    config = Path(os.environ.get("XDG_CONFIG_HOME") or home() / ".config")
     usual = [
         "/etc/xdg/pip/pip.conf",
         "/etc/pip.conf",
-        f"{Path.home()}/.pip/pip.conf",
+        f"{home()}/.pip/pip.conf",
         f"{config}/pip/pip.conf",
     ]
     parser = configparser.RawConfigParser(strict=False)

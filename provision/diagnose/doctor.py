@@ -51,6 +51,7 @@ CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     compilers.check,
     copies.check_conda_and_pip,
     copies.check_conda_files,
+    copies.check_edits,
     other_libraries.check_unreadable,
 )
 # Turns this machine's target into the one to check against.

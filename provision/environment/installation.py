@@ -2,14 +2,18 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from provision.core import BadInput, Remedy, next_step
+from provision.catalog import pypi_name
+from provision.core import BadInput, Remedy, next_step, pip_name
 from provision.core.text import read_text
-from provision.environment.packages import CondaPackage, Distribution, wheels_in
+from provision.environment.packages import CondaPackage, Distribution, distributions_in, wheels_in
+
+_METADATA = re.compile(r"site-packages/([^/-]+)-[^/]+\.(?:dist|egg)-info")
 
 
 @dataclass(frozen=True)
@@ -117,6 +121,30 @@ class Installation:
     def conda_owners(self) -> dict[str, CondaPackage]:
         """By path from the prefix."""
         return {path: package for package in self.conda.values() for path in package.files}
+
+    def files_of(self, package: CondaPackage | Distribution) -> Iterator[str]:
+        """As absolute paths. A damaged list cannot name a file outside the environment."""
+        root = self.prefix if isinstance(package, CondaPackage) else package.folder.parent
+        return filter(self.holds, (os.path.normpath(f"{root}/{path}") for path in package.files))
+
+    @cached_property
+    def listings(self) -> Counter[str]:
+        """For each absolute path, how many packages list it."""
+        wheels = (
+            one for site in self.sites for one in wheels_in(site).values() if not self.is_from_conda(one)
+        )
+        packages: list[CondaPackage | Distribution] = [*self.conda.values(), *wheels]
+        return Counter(path for package in packages for path in self.files_of(package))
+
+    def pip_copies(self) -> Iterator[tuple[CondaPackage, Distribution]]:
+        """The conda packages that pip has installed too, each with pip's copy."""
+        foreign = [one for one in distributions_in(self.site) if one.installer not in ("", "conda")]
+        for package in self.conda.values() if foreign else ():
+            listed = map(pip_name, _METADATA.findall("\n".join(package.files)))
+            names = set(listed) if package.files else {pypi_name(package.name)}
+            yield from (
+                (package, one) for one in foreign if one.name in names and not self.is_from_conda(one)
+            )
 
     def conda_owner(self, path: str | Path) -> CondaPackage | None:
         return self.conda_owners.get(os.path.relpath(path, self.prefix))

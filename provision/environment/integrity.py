@@ -3,8 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 from provision.core.files import file_digest
@@ -41,6 +42,40 @@ def _all_in(folder: str, names: set[str]) -> bool:
     # Listing all of site-packages for each package's one file there would take quadratic time.
     unseen = names.difference(os.listdir(folder)) if len(names) > 4 else names
     return all(os.path.lexists(f"{folder}/{name}") for name in unseen)
+
+
+def edited_files(
+    root: Path, paths: Iterable[str], since: int, hashes: Callable[[], Mapping[str, str]]
+) -> list[str]:
+    """Those written after the time `since`, in nanoseconds, that no longer have their hash."""
+    newer = []
+    top = os.open(root, os.O_RDONLY)
+    try:
+        for path in paths:
+            try:
+                status = os.lstat(path, dir_fd=top)
+            except (OSError, ValueError):
+                continue
+            if status.st_mtime_ns > since and S_ISREG(status.st_mode) and not path.endswith(".pyc"):
+                newer.append(path)
+    finally:
+        os.close(top)
+    expected = hashes() if newer else {}
+    return [path for path in newer if path in expected and file_digest(root / path) != expected[path]]
+
+
+def edits_of(installation: Installation, package: CondaPackage | Distribution) -> list[Path]:
+    """The package's files that were changed after it was installed."""
+    is_conda = isinstance(package, CondaPackage)
+    record = package.record_file if isinstance(package, CondaPackage) else package.folder / "RECORD"
+    root = installation.prefix if is_conda else record.parent.parent
+    try:
+        found = edited_files(root, package.files, record.stat().st_mtime_ns, lambda: package.hashes)
+    except OSError:
+        return []
+    paths = (Path(os.path.normpath(root / path)) for path in found)
+    # Two packages may list the same file, and then one has overwritten the other's copy.
+    return [path for path in paths if installation.listings[str(path)] < 2]
 
 
 def conda_package_is_complete(prefix: Path, package: CondaPackage) -> bool:

@@ -3,12 +3,17 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
-from provision.core.text import read_text
+from provision.catalog import pypi_name
 from provision.environment.installation import Installation
-from provision.environment.integrity import conda_package_is_complete, wheel_is_complete
-from provision.environment.packages import Distribution, same_version, wheels_in
+from provision.environment.integrity import conda_package_is_complete, edits_of, wheel_is_complete
+from provision.environment.packages import (
+    CondaPackage,
+    Distribution,
+    distributions_in,
+    same_version,
+    wheels_in,
+)
 from provision.environment.state import State
 from provision.lockfile.model import Lock, Package
 
@@ -19,9 +24,22 @@ class Work:
     wheels: tuple[Package, ...]
     conda_removals: tuple[str, ...]
     wheel_removals: tuple[str, ...]
+    # What pip has put in the place of a locked conda package. It goes first.
+    pip_copies: tuple[Distribution, ...] = ()
+    # Edited files that are hard links, and so are restored; and those that only this environment has.
+    shared_edits: tuple[Path, ...] = ()
+    own_edits: tuple[Path, ...] = ()
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return bool(self.conda or self.wheels or self.conda_removals or self.wheel_removals)
+
+    @property
+    def names(self) -> set[str]:
+        return {
+            *(one.name for one in (*self.conda, *self.wheels)),
+            *self.conda_removals,
+            *self.wheel_removals,
+        }
 
 
 def _locked_site(prefix: Path, lock: Lock) -> Path:
@@ -34,21 +52,33 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
     # Each is removed from these as it is checked, so that only one list of files is in memory at a time.
     conda_packages = Installation(prefix).conda if trusted else {}
     distributions = wheels_in(_locked_site(prefix, lock)) if trusted else {}
+    installation = Installation(prefix)
+    pip_copies = _pip_copies(installation, lock, state)
+    shared_edits: list[Path] = []
+    own_edits: list[Path] = []
+
+    def is_unshared(found: CondaPackage | Distribution) -> bool:
+        edits = edits_of(installation, found)
+        shared = [path for path in edits if path.stat().st_nlink > 1]
+        shared_edits.extend(shared)
+        own_edits.extend(path for path in edits if path not in shared)
+        return not shared
 
     def has_conda_package(locked: Package) -> bool:
         found = conda_packages.pop(locked.name, None)
         if not found or locked.checksum not in (found.record.get("sha256"), found.record.get("md5")):
             return False
-        return conda_package_is_complete(prefix, found)
+        return locked.name not in pip_copies and is_unshared(found) & conda_package_is_complete(prefix, found)
 
     def has_wheel(locked: Package) -> bool:
         found = distributions.pop(locked.name, None)
         if not found or state.pip.get(locked.name) != locked.sha256:
             return False
-        if locked.is_source:
-            # A build chooses its own version, and often appends a local part.
-            return state.built_for in build_keys and wheel_is_complete(found)
-        return same_version(found.version, locked.version) and wheel_is_complete(found)
+        # A build chooses its own version, and often appends a local part.
+        is_same = (
+            state.built_for in build_keys if locked.is_source else same_version(found.version, locked.version)
+        )
+        return is_same and is_unshared(found) & wheel_is_complete(found)
 
     conda, wheels = lock.managed_by("conda"), lock.managed_by("pip")
     return Work(
@@ -56,16 +86,44 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
         wheels=tuple(package for package in wheels if not has_wheel(package)),
         conda_removals=tuple(sorted(state.conda.keys() - {package.name for package in conda})),
         wheel_removals=tuple(sorted(state.pip.keys() - {package.name for package in wheels})),
+        pip_copies=tuple(one for copies in pip_copies.values() for one in copies),
+        shared_edits=tuple(shared_edits),
+        own_edits=tuple(own_edits),
     )
+
+
+def _pip_copies(installation: Installation, lock: Lock, state: State) -> dict[str, list[Distribution]]:
+    """By the name of the locked conda package."""
+    ours = {*state.pip, *(package.name for package in lock.managed_by("pip"))}
+    names = {
+        pypi_name(package.name): package.name
+        for package in lock.managed_by("conda")
+        if "python" in package.dependencies
+    }
+    copies: dict[str, list[Distribution]] = {}
+    for one in distributions_in(_locked_site(installation.prefix, lock)):
+        is_foreign = one.name in names.keys() - ours and one.installer not in ("", "conda")
+        if is_foreign and not installation.is_from_conda(one):
+            copies.setdefault(names[one.name], []).append(one)
+    return copies
+
+
+def conda_packages_to_link(lock: Lock, work: Work) -> list[Package]:
+    """A lock does not say which packages are noarch, so rattler cannot know that they follow Python."""
+    names = {package.name for package in work.conda}
+    conda = lock.managed_by("conda")
+    return [one for one in conda if one.name in names or ("python" in names and "/noarch/" in one.url)]
 
 
 def manual_installs_to_replace(prefix: Path, lock: Lock, state: State, work: Work) -> Iterator[Distribution]:
     """Manually installed wheels that the lock overrides, or whose Python is about to be replaced."""
     installation, locked_site = Installation(prefix), _locked_site(prefix, lock)
     wheels = wheels_in(locked_site)
+    yield from work.pip_copies
     for locked in (package for package in work.wheels if not package.is_source):
         found = wheels.get(locked.name)
-        if found and state.pip.get(locked.name) == locked.sha256 and found.version != locked.version:
+        is_by_hand = found and (found.installer == "pip" or state.pip.get(locked.name) == locked.sha256)
+        if found and is_by_hand and found.version != locked.version:
             yield found
     for site in installation.sites:
         if site != locked_site and (prefix / "bin" / site.parent.name).exists():
@@ -79,11 +137,8 @@ def installed_by_hand(prefix: Path, lock: Lock, local: Collection[Path]) -> list
     wheels = [
         str(wheel)
         for name, wheel in wheels_in(_locked_site(prefix, lock)).items()
-        if name not in locked and not _is_local(wheel, local) and not installation.is_from_conda(wheel)
+        if name not in locked
+        and Path(wheel.source_folder) not in local
+        and not installation.is_from_conda(wheel)
     ]
     return [*(str(package) for name, package in installation.conda.items() if name not in locked), *wheels]
-
-
-def _is_local(wheel: Distribution, local: Collection[Path]) -> bool:
-    origin = unquote(read_text(wheel.folder / "direct_url.json"))
-    return any(f'"file://{path}"' in origin for path in local)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from provision.core import BadInput, Remedy, next_step
-from provision.environment.state import OWN_FOLDER, State, read_state
+from provision.environment.state import OWN_FOLDER, REMOVED_MARK, State, read_state
 
 # conda packages reserve 255 bytes for the prefix inside their binaries.
 MAX_PREFIX_BYTES = 240
@@ -26,6 +26,12 @@ def require_usable(prefix: Path, project: Path, remembered: Path) -> None:
     if project.is_relative_to(prefix):
         raise BadInput(f"{prefix} contains the project itself.", code="prefix-unusable", fix=_ELSEWHERE)
     state = read_state(prefix)
+    # One that an earlier release made there keeps working as well as it did.
+    if (found := re.search(r"""['"`$\\]""", text)) and not (state and state.prefix == text):
+        evidence = [f"The installers write the path into scripts, and cannot quote {found[0]} there."]
+        raise BadInput(
+            f"An environment cannot work at {prefix}.", evidence, code="prefix-unusable", fix=_ELSEWHERE
+        )
     if state is None and os.path.lexists(prefix) and not _is_vacant(prefix):
         kind = "a conda environment" if (prefix / "conda-meta").is_dir() else "something"
         summary = f"{prefix} already contains {kind} that provision did not make, so it was not changed."
@@ -49,8 +55,10 @@ def is_own(prefix: Path, state: State, project: Path, remembered: Path) -> bool:
 
 
 def _is_vacant(prefix: Path) -> bool:
-    """Empty, except for what a run leaves if it is killed at its very start."""
+    """Empty, except for the user's files that `remove` kept, or what a run leaves if it is killed early."""
     own = prefix / OWN_FOLDER
+    if (prefix / REMOVED_MARK).exists() and not (prefix / "bin" / "python").exists():
+        return True
     return prefix.is_dir() and all(
         path in (own, own.parent) or path.parent == own for path in prefix.rglob("*")
     )

@@ -4,11 +4,13 @@ import csv
 import io
 import os
 import re
+from base64 import urlsafe_b64decode
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from provision.core import Version, pip_name
 from provision.core.text import read_object, read_text
@@ -59,6 +61,15 @@ class CondaPackage:
     def files(self) -> list[str]:
         return self.listed("files")
 
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """The SHA-256 of each file as it was installed, where that is known."""
+        entries = (entry for entry in self.path_entries("") if entry.get("path_type") != "softlink")
+        known = ((one, None if one.get("prefix_placeholder") else one.get("sha256")) for one in entries)
+        return {
+            one["_path"]: found for one, plain in known if (found := one.get("sha256_in_prefix") or plain)
+        }
+
     def path_entries(self, containing: str) -> Iterator[dict[str, Any]]:
         """Each has a `_path` that contains that text, and may have a size, hashes and a type."""
         data = self.record.get("paths_data")
@@ -87,6 +98,12 @@ class Distribution:
         return read_text(self.folder / "INSTALLER").strip()
 
     @cached_property
+    def source_folder(self) -> str:
+        """The folder that it was installed from, if any."""
+        origin = read_object(self.folder / "direct_url.json")
+        return unquote(str(origin.get("url"))).removeprefix("file://") if "dir_info" in origin else ""
+
+    @cached_property
     def _requires(self) -> dict[str, bool]:
         """Specs without their markers, and whether only an extra asks for each."""
         header = read_text(self.folder / "METADATA").partition("\n\n")[0]
@@ -107,14 +124,26 @@ class Distribution:
     def requirement_on(self, name: str) -> str | None:
         return next((spec for spec in self.requirements if pip_name(spec) == name), None)
 
+    def _rows(self) -> list[list[str]]:
+        try:
+            return list(filter(None, csv.reader(io.StringIO(read_text(self.folder / "RECORD"), newline=""))))
+        except (csv.Error, ValueError):
+            return []
+
     @cached_property
     def files(self) -> dict[str, int | None]:
         """Sizes, by path from site-packages. Empty if RECORD is missing or damaged."""
-        rows = csv.reader(io.StringIO(read_text(self.folder / "RECORD"), newline=""))
-        try:
-            return {row[0]: int(row[2]) if row[2:] and row[2].isdecimal() else None for row in rows if row}
-        except (csv.Error, ValueError):
-            return {}
+        return {row[0]: int(row[2]) if row[2:] and row[2].isdecimal() else None for row in self._rows()}
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """SHA-256 in hexadecimal, for the files that have one."""
+        listed = (
+            (row[0], re.fullmatch(r"sha256=([\w-]{43})=?", row[1], re.ASCII))
+            for row in self._rows()
+            if row[1:]
+        )
+        return {path: urlsafe_b64decode(f"{found[1]}=").hex() for path, found in listed if found}
 
 
 def distributions_in(site: Path) -> list[Distribution]:

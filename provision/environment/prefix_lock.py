@@ -1,25 +1,54 @@
-"""Lets only one provision at a time change an environment."""
+"""Lets only one provision at a time change an environment, and any number read it in between."""
 
-import errno
-import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from provision.core import WorkFailed
+from provision.core import SILENT, Progress, WorkFailed
+from provision.core.file_locks import POLL_SECONDS, locked, try_lock
+from provision.core.text import read_text
 from provision.environment.state import OWN_FOLDER
 
-_ATTEMPTS = 5
+# Long enough for those that only read the environment to finish.
+_ATTEMPTS = 20
+_NO_LOCKS = "The environment's file system has no locks. Start no other create, and no job, until this ends."
+
+
+def _lock_file(prefix: Path) -> Path:
+    return prefix / OWN_FOLDER / "busy"
+
+
+def _announce(prefix: Path, progress: Progress) -> None:
+    progress.step(f"Waiting for another provision that is working on {prefix}. {_holder(prefix)}".strip())
+
+
+def _holder(prefix: Path) -> str:
+    # It writes its name just after it takes the lock.
+    time.sleep(POLL_SECONDS)
+    return read_text(_lock_file(prefix)).strip()
 
 
 @contextmanager
-def lock_prefix(prefix: Path, *, leave_no_trace: bool = False) -> Iterator[None]:
-    """With `leave_no_trace`, the lock file and its folders are put back to how they were."""
-    path = prefix / OWN_FOLDER / "busy"
+def reading_prefix(prefix: Path, progress: Progress) -> Iterator[None]:
+    """Waits for an update to end. It writes nothing, so it works on a read-only environment."""
+    with ExitStack() as stack:
+        if os.path.exists(path := _lock_file(prefix)):
+            stack.enter_context(locked(path, shared=True, on_wait=partial(_announce, prefix, progress)))
+        yield
+
+
+@contextmanager
+def lock_prefix(
+    prefix: Path, *, waiting: Progress | None = None, leave_no_trace: bool = False
+) -> Iterator[None]:
+    """Without `waiting`, a busy prefix is an error. `leave_no_trace` puts the lock file back as it was."""
+    path = _lock_file(prefix)
     try:
-        with _open_locked(path, prefix) as file:
+        with _open_locked(prefix, waiting) as file:
             before = file.read()
             file.truncate(0)
             file.write(f"It is process {os.getpid()} on {os.uname().nodename}.\n".encode())
@@ -34,31 +63,21 @@ def lock_prefix(prefix: Path, *, leave_no_trace: bool = False) -> Iterator[None]
                 folder.rmdir()
 
 
-def _open_locked(path: Path, prefix: Path) -> BinaryIO:
+def _open_locked(prefix: Path, waiting: Progress | None) -> BinaryIO:
     """The previous holder may delete the file before we lock it. A lock on a deleted file excludes nobody."""
-    holder = []
-    for _ in range(_ATTEMPTS):
+    path, attempts = _lock_file(prefix), 0
+    while waiting or attempts < _ATTEMPTS:
+        attempts += 1
         with ExitStack() as stack, suppress(FileNotFoundError):
             path.parent.mkdir(parents=True, exist_ok=True)
             file = stack.enter_context(path.open("a+b", buffering=0))
             file.seek(0)
-            if not _try_lock(file):
-                holder = [file.read().decode(errors="replace").strip()]
-                break
-            if os.path.samestat(os.fstat(file.fileno()), path.stat()):
+            is_ours = try_lock(file, if_unsupported=partial((waiting or SILENT).note, _NO_LOCKS))
+            if is_ours and os.path.samestat(os.fstat(file.fileno()), path.stat()):
                 stack.pop_all()
                 return file
+        if waiting and attempts == 2:
+            _announce(prefix, waiting)
+        time.sleep(POLL_SECONDS)
     summary = f"Another provision is working on {prefix}."
-    raise WorkFailed(summary, holder, code="environment-busy", fix="Wait for it to finish.")
-
-
-def _try_lock(file: BinaryIO) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except OSError as error:
-        # Lustre and some NFS mounts have no locks at all.
-        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
-            raise
-    return True
+    raise WorkFailed(summary, [_holder(prefix)], code="environment-busy", fix="Wait for it to finish.")

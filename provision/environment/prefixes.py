@@ -17,7 +17,7 @@ def _envs_folders() -> list[Path]:
         for folder in node.text().replace(",", os.pathsep).split(os.pathsep)
         if folder
     ]
-    usual = [*(root / "envs" for root in settings.conda_roots()), Path.home() / ".conda" / "envs"]
+    usual = [*(root / "envs" for root in settings.conda_roots()), settings.home() / ".conda" / "envs"]
     return [*(Path(os.path.expandvars(folder)).expanduser() for folder in configured), *usual]
 
 
@@ -25,15 +25,11 @@ def named_prefix(name: str) -> Path:
     """Like conda, uses the folder that already has this name, else the first writable one."""
     folders = _envs_folders()
     existing = (folder for folder in folders if os.path.lexists(folder / name))
-    return (next(existing, None) or next(filter(_is_writable, folders), folders[-1])) / name
-
-
-def _is_writable(folder: Path) -> bool:
-    return os.access(next(filter(os.path.exists, (folder, *folder.parents))), os.W_OK)
+    return (next(existing, None) or next(filter(settings.is_writable, folders), folders[-1])) / name
 
 
 def _registry() -> Path:
-    return Path.home() / ".conda" / "environments.txt"
+    return settings.home() / ".conda" / "environments.txt"
 
 
 def _registered() -> list[str]:

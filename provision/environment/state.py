@@ -9,6 +9,8 @@ from provision.core import Remedy, files, next_step
 from provision.core.records import read_record, record_text
 
 OWN_FOLDER = "etc/provision"
+# Empty files. The environment was removed and the user's files stayed; the user made its folder.
+REMOVED_MARK, USERS_FOLDER_MARK = f"{OWN_FOLDER}/removed", f"{OWN_FOLDER}/keep-folder"
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,7 @@ def _ask(function: str, *arguments: object) -> Any:
     """None if the call fails, or if this driver or this pynvml does not have it."""
     try:
         return getattr(pynvml, f"nvml{function}")(*arguments)
-    except (pynvml.NVMLError, AttributeError, UnicodeDecodeError):
+    except (pynvml.NVMLError, pynvml.NVMLLibraryMismatchError, AttributeError, UnicodeDecodeError):
         return None
 
 

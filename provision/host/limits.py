@@ -9,7 +9,7 @@ from pathlib import Path
 _GIB = 2**30
 # More would not make a download faster, and a login node is shared.
 _MOST_THREADS = 16
-_MOST_CONDA_DOWNLOADS = 2
+_MOST_CONDA_DOWNLOADS = 12
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Limits:
     @property
     def conda_downloads(self) -> int:
         """A large package is unpacked as it arrives, through a zstd window of up to 128 MB."""
-        halves = [2 * limit // _GIB for limit in (self.address_space, self.memory) if limit]
+        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        halves = [2 * limit // _GIB for limit in (self.address_space, self.memory, installed) if limit]
         return max(min([_MOST_CONDA_DOWNLOADS, *halves]), 1)
 
     @property

@@ -10,7 +10,7 @@ from typing import Any
 
 from provision.catalog import DEFAULT_FRAMEWORK, Source, load_catalog
 from provision.catalog.import_rules import import_rules
-from provision.core import BadInput, redact
+from provision.core import BadInput, redact, settings
 from provision.core.documents import Node
 from provision.host.target import Target
 from provision.importing import places
@@ -74,7 +74,7 @@ def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
     top = next((folder for folder in (beside, *beside.parents) if os.path.exists(folder / ".git")), beside)
     for folder in (one for one in (beside, *beside.parents) if one.is_relative_to(top)):
         # A home or a temporary folder is no repository.
-        if folder not in (Path.home(), Path(tempfile.gettempdir())) and any(python_files(folder)):
+        if folder not in (settings.home(), Path(tempfile.gettempdir())) and any(python_files(folder)):
             return (os.path.relpath(folder, os.path.realpath(project)),)
     return ()
 

@@ -10,12 +10,13 @@ from provision.backends.failures import not_cached
 from provision.backends.mirrors import conda_mirrors
 from provision.core import Progress, WorkFailed, files, processes, settings
 from provision.environment.installation import Installation
-from provision.environment.inventory import Work
+from provision.environment.inventory import Work, conda_packages_to_link
 from provision.environment.variables import activated_variables, script_shell
 from provision.host.limits import limit_variables
 from provision.host.target import own_platform
 from provision.install.cache import drop_if_damaged, is_cached, mark_as_downloaded
 from provision.install.origins import Origins
+from provision.install.rollback import running_link_script
 from provision.lockfile.model import Lock, Package
 
 # Keys of a record that a package's own index does not replace.
@@ -26,11 +27,8 @@ def install_conda_packages(
     prefix: Path, lock: Lock, work: Work, origins: Origins, progress: Progress, meanwhile: Callable[[], None]
 ) -> None:
     packages = {package.name: package for package in lock.managed_by("conda")}
-    changing = {package.name for package in work.conda}
-    if "python" in changing:
-        # A lock does not say which packages are noarch, so rattler cannot know that they follow Python.
-        changing |= {name for name, package in packages.items() if "/noarch/" in package.url}
-    fetching = [package for name, package in packages.items() if name in changing]
+    fetching = conda_packages_to_link(lock, work)
+    changing = {package.name for package in fetching}
     urls = {package.name: package.url for package in origins.located(fetching)}
     for name, old in Installation(prefix).conda.items():
         if name in changing or name in work.conda_removals:
@@ -61,6 +59,9 @@ def install_conda_packages(
                 mark_as_downloaded(packages[name])
             _complete_record(installed[name].record_file, packages[name])
             run_link_script(prefix, installed[name].record_file, "post-link")
+    for name in changing:
+        # What was written before this time, also by the scripts, does not count as an edit.
+        installed[name].record_file.touch()
 
 
 def stage_conda_packages(stage: Path, prefix: Path, packages: Sequence[Package], progress: Progress) -> None:
@@ -97,13 +98,14 @@ def run_link_script(prefix: Path, record_file: Path, action: Literal["post-link"
         "PKG_VERSION": version,
         "PKG_BUILDNUM": build.rpartition("_")[2],
     }
-    done = processes.run(
-        [script_shell(), script],
-        cwd=prefix,
-        env=variables,
-        stderr=processes.STDOUT,
-        on_exit=processes.OnExit.KILL_GROUP,
-    )
+    with running_link_script(prefix):
+        done = processes.run(
+            [script_shell(), script],
+            cwd=prefix,
+            env=variables,
+            stderr=processes.STDOUT,
+            on_exit=processes.OnExit.KILL_GROUP,
+        )
     messages = prefix / ".messages.txt"
     output = (done.stdout + (messages.read_bytes() if messages.exists() else b"")).decode(errors="replace")
     messages.unlink(missing_ok=True)

@@ -1,20 +1,41 @@
 """Makes an environment match a lock, touching only what differs."""
 
+import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from provision.core import Progress, files, get_logger, settings
+from provision.catalog import pypi_name
+from provision.core import Progress, files, get_logger, join_truncated
+from provision.core.cache_lock import using_cache
 from provision.environment import prefixes
-from provision.environment.inventory import Work, manual_installs_to_replace, work_needed
+from provision.environment.installation import Installation
+from provision.environment.integrity import edits_of
+from provision.environment.inventory import (
+    Work,
+    conda_packages_to_link,
+    manual_installs_to_replace,
+    work_needed,
+)
+from provision.environment.jobs import require_unused
 from provision.environment.ownership import require_usable
-from provision.environment.prefix_lock import lock_prefix
-from provision.environment.rollback import erase, recover, restored_on_failure
-from provision.environment.state import State, read_state, write_state
+from provision.environment.prefix_lock import lock_prefix, reading_prefix
+from provision.environment.state import (
+    OWN_FOLDER,
+    REMOVED_MARK,
+    USERS_FOLDER_MARK,
+    State,
+    read_state,
+    write_state,
+)
 from provision.install.activation import Activation, install_activation, script_record
+from provision.install.cache import borrow_from_read_only_cache, is_cached
 from provision.install.origins import Origins
+from provision.install.own_files import Incoming, delete_files
+from provision.install.removal import EDITS_FOLDER, erase, keep_edits
+from provision.install.rollback import recover, restored_on_failure
 from provision.install.source_builds import Builder, build_keys, changed_build_variables
 from provision.lockfile.model import Lock, Package
 from provision.recipe.model import Recipe
@@ -37,6 +58,8 @@ class Installer:
     progress: Progress
     # The prefix that the project used last. It shows that a moved project owns its environment.
     remembered: Path
+    # Whether to replace files while processes are using the environment.
+    force: bool = False
 
     @cached_property
     def _templates(self) -> Templates:
@@ -45,42 +68,88 @@ class Installer:
     def sync(self) -> bool:
         """Returns whether anything changed. A failure is rolled back."""
         require_usable(self.prefix, self.project, self.remembered)
-        with lock_prefix(self.prefix):
+        with reading_prefix(self.prefix, self.progress):
+            state = read_state(self.prefix)
+            if state and self._is_intact(state) and not any(pending := self._pending(state)):
+                return self._refresh(state, pending[0])
+        files.require_writable(self.prefix, "-p")
+        is_users_folder = self.prefix.is_dir() and not (self.prefix / OWN_FOLDER).exists()
+        with lock_prefix(self.prefix, waiting=self.progress):
+            # Another project may have made it while we waited.
+            require_usable(self.prefix, self.project, self.remembered)
             recover(self.prefix)
             before = read_state(self.prefix)
             try:
+                if is_users_folder:
+                    (self.prefix / USERS_FOLDER_MARK).touch()
                 changed = self._update(before or State(str(self.project), str(self.prefix)))
             except BaseException:
                 if before is None:
                     erase(self.prefix)
                 raise
+            (self.prefix / REMOVED_MARK).unlink(missing_ok=True)
             prefixes.register(self.prefix)
         return changed
 
-    def _update(self, state: State) -> bool:
-        keys = build_keys(self.lock, self.activation)
-        wanted = self._finished(state, keys[0])
-        work = work_needed(self.prefix, self.lock, state, keys)
-        is_intact = state.ready and state.prefix == wanted.prefix
-        built_local = state.local if is_intact and state.built_for in keys else []
-        local = [entry for entry in self.recipe.local if entry not in built_local]
-        _log.debug("finished and not moved: %s; build key %s, was %s", is_intact, keys[0], state.built_for)
-        if not work and not local:
-            rewritten = install_activation(self.prefix, self.activation, self._templates)
-            write_state(replace(wanted, checked={}) if rewritten else wanted)
-            return rewritten
+    @cached_property
+    def _keys(self) -> list[str]:
+        return build_keys(self.lock, self.activation)
 
+    def _is_intact(self, state: State) -> bool:
+        return state.ready and state.prefix == str(self.prefix)
+
+    def _pending(self, state: State) -> tuple[Work, list[str]]:
+        """The packages to change, and the entries of `local` to build."""
+        is_intact = self._is_intact(state)
+        _log.debug(
+            "finished and not moved: %s; build key %s, was %s", is_intact, self._keys[0], state.built_for
+        )
+        built = state.local if is_intact and state.built_for in self._keys else []
+        local = [entry for entry in self.recipe.local if entry not in built]
+        return work_needed(self.prefix, self.lock, state, self._keys), local
+
+    def _refresh(self, state: State, work: Work) -> bool:
+        """No package changes. Many runs may do this at once, since each file is written atomically."""
+        if work.own_edits:
+            names = join_truncated(str(path.relative_to(self.prefix)) for path in work.own_edits)
+            self.progress.note(f"Edited, and kept: {names}. To restore a file, delete it and run this again.")
+        prefixes.register(self.prefix)
+        if not os.access(self.prefix / OWN_FOLDER, os.W_OK):
+            return False
+        wanted = self._finished(state, self._keys[0])
+        rewritten = install_activation(self.prefix, self.activation, self._templates)
+        write_state(replace(wanted, checked={}) if rewritten else wanted)
+        return rewritten
+
+    def _update(self, state: State) -> bool:
+        work, local = self._pending(state)
+        if not work and not local:
+            return self._refresh(state, work)
+        if not self.force and (
+            replaced := work.names & {*state.conda, *state.pip} | {*local} & {*state.local}
+        ):
+            require_unused(self.prefix, f"this would replace or remove {join_truncated(sorted(replaced))}")
+        with using_cache(self.progress):
+            self._change(state, work, local)
+        return True
+
+    def _change(self, state: State, work: Work, local: list[str]) -> None:
         from provision.install.space import require_space
 
-        files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
         conda = self.origins.located(work.conda)
         wheels = self.origins.located([package for package in work.wheels if not package.is_source])
         sources = [package for package in work.wheels if package.is_source]
+        borrow_from_read_only_cache([*conda, *wheels])
         require_space([*conda, *wheels], self.prefix, self.progress, offline=self.origins.offline)
         if state.ready:
             self._note_replacements(state, work, builds=bool(sources or local))
-        wanted = replace(wanted, checked={})
-        with restored_on_failure(self.prefix) if is_intact else nullcontext():
+            self._keep_edits(work)
+        wanted, incoming = (
+            replace(self._finished(state, self._keys[0]), checked={}),
+            self._incoming(work, local),
+        )
+        with restored_on_failure(self.prefix, incoming) if self._is_intact(state) else nullcontext():
+            incoming.write(self.prefix)
             write_state(
                 replace(wanted, ready=False, conda=state.conda | wanted.conda, pip=state.pip | wanted.pip)
             )
@@ -88,8 +157,37 @@ class Installer:
             install_activation(self.prefix, self.activation, self._templates)
             # Last, because they compile with the framework and the variables that are now in place.
             self._install_sources(sources, local)
+            if state.prefix != wanted.prefix:
+                _move_scripts(state.prefix, self.prefix)
             write_state(wanted)
-        return True
+        Incoming.forget(self.prefix)
+
+    def _incoming(self, work: Work, local: list[str]) -> Incoming:
+        packages = [*conda_packages_to_link(self.lock, work), *work.wheels]
+        names = {*work.names, *(one.name for one in packages), *(one.name for one in work.pip_copies)}
+        site = f"lib/python{self.lock.python}/site-packages"
+        if not (self.prefix / site).exists():
+            # Another Python takes every wheel with it.
+            names |= {package.name for package in self.lock.packages}
+        return Incoming.of(packages, names, site, builds_local=bool(local))
+
+    def _keep_edits(self, work: Work) -> None:
+        """An edit that a package's new files would overwrite is copied first."""
+        installation = Installation(self.prefix)
+        groups = (installation.conda, installation.wheels)
+        leaving = work.names - {pypi_name(one.name) for one in work.pip_copies}
+        packages = (group[name] for group in groups for name in leaving & group.keys())
+        if edits := sorted({path for package in packages for path in edits_of(installation, package)}):
+            keep_edits(self.prefix, edits)
+            names = join_truncated(str(path.relative_to(self.prefix)) for path in edits)
+            self.progress.note(
+                f"Replacing edited files: {names}. Copies are in {self.prefix / EDITS_FOLDER}."
+            )
+        if work.shared_edits:
+            self.progress.note(
+                "An edit through a hard link reaches every environment that shares the file. "
+                "To edit packages safely, create with PROVISION_LINK_MODE=copy."
+            )
 
     def _note_replacements(self, state: State, work: Work, *, builds: bool) -> None:
         if names := ", ".join(map(str, manual_installs_to_replace(self.prefix, self.lock, state, work))):
@@ -121,9 +219,11 @@ class Installer:
         )
 
     def _install(self, work: Work, wheels: list[Package], state: State) -> None:
-        from provision.install.cache import is_cached
         from provision.install.wheels import fetching_meanwhile, install_wheels, remove_wheels
 
+        installation = Installation(self.prefix)
+        pip_files = (path for one in work.pip_copies for path in installation.files_of(one))
+        delete_files(self.prefix, (os.path.relpath(path, self.prefix) for path in list(pip_files)))
         # Wheels are removed first, because conda may replace them, or the Python that lists them.
         python_stays = (self.prefix / "bin" / f"python{self.lock.python}").exists()
         remove_wheels(self.prefix, work.wheel_removals if python_stays else list(state.pip))
@@ -159,3 +259,13 @@ class Installer:
 def _summary(kind: str, packages: Sequence[Package]) -> str:
     names = f" ({', '.join(package.name for package in packages)})" if len(packages) <= 4 else ""
     return f"{len(packages)} {kind}{'' if len(packages) == 1 else 's'}{names}"
+
+
+def _move_scripts(old: str, prefix: Path) -> None:
+    """The commands of manually installed packages still name the Python of the earlier place."""
+    before, after = (os.fsencode(f"{place}/bin/python") for place in (old, prefix))
+    for script in (prefix / "bin").iterdir():
+        if script.is_file() and not script.is_symlink() and script.stat().st_size < 2**16:
+            text = script.read_bytes()
+            if text.startswith(b"#!") and before in text:
+                files.write(script, text.replace(before, after))

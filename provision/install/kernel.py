@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from provision.core import BadInput, Remedy, files, shell_command
+from provision.core import BadInput, Remedy, files, settings, shell_command
 from provision.environment.state import OWN_FOLDER
 
 # The prefix is an argument, never part of the script. Activation happens on the node that starts the kernel.
@@ -42,7 +42,7 @@ def unregister_kernels(prefix: Path) -> None:
 
 
 def _kernels_folder() -> Path:
-    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    data = Path(os.environ.get("XDG_DATA_HOME") or settings.home() / ".local" / "share")
     return Path(os.environ.get("JUPYTER_DATA_DIR") or data / "jupyter") / "kernels"
 
 

@@ -46,7 +46,8 @@ class Builder:
     def wheel_file(self, package: Package) -> Path:
         identity = package.url.partition("#")[2] + package.sha256
         folders = [
-            settings.cache_dir() / "built" / f"{package.name}-{files.digest(identity + key)[:24]}"
+            cache / "built" / f"{package.name}-{files.digest(identity + key)[:24]}"
+            for cache in settings.cache_dirs()
             for key in build_keys(self.lock, self.activation)
         ]
         cached = next((wheel for folder in folders for wheel in folder.glob("*.whl")), None)

@@ -20,21 +20,24 @@ def require_space(packages: Sequence[Package], prefix: Path, progress: Progress,
     cache = settings.cache_dir()
     cache.mkdir(parents=True, exist_ok=True)
     copies = cache.stat().st_dev != prefix.stat().st_dev
-    if copies and packages:
+    if copies and packages and not settings.copies_files():
         progress.note(
             f"The cache ({cache}) is on another file system than the environment, "
             "so files are copied, not linked. "
             "To save the space, set PROVISION_CACHE_DIR to a folder beside it."
         )
+    copies = copies or settings.copies_files()
     if min(shutil.disk_usage(folder).free for folder in (cache, prefix)) >= _PLENTY:
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    from provision.backends.download import size_of
+    from provision.backends.download import MOST_CONNECTIONS, size_of
 
+    limits = read_limits()
+    connections = 4 * limits.threads if limits.may_stop_a_framework else MOST_CONNECTIONS
     asked = [package for package in packages if copies or not is_cached(package)]
     asked = [package for package in asked if not offline or package.url.startswith("file:")]
-    with ThreadPoolExecutor(min(4, read_limits().threads)) as pool:
+    with ThreadPoolExecutor(connections) as pool:
         sizes = list(pool.map(lambda package: size_of(package.url) * _GROWTH[package.manager], asked))
     uncached = sum(size for package, size in zip(asked, sizes, strict=True) if not is_cached(package))
     _require(cache, uncached, "export PROVISION_CACHE_DIR=DIR")

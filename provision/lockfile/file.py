@@ -99,7 +99,19 @@ def is_ours(document: documents.Node) -> bool:
 
 def read_locks(path: Path) -> dict[str, Lock]:
     """Returns the lock of each platform."""
-    document = documents.load(path)
+    text = documents.read_text(path)
+    try:
+        return _read_locks(path, documents.parse(text, str(path)) if text.strip() else None)
+    except BadInput as error:
+        # Nobody edits a lock by hand, so a mistake in ours means that it was cut off or badly merged.
+        if error.code == "file-invalid" and "<<<<<<<" not in text and text.startswith(_HEADER[:22]):
+            error.remedy = _RELOCK
+        raise
+
+
+def _read_locks(path: Path, document: documents.Node | None) -> dict[str, Lock]:
+    if document is None:
+        raise BadInput(f"{path} is empty.", code="file-damaged", fix=_RELOCK)
     document.require_format(1)
     if not is_ours(document):
         advice = "Give provision's files a folder of their own with --dir, or install that lock unchanged:"

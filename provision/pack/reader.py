@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from provision.core import BadInput, Remedy, documents, files, next_step, settings
+from provision.core import SILENT, BadInput, Remedy, documents, files, next_step, settings
+from provision.core.cache_lock import using_cache
 from provision.core.records import parse_record
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
@@ -94,10 +95,12 @@ def is_pack(path: Path) -> bool:
 @contextmanager
 def opened_pack(path: Path) -> Iterator[Pack]:
     cache = settings.cache_dir()
-    files.require_writable(cache, "PROVISION_CACHE_DIR")
-    cache.mkdir(parents=True, exist_ok=True)
     try:
-        with tarfile.open(path) as archive, tempfile.TemporaryDirectory(dir=cache, prefix="pack-") as scratch:
+        with (
+            using_cache(SILENT),
+            tarfile.open(path) as archive,
+            tempfile.TemporaryDirectory(dir=cache, prefix="pack-") as scratch,
+        ):
             yield Pack(path, archive, Path(scratch))
     except (tarfile.TarError, EOFError) as error:
         raise _damaged(path, "is truncated or damaged", str(error)) from None

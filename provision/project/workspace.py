@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provision.catalog import Source, load_catalog, wheel_indexes
-from provision.core import BadInput, Progress, documents, files, pip_name, settings
+from provision.core import BadInput, Progress, documents, files, pip_name
+from provision.core.cache_lock import using_cache
 from provision.core.files import Authorship
 from provision.core.specs import pip_address
 from provision.host.machine import own_glibc
@@ -127,7 +128,7 @@ class Workspace:
         earlier = self.saved_lock.packages if self.saved_lock else ()
         moving = {pip_name(name) if name != EVERYTHING else name for name in update}
         # The worker starts up during the imports and the planning.
-        with CondaSolver(self.here.addresses, offline=offline) as conda:
+        with CondaSolver(self.here.addresses, offline=offline) as conda, using_cache(progress):
             from provision.backends.mirrors import wheel_mirrors
             from provision.backends.package_index import PackageIndex
             from provision.backends.uv import index_digest
@@ -142,7 +143,6 @@ class Workspace:
                 fix = f"To add it, use --add {min(unknown)} or --pip {min(unknown)}."
                 raise BadInput(f"'{min(unknown)}' is not in the lock.", code="not-in-lock", fix=fix)
             self.require_writable()
-            files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
             mirrors, glibc = wheel_mirrors(self.here.addresses), own_glibc() or COMMON_GLIBC
             index = PackageIndex(mirrors, self.here.indexes, offline=offline)
             digest = index_digest(self.here.addresses, index.url)

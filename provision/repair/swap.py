@@ -9,7 +9,8 @@ from pathlib import Path
 
 from provision.backends.mirrors import wheel_mirrors
 from provision.catalog import pypi_name
-from provision.core import Progress, WorkFailed, files, settings
+from provision.core import Progress, WorkFailed
+from provision.core.cache_lock import using_cache
 from provision.core.text import read_text
 from provision.environment.installation import Installation
 from provision.environment.journal import Journal, bytecode_of
@@ -71,14 +72,14 @@ class Swap:
         yield from (path for one in wheels for path in (one.folder, *one.folder.rglob("*")))
 
     def apply(self, journal: Journal, progress: Progress) -> None:
-        files.require_writable(settings.cache_dir(), "PROVISION_CACHE_DIR")
         prefix = self.installation.prefix
         incoming: Staged = {}
         progress.step(f"Fetching {', '.join(package.name for package in self.packages)}")
-        if conda := [package for package in self.packages if package.manager == "conda"]:
-            incoming |= _stage_conda(prefix, journal.scratch("conda"), conda, progress)
-        if wheels := [package for package in self.packages if package.manager == "pip"]:
-            incoming |= _stage_wheels(self.installation, journal.scratch("wheels"), wheels, progress)
+        with using_cache(progress):
+            if conda := [package for package in self.packages if package.manager == "conda"]:
+                incoming |= _stage_conda(prefix, journal.scratch("conda"), conda, progress)
+            if wheels := [package for package in self.packages if package.manager == "pip"]:
+                incoming |= _stage_wheels(self.installation, journal.scratch("wheels"), wheels, progress)
         journal.replace(incoming, list(self._outgoing()))
         if self.conda_specs:
             history = prefix / "conda-meta" / "history"

@@ -62,8 +62,12 @@ class PlanSearch:
                 if failure.problem.cause is NetworkCause.HASH_MISMATCH:
                     raise
                 index = self._index_label(failure.problem.url, plan)
-                failures.append((plan, NetworkFailure(f"read {index}", failure.problem)))
-                if failure.problem.cause is NetworkCause.NOT_FOUND:
+                problem = failure.problem
+                # The makers' indexes are S3 buckets, which answer 403 for a page that does not exist.
+                if problem.is_forbidden and index != Source.PYPI.label:
+                    problem = replace(problem, cause=NetworkCause.NOT_FOUND)
+                failures.append((plan, NetworkFailure(f"read {index}", problem)))
+                if problem.cause is NetworkCause.NOT_FOUND:
                     without_page.add((plan.build.key, plan.extensions))
                 else:
                     unreachable.add(index)

@@ -7,16 +7,18 @@ from pathlib import Path
 
 from provision.backends import uv
 from provision.backends.download import download
-from provision.backends.failures import Unsolvable, WheelIndexFailure
+from provision.backends.failures import Unsolvable, WheelIndexFailure, tool_failure
 from provision.backends.messages import (
     NetworkCause,
     UvResult,
+    is_disk_full,
     read_annotated_requirements,
     read_network_problem,
 )
 from provision.backends.mirrors import Mirrors, wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
 from provision.backends.pylock import parse_pylock, pylock_text, supported_tags
+from provision.backends.wheel_pages import page_for_uv
 from provision.catalog import load_catalog
 from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed
 from provision.core.specs import pip_address, pip_name
@@ -232,9 +234,12 @@ class WheelSolver:
         not_offered = (f"{name}!={version}" for name, version in self.offered.items())
         (folder / "build-limits.txt").write_text("\n".join([*self._build_limits, *not_offered]))
         arguments = uv.compile_arguments(self.python, conditions, offline=self.offline, output=output)
+        pages = (
+            page_for_uv(one, mirrors, folder, offline=self.offline) for one in self.requirements.wheel_pages
+        )
         # Through standard input, where other users of the machine cannot read a login.
         lines = [
-            *(f"--find-links {mirrors.to_local(page)}" for page in self.requirements.wheel_pages),
+            *(f"--find-links {page}" for page in pages),
             *(f"--extra-index-url {mirrors.fill_in(index)}" for index in self.requirements.indexes),
             *map(mirrors.fill_in, specs),
         ]
@@ -260,6 +265,8 @@ def with_hash(
 def _failure(outcome: UvResult, offline: bool) -> ProvisionError:
     if conflict := outcome.conflict:
         return Unsolvable(conflict)
+    if is_disk_full(outcome.report) and (full := tool_failure("solve the wheels", outcome.report)):
+        return full
     problem = read_network_problem(outcome.report)
     if problem and problem.cause is NetworkCause.NOT_CACHED and not offline:
         return WorkFailed(

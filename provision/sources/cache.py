@@ -15,8 +15,9 @@ def fetch_source(package: Package, progress: Progress, *, offline: bool) -> Path
     inside = package.git.subdirectory if package.git else ""
     folder = settings.cache_dir() / "sources"
     name = "checkout" if package.git else Path(package.file_name).name
-    if package.sha256 and (folder / package.sha256 / name).exists():
-        return folder / package.sha256 / name / inside
+    for cache in settings.cache_dirs() if package.sha256 else ():
+        if (cached := cache / "sources" / package.sha256 / name).exists():
+            return cached / inside
     if offline and not package.url.startswith("file:"):
         raise not_cached([f"the source of {package.name}"])
     folder.mkdir(parents=True, exist_ok=True)

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
-from provision.catalog import FRAMEWORKS, pypi_name
-from provision.core import Finding, Remedy, RepairActions, Severity, first_lines, join_truncated, pip_name
+from provision.catalog import FRAMEWORKS
+from provision.core import Finding, Remedy, RepairActions, Severity, first_lines, join_truncated, next_step
 from provision.diagnose.subject import Subject
 from provision.environment.installation import python_path
-from provision.environment.integrity import altered_libraries
-from provision.environment.packages import CondaPackage, Distribution, distributions_in
+from provision.environment.integrity import altered_libraries, edits_of
+from provision.environment.packages import CondaPackage, Distribution, distributions_in, wheels_in
+from provision.environment.state import state_file
 
 _WHEEL = re.compile(r"(nvidia-.+)-cu(1\d)")
-_METADATA = re.compile(r"site-packages/([^/-]+)-[^/]+\.(?:dist|egg)-info")
 # A second copy of these changes what every compiled package runs on.
 _FOUNDATIONS = ("numpy", *FRAMEWORKS)
 
@@ -66,19 +66,8 @@ def check_wheel_families(subject: Subject) -> Iterator[Finding]:
     )
 
 
-def _installed_twice(subject: Subject) -> Iterator[tuple[CondaPackage, Distribution]]:
-    installed = distributions_in(subject.installation.site)
-    foreign = [one for one in installed if one.installer not in ("", "conda")]
-    for package in subject.installation.conda.values() if foreign else ():
-        listed = map(pip_name, _METADATA.findall("\n".join(package.files)))
-        names = set(listed) if package.files else {pypi_name(package.name)}
-        for one in foreign:
-            if one.name in names and not subject.installation.is_from_conda(one):
-                yield package, one
-
-
 def check_conda_and_pip(subject: Subject) -> Iterator[Finding]:
-    twice = list(_installed_twice(subject))
+    twice = list(subject.installation.pip_copies())
     compiled = [
         (package, one)
         for package, one in twice
@@ -95,11 +84,13 @@ def check_conda_and_pip(subject: Subject) -> Iterator[Finding]:
             subject.pip_command("uninstall", "--yes", *(one.name for _, one in shown)),
             subject.conda_install("--force-reinstall", *(package.name for package, _ in shown)),
         )
+        if os.path.exists(state_file(subject.prefix)):
+            remedy = Remedy("To go back to the locked copy, run this in its project:", next_step("create"))
         yield Finding("conda-pip-duplicate", "warning" if compiled else "info", summary, evidence, remedy)
 
 
 def check_conda_files(subject: Subject) -> Iterator[Finding]:
-    replaced_by_pip = {package.name for package, _ in _installed_twice(subject)}
+    replaced_by_pip = {package.name for package, _ in subject.installation.pip_copies()}
     altered = [
         (package.name, path, problem)
         for package in subject.installation.conda.values()
@@ -118,6 +109,37 @@ def check_conda_files(subject: Subject) -> Iterator[Finding]:
         yield Finding("library-modified", "warning", summary, evidence, remedy)
 
 
+def check_edits(subject: Subject) -> Iterator[Finding]:
+    """conda's libraries have a finding of their own."""
+    installation = subject.installation
+    packages: list[CondaPackage | Distribution] = [*installation.conda.values()]
+    packages += [one for one in wheels_in(installation.site).values() if one.installer not in ("", "conda")]
+    replaced = {package for package, _ in installation.pip_copies()}
+    edits = [
+        path
+        for package in packages
+        if package not in replaced
+        for path in edits_of(installation, package)
+        if ".so" not in path.name or isinstance(package, Distribution)
+    ]
+    if not edits:
+        return
+    shared = [path for path in edits if path.stat().st_nlink > 1]
+    evidence = first_lines(f"{path}{', a hard link' if path in shared else ''}" for path in shared or edits)
+    summary = "Files of installed packages were edited."
+    if shared:
+        summary += " Through hard links, an edit in one environment reaches all that share the file."
+    remedy = Remedy("Unless that was on purpose, install those packages again, from a fresh cache.")
+    if os.path.exists(state_file(subject.prefix)):
+        advice = (
+            "To restore them, with copies of the edits kept,"
+            if shared
+            else "To restore them, delete them and"
+        )
+        remedy = Remedy(f"{advice} run this in the project:", next_step("create"))
+    yield Finding("files-edited", "warning" if shared else "info", summary, evidence, remedy)
+
+
 def check_shadowing(subject: Subject) -> Iterator[Finding]:
     installation, variables = subject.installation, subject.variables.values
     own = {one.name: one for one in distributions_in(installation.site)}
@@ -129,14 +151,24 @@ def check_shadowing(subject: Subject) -> Iterator[Finding]:
             continue
         winners = [one for one in subject.distributions.values() if one.folder.parent == real]
         hiding = [one for one in winners if one.name in own and one.version != own[one.name].version]
-        if not hiding:
+        bare = [name for name in _FOUNDATIONS if name in own and real and _is_bare_copy(real, name)]
+        if not hiding and not bare:
             continue
-        severity: Severity = "error" if any(one.name in _FOUNDATIONS for one in hiding) else "warning"
+        severity: Severity = "error" if bare or any(one.name in _FOUNDATIONS for one in hiding) else "warning"
         actions = RepairActions(no_user_site=folder is user and installation.is_conda)
         command = "export PYTHONNOUSERSITE=1" if folder is user else "unset PYTHONPATH"
         remedy = Remedy("Keep that folder out:", command)
         if actions:
             remedy = subject.repair_hint("Have activation set PYTHONNOUSERSITE=1:")
         summary = f"Packages in {folder} hide the environment's own."
-        evidence = first_lines(f"{one} is imported instead of {own[one.name].version}." for one in hiding)
+        lines = [f"{one} is imported instead of {own[one.name].version}." for one in hiding]
+        evidence = first_lines(
+            [*lines, *(f"{real}/{name} is imported instead of {own[name]}." for name in bare)]
+        )
         yield Finding(code, severity, summary, evidence, remedy, actions=actions)
+
+
+def _is_bare_copy(folder: Path, name: str) -> bool:
+    """A module of that name with no metadata, such as a checkout or a file of the user's."""
+    is_there = os.path.isfile(folder / name / "__init__.py") or os.path.isfile(folder / f"{name}.py")
+    return is_there and all(one.name != name for one in distributions_in(folder))
