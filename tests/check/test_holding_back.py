@@ -8,6 +8,8 @@ from tests.support.cli import User
 from tests.support.projects import STACK, pip, python_says, snapshot, versions
 from tests.support.sources import source_files
 
+pytestmark = pytest.mark.slow
+
 
 def ago(days):
     return str(date.today() - timedelta(days))

@@ -146,3 +146,55 @@ def test_it_works_without_a_home_variable(user, world):
     assert "PROVISION_CACHE_DIR" in create(user, *STACK, expect=3).err
     create(user, *STACK, PROVISION_CACHE_DIR=str(user.root / "cache"))
     assert python_says(user, WORKS) == "2.10.0"
+
+
+@pytest.fixture
+def in_namespace(user, with_mount):
+    """Runs a shell script that may mount, with $C for `create` and $M for an empty folder."""
+
+    def run(script):
+        variables = {"C": "provision create --no-check", "M": str(user.root / "mount")}
+        ran = user.run("unshare", "--user", "--map-root-user", "--mount", "sh", "-exc", script, **variables)
+        assert ran.code == 0, ran.err
+        return ran
+
+    return run
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "size=$(( $(df -k --output=used $M | tail -1) + 400 ))k",
+        "nr_inodes=$(( $(df --output=iused $M | tail -1) + 20 ))",
+    ],
+    ids=["space", "inodes"],
+)
+def test_a_disk_that_fills_during_an_update_leaves_what_worked(user, world, in_namespace, limit):
+    # Its size is unknown beforehand, as with a quota.
+    world.conda("large-data", "1.0", {"share/filler": "x" * 3_000_000})
+    world.conda_module("numpy", "2.2.0", "numpy")
+    ran = in_namespace(f"""
+        mount -t tmpfs none $M; $C {" ".join(STACK)} -p $M/env; cat *.yml > ../before
+        mount -o remount,{limit} $M
+        if $C --add large-data --without torchaudio; then exit 1; fi
+        cat *.yml | cmp - ../before
+        provision run -- python -B -c 'import torchaudio, numpy'
+        $C | grep 'Nothing to do'
+    """)
+    assert "[disk-full]" in ran.err
+
+
+@pytest.mark.slow
+def test_a_read_only_cache_and_a_read_only_environment_serve(user, world, in_namespace):
+    create(user, *STACK, PROVISION_CACHE_DIR=str(user.root / "mount"))
+    world.requests.clear()
+    in_namespace("""
+        export PROVISION_CACHE_DIR=$M
+        mount --bind $M $M; mount -o remount,bind,ro $M
+        $C --offline -p second; provision run -- python -c 'import torch'
+        test -z "$(find second -type l -lname '/*')"
+        mount --bind "$PWD" "$PWD"; mount -o remount,bind,ro "$PWD"; cd "$PWD"
+        $C --locked; provision run -- python -c 'import torch'
+    """)
+    assert world.requests == []

@@ -50,7 +50,7 @@ def test_threads_follow_the_tightest_limit_and_not_the_cores(monkeypatch, limits
 
 @pytest.mark.parametrize(
     ("limits", "downloads"),
-    [(Limits(), 2), (Limits(address_space=GIB // 2), 1), (Limits(memory=GIB // 4), 1)],
+    [(Limits(memory=2 * 2**30), 4), (Limits(address_space=GIB // 2), 1), (Limits(memory=GIB // 4), 1)],
 )
 def test_fewer_conda_packages_are_unpacked_at_once_under_a_cap(limits, downloads):
     assert limits.conda_downloads == downloads

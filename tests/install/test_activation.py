@@ -118,7 +118,7 @@ def test_tensorflow_finds_cudas_libraries_and_libdevice_and_nothing_else_is_expo
 def test_activate_needs_no_conda_and_knows_the_shell_that_asks(user, world, shell, script):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
-    user.folder = user.folder.rename(user.folder.with_name("my  $project's"))
+    user.folder = user.folder.rename(user.folder.with_name("my  project (1) & *"))
     create(user, *STACK)
     ran = user.run(shell, "-c", script.format(show="python -c 'import sys; print(sys.prefix)'"))
     assert (ran.err, ran.out.splitlines()) == ("", [str(prefix_of(user)), sys.prefix])

@@ -1,4 +1,3 @@
-import fcntl
 import json
 import os
 import shutil
@@ -145,14 +144,6 @@ def test_offline_works_from_a_warm_cache_and_names_what_a_cold_one_lacks(user, w
 def test_locked_refuses_to_solve(user, world):
     assert "--locked forbids" in create(user, *STACK, "--locked", expect=2).err
     assert world.requests == []
-
-
-def test_a_second_provision_on_the_same_prefix_says_who_holds_it(user, world):
-    create(user, *STACK)
-    with (prefix_of(user) / "etc/provision/busy").open() as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
-        ran = create(user, expect=3)
-    assert (ran.error_code, os.uname().nodename in ran.err) == ("environment-busy", True)
 
 
 @pytest.mark.parametrize("where", [(), ("-p", "env")])

@@ -17,7 +17,7 @@ def kernels(user, monkeypatch):
 def test_the_kernel_is_activated_where_it_starts(user, world, kernels):
     launcher = "import json, os, sys; print(json.dumps([sys.argv, sys.prefix, dict(os.environ)])); sys.exit()"
     world.wheel("ipykernel-launcher", "1.0", code=launcher)
-    prefix = user.root / "it's $HOME"
+    prefix = user.root / "it (and) HOME; *"
     create(user, *STACK, "--pip", "ipykernel-launcher", "-p", prefix)
     spec = json.loads((register_kernel(prefix, "My Paper") / "kernel.json").read_text())
     assert (spec["display_name"], [path.name for path in kernels.iterdir()]) == ("My Paper", ["my-paper"])

@@ -25,6 +25,9 @@ def ours(tmp_path_factory):
         "PIP_CERT": user.variables.get("SSL_CERT_FILE", ""),
     }
     user.provision("lock", "--cuda", "cpu", "--with-pyg", "--without", "torchvision,torchaudio")
+    shutil.copytree(user.folder, user.root / "pinned")
+    # In this lock, a wheel takes the place of conda's copy.
+    user.provision("lock", "--pip", "packaging==23.2", "--dir", user.root / "pinned")
     # The peers would otherwise fetch their map of names.
     names = {"torch": "pytorch"}
     mapping = {
@@ -50,8 +53,8 @@ def conda_lock(user, *arguments):
 @pytest.mark.parametrize(
     "command",
     [
-        (CONDA_LOCK, "install", "--conda", MICROMAMBA, "conda-lock.yml"),
-        (MICROMAMBA, "create", "--yes", "--file", "conda-lock.yml"),
+        (CONDA_LOCK, "install", "--conda", MICROMAMBA, "../pinned/conda-lock.yml"),
+        (MICROMAMBA, "create", "--yes", "--file", "../pinned/conda-lock.yml"),
         (MICROMAMBA, "create", "--yes", "--file", "environment.yml"),
     ],
     ids=[
@@ -63,21 +66,12 @@ def conda_lock(user, *arguments):
 def test_a_peer_makes_the_same_stack(ours, tmp_path, command):
     succeeds(ours, *command, "--prefix", tmp_path / "env")
     versions = succeeds(ours, tmp_path / "env/bin/python", "-c", VERSIONS).split()
+    packaging = succeeds(
+        ours, tmp_path / "env/bin/python", "-c", "import packaging as p; print(p.__version__)"
+    )
     shutil.rmtree(tmp_path)
+    assert (packaging.strip() == "23.2") == ("pinned" in command[-1])
     assert versions == [locked(ours)["pytorch"], locked(ours)["torch-geometric"]]
-
-
-@pytest.mark.parametrize(
-    "command", [(CONDA_LOCK, "install", "--conda", MICROMAMBA), (MICROMAMBA, "create", "--yes", "--file")]
-)
-def test_a_peer_installs_a_lock_in_which_a_wheel_took_the_place_of_condas_copy(ours, tmp_path, command):
-    stack = ("--cuda", "cpu", "--without", "torchvision,torchaudio")
-    ours.provision("lock", *stack, "--pip", "packaging==23.2", "--dir", tmp_path)
-    succeeds(ours, *command, tmp_path / "conda-lock.yml", "--prefix", tmp_path / "env")
-    code = "import packaging; print(packaging.__version__)"
-    version = succeeds(ours, tmp_path / "env/bin/python", "-c", code)
-    shutil.rmtree(tmp_path)
-    assert version.strip() == "23.2"
 
 
 def test_conda_lock_locks_our_environment_file_and_we_install_its_lock(ours):

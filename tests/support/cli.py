@@ -69,5 +69,5 @@ class User:
     def provision(self, *arguments, expect=0, stdin="", **variables):
         ran = self.run(sys.executable, "-m", "provision", *arguments, stdin=stdin, **variables)
         assert not ran.err.count("Traceback (most recent call last)"), ran.err
-        assert ran.code == expect, f"exit code {ran.code}\n{ran.out}\n{ran.err}"
+        assert expect in (ran.code, None), f"exit code {ran.code}\n{ran.out}\n{ran.err}"
         return ran

@@ -1,8 +1,10 @@
 """Shorthand for tests that make projects in the loopback world."""
 
+import shutil
+
 import yaml
 
-from tests.support.world import PYTHON
+from tests.support.world import PYTHON, core_metadata
 
 STACK = ("--cuda", "12.8", "--python", PYTHON)
 OLD_STACK = ("--cuda", "12.1", "--torch", "2.4.1", "--python", PYTHON)
@@ -41,9 +43,11 @@ def python_says(user, code, *where):
 
 
 def snapshot(folder):
-    """Without the file in which each run leaves its process number."""
+    """Without the lock files, in one of which each run leaves its process number."""
     return {
-        str(path): path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != "busy"
+        str(path): path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and path.name not in ("busy", ".in-use")
     }
 
 
@@ -53,3 +57,21 @@ def versions(user, *names):
 
 def choices(ran):
     return {choice["name"]: choice for choice in ran.json["requested"]}
+
+
+def pip_install(user, name, version):
+    """Leaves what pip would: the old copy's files are gone, and the new ones are no links."""
+    site = site_of(user)
+    for path in (site / name, *site.glob(f"{name}-*.dist-info")):
+        shutil.rmtree(path, ignore_errors=True)
+    info = f"{name}-{version}.dist-info"
+    files = {f"{name}/__init__.py": f"__version__ = {version!r}", f"{name}/only_in_pips.py": ""}
+    files |= {f"{info}/INSTALLER": "pip", f"{info}/METADATA": core_metadata(name, version, ())}
+    files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in (*files, f"{info}/RECORD"))
+    for path, text in files.items():
+        (site / path).parent.mkdir(exist_ok=True)
+        (site / path).write_text(text)
+
+
+def downloads(world):
+    return sorted(path.rpartition("/")[2] for path in world.requests if path.endswith((".whl", ".bz2")))

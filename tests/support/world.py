@@ -53,6 +53,9 @@ class _Handler(SimpleHTTPRequestHandler):
             self.send_response(401)
             self.send_header("WWW-Authenticate", 'Basic realm="private"')
             return self.end_headers()
+        if self.headers.get("User-Agent", "").lower().startswith("python-"):
+            # As PyTorch's file host does.
+            return self.send_error(403)
         if fault := self.server.world.next_fault(self.path, self.command):
             return self._misbehave(fault)
         for start, status in self.server.world.refusals.items():
@@ -64,6 +67,14 @@ class _Handler(SimpleHTTPRequestHandler):
         if isinstance(fault, int):
             return self.send_error(fault)
         self.close_connection = True
+        if fault in ("login page", "busy"):
+            self.send_response(429 if fault == "busy" else 200)
+            self.send_header("Retry-After", "1")
+            self.send_header("Content-Length", "200")
+            self.end_headers()
+            return io.BytesIO(b"<html>Log in</html>".ljust(200))
+        if fault == "limit":
+            return self._send_part(self.server.world.root / self.path.lstrip("/"))
         if fault == "reset":
             return self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         with super().send_head() as file:
@@ -72,6 +83,14 @@ class _Handler(SimpleHTTPRequestHandler):
             self.server.world.closed.wait()
         return None
 
+    def _send_part(self, path):
+        """Honours a range, but breaks off after 100 kB."""
+        data, start = path.read_bytes(), int(re.sub(r"\D", "", self.headers.get("Range", "0")))
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(data) - start))
+        self.end_headers()
+        return io.BytesIO(data[start : start + 100_000])
+
     def copyfile(self, source, outputfile):
         while block := source.read(2**20):
             outputfile.write(block)
@@ -79,7 +98,7 @@ class _Handler(SimpleHTTPRequestHandler):
                 time.sleep(self.server.world.seconds_per_megabyte)
 
     def end_headers(self):
-        self.send_header("Cache-Control", "max-age=0")
+        self.send_header("Cache-Control", self.server.world.cache_control)
         super().end_headers()
 
     def send_header(self, keyword, value):
@@ -97,10 +116,10 @@ class World:
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=root))
         self._server.world = self
         self.requests = []
-        self.seconds_per_megabyte = 0
+        self.seconds_per_megabyte, self.cache_control = 0, "max-age=0"
         # A top folder, and the user:password that it asks for.
         self.logins = {}
-        # Part of a path, and an iterator of what its next requests get: a status, "reset", "cut" or "stall".
+        # Part of a path, and an iterator of what its requests get: a status, or a word of `_misbehave`.
         self.faults = {}
         self.closed = threading.Event()
         # The start of a path, and the HTTP status that it gets.
