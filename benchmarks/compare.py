@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from distant_mirror import mirror_contenders
 from freeze import freeze_contenders
 from measuring import Contender, Sample, measure_alternately
 from peers import BIN, Tool, Tools
@@ -106,6 +107,12 @@ def freeze(root: Path, rounds: int) -> Iterator[Row]:
     yield Row(work, "1.5 times uv, plus our conda solve", found["provision"], allowed, 1)
 
 
+def distant_mirror(root: Path, rounds: int) -> Iterator[Row]:
+    with mirror_contenders(root) as (count, contenders):
+        work = f"{count} conda packages, distant mirror"
+        yield from compare(work, contenders, {"micromamba": 1}, rounds, warm_up=False)
+
+
 def start_up(tool: Tool, rounds: int) -> Iterator[Row]:
     (tool.folder / "log").write_text("RuntimeError: CUDA error: no kernel image is available for execution\n")
     for words in ("plan --gpu A100 --with-pyg", "gpus", "explain log", "--help"):
@@ -168,6 +175,7 @@ def main(rounds: int) -> None:
             with tempfile.TemporaryDirectory(dir=name) as root:
                 rows += stack(Path(root), pixi, rounds)
         rows += freeze(Path(name, "freeze"), rounds)
+        rows += distant_mirror(Path(name, "mirror"), rounds)
         rows += start_up(tools, rounds)
         programs: dict[str, str | Path] = {
             "pixi": pixi,

@@ -12,6 +12,7 @@ from typing import Any
 from provision.backends.messages import uv_cache_pointers
 from provision.core import settings
 from provision.core.file_locks import locked
+from provision.core.text import read_text
 from provision.environment.integrity import edited_files, files_match
 from provision.environment.packages import Distribution, wheels_in
 from provision.lockfile.model import Package
@@ -25,11 +26,10 @@ def _conda_folder(package: Package, cache: Path) -> Path:
 
 
 def _wheel_pointers(package: Package, cache: Path) -> list[Path]:
-    checksum = package.sha256.encode()
     return [
         pointer
         for pointer in uv_cache_pointers(cache / "wheels", package.name)
-        if pointer.with_suffix("").is_dir() and checksum in pointer.read_bytes()
+        if pointer.with_suffix("").is_dir() and package.sha256 in read_text(pointer)
     ]
 
 
@@ -41,6 +41,11 @@ def _unpacked(package: Package, cache: Path) -> list[Path]:
 
 def is_cached(package: Package) -> bool:
     return bool(_unpacked(package, settings.cache_dir()))
+
+
+def is_borrowed(package: Package) -> bool:
+    folder = _conda_folder(package, settings.cache_dir())
+    return folder.is_symlink() and folder.is_dir()
 
 
 def borrow_from_read_only_cache(packages: Iterable[Package]) -> None:
@@ -64,8 +69,11 @@ def drop_if_damaged(package: Package, *, offline: bool) -> bool:
     Returns False if it cannot check the package: conda's old format lists no sizes.
     """
     if package.manager != "conda":
-        for pointer in _wheel_pointers(package, settings.cache_dir()):
-            if not _wheel_is_intact(pointer.with_suffix("")):
+        for pointer in uv_cache_pointers(settings.cache_dir() / "wheels", package.name):
+            content = read_text(pointer)
+            is_this = package.sha256 in content
+            # uv would also offer another file of the same name, and then reject it for its hash.
+            if not _wheel_is_intact(pointer.with_suffix("")) if is_this else package.file_name in content:
                 pointer.unlink(missing_ok=True)
         return True
     folder = _conda_folder(package, settings.cache_dir())

@@ -14,7 +14,7 @@ from provision.environment.inventory import Work, conda_packages_to_link
 from provision.environment.variables import activated_variables, script_shell
 from provision.host.limits import limit_variables
 from provision.host.target import own_platform
-from provision.install.cache import drop_if_damaged, is_cached, mark_as_downloaded
+from provision.install.cache import drop_if_damaged, is_borrowed, is_cached, mark_as_downloaded
 from provision.install.origins import Origins
 from provision.install.rollback import running_link_script
 from provision.lockfile.model import Lock, Package
@@ -41,7 +41,9 @@ def install_conda_packages(
             "platform": lock.build.platform,
             "validation": "skip" if all(checked) else "fast",
             "must_be_cached": [
-                name for name, url in urls.items() if origins.offline and not url.startswith("file:")
+                name
+                for name, url in urls.items()
+                if origins.offline and not url.startswith("file:") and not is_borrowed(packages[name])
             ],
             "reinstall": [*changing & present],
             "ignore": [*present - packages.keys() - set(work.conda_removals)],

@@ -76,7 +76,10 @@ def unused_entries(cache: Path) -> list[CacheEntry]:
     ]
     unlinked = [one for one in entries if all(status.st_nlink == 1 for status in _statuses(one.paths[-1]))]
     leftovers = (*scratch_folders(cache), *uv_cache_leftovers(cache / "wheels"))
-    return [*unlinked, *(CacheEntry(f"temporary {path.name}", (path,)) for path in leftovers)]
+    return [
+        *unlinked,
+        *(CacheEntry(f"temporary {path.name}", (path,)) for path in leftovers if disk_use([path]).size),
+    ]
 
 
 def _unused_wheels(cache: Path, hashes: set[str]) -> Iterator[CacheEntry]:

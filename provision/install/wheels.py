@@ -49,8 +49,14 @@ def install_wheels(
         by_address = (_install([one], [*options, "--offline"], progress, index="") for one in cached)
         rest += [one for one, outcome in zip(cached, by_address, strict=True) if not outcome.ok]
     options += ["--offline"] if offline else []
+
+    def fetch() -> None:
+        for package in rest:
+            drop_if_damaged(package, offline=offline)
+        _require(_install(rest, options, progress), "Installing", rest)
+
     if rest:
-        with_retries(lambda: _require(_install(rest, options, progress), "Installing", rest), progress)
+        with_retries(fetch, progress)
 
 
 def _install(

@@ -4,9 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-import pynvml
-
-from provision.gpus import devices
+from tests.support import nvml
 
 
 def with_prelude(user, code, *arguments):
@@ -42,9 +40,9 @@ def test_modules_on_the_users_python_path_hide_none_of_ours(user):
     assert user.run("provision", "plan", "--cuda", "12.8", PYTHONPATH=":").code == 0
 
 
-def test_a_call_that_an_old_driver_lacks_is_only_unknown(monkeypatch):
-    def missing(handle):
-        raise pynvml.NVMLLibraryMismatchError
-
-    monkeypatch.setattr(pynvml, "nvmlDeviceGetComputeRunningProcesses_v2", missing)
-    assert devices._ask("DeviceGetComputeRunningProcesses_v2", None) is None
+def test_calls_that_an_old_driver_lacks_leave_only_their_fields_unknown(user, gpu_machine, tmp_path):
+    missing = [f"nvmlDeviceGetComputeRunningProcesses_v{number}" for number in (2, 3)]
+    library = nvml.build_library(tmp_path, [*missing, "nvmlDeviceGetUtilizationRates"])
+    machine = nvml.machine_variables(library, "440.33.01", "10.2", ("Tesla V100", "7.0"))
+    (gpu,) = user.provision("gpus", "--json", **machine).json["gpus"]
+    assert (gpu["name"], gpu["processes"], gpu["load_percent"]) == ("Tesla V100", None, None)

@@ -4,6 +4,7 @@ import subprocess
 import pytest
 
 from tests.support import causes, natives
+from tests.support.projects import STACK, create
 from tests.support.scenes import faults, tree
 from tests.support.world import PYTHON
 
@@ -174,3 +175,11 @@ def test_exit_codes(scene, gpu_machine):
     ran = scene.user.provision("doctor", "-p", scene.prefix, CUDA_HOME="/gone", **machine)
     assert ran.out.splitlines()[-1] == f"1 warning in {scene.prefix}."
     assert "no environment" in scene.user.provision("doctor", "-p", scene.outside, expect=2).err
+
+
+def test_a_numpy_without_metadata_on_the_python_path_is_found(user, world):
+    create(user, *STACK)
+    (user.folder / "numpy").mkdir()
+    (user.folder / "numpy/__init__.py").write_text("raise ImportError")
+    findings = user.provision("doctor", "--json", expect=1, PYTHONPATH=str(user.folder)).json["findings"]
+    assert "pythonpath-shadows" in [finding["code"] for finding in findings]

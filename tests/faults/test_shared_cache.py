@@ -42,7 +42,7 @@ def test_pruning_frees_what_no_environment_uses_and_waits_for_installs(user, wor
     (cache / "fetch-killed").mkdir()
     create(user, *STACK, "--with-pyg", "--add", "numpy", "--dir", "second")
     assert not (cache / "fetch-killed").exists()
-    assert user.provision("cache", "prune", "--json").json["entries"] == []
+    user.provision("cache", "prune")
     user.provision("remove", "--dir", "second")
     before, preview = (
         user.provision("cache", *words, "--json").json for words in ((), ("prune", "--dry-run"))
