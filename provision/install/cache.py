@@ -49,18 +49,31 @@ def is_borrowed(package: Package) -> bool:
 
 
 def borrow_from_read_only_cache(packages: Iterable[Package]) -> None:
-    """The installers need a cache that they can write, so ours gets links to the other's entries."""
+    """The installers need a cache that they can write, so ours takes over the other's entries."""
     own, *others = settings.cache_dirs()
     for cache, package in ((cache, one) for cache in others for one in packages if not is_cached(one)):
         for folder in _unpacked(package, cache)[:1]:
-            suffix, real = ".lock" if package.manager == "conda" else ".http", folder.resolve()
-            record = Path(f"{own / folder.relative_to(cache)}{suffix}")
-            archive = real.relative_to(cache.resolve()) if real.is_relative_to(cache.resolve()) else None
-            for link in {own / path for path in (archive, folder.relative_to(cache)) if path}:
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.unlink(missing_ok=True)
-                link.symlink_to(real)
-            shutil.copyfile(f"{folder}{suffix}", record)
+            target, suffix = folder.resolve(), ".lock"
+            if package.manager != "conda":
+                if not _wheel_is_intact(folder):
+                    continue
+                # uv does not follow a link to an unpacked wheel.
+                copy, suffix = own / "wheels" / target.parent.name / target.name, ".http"
+                target = Path(shutil.copytree(target, copy, copy_function=_link_or_copy, dirs_exist_ok=True))
+            link = own / folder.relative_to(cache)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(target)
+            # Last, since this makes the entry count.
+            shutil.copyfile(f"{folder}{suffix}", f"{link}{suffix}")
+
+
+def _link_or_copy(source: str, copy: str) -> None:
+    try:
+        os.link(source, copy)
+    except OSError:
+        with suppress(shutil.SameFileError):
+            shutil.copy2(source, copy)
 
 
 def drop_if_damaged(package: Package, *, offline: bool) -> bool:
