@@ -8,7 +8,7 @@ from peers import BIN, Tool
 
 # With their dependencies, about 130 packages.
 _PACKAGES = """torch==2.2.0 torchvision transformers datasets accelerate diffusers lightning tensorboard wandb
-scikit-learn matplotlib opencv-python-headless timm einops ipython"""
+scikit-learn matplotlib opencv-python-headless timm einops ipykernel seaborn scikit-image nltk h5py rich"""
 _TARGET = ("--python-version=3.11", "--python-platform=x86_64-manylinux_2_28")
 # Our lock of a project that has only conda's Python and pip.
 _CONDA_ONLY = """channels: [conda-forge]

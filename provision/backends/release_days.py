@@ -21,7 +21,9 @@ def release_days(versions: Mapping[str, str], platform: str) -> dict[str, date]:
     if len(wanted) > _FEW:
         conditions = Conditions(platform, uv.GLIBC_LEVELS[-1], None)
         arguments = [*uv.compile_arguments(_LIKELY_PYTHON, conditions, offline=False), "--no-deps"]
-        days = upload_days(uv.resolve_pins(arguments, wanted, most_missing=3))
+        # A release's day does not change, so cached pages will do.
+        cached = uv.resolve_pins([*arguments, "--offline"], wanted, most_missing=3)
+        days = upload_days(cached or uv.resolve_pins(arguments, wanted, most_missing=3))
     index, others = PackageIndex(wheel_mirrors()), wanted.keys() - days.keys()
     index.fetch(others)
     releases = {name: index.release(name, wanted[name]) for name in sorted(others)}

@@ -22,7 +22,7 @@ from provision.recipe.model import Recipe
 from provision.solve.catching_up import CatchingUp
 from provision.solve.cutoffs import Cutoffs
 from provision.solve.framework_bounds import first_too_new, framework_ranges, measured_bounds
-from provision.solve.requested import RequestedWheel
+from provision.solve.requested import FREEZE_PINS, RequestedWheel
 from provision.solve.wheel_solver import Graph, WheelSolver
 from provision.sources.metadata import OLD_SETUPTOOLS
 
@@ -39,8 +39,6 @@ _WHEEL_DELAY = timedelta(7)
 # The installers, and data that only gets worse with age.
 _NEVER_DATED = {"pip", "setuptools", "wheel", "certifi", "tzdata", "pytz"}
 _MOST_ROUNDS = 4
-# A list with this many pins is a `pip freeze`, which leaves nothing open.
-_FREEZE = 40
 _log = get_logger(__name__)
 
 
@@ -102,7 +100,7 @@ class Dating:
         fresh = [one for one in self.requested.values() if not one.by_address and not self._is_kept(one.name)]
         unpinned = [one for one in fresh if not one.is_pinned and one.name not in self.stack]
         # Reading a page for each line of a `pip freeze` would take longer than solving it.
-        is_freeze = len(fresh) - len(unpinned) >= _FREEZE
+        is_freeze = len(fresh) - len(unpinned) >= FREEZE_PINS
         examined = fresh if self.recipe.as_of is None and not is_freeze else unpinned
         self.index.fetch(one.name for one in examined)
         self._unpinned = [one.name for one in unpinned]

@@ -10,6 +10,9 @@ from packaging.specifiers import SpecifierSet
 from provision.core import pip_name
 from provision.core.specs import pip_address
 
+# A list with this many pins is a `pip freeze`, which leaves nothing open.
+FREEZE_PINS = 40
+
 
 @dataclass(frozen=True)
 class RequestedWheel:

@@ -25,6 +25,7 @@ from provision.core.specs import pip_address, pip_name
 from provision.lockfile.model import Conditions, Package
 from provision.solve.cutoffs import Cutoffs
 from provision.solve.provided import python_distributions, stand_in_constraints, write_stand_ins
+from provision.solve.requested import FREEZE_PINS, requested_wheels
 from provision.solve.requirements import Requirements
 from provision.sources.cache import fetch_source
 from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, build_frameworks, read_facts
@@ -144,6 +145,12 @@ class WheelSolver:
             options += [f"--no-emit-package={name}" for name in self.provided]
         else:
             options += ["--annotation-style=line", "--no-header"]
+        pinned = {name for name, one in requested_wheels(specs).items() if one.is_pinned}
+        if len(pinned) >= FREEZE_PINS and output == _PYLOCK and not self.offline:
+            # Refreshing the index's pages is nearly all of uv's time, and cannot change what is pinned.
+            cached = self._compile(folder, specs, [*options, "--offline"], output)
+            if cached.ok and {one.name for one in self._result(folder)} <= {*pinned, *self.offered}:
+                return cached
         with self.progress.waiting("uv is still solving the wheels"):
             return self._compile(folder, specs, options, output)
 

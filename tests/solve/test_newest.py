@@ -136,3 +136,16 @@ def test_plan_names_what_lock_will_contact_and_what_it_has_not_solved(user, worl
     assert index in plan["indexes"]
     assert [word for word in ("lab", "conda-forge", index) if word not in text] == []
     assert world.requests == []
+
+
+def test_a_freeze_is_locked_from_cached_pages_unless_it_leaves_something_open(user, world):
+    pins = [f"part{number}==1.0" for number in range(40)]
+    for pin in pins:
+        world.wheel(*pin.split("=="))
+    user.provision("lock", *STACK, *pip(*pins, "sympy==1.14.0", "nvidia-nccl-cu12==2.27.5"))
+    world.wheel("numpy", "2.3.0")
+    user.provision("lock", "--update")
+    assert versions(user, "numpy") == ["2.3.0"]
+    world.requests.clear()
+    user.provision("lock", *pip("numpy==2.3.0"))
+    assert [path for path in world.requests if "part" in path] == []
