@@ -149,7 +149,10 @@ class WheelSolver:
         if len(pinned) >= FREEZE_PINS and output == _PYLOCK and not self.offline:
             # Refreshing the index's pages is nearly all of uv's time, and cannot change what is pinned.
             cached = self._compile(folder, specs, [*options, "--offline"], output)
-            if cached.ok and {one.name for one in self._result(folder)} <= {*pinned, *self.offered}:
+            # The importer leaves the framework's own dependencies to its pins.
+            settled = {*pinned, *self.offered, *load_catalog().never_built}
+            names = (one.name for one in self._result(folder))
+            if cached.ok and all(name in settled or name.startswith("nvidia-") for name in names):
                 return cached
         with self.progress.waiting("uv is still solving the wheels"):
             return self._compile(folder, specs, options, output)
