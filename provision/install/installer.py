@@ -35,7 +35,7 @@ from provision.install.cache import borrow_from_read_only_cache, is_cached
 from provision.install.origins import Origins
 from provision.install.own_files import Incoming, delete_files
 from provision.install.removal import EDITS_FOLDER, erase, keep_edits
-from provision.install.rollback import recover, restored_on_failure
+from provision.install.rollback import has_backup, recover, restored_on_failure
 from provision.install.source_builds import Builder, build_keys, changed_build_variables
 from provision.lockfile.model import Lock, Package
 from provision.recipe.model import Recipe
@@ -70,7 +70,8 @@ class Installer:
         require_usable(self.prefix, self.project, self.remembered)
         with reading_prefix(self.prefix, self.progress):
             state = read_state(self.prefix)
-            if state and self._is_intact(state) and not any(pending := self._pending(state)):
+            is_settled = state and self._is_intact(state) and not has_backup(self.prefix)
+            if state and is_settled and not any(pending := self._pending(state)):
                 return self._refresh(state, pending[0])
         files.require_writable(self.prefix, "-p")
         is_users_folder = self.prefix.is_dir() and not (self.prefix / OWN_FOLDER).exists()

@@ -31,6 +31,10 @@ def _backup(prefix: Path) -> Path:
     return prefix / OWN_FOLDER / "before"
 
 
+def has_backup(prefix: Path) -> bool:
+    return _backup(prefix).exists() or _backup(prefix).with_suffix(".partial").exists()
+
+
 @contextmanager
 def restored_on_failure(prefix: Path, incoming: Incoming) -> Iterator[None]:
     """If provision is killed, the next run calls `recover`. Without a backup, the update does not start."""

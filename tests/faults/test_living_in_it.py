@@ -194,3 +194,10 @@ def test_any_order_of_events_keeps_the_users_files_and_a_way_back(user, world):
             assert "provision create" in user.provision("run", "true", expect=2).err
     assert_whole()
     assert python_says(user, "import numpy; print(numpy.__version__)") == "2.2.0"
+
+
+def test_the_backup_of_an_update_that_was_killed_at_its_very_end_is_deleted(user, world):
+    create(user, *STACK)
+    put(prefix_of(user) / "etc/provision/before/bin/python")
+    assert "Nothing to do" in create(user).out
+    assert not (prefix_of(user) / "etc/provision/before").exists()
