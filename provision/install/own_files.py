@@ -62,6 +62,8 @@ def package_files(prefix: Path, names: Collection[str], *, with_local: bool) -> 
         one for one in installation.conda.values() if one.name in names
     ]
     records = [one.record_file for one in installation.conda.values() if one.name in names]
+    # rattler's temporary files, which stay if it is stopped.
+    records += prefix.glob("conda-meta/prefix_record_*")
     for one in (one for site in installation.sites for one in distributions_in(site)):
         if one.name in names or (with_local and one.installer == "uv" and one.source_folder):
             packages.append(one)

@@ -1,6 +1,7 @@
 """Removes what provision installed in an environment, and keeps the rest."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -71,9 +72,7 @@ def _sweep(folder: Path, skipped: Path) -> Iterator[Path]:
     """Deletes bytecode, the installers' temporary files and empty folders. Yields what remains."""
     for path in sorted(folder.iterdir()):
         is_folder = path.is_dir() and not path.is_symlink()
-        if path.name == "__pycache__" or (
-            path.name.startswith(".tmp") and folder.name in ("site-packages", "bin")
-        ):
+        if re.fullmatch(r"__pycache__|\.tmp[A-Za-z0-9]{6}", path.name):
             shutil.rmtree(path) if is_folder else path.unlink()
         elif not is_folder:
             yield path

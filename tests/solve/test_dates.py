@@ -7,6 +7,7 @@ import yaml
 
 from tests.support.projects import OLD_STACK, STACK, choices, pip, versions
 
+pytestmark = pytest.mark.slow
 TODAY = str(date.today())
 
 
