@@ -73,6 +73,9 @@ def edits_of(installation: Installation, package: CondaPackage | Distribution) -
         found = edited_files(root, package.files, record.stat().st_mtime_ns, lambda: package.hashes)
     except OSError:
         return []
+    if found and isinstance(package, Distribution) and installation.is_from_conda(package):
+        # Its RECORD dates from the package's build, before conda wrote the commands.
+        return []
     paths = (Path(os.path.normpath(root / path)) for path in found)
     # Two packages may list the same file, and then one has overwritten the other's copy.
     return [path for path in paths if installation.listings[str(path)] < 2]

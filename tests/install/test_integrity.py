@@ -1,6 +1,9 @@
+import os
+
 import pytest
 
-from provision.environment.integrity import files_match
+from provision.environment.installation import Installation
+from provision.environment.integrity import edits_of, files_match
 
 
 @pytest.mark.parametrize("count", [1, 20])
@@ -24,3 +27,16 @@ def test_a_dangling_link_is_there_and_a_missing_root_is_not(tmp_path):
     (tmp_path / "link").symlink_to("nowhere")
     assert files_match(tmp_path, [("link", None)])
     assert not files_match(tmp_path / "gone", [])
+
+
+def test_a_command_that_conda_wrote_is_no_edit_of_the_record_that_its_package_ships(tmp_path):
+    info = tmp_path / "lib/python3.11/site-packages/tool-1.0.dist-info"
+    for folder in (info, tmp_path / "bin", tmp_path / "conda-meta"):
+        folder.mkdir(parents=True)
+    (info / "RECORD").write_text(f"../../../bin/tool,sha256={'A' * 43},1\n")
+    os.utime(info / "RECORD", (0, 0))
+    (tmp_path / "bin/tool").write_text("another first line")
+    for installer, edits in (("conda", []), ("uv", [tmp_path / "bin/tool"])):
+        (info / "INSTALLER").write_text(installer)
+        installation = Installation(tmp_path)
+        assert edits_of(installation, installation.wheels["tool"]) == edits
