@@ -2,9 +2,13 @@
 
 import json
 
+import pytest
+
 from tests.support.projects import STACK, choices, create, lock_document, pip, python_says, versions
 from tests.support.sources import source_files
 from tests.support.world import MACHINE, PYTHON
+
+pytestmark = pytest.mark.slow
 
 
 def manylinux(minor):
