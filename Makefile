@@ -24,7 +24,7 @@ lint: .venv/installed-dev
 
 # Needs no set-up and no network.
 gpu-check:
-	$(PYTHON) provision/smoke/standalone --require-gpu $(ARGS)
+	$(PYTHON) provision/smoke/standalone --require-gpu --packages provision/catalog/data/gpu_packages.yml $(ARGS)
 
 bench: .venv/installed-dev
 	$(BIN)/python benchmarks/compare.py $(ARGS)

@@ -39,6 +39,7 @@ class Tool:
             "PIXI_TLS_ROOT_CERTS": "native",
             "PROVISION_TORCH_INDEX": "none",
             "PROVISION_PYG_INDEX": "none",
+            "PROVISION_VENDOR_WHEELS": "none",
         }
 
     def remove(self, *names: str) -> None:

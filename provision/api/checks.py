@@ -18,6 +18,9 @@ from provision.environment.prefix_lock import reading_prefix
 from provision.environment.state import read_state
 from provision.host.target import parse_gpu
 from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK
+from provision.check.requested import HOLD_BACK, Row, read_requested
+from provision.core import pip_name
+from provision.smoke.standalone.results import Result
 
 if TYPE_CHECKING:
     from provision.api.nodes import Via
@@ -61,10 +64,29 @@ def check(
     else:
         expected = expectations(read_state(found) if found else None)
         expected = replace(expected, require_gpu=require_gpu, gpus=gpus or expected.gpus)
-        report = with_causes(run_check(program, found, expected, timeout), found)
+        report = with_causes(run_check(program, found, expected, timeout, binary_rows), found)
         if found and report.failed:
             forget_check(found)
     return EnvironmentCheck(**vars(report), prefix=found)
+
+
+def binary_rows(prefix: Path) -> list[Row]:
+    """Reads the compiled files of every package against the target. That needs no GPU."""
+    from provision.diagnose.doctor import binary_findings
+
+    rows, requested = [], read_requested(prefix).packages
+    for number, finding in enumerate(binary_findings(prefix), 1):
+        package = pip_name(finding.facts.get("package", ""))
+        name = f"binaries-{package or number}"
+        if finding.severity != "error":
+            rows.append(Row(Result("skip", f"warning: {finding.summary}", name=name)))
+        # An older release may be for an older CUDA or torch, but hardly for a newer GPU.
+        elif package in requested and finding.code != "gpu-arch-not-in-build":
+            rows.append(Row(Result("fail", finding.summary, name=name, hint=HOLD_BACK), {package: finding.summary}))
+        else:
+            rows.append(Row(Result("fail", finding.summary, name=name)))
+    detail = "the packages' compiled files find their libraries, and suit the target"
+    return rows or [Row(Result("pass", detail, name="binaries"))]
 
 
 def with_causes(report: CheckReport, prefix: Path | None) -> CheckReport:

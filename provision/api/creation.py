@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -22,6 +23,7 @@ from provision.api.options import (
 from provision.api.solving import PendingLock, solve
 from provision.api.workspaces import cuda_home, installable_kind, open_workspace, project_of
 from provision.catalog import load_catalog
+from provision.catalog.vendors import vendors_are_enabled
 from provision.check.requested import HOLD_BACK, Requested, write_requested
 from provision.check.runner import cached_check
 from provision.core import SILENT, Progress, Remedy, Version, files, next_step
@@ -38,10 +40,13 @@ from provision.install.origins import Origins
 from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
 from provision.plan.compatibility import require_runnable
+from provision.plan.package_refusal import PackageRefused
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack, Recipe
 from provision.sources.local import local_packages
+from provision.environment.made_for import record_target
+from provision.api.checks import binary_rows
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -137,7 +142,8 @@ def create(
     node = via.target_for(options, progress) if via and not is_fixed else None
     creation = _Creation(options, project, place, host, node, progress, locked, offline, kernel, force)
     result = creation.install()
-    if not no_check and result.lock.build.framework:
+    # Of another tool's lock with no framework, nothing is known that could be checked.
+    if not no_check and (result.lock.build.framework or result.lock.inputs != "{}"):
         result = creation.check_on_node(result, via) if via else creation.check(result, hold_back)
     if compile:
         from provision.host.limits import read_limits
@@ -196,7 +202,7 @@ class _Creation:
 
     def check(self, result: CreateResult, hold_back: bool) -> CreateResult:
         """A lock that was already there is the team's, so only `hold_back` lets a failure change it."""
-        report, is_cached = cached_check(self.prefix, self.host, self.progress)
+        report, is_cached = cached_check(self.prefix, self.host, self.progress, binary_rows)
         result = replace(result, check=report, check_is_cached=is_cached)
         if report.culprits and self._pending and not self.offline and (hold_back or self._pending[0].solved):
             result = self._hold_back(result, report)
@@ -208,7 +214,7 @@ class _Creation:
 
         def attempt(pending: PendingLock) -> CheckReport:
             self._sync(pending.workspace.here, pending.lock)
-            return cached_check(self.prefix, self.host, SILENT)[0]
+            return cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
 
         workspace = Workspace(self.project, self._pending[0].workspace.recipe)
         search = VersionSearch(workspace, attempt, self.progress)
@@ -250,7 +256,9 @@ class _Creation:
 
     def _sync(self, recipe: Recipe, lock: Lock, origins: Origins | None = None) -> bool:
         folder, origins = self.project.folder, origins or Origins(lock, offline=self.offline)
-        activation = activation_for(lock.build, recipe, self.host, self._cuda_home)
+        activation = activation_for(
+            lock.build, recipe, self.host, self._cuda_home, archives=bool(lock.toolkit)
+        )
         installer = Installer(
             self.prefix,
             folder,
@@ -264,6 +272,7 @@ class _Creation:
         )
         changed = installer.sync()
         write_requested(self.prefix, Requested.of(folder, recipe, lock))
+        record_target(self.prefix, recipe.target)
         return changed
 
     def install(self) -> CreateResult:
@@ -307,8 +316,15 @@ class _Creation:
             raise BadInput(summary, stale, code="lock-not-current", fix=Remedy("Run:", next_step("lock")))
         if stale and isinstance(workspace.recipe.cuda, Version):
             # A toolkit that is missing or wrong is found now, before any index is read.
-            activation_for(next(workspace.plans()).build, workspace.here, self.host, self._cuda_home)
-        return solve(workspace, self.progress, offline=self.offline, imported=bool(self.options.get("from_")))
+            with suppress(PackageRefused):
+                build, archives = next(workspace.plans()).build, vendors_are_enabled()
+                activation_for(build, workspace.here, self.host, self._cuda_home, archives=archives)
+        pending = solve(
+            workspace, self.progress, offline=self.offline, imported=bool(self.options.get("from_"))
+        )
+        if "nvcc" in pending[0].workspace.recipe.features:
+            require_compilable(self.prefix)
+        return pending
 
     def _install_pack(self, file: Path) -> CreateResult:
         from provision.pack.reader import PackOrigins, opened_pack
@@ -342,9 +358,11 @@ class _Creation:
             fix = "Leave --kernel out, or add ipykernel to the lock's project and lock it again."
             raise BadInput(summary, code="kernel-not-locked", fix=fix)
         for_elsewhere = bool(self.node) or any(map(self.options.get, TargetOptions.__annotations__))
-        for warning in require_runnable(lock.build, self.host.target, recipe, for_elsewhere=for_elsewhere):
+        for warning in require_runnable(lock, self.host.target, recipe, for_elsewhere=for_elsewhere):
             progress.note(warning)
-        activation = activation_for(lock.build, recipe, self.host, self._cuda_home)
+        activation = activation_for(
+            lock.build, recipe, self.host, self._cuda_home, archives=bool(lock.toolkit)
+        )
         # The files of a project that has an environment change only once that has, so that the two match.
         saves_first = not os.path.exists(state_file(prefix))
         saved = locks.save(self._pending) if self._pending and saves_first else None
@@ -365,7 +383,11 @@ class _Creation:
         framework, cuda = load_catalog().frameworks.get(lock.build.framework), lock.build.cuda
         has_none = not (compiler.toolkit or compiler.own_nvcc)
         if changed and cuda and framework and framework.compiles_extensions and has_none:
-            compiler = replace(compiler, others=self.host.toolkits, remedy=how_to_get_a_toolkit(cuda))
+            compiler = replace(
+                compiler,
+                others=self.host.toolkits,
+                remedy=how_to_get_a_toolkit(cuda, can_download=vendors_are_enabled()),
+            )
         changes, requested = (saved.updates, saved.requested) if saved else ((), ())
         kernel = self._register_kernel()
         return CreateResult(

@@ -25,7 +25,7 @@ Several = str | Sequence[str]
 class TargetOptions(TypedDict, total=False):
     target: PathLike | Sequence[PathLike]
     gpu: Several
-    driver: str
+    driver: Several
     glibc: str
 
 
@@ -33,12 +33,14 @@ class StackOptions(TargetOptions, total=False):
     cuda: str
     torch: str
     tensorflow: str
+    jax: str
     python: str
     source: str
     with_pyg: bool
     with_pyg_ext: bool
     with_nvcc: bool
     with_tensorflow: bool
+    with_jax: bool
     without: Several
     add: Several
     pip: Several
@@ -95,9 +97,9 @@ def as_path(value: PathLike | None) -> Path | None:
 
 
 def typed_target(options: TargetOptions) -> Target:
-    driver, glibc = options.get("driver"), options.get("glibc")
+    glibc = options.get("glibc")
     return Target(
-        driver=None if driver is None else targets.parse_driver(driver),
+        driver=min(map(targets.parse_driver, split_commas(options.get("driver"))), default=None),
         gpus=targets.distinct(map(targets.parse_gpu, split_commas(options.get("gpu")))),
         glibc=None if glibc is None else targets.parse_glibc(glibc),
     )

@@ -1,13 +1,18 @@
 """Solves a request, and adjusts what the user left open or did not write until it can be locked."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
+from provision.catalog import Build
 from provision.core import BadInput, Progress, Remedy, Version
+from provision.host.target import own_platform
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
-from provision.project.workspace import Solved, Workspace
+from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.solve.errors import (
     CompilerNeeded,
@@ -16,6 +21,9 @@ from provision.solve.errors import (
     RequirementConflict,
     StackUnavailable,
 )
+
+if TYPE_CHECKING:
+    from provision.project.locking import Solved
 
 
 @dataclass(frozen=True)
@@ -47,9 +55,10 @@ class _Solving:
         self._progress, self._update, self._offline, self._imported = progress, update, offline, imported
         self._announced: set[str] = set()
         self._tried_pythons: set[Version] = set()
+        self._first_builds: dict[str, Build] = {}
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
-        is_open = workspace.recipe.python is None or workspace.python_is_a_guess
+        is_open = workspace.recipe.python is None or "python" in workspace.guesses
         may_move = is_open and workspace.chooses_stack(self._update)
         fallback: list[PendingLock] = []
         is_essential = True
@@ -66,6 +75,10 @@ class _Solving:
                     return fallback
                 recipe = recipe or self._adjusted(workspace.recipe, error)
             else:
+                if changed := [one for one in pending if one.workspace.recipe != workspace.recipe]:
+                    workspace = Workspace(workspace.project, changed[0].workspace.recipe)
+                    if len(pending) > 1:
+                        continue
                 if fallback and not is_essential and (older := _older_choices(fallback[0], pending[0])):
                     python = fallback[0].lock.python
                     self._progress.note(
@@ -83,25 +96,36 @@ class _Solving:
     def _solve(self, workspace: Workspace) -> PendingLock:
         if not self._update and not workspace.stale_reasons():
             return PendingLock(workspace, workspace.keep_lock(self._progress))
-        first = next(workspace.plans(self._update))
-        self._tried_pythons.add(first.python.series)
-        if (label := f"{first.build.key} {first.python}") not in self._announced:
-            self._announced.add(label)
-            platform = f" ({first.build.platform})" if workspace.recipe.other_targets else ""
-            self._progress.step(f"Solving {first}{platform}")
+        from provision.backends.conda_solver import CondaSolver
+
+        def solving() -> Solved:
+            # The worker starts up during the imports and the planning.
+            with CondaSolver(workspace.here.addresses, offline=self._offline) as conda:
+                from provision.project.locking import Locking
+
+                announce = partial(self._announce, bool(workspace.recipe.other_targets))
+                return Locking(workspace, conda, self._progress, announce, self._update, self._offline).run()
+
         from provision.backends.retries import with_retries
 
-        solving = partial(workspace.solve, self._progress, update=self._update, offline=self._offline)
         solved = with_retries(solving, self._progress)
-        return PendingLock(workspace, solved.lock, solved)
+        return PendingLock(solved.workspace, solved.lock, solved)
+
+    def _announce(self, has_several_platforms: bool, first: Plan) -> None:
+        self._tried_pythons.add(first.python.series)
+        self._first_builds[first.build.platform] = first.build
+        if (label := f"{first.build.key} {first.python}") not in self._announced:
+            self._announced.add(label)
+            platform = f" ({first.build.platform})" if has_several_platforms else ""
+            self._progress.step(f"Solving {first}{platform}")
 
     def _on_other_python(self, workspace: Workspace, wish: PythonWish) -> Recipe | None:
-        build = next(workspace.plans(self._update)).build
+        build = self._first_builds[workspace.here.target.platform or own_platform()]
         for python in (one for one in wish.pythons if one not in self._tried_pythons):
             recipe = replace(workspace.recipe, python=python)
-            plan = _first_plan(Workspace(workspace.project, recipe))
-            if plan and (wish.is_essential or plan.build == build):
-                instead = "" if plan.build == build else f" That takes {plan.build}."
+            plan = _plan_nearest(Workspace(workspace.project, recipe), build)
+            if plan and (wish.is_essential or plan.build.key == build.key):
+                instead = "" if plan.build.key == build.key else f" That takes {plan.build}."
                 self._progress.note(f"Chose Python {python}: {wish.reason}.{instead}")
                 self._tried_pythons.add(python)
                 return recipe
@@ -132,11 +156,13 @@ def _older_choices(before: PendingLock, after: PendingLock) -> list[str]:
     return [one.name for one in now if not allows(f"{one.name}>={earlier.get(one.name, 0)}", one.version)]
 
 
-def _first_plan(workspace: Workspace) -> Plan | None:
+def _plan_nearest(workspace: Workspace, build: Build) -> Plan | None:
+    """With the same build if that can be, since a package may have chosen it."""
     try:
-        return next(workspace.plans())
+        plans = list(workspace.plans())
     except BadInput:
         return None
+    return next((plan for plan in plans if plan.build.key == build.key), plans[0])
 
 
 def _report(workspace: Workspace, solved: Solved, progress: Progress, update: Collection[str]) -> None:

@@ -47,17 +47,17 @@ def open_workspace(
     if options.get("upgrade") and not options.get("from_"):
         fix = Remedy("To move a lock to newer versions:", next_step("lock", update=True))
         raise conflicting_options("--upgrade needs --from.", fix)
-    guessed = False
+    guesses: tuple[str, ...] = ()
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
         target = full_recipe(project, flags, machine).for_platform(machine.platform).target
         imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
-        flags, guessed = replace(flags, base=imported.recipe), imported.python_is_a_guess
+        flags, guesses = replace(flags, base=imported.recipe), imported.guesses
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
-    return Workspace(project, recipe, python_is_a_guess=guessed)
+    return Workspace(project, recipe, guesses=guesses)
 
 
 def installable_kind(options: StackOptions) -> str | None:
@@ -83,6 +83,11 @@ def cuda_home(options: StackOptions, project: Project) -> Path | None:
 
 def _flags(options: StackOptions, node: Target | None) -> Flags:
     recipe, as_of = options.get("recipe"), options.get("as_of")
+    features = {name for name in FEATURES if options.get(f"with_{name.replace('-', '_')}")}
+    if options.get("torch") == "auto" and (options.get("with_jax") or options.get("jax")):
+        features.add("torch")
+    if options.get("jax") == "auto":
+        features.add("jax")
     return Flags(
         base=None if recipe is None else read_recipe(find_recipe(os.fspath(recipe))),
         choices={
@@ -90,7 +95,7 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
             for key in STACK_KEYS
             if (text := options.get(key)) is not None
         },
-        features=frozenset(name for name in FEATURES if options.get(f"with_{name.replace('-', '_')}")),
+        features=frozenset(features),
         without=frozenset(map(values.parse_omission, split_commas(options.get("without")))),
         add=tuple(map(values.parse_conda_spec, several(options.get("add")))),
         pip=tuple(map(values.parse_pip_spec, several(options.get("pip")))),

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import IO
 from urllib.parse import unquote, urlsplit
 
@@ -18,10 +19,11 @@ from requests.utils import get_auth_from_url
 from provision import __version__
 from provision.backends.failures import NetworkFailure
 from provision.backends.messages import NetworkCause, NetworkProblem
-from provision.core import Progress, settings
+from provision.core import SILENT, Progress, settings
 
 _ATTEMPTS = 4
 _LONGEST_WAIT = 300
+_PAGE_SECONDS = 20
 MOST_CONNECTIONS = 32
 # urllib3 raises its own errors while a response is read.
 HTTP_ERRORS = (requests.RequestException, urllib3.exceptions.HTTPError)
@@ -38,7 +40,9 @@ def _session() -> requests.Session:
     return session
 
 
-def request(url: str, headers: Mapping[str, str], *, method: str = "GET") -> requests.Response:
+def request(
+    url: str, headers: Mapping[str, str], *, method: str = "GET", timeout: int = 0
+) -> requests.Response:
     """The body is not read yet. Raises one of HTTP_ERRORS, also for an error status."""
     system = ssl.get_default_verify_paths()
     response = _session().request(
@@ -49,7 +53,7 @@ def request(url: str, headers: Mapping[str, str], *, method: str = "GET") -> req
         auth=get_auth_from_url(url) if urlsplit(url).username else None,
         proxies=settings.conda_proxies(),
         verify=settings.ca_bundle() or system.cafile or system.capath or True,
-        timeout=settings.http_timeout(),
+        timeout=min(timeout or settings.http_timeout(), settings.http_timeout()),
         stream=True,
     )
     if not response.ok:
@@ -71,6 +75,24 @@ def download(url: str, name: str, progress: Progress, into: IO[bytes] | None = N
                 raise NetworkFailure(f"download {name}", NetworkProblem(cause, url, str(error))) from None
             if not wait_as_asked(error, progress):
                 time.sleep(0.25 * 2**failures)
+
+
+def read_page(url: str, *, method: str = "GET") -> str:
+    """For a source that has an alternative, so it does not wait long. With HEAD, the text is empty."""
+    for attempts_left in (1, 0):
+        try:
+            if url.startswith("file:"):
+                path = Path(unquote(urlsplit(url).path))
+                with (path / "index.html" if path.is_dir() else path).open(errors="replace") as file:
+                    return file.read() if method == "GET" else ""
+            with request(url, {"Accept": "text/html, */*"}, method=method, timeout=_PAGE_SECONDS) as response:
+                return response.text
+        except (*HTTP_ERRORS, FileNotFoundError) as error:
+            problem = NetworkProblem(_cause(error), url, str(error))
+            if not attempts_left or not (problem.is_busy or problem.cause is NetworkCause.INTERRUPTED):
+                break
+            wait_as_asked(error, SILENT)
+    raise NetworkFailure(f"read {urlsplit(url).hostname or url}", problem)
 
 
 def wait_as_asked(error: Exception, progress: Progress) -> bool:

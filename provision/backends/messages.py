@@ -121,9 +121,6 @@ class SolverReport:
                 return name, Version.parse(f"2.{min(map(int, minors))}")
         return None
 
-    def required_versions(self, name: str) -> set[str]:
-        return self._find(rf"(?<![\w.-]){re.escape(name)}(?:==|>=)(\d+(?:\.\d+){{1,2}})")
-
 
 @dataclass(frozen=True)
 class UvResult:

@@ -12,8 +12,10 @@ from urllib.parse import quote
 
 from provision.backends.rattler_client import RattlerWorker
 from provision.catalog import wheel_indexes
+from provision.catalog.vendors import vendor_mirrors
 from provision.core import BadInput, Remedy, redact, settings
 from provision.core.redaction import register_secret
+from provision.core.specs import pip_address
 from provision.lockfile.model import Package
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -71,7 +73,14 @@ class Mirrors:
     def to_local(self, url: str) -> str:
         return self.fill_in(_rebased(_on_main_host(url), self._mirrors))
 
+    def requirement(self, spec: str) -> str:
+        """With the address in it, if any, made local."""
+        address = (pip_address(spec) or "").removeprefix("git+")
+        return spec.replace(address, self.to_local(address)) if address else spec
+
     def to_public(self, url: str) -> str:
+        if url.startswith("git+"):
+            return "git+" + self.to_public(url.removeprefix("git+"))
         return _rebased(
             self._committable(_on_main_host(url)),
             [(self._committable(local), public) for public, local in self._mirrors],
@@ -104,7 +113,9 @@ class Mirrors:
 
 
 def _rebased(url: str, moves: Iterable[tuple[str, str]]) -> str:
-    return next((new + url.removeprefix(old) for old, new in moves if f"{url}/".startswith(f"{old}/")), url)
+    # A git repository's address goes on with its revision.
+    matching = ((old, new) for old, new in moves if f"{url}/".startswith((f"{old}/", f"{old}@")))
+    return next((new + url.removeprefix(old) for old, new in matching), url)
 
 
 def _on_main_host(url: str) -> str:
@@ -113,7 +124,8 @@ def _on_main_host(url: str) -> str:
 
 def wheel_mirrors(addresses: Iterable[str] = ()) -> Mirrors:
     chosen = ((index.url, settings.index_setting(index.variable)) for index in wheel_indexes().values())
-    return Mirrors(((url, local) for url, local in chosen if local and local != "none"), addresses)
+    indexes = ((url, local) for url, local in chosen if local and local != "none")
+    return Mirrors([*indexes, *vendor_mirrors()], addresses)
 
 
 def conda_mirrors(addresses: Iterable[str] = (), host: str = "") -> Mirrors:

@@ -130,8 +130,13 @@ class PackageIndex:
         if not wheels:
             return []
         if wheels[0].url not in self._requirements:
-            self._requirements[wheels[0].url] = list(_requirements(self._mirrors.fill_in(wheels[0].url)))
+            self._requirements[wheels[0].url] = list(_requirements(self._mirrors.to_local(wheels[0].url)))
         return self._requirements[wheels[0].url]
+
+
+def releases_on(page: str, url: str) -> list[Release]:
+    """Those that an HTML page of links lists, the oldest first."""
+    return _by_version(_file(entry, url) for entry in _links(page) if not entry["yanked"])
 
 
 def _links(page: str) -> Iterator[dict[str, Any]]:

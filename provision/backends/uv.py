@@ -100,7 +100,9 @@ def cutoff_arguments(default: date | None, by_name: Mapping[str, date | None]) -
 
 
 def default_index() -> str:
-    """The user's mirror of PyPI. Only uv knows which of its many settings wins, so it is asked."""
+    """The user's mirror of PyPI. Without its variable, only uv knows which of its settings wins."""
+    if re.fullmatch(r"https?://[^\s@?#]+", named := environment().get("UV_DEFAULT_INDEX", "")):
+        return named.rstrip("/")
     arguments = ["pip", "compile", "-", "--verbose", "--offline", "--no-cache", "--python", sys.executable]
     return run(arguments, Path("/"), "pip").index_searched_for("pip")
 

@@ -3,23 +3,41 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from provision.binaries.image import Image, open_image
-from provision.smoke.standalone.fatbin import CONTAINER, MAGIC, arch_names, entry_archs
+from provision.core import Version
+from provision.smoke.standalone.fatbin import CONTAINER, MAGIC, GpuObject, arch_names, entry_archs
 
 # A few kernels carry an extra architecture, which does not make the library support it.
 _MIN_SHARE = 0.05
 
 
-def supported_archs(path: str | os.PathLike[str]) -> list[str]:
-    """Like ["sm_80", "sm_86", "compute_86"]. Raises OSError or InvalidElf."""
+@dataclass(frozen=True)
+class GpuCode:
+    # Like ["sm_80", "sm_86", "compute_86"]. Empty for a file with no kernels.
+    archs: list[str]
+    # The CUDA whose driver can compile its PTX, where the file says.
+    ptx_cuda: Version | None
+
+
+def read_gpu_code(path: str | os.PathLike[str]) -> GpuCode:
+    """Raises OSError or InvalidElf."""
     with open_image(path) as image:
         containers = [found for found in _containers(image) if found]
-    counts = Counter(arch for found in containers for arch in found)
-    return arch_names(arch for arch, count in counts.items() if count >= _MIN_SHARE * len(containers))
+    counts = Counter(entry for found in containers for entry in found)
+    common = [entry for entry, count in counts.items() if count >= _MIN_SHARE * len(containers)]
+    major, minor = max((entry.version for entry in common), default=(0, 0))
+    # PTX 7.0 came with CUDA 11.0, and the numbers go in step, except that PTX 8.5 served 12.5 and 12.6.
+    minor += (major, minor) > (8, 5) and major == 8
+    return GpuCode(arch_names(common), Version.parse(f"{major + 4}.{minor}") if major else None)
 
 
-def _containers(image: Image) -> Iterator[set[tuple[str, int]]]:
+def supported_archs(path: str | os.PathLike[str]) -> list[str]:
+    return read_gpu_code(path).archs
+
+
+def _containers(image: Image) -> Iterator[set[GpuObject]]:
     section = image.section(".nv_fatbin")
     position = section.start
     while position + CONTAINER.size <= section.stop:

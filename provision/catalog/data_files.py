@@ -26,7 +26,15 @@ def read_data(name: str, folder: Path = DATA) -> Any:
 def from_row(kind: type[T], row: Mapping[str, Any]) -> T:
     """Makes a dataclass from YAML text, by the types of its fields. An unknown key raises KeyError."""
     types = {field.name: field.type for field in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{key: _convert(types[key], value) for key, value in row.items()})
+    return kind(**{key: _convert(types[key], value) for key, value in merged(row).items()})
+
+
+def merged(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Applies YAML's merge key, which a loader that keeps all scalars as text does not."""
+    own = dict(row)
+    bases = own.pop("<<", [])
+    inherited = (merged(base).items() for base in (bases if isinstance(bases, list) else [bases]))
+    return {key: value for items in inherited for key, value in items} | own
 
 
 def _convert(kind: Any, value: Any) -> Any:
@@ -36,7 +44,9 @@ def _convert(kind: Any, value: Any) -> Any:
     if container is Mapping:
         return {_convert(inner[0], key): _convert(inner[1], item) for key, item in value.items()}
     if container:
-        items = value.split() if isinstance(value, str) else value
+        words = value.split() if isinstance(value, str) else value
+        # A list in a list is a shared one, such as the builds of an index.
+        items = (item for word in words for item in (word if isinstance(word, list) else [word]))
         return container(_convert(inner[0], item) for item in items)
     if kind is bool:
         return {"true": True, "false": False}[value]

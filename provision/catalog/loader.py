@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from provision.catalog.data_files import DATA, from_row, read_data
+from provision.catalog.data_files import DATA, from_row, merged, read_data
 from provision.catalog.model import Build, Catalog, Source, Span
 from provision.core import Version, pip_name
 
@@ -34,9 +34,11 @@ def load_catalog(folder: Path = DATA) -> Catalog:
     tables = packages | {
         "compiler": cuda["compiler"],
         "cuda": cuda["toolkits"],
+        "oldest_bare_cuda": cuda["oldest_on_pypi"],
         "gpus": cuda["gpus"],
         "pyg": pyg["releases"],
         "pyg_pages": pyg["pages"],
+        "pyg_glibc": pyg["glibc"],
         "frameworks": frameworks,
         "tied": tied,
         "builds": [],
@@ -49,12 +51,12 @@ def load_catalog(folder: Path = DATA) -> Catalog:
 
 def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
     days = dict(zip(release["patches"], release["released"].split(), strict=True))
-    for own in release["builds"]:
+    for own in map(merged, release["builds"]):
         patches = own["only"].split() if "only" in own else release["patches"]
         for patch, cuda, source in product(patches, own["cuda"].split(), own["sources"].split()):
             # conda-forge builds every release the same way, however the wheels of that release were built.
             forge_defaults = {"glibc": "2.17", "cxx11_abi": "true"} if source == Source.CONDA_FORGE else {}
-            row = release | forge_defaults | own
+            row: dict[str, Any] = release | forge_defaults | own
             companions = release["patches"][patch] | row.get("instead", {})
             missing = row.get("missing", "").split()
             yield Build(
@@ -71,6 +73,7 @@ def _builds(framework: str, release: dict[str, Any]) -> Iterator[Build]:
                 untagged=frozenset(row.get("untagged", "").split()),
                 wheel=row.get("wheel", ""),
                 needs=row.get("needs", {}),
+                beside_torch=Span.parse(row["beside_torch"]) if "beside_torch" in row else None,
                 released=date.fromisoformat(days[patch]),
             )
 

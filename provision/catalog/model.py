@@ -76,7 +76,7 @@ class Span:
 
     def __str__(self) -> str:
         if self.first and self.last:
-            return f"{self.first} to {self.last}"
+            return str(self.first) if self.first.text == self.last.text else f"{self.first} to {self.last}"
         return f"{self.first} or later" if self.first else f"up to {self.last}"
 
 
@@ -103,6 +103,8 @@ class Build:
     executable_stack: bool = False
     # None for a release that is newer than the catalog.
     released: date | None = None
+    # For another framework: the torch releases with which it can share NVIDIA's wheels.
+    beside_torch: Span | None = None
 
     @property
     def key(self) -> str:
@@ -115,7 +117,7 @@ class Build:
 
     def __str__(self) -> str:
         if not self.framework:
-            return "no framework that provision knows"
+            return f"CUDA {self.cuda} with no framework" if self.cuda else "no framework"
         variant = f"CUDA {self.cuda}" if self.cuda else "the CPU"
         return f"{self.framework} {self.version} for {variant} from {self.source.label}"
 
@@ -134,6 +136,10 @@ class CompilerPackages:
     nvidia_channel: Version
     headers: tuple[str, ...]
     nvidia_packages: tuple[str, ...]
+    archives: str
+    archive_releases: Mapping[Version, str]
+    archive_parts: tuple[str, ...]
+    archive_libraries: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -156,6 +162,12 @@ class Framework:
     index: Source | None = None
     compiles_extensions: bool = False
     finds_cuda_by_name: bool = False
+    # One build serves every minor version of its CUDA.
+    any_minor_cuda: bool = False
+
+
+# The stack of `--without torch`.
+NO_FRAMEWORK = Framework("", "no framework", "", "", (), (), (), finds_cuda_by_name=True)
 
 
 class DeviceMatch(Enum):
@@ -185,6 +197,8 @@ class TiedPackage:
     core_files: str = ".*"
     stray_libraries: tuple[str, ...] = ()
     compares_minor_cuda: bool = False
+    # From which release its wheels need a newer driver than their CUDA does.
+    driver_floors: Mapping[Version, Version] = field(default_factory=dict)
 
     @property
     def maker_index(self) -> WheelIndex | None:
@@ -229,12 +243,14 @@ class KnownPin:
     manager: str = ""
     # Where it is set, the pin holds only for a target that has a GPU in it.
     gpus: Span | None = None
+    cuda: Span | None = None
 
     def concerns(self, build: Build) -> bool:
         return (
             self.framework == build.framework
             and build.version in self.versions
             and build.source in self.sources
+            and (self.cuda is None or (build.cuda is not None and build.cuda in self.cuda))
         )
 
 
@@ -256,17 +272,22 @@ class Catalog:
     builds: tuple[Build, ...]
     cuda: Mapping[Version, CudaRelease]
     compiler: CompilerPackages
+    oldest_bare_cuda: Version
     gpus: Mapping[Version, GpuFamily]
     pythons: tuple[Version, ...]
     python_wheels_from: Mapping[Version, date]
     pyg: tuple[PygRelease, ...]
     pyg_pages: Mapping[Span, frozenset[Version]]
+    pyg_glibc: Mapping[Span, Version]
     pins: tuple[KnownPin, ...]
     dropped_gpus: tuple[KnownPin, ...]
     workarounds: tuple[Workaround, ...]
     run_time_variables: tuple[str, ...]
     pypi_names: Mapping[str, str]
     aliases: Mapping[str, str]
+
+    def framework(self, name: str) -> Framework:
+        return self.frameworks.get(name, NO_FRAMEWORK)
 
     @cached_property
     def tied_by_module(self) -> dict[str, TiedPackage]:

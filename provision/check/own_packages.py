@@ -18,6 +18,7 @@ from provision.environment.variables import script_shell
 from provision.host.limits import read_limits
 from provision.smoke.standalone.results import Hint, Result
 from provision.sources.repository import Statement, third_party_imports
+from provision.check.requested import Row
 
 # Each process may load the framework.
 _MOST_PROCESSES = 4
@@ -39,13 +40,6 @@ _NEEDS_A_LIBRARY = re.compile(
 _INSTALL = Hint("To install it again:")
 
 
-@dataclass(frozen=True)
-class Row:
-    result: Result
-    # For a failure that other versions might fix: the package, and its error.
-    culprits: dict[str, str] = field(default_factory=dict)
-    # The packages in its traceback, the outermost first.
-    through: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,11 +88,18 @@ class OwnPackages:
     def _package(self, name: str, *, is_local: bool) -> Row:
         version, known = self.installed.version(name), known_package(load_catalog().project(name))
         modules, others = self.installed.modules(name)
-        if not modules:
+        if not modules and not known.module:
             return Row(Result("skip", f"{version}: it has no Python module to import", name=name))
-        exercise = known.exercise if known.uses in ("", self.state.framework) else ""
-        outcomes = self.prober.run([(module, []) for module in modules], exercise)
+        modules = [known.module] if known.module else modules
+        applies = known.uses in ("", self.state.framework)
+        exercise, kernel = (known.exercise, known.kernel) if applies else ("", "")
+        on_gpu = self.has_gpu and bool(kernel or re.search(r"\bdevice\b", exercise))
+        prober = replace(self.prober, seconds=max(self.prober.seconds, known.seconds))
+        steps = [exercise, kernel] if self.has_gpu else [exercise]
+        outcomes = prober.run([(module, []) for module in modules], steps, "cuda" if self.has_gpu else "cpu")
         if failure := next(filter(None, outcomes), None):
+            if failure.is_skip:
+                return Row(Result("skip", f"{version}: {failure.error}", name=name))
             position = outcomes.index(failure)
             step = f"import {modules[position]}" if position < len(modules) else "it imports, but using it"
             culprits = self._blamed(failure) if is_local else [name]
@@ -106,11 +107,13 @@ class OwnPackages:
                 name, f"{version}: {step} fails", failure, culprits
             )
         detail = f"{version}: {known.task}" if exercise else f"{version}: import {', '.join(modules)}"
+        if on_gpu or (kernel and self.state.cuda != "cpu"):
+            detail += "; its kernels run on the GPU" if on_gpu else "; its kernels need a GPU"
         extra = self.prober.run([(module, []) for module in others]) if others and not exercise else []
         notes = [
             f"; note: import {one} fails: {bad.error}" for one, bad in zip(others, extra, strict=False) if bad
         ]
-        return Row(Result("pass", redact(detail + "".join(notes[:1])), name=name))
+        return Row(Result("pass", redact(detail + "".join(notes[:1])), name=name, on_gpu=on_gpu))
 
     def _skipped(self, row: str, failure: ProbeFailure) -> Row | None:
         error = redact(failure.error)

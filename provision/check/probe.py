@@ -27,6 +27,8 @@ class ProbeFailure:
     error: str
     # Those of its traceback, the outermost first.
     files: Sequence[str] = ()
+    # The exercise does not apply here, and `error` says why.
+    is_skip: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,17 @@ class Prober:
     variables: Mapping[str, str]
     seconds: float
 
-    def run(self, imports: Sequence[Import], exercise: str = "") -> list[ProbeFailure | None]:
-        """An outcome for each import, then for the exercise. A crash ends the list with its failure."""
+    def run(self, imports: Sequence[Import], exercises: Sequence[str] = (), device: str = "cpu") -> list[ProbeFailure | None]:
+        """An outcome for each import, then for each exercise. A crash ends the list with its failure."""
+        exercises = list(filter(None, exercises))
         with tempfile.TemporaryDirectory(prefix="provision-") as folder:
             job = Path(folder, "job.json")
-            job.write_text(json.dumps({"imports": imports, "exercise": exercise}))
+            job.write_text(json.dumps({"imports": imports, "exercises": exercises, "device": device}))
             command = [self.python, Path(SCRIPT, "package_probe.py"), job]
             ending, output = self.command(command, Path(folder), _QUIET)
             reports = [json.loads(line) for line in job.read_text().split("\n")[:-1]]
         outcomes = [ProbeFailure(**report) if report else None for report in reports]
-        if len(outcomes) < len(imports) + bool(exercise):
+        if len(outcomes) < len(imports) + len(exercises):
             outcomes.append(ProbeFailure(with_last_line(ending or "ended early", output)))
         return outcomes
 

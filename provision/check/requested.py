@@ -14,9 +14,19 @@ from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
 from provision.smoke.standalone.results import Hint
 from provision.sources.local import local_packages
+from provision.smoke.standalone.results import Result
 
 HOLD_BACK = Hint("To search for older versions that work:", options={"hold_back": True})
 _FILE = f"{OWN_FOLDER}/requested.json"
+
+
+@dataclass(frozen=True)
+class Row:
+    result: Result
+    # For a failure that other versions might fix: the package, and its error.
+    culprits: dict[str, str] = field(default_factory=dict)
+    # The packages in its traceback, the outermost first.
+    through: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -21,9 +21,12 @@ from provision.host.limits import limit_variables, read_limits
 from provision.host.machine import Host
 from provision.smoke.standalone.results import Expectations, Result
 from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK, supervise
-
-if TYPE_CHECKING:
-    from provision.check.own_packages import Row
+from collections.abc import Callable
+from provision.check.requested import Row
+from provision.smoke.standalone.supervisor import supervise_all
+from provision.smoke.standalone.results import NO_FRAMEWORK
+from provision.smoke.standalone.supervisor import IMPORT_CHECK
+from provision.environment.made_for import target_of
 
 # What can change a result while the environment stays the same.
 _CACHE_KEY_VARIABLES = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH")
@@ -38,24 +41,33 @@ def expectations(state: State | None) -> Expectations:
     names = map(pypi_name, (*state.conda, *state.pip))
     modules = [catalog.tied[one].module if one in catalog.tied else one.replace("-", "_") for one in names]
     return Expectations(
-        state.framework, state.cuda, state.gpus, modules, compiles=state.compiles, tied_modules=tied
+        state.framework or NO_FRAMEWORK,
+        state.cuda,
+        state.gpus,
+        modules,
+        compiles=state.compiles,
+        tied_modules=tied,
+        # The plugin shows that it was meant for the GPU.
+        others=["jax"] if state.framework != "jax" and any("jax-cuda" in name for name in state.pip) else [],
     )
 
 
 def run_check(
-    python: Path, prefix: Path | None, expected: Expectations, seconds: float = SECONDS_PER_CHECK
+    python: Path, prefix: Path | None, expected: Expectations, seconds: float = SECONDS_PER_CHECK, read_binaries: Callable[[Path], list[Row]] = lambda prefix: []
 ) -> CheckReport:
     variables = limit_variables() | dict(activated_variables(prefix, os.environ) if prefix else os.environ)
     results, start = [], time.monotonic()
     _log.debug("running the smoke test with %s", python)
     try:
-        for result in supervise(str(python), variables, expected, seconds):
+        for result in supervise_all(str(python), variables, expected, seconds):
             _log.debug("check %s: %s after %.2f s", result.name, result.status, time.monotonic() - start)
             results.append(result)
     except OSError as error:
         summary, fix = f"Cannot run {python}: {error.strerror}.", "Give a Python program with --python PATH."
         raise BadInput(summary, code="command-not-runnable", fix=fix) from None
     rows = _own_rows(prefix, Prober(python, variables, seconds), results) if prefix else []
+    if prefix and (results[0].status == "pass" or hit_a_limit(results[0])):
+        rows += read_binaries(prefix)
     results += [row.result for row in rows]
     limit = read_limits().may_stop_a_framework
     if not limit or expected.require_gpu or not any(map(hit_a_limit, results)):
@@ -69,7 +81,7 @@ def run_check(
     return replace(report, culprits=culprits)
 
 
-def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list["Row"]:
+def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list[Row]:
     """Nothing where the framework does not import, since most of them would only repeat that."""
     state = read_state(prefix)
     if not state or not (requested := read_requested(prefix)):
@@ -84,17 +96,18 @@ def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list["Row"
     return own.rows(taken={result.name for result in results})
 
 
-def cached_check(prefix: Path, host: Host, progress: Progress) -> tuple[CheckReport, bool]:
+def cached_check(prefix: Path, host: Host, progress: Progress, read_binaries: Callable[[Path], list[Row]]) -> tuple[CheckReport, bool]:
     """Returns the report, and whether it is the saved one. Only a check that passed is saved."""
     state = read_state(prefix)
     assert state
-    facts = [host.as_json(), state.gpus, [os.environ.get(name) for name in _CACHE_KEY_VARIABLES]]
-    requested = read_requested(prefix)
+    facts: list[object] = [host.as_json(), state.gpus, [os.environ.get(name) for name in _CACHE_KEY_VARIABLES]]
+    requested, target = read_requested(prefix), target_of(prefix, host.target)
+    facts += [target.as_document()] if requested else []
     conditions = files.digest(json.dumps([*facts, vars(requested)] if requested else facts))
     if state.checked.get("conditions") == conditions:
         return CheckReport.from_json(state.checked["report"]), True
     progress.step("Checking the environment")
-    report = run_check(prefix / "bin" / "python", prefix, expectations(state))
+    report = run_check(prefix / "bin" / "python", prefix, expectations(state), read_binaries=read_binaries)
     # Another run may have begun to change the environment meanwhile.
     if not report.failed and not report.limited_by and read_state(prefix) == state:
         # The environment may be read-only.

@@ -32,7 +32,7 @@ def switch(help: str) -> Any:
 class TargetFlags:
     target: list[Path] | None = option("FILE", "The target machine's `probe --json`. Repeatable.")
     gpu: list[str] | None = option("8.6|NAME", "The target's GPU. Repeatable.")
-    driver: str | None = option("VERSION", "The target's NVIDIA driver.")
+    driver: list[str] | None = option("VERSION", "The target's NVIDIA driver. Of several, the oldest counts.")
     glibc: str | None = option("VERSION", "The target's glibc.")
 
 
@@ -47,7 +47,9 @@ class StackFlags(TargetFlags):
     with_nvcc: bool = switch("Add a compiler that matches torch's CUDA.")
     with_tensorflow: bool = switch("TensorFlow instead of torch.")
     tensorflow: str | None = option("VERSION", "Default: the newest that fits.")
-    without: list[str] | None = option("PKG", "Leave out torchvision, torchaudio or a --with.")
+    with_jax: bool = switch("JAX instead of torch, or with --torch beside it.")
+    jax: str | None = option("VERSION", "Default: the newest that fits.")
+    without: list[str] | None = option("PKG", "Leave out torch, torchvision, torchaudio or a --with.")
     add: list[str] | None = option("SPEC", "Add a conda package. Repeatable.")
     pip: list[str] | None = option("SPEC", "Add a package from PyPI. Repeatable.")
     as_of: str | None = option("DATE|none", "Solve what is not pinned as of this day, such as 2024-01-30.")

@@ -24,6 +24,8 @@ from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
 from provision.host.machine import Host, probe
 from provision.host.target import Target
+from provision.diagnose.checks import gpu_packages, jax_plugins
+from provision.environment.made_for import target_of
 
 # A cause comes before the problems that it can lead to.
 CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
@@ -44,6 +46,8 @@ CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     driver_library.check_driver_here,
     gpus.check_driver,
     gpus.check_kernels,
+    gpu_packages.check,
+    jax_plugins.check,
     extensions.check,
     numpy_abi.check,
     activation_scripts.check_whole_lib,
@@ -54,6 +58,7 @@ CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     copies.check_edits,
     other_libraries.check_unreadable,
 )
+_BINARY_CHECKS = (glibc.check_version, cuda_libraries.check_missing, gpu_packages.check, extensions.check)
 # Turns this machine's target into the one to check against.
 TargetFor = Callable[[Target], Target]
 
@@ -61,7 +66,15 @@ TargetFor = Callable[[Target], Target]
 def diagnose_here(prefix: Path, target_for: TargetFor | None = None) -> list[Finding]:
     """Like `diagnose`, with this machine and this process's variables."""
     host = probe(outside=prefix)
-    return diagnose(prefix, host, target_for(host.target) if target_for else host.target, os.environ)
+    target = target_of(prefix, host.target)
+    return diagnose(prefix, host, target_for(target) if target_for else target, os.environ)
+
+
+def binary_findings(prefix: Path) -> list[Finding]:
+    """What the compiled files alone show against the environment's target."""
+    host = probe(outside=prefix)
+    subject = Subject(Installation.at(prefix), host, target_of(prefix, host.target), os.environ)
+    return [finding for check in _BINARY_CHECKS for finding in check(subject) if finding.severity != "info"]
 
 
 def errors_in(prefix: Path) -> list[Finding]:
@@ -85,6 +98,9 @@ def examine(subject: Subject) -> list[Finding]:
 
 def _explains(cause: Finding, other: Finding) -> bool:
     """Whether `other` reports the same problem again, less precisely."""
+    if cause.code == other.code == "gpu-arch-not-in-build":
+        # Another build of the framework means other builds of the packages too.
+        return "package" in other.facts and "package" not in cause.facts and cause.severity == "error"
     if "overwritten" in cause.facts and other.code == "cuda-lib-shadowed":
         return "symbol" in other.facts
     if cause.code != "libstdcxx-replaced" or other.code not in ("library-modified", "library-damaged"):

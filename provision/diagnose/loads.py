@@ -10,6 +10,7 @@ from provision.binaries.elf import Elf
 from provision.binaries.loader import LoaderProcess, Missing, Opened
 from provision.binaries.search import Loaded
 from provision.catalog import library_facts, load_catalog
+from provision.catalog.known_packages import known_packages
 from provision.core.text import read_text
 from provision.diagnose.modules import Compiled, Module
 from provision.diagnose.preloads import AT_START, Preloads
@@ -122,7 +123,7 @@ class Loads:
         module = load.module
         if tied := load_catalog().tied_by_module.get(module.package):
             return not re.fullmatch(tied.core_files, module.name.rpartition(".")[2])
-        if module.package in library_facts().packages_with_variants:
+        if module.package in _packages_with_variants():
             return True
         absent = (missing.name for missing in load.opened.missing if not missing.damaged)
         return load is not self.torch and any(not is_stack_library(name) for name in absent)
@@ -158,3 +159,9 @@ def _without_replaced(loads: list[Load]) -> Iterable[Load]:
     names = {load.module.name for load in loads}
     twins = ((load, re.sub(r"_cpu$", "_cuda", load.module.name)) for load in loads)
     return (load for load, twin in twins if twin == load.module.name or twin not in names)
+
+
+@cache
+def _packages_with_variants() -> set[str]:
+    # torio is a part of torchaudio.
+    return {"torio", *(row.module for row in known_packages().values() if row.has_variants)}

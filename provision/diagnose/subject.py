@@ -22,6 +22,7 @@ from provision.environment.installed_framework import InstalledFramework, find_f
 from provision.environment.packages import Distribution, distributions_in
 from provision.host.machine import Host
 from provision.host.target import Target
+from provision.environment.state import state_file
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,11 @@ class Subject:
     @property
     def prefix(self) -> Path:
         return self.installation.prefix
+
+    @cached_property
+    def is_ours(self) -> bool:
+        """Whether provision made it, so that changes belong in its recipe."""
+        return state_file(self.prefix).is_file()
 
     @property
     def target_glibc(self) -> Version:
@@ -75,7 +81,10 @@ class Subject:
 
     @property
     def framework(self) -> InstalledFramework | None:
-        """The main one: torch, if both are installed."""
+        """The main one. Beside a JAX for CUDA, a CPU build of another is there to load data."""
+        jax = self.frameworks.get("jax")
+        if jax and jax.cuda and not any(one.cuda for one in self.frameworks.values() if one is not jax):
+            return jax
         return next(iter(self.frameworks.values()), None)
 
     @property

@@ -1,4 +1,4 @@
-"""What an installed torch or TensorFlow was built for, read from its files without importing it."""
+"""What an installed torch, TensorFlow or JAX was built for, read from its files without importing it."""
 
 import re
 from collections.abc import Sequence
@@ -36,12 +36,14 @@ class InstalledFramework:
     @cached_property
     def archs(self) -> list[str]:
         """Like ["sm_80", "compute_80"]; empty if unknown. No library is read into memory whole."""
+        if self.name == "jax":
+            return _jax_archs(self.folder)
         return _torch_archs(self.folder) if self.name == "torch" else _tensorflow_archs(self.build_file)
 
 
 def find_frameworks(import_path: Sequence[Path]) -> dict[str, InstalledFramework]:
     """By name, torch first. Of each, the copy that Python would import from these site folders."""
-    found = (next(filter(None, map(read, import_path)), None) for read in (_read_torch, _read_tensorflow))
+    found = (next(filter(None, map(read, import_path)), None) for read in _READERS)
     return {framework.name: framework for framework in found if framework}
 
 
@@ -91,3 +93,31 @@ def _tensorflow_archs(build_file: Path) -> list[str]:
     listed = re.findall(r"['\"](sm|compute)_(\d+[af]?)['\"]", read_text(build_file))
     ptx = [f"compute_{number}" for kind, number in listed if kind == "compute"]
     return [*dict.fromkeys(f"sm_{number}" for _, number in listed), *ptx]
+
+
+def _read_jax(site: Path) -> InstalledFramework | None:
+    if not (site / "jaxlib").is_dir():
+        return None
+    installed = {one.name: one for one in distributions_in(site)}
+    jax, jaxlib = installed.get("jax"), installed.get("jaxlib")
+    if not jax or not jaxlib or not (version := release(jax.version)):
+        return None
+    # Older releases, and conda-forge's, have CUDA inside jaxlib.
+    signs = " ".join([jaxlib.version, *(path.name for path in site.glob("jax_plugins/xla_*"))])
+    major = max(re.findall(r"cuda(\d\d)", signs), default="")
+    if not major and any(site.glob("jaxlib/cuda/*.so")):
+        # Better to say nothing than to call it a CPU build.
+        return None
+    cuda, other_gpus = Version.parse(major) if major else None, "rocm" in signs or "libtpu" in installed
+    return InstalledFramework("jax", site / "jax", jax.version, version, cuda, other_gpus, jaxlib.folder)
+
+
+def _jax_archs(folder: Path) -> list[str]:
+    """XLA compiles most kernels for the GPU that it finds. These few come compiled."""
+    for path in (*folder.parent.glob("jax_cuda*_plugin/_prng*.so"), *folder.parent.glob("jaxlib/cuda/_prng*.so")):
+        with suppress(OSError, InvalidElf):
+            return supported_archs(path)
+    return []
+
+
+_READERS = (_read_torch, _read_tensorflow, _read_jax)

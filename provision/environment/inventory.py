@@ -75,9 +75,7 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
         if not found or state.pip.get(locked.name) != locked.sha256:
             return False
         # A build chooses its own version, and often appends a local part.
-        is_same = (
-            state.built_for in build_keys if locked.is_source else same_version(found.version, locked.version)
-        )
+        is_same = state.built_for in build_keys if locked.is_source else _is_locked_version(found, locked)
         return is_same and is_unshared(found) & wheel_is_complete(found)
 
     conda, wheels = lock.managed_by("conda"), lock.managed_by("pip")
@@ -90,6 +88,11 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
         shared_edits=tuple(shared_edits),
         own_edits=tuple(own_edits),
     )
+
+
+def _is_locked_version(found: Distribution, locked: Package) -> bool:
+    """Some makers put the local version only into the file's name."""
+    return any(same_version(found.version, one) for one in (locked.version, locked.version.partition("+")[0]))
 
 
 def _pip_copies(installation: Installation, lock: Lock, state: State) -> dict[str, list[Distribution]]:

@@ -11,6 +11,9 @@ from provision.core.records import read_record, record_text
 OWN_FOLDER = "etc/provision"
 # Empty files. The environment was removed and the user's files stayed; the user made its folder.
 REMOVED_MARK, USERS_FOLDER_MARK = f"{OWN_FOLDER}/removed", f"{OWN_FOLDER}/keep-folder"
+# A CUDA toolkit made of NVIDIA's archives, and in it the list of their hashes.
+TOOLKIT_FOLDER = f"{OWN_FOLDER}/cuda"
+TOOLKIT_HASHES = f"{TOOLKIT_FOLDER}/archives.txt"
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """What a login node allows one user, and the settings that keep child processes within it."""
 
 import os
+import re
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from provision.core.text import read_text
 
 _GIB = 2**30
 # More would not make a download faster, and a login node is shared.
@@ -65,20 +68,18 @@ def read_limits(proc: Path = Path("/proc/self"), cgroups: Path = Path("/sys/fs/c
     )
 
 
+def _cgroup_folders(proc: Path, cgroups: Path) -> Iterator[Path]:
+    """Our group and each group above it, in either version of the hierarchy."""
+    for line in read_text(proc / "cgroup").splitlines():
+        _, controller, group = line.split(":", 2)
+        own = Path(group.lstrip("/"))
+        yield from (cgroups / controller / folder for folder in (own, *own.parents))
+
+
 def _cgroup_values(proc: Path, cgroups: Path, names: tuple[str, ...]) -> list[int]:
-    """The values of our group and of each group above it, in either version of the hierarchy."""
-    values = []
-    with suppress(OSError):
-        for line in (proc / "cgroup").read_text().splitlines():
-            _, controller, group = line.split(":", 2)
-            own = Path(group.lstrip("/"))
-            for path in (
-                cgroups / controller / folder / name for folder in (own, *own.parents) for name in names
-            ):
-                with suppress(OSError, ValueError):
-                    values.append(int(path.read_text()))
+    texts = (read_text(folder / name).strip() for folder in _cgroup_folders(proc, cgroups) for name in names)
     # Version 1 writes "no limit" as a huge number.
-    return [value for value in values if value < 2**60]
+    return [int(text) for text in texts if text.isdecimal() and int(text) < 2**60]
 
 
 def limit_variables() -> dict[str, str]:
@@ -92,3 +93,19 @@ def limit_variables() -> dict[str, str]:
         for name in ("MAX_JOBS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
             wanted[name] = threads
     return {name: os.environ.get(name, str(value)) for name, value in wanted.items()}
+
+
+def compile_jobs(
+    gigabytes_each: int, proc: Path = Path("/proc"), cgroups: Path = Path("/sys/fs/cgroup")
+) -> int:
+    """As many as there are cores and memory for. With no cap, half of the free memory is left to others."""
+    cores = [len(os.sched_getaffinity(0))]
+    for folder in _cgroup_folders(proc / "self", cgroups):
+        # Version 2 has the quota and its period in one file.
+        names = ("cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        quota, period, *_ = *" ".join(read_text(folder / name) for name in names).split(), "", ""
+        cores += [int(quota) // int(period)] if quota.isdecimal() and period.isdecimal() else []
+    found = re.search(r"MemAvailable: +(\d+)", read_text(proc / "meminfo"))
+    free, cap = int(found[1]) * 2**10 if found else 0, read_limits(proc / "self", cgroups).memory
+    memory = min(cap, free or cap) if cap else free // 2
+    return max(min(*cores, memory // (gigabytes_each * _GIB)), 1)

@@ -12,6 +12,7 @@ from platform import machine
 
 from provision.catalog import load_catalog
 from provision.core import BadInput, Remedy, Version, documents, invalid_value, next_step, suggest
+from typing import Any
 
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 TARGET_FORMAT = 1
@@ -49,6 +50,15 @@ class Target:
             self.gpus or other.gpus,
             self.glibc or other.glibc,
         )
+
+    def as_document(self) -> dict[str, Any]:
+        document = {
+            "platform": self.platform,
+            "driver": self.driver and str(self.driver),
+            "gpus": [str(gpu.capability) for gpu in self.gpus],
+            "glibc": self.glibc and str(self.glibc),
+        }
+        return {key: value for key, value in document.items() if value}
 
 
 def distinct(gpus: Iterable[GpuModel]) -> tuple[GpuModel, ...]:

@@ -98,9 +98,9 @@ def named_toolkit(home: Path, cuda: Version | None, stack: str, *alternatives: N
     return toolkit
 
 
-def how_to_get_a_toolkit(cuda: Version) -> Remedy:
+def how_to_get_a_toolkit(cuda: Version, *, can_download: bool = False) -> Remedy:
     compiler, create = load_catalog().compiler, next_step("create", with_nvcc=True)
-    if cuda >= compiler.conda_forge:
+    if cuda >= compiler.conda_forge or (cuda in compiler.archive_releases and can_download):
         return Remedy("To put a matching compiler into the environment:", create)
     if modules := {name: version for name, version in cuda_modules().items() if version.major == cuda.major}:
         nearest = min(modules, key=lambda name: abs(modules[name].minor - cuda.minor))

@@ -11,8 +11,7 @@ from provision.core import Version
 from provision.importing.intent import Intent
 from provision.importing.listing import Entry, newest_python
 from provision.plan.candidates import Request, newest_first
-from provision.plan.compatibility import target_conflicts
-from provision.smoke.standalone.archs import cubin_for
+from provision.plan.compatibility import machine_code, target_conflicts
 
 
 class _Distance(NamedTuple):
@@ -97,6 +96,7 @@ class Candidates:
         return (
             self._is_missing_kernels(build),
             self._must_compile(build),
+            self._package_cost(build),
             not any(map(self.suits_pins, self._pythons(build))),
             self._has_other_builder(build),
             self._age(build),
@@ -188,9 +188,22 @@ class Candidates:
     def _must_compile(self, build: Build) -> bool:
         return bool(self._with_extensions and not any(self._with_extensions.pythons(build)))
 
+    @cached_property
+    def _with_packages(self) -> Request:
+        specs = (entry.spec for entry in self.entries if entry.manager == "pip" and not entry.address)
+        return self.request.with_choices(pip=tuple(specs))
+
+    def _package_cost(self, build: Build) -> tuple[int, int]:
+        """How many of the file's packages have no route on this build, and how many are compiled."""
+        request = self._with_packages
+        routers = (request.router(build, python) for python in self._pythons(build))
+        routes = ([router.route(one) for one in request.wanted] for router in routers)
+        costs = ((own.count(None), sum(bool(one and one.kind == "source") for one in own)) for own in routes)
+        return min(costs, default=(0, 0))
+
     def _is_missing_kernels(self, build: Build) -> bool:
         gpus = self.request.recipe.target.gpus
-        return bool(build.cuda) and not all(cubin_for(build.archs, gpu.numbers) for gpu in gpus)
+        return bool(build.cuda) and not all(machine_code(build, gpu) for gpu in gpus)
 
     def _has_other_builder(self, build: Build) -> bool:
         """conda-forge compiles its own, while PyTorch's channel and its wheels are the same builds."""

@@ -10,12 +10,15 @@ from typing import Any
 
 from provision.catalog import DEFAULT_FRAMEWORK, Source, load_catalog
 from provision.catalog.import_rules import import_rules
+from provision.catalog.vendors import vendors_are_enabled
 from provision.core import BadInput, redact, settings
 from provision.core.documents import Node
+from provision.host.machine import own_glibc
 from provision.host.target import Target
 from provision.importing import places
 from provision.importing.candidates import Candidates
 from provision.importing.dates import ReleaseDays, date_of
+from provision.importing.gpu_packages import with_routes
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
@@ -32,8 +35,8 @@ from provision.sources.repository import python_files
 class Imported:
     recipe: Recipe
     changes: tuple[Adjustment, ...]
-    # Whether the file and the flags leave Python open, whatever the recipe says.
-    python_is_a_guess: bool
+    # The stack keys that the file and the flags leave open, whatever the recipe says.
+    guesses: tuple[str, ...]
 
 
 def import_file(
@@ -55,7 +58,12 @@ def import_file(
     intent = read_intent(listing, overrides, changes)
     as_of = as_of or date_of(path, listing, release_days, changes)
     request = Request(
-        replace(_outline(intent, target, overrides), as_of=as_of), load_catalog(), sources, use_pyg_index
+        replace(_outline(intent, target, overrides), as_of=as_of),
+        load_catalog(),
+        sources,
+        use_pyg_index,
+        vendors_are_enabled(),
+        own_glibc(),
     )
     origin = places.framework_origin(listing, intent.framework)
     # The stack matters most, so its changes are reported first.
@@ -65,7 +73,9 @@ def import_file(
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
     recipe = replace(recipe, check_imports=_source_folders(path, project))
-    return Imported(recipe, (*moves, *changes), not intent.python)
+    stated = {"python": intent.python, intent.framework: intent.version, "cuda": intent.cuda}
+    guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)
+    return Imported(recipe, (*moves, *changes), guesses)
 
 
 def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
@@ -115,6 +125,7 @@ def _filled(
     entries = list(without_leftovers(entries, changes, exported=exported))
     needs_old_channel = exported and places.used_replaced_channels(listing)
     entries = Packages(stack, changes, "nvcc" in features, needs_old_channel).kept(entries)
+    entries = list(with_routes(entries, request.router(stack.build, stack.python), changes))
     find_links, indexes = places.wheel_indexes(listing, changes)
     recipe = replace(
         stack.recipe,

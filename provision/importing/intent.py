@@ -52,6 +52,9 @@ class Intent:
 
     def allows_cuda(self, build: Build) -> bool:
         """A file that says nothing of CUDA does not mean the CPU."""
+        if build.cuda and load_catalog().framework(build.framework).any_minor_cuda:
+            majors = {pinned.major for claim in self.cuda if claim.cuda and (pinned := claim.cuda.pinned)}
+            return not self.on_cpu and majors <= {build.cuda.major}
         return all(claim.allows(build.cuda) for claim in self.cuda) if self.cuda else build.cuda is not None
 
     @property
@@ -122,7 +125,11 @@ def _framework(listing: Listing, overrides: Mapping[str, Any]) -> str:
         return flagged[0]
     if any(DEFAULT_FRAMEWORK in entry.project for entry in listing.entries):
         return DEFAULT_FRAMEWORK
-    return next(filter(listing.named, FRAMEWORKS), DEFAULT_FRAMEWORK)
+    # JAX is also a dependency of some TensorFlow releases, and JAX's users take TensorFlow for its data sets.
+    has_jax_users = any(entry.project in import_rules().jax_signs for entry in listing.entries)
+    has_jax_on_gpu = any("cuda" in entry.spec for entry in listing.named("jax", "jaxlib"))
+    order = ("jax", *FRAMEWORKS) if has_jax_users or has_jax_on_gpu else sorted(FRAMEWORKS, key="jax".__eq__)
+    return next(filter(listing.named, order), "jax" if has_jax_users else DEFAULT_FRAMEWORK)
 
 
 def _agreed(key: str, wanted: WantedVersion) -> WantedVersion:

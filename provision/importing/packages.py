@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from provision.catalog import FRAMEWORKS, Source, load_catalog
 from provision.catalog.import_rules import import_rules
-from provision.core import Version
+from provision.core import Version, pip_name
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Entry, first_series_for
 from provision.importing.stack import ImportedStack
 from provision.importing.variant import cuda_in
+from provision.plan.package_refusal import for_cuda
+from provision.plan.routes import Wanted
 
 
 def as_wheel(entry: Entry, specifier: str | None = None) -> Entry:
@@ -55,7 +57,7 @@ class Packages:
         adapted = [self._adapted(entry) for entry in others if not self._is_supplied(entry)]
         why = f"CUDA is chosen for {build.framework}, so it may find no GPU."
         for entry in adapted:
-            if entry.project in FRAMEWORKS[1:]:
+            if entry.project in FRAMEWORKS[1:] and not Wanted(entry.spec).cuda:
                 self.changes.add("Kept", f"{entry.project} as a plain package", why)
         return self._once_each(adapted)
 
@@ -70,7 +72,8 @@ class Packages:
         if entry.project == build.framework and entry.address and not entry.bound:
             self.changes.replace(str(entry), str(build), "compiling the framework takes hours.")
         conda_name = load_catalog().frameworks[build.framework].conda
-        return entry.project in ("python", build.framework) or entry.name == conda_name
+        is_part = build.framework == "jax" and re.fullmatch(r"jaxlib|jax-cuda\d+-\w+", entry.project)
+        return entry.project in ("python", build.framework) or entry.name == conda_name or bool(is_part)
 
     def _is_supplied(self, entry: Entry) -> bool:
         build, groups = self.stack.build, import_rules().cuda
@@ -127,13 +130,17 @@ class Packages:
 
     def _for_this_cuda(self, entry: Entry) -> Entry:
         cuda = self.stack.build.cuda
-        own = cuda_in(entry.name) or (cuda_in(entry.build) if entry.manager == "pip" else None)
+        in_extras = cuda_in(Wanted(entry.spec).extras) if entry.manager == "pip" else None
+        own = cuda_in(entry.name) or in_extras or (cuda_in(entry.build) if entry.manager == "pip" else None)
         if not own or not cuda or own.major == cuda.major or entry.project in load_catalog().pyg_extensions:
             return entry
-        for pattern, template in import_rules().renamed_by_cuda.items():
-            if entry.manager == "pip" and (found := re.fullmatch(pattern, entry.name)):
-                renamed = replace(entry, project=found.expand(template.format(major=cuda.major)))
-                return self._changed(entry, as_wheel(renamed, ""), f"the stack is on CUDA {cuda}.")
+        if (
+            entry.manager == "pip"
+            and (in_extras or cuda_in(entry.name))
+            and (spec := for_cuda(entry.spec, cuda.major))
+        ):
+            renamed = replace(entry, project=pip_name(spec), spec=spec)
+            return self._changed(entry, as_wheel(renamed, ""), f"the stack is on CUDA {cuda}.")
         why = f"no build of it for CUDA {cuda} is known here. If it fails to load, name one in provision.yml."
         self.changes.add("Kept", f"{entry.spec}, which is for CUDA {own}", why)
         return entry

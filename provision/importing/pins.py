@@ -15,6 +15,7 @@ from provision.importing.readers.requirements import pip_entry
 from provision.importing.stack import ImportedStack
 from provision.plan.candidates import Request
 from provision.plan.packages import pins_for
+from provision.plan.candidates import Option
 
 PYG = "torch-geometric"
 
@@ -76,7 +77,7 @@ def beside_planned(
     build = stack.build
     pyg = next(iter(request.pyg(build, stack.python)), None)
     known = {pin.reason for pin in request.catalog.pins}
-    for pin in pins_for(request, build, stack.python, pyg):
+    for pin in pins_for(request, Option(build, stack.python), pyg):
         if pin.requested or not (pin.reason in known or pin.name == PYG):
             continue
         line = Node(pin.spec, "the catalog", 1)

@@ -121,6 +121,9 @@ def _entry_claims(entry: Entry, framework: str, loose: bool) -> Iterator[Claim]:
     in_conda = entry.manager == "conda"
     of_stack = entry.project in (framework, "torch-geometric", *load_catalog().tied)
     tag = cuda_in(entry.build)
+    if entry.project == framework and not in_conda:
+        # As in jax[cuda12].
+        tag = tag or cuda_in(entry.spec.partition("]")[0])
     if of_stack and tag:
         yield Claim(Bound.starting(tag), Weight.BUILD, line)
     elif entry.name in ("cpuonly", "pytorch-cpu") or (

@@ -14,7 +14,7 @@ from provision.core import BadInput, files
 from provision.core.files import Authorship
 from provision.core.quoting import InActivePrefix
 from provision.core.records import read_record, record_text
-from provision.environment.state import OWN_FOLDER
+from provision.environment.state import OWN_FOLDER, TOOLKIT_FOLDER
 from provision.host.toolkits import Toolkit
 from provision.install.libraries import exposed_libraries
 from provision.render.activation import HOOKS, SCRIPTS, Change, env_vars_scripts, hook_script
@@ -33,6 +33,8 @@ class Activation:
     own_gxx: bool = False
     own_nvcc: bool = False
     workarounds: Sequence[Workaround] = ()
+    # Its own nvcc is in TOOLKIT_FOLDER, and not a conda package.
+    from_archives: bool = False
 
     def changes(self, prefix: Path | InActivePrefix, extra: Sequence[Change] = ()) -> list[Change]:
         ours = [Change("set", "PYTHONNOUSERSITE", "1"), Change("default", "CUDA_DEVICE_ORDER", "PCI_BUS_ID")]
@@ -53,6 +55,9 @@ class Activation:
             yield from (Change("set", name, home, needs=nvcc) for name in ("CUDA_HOME", "CUDA_PATH"))
             if not nvcc_wrapper(home):
                 yield Change("prepend", "PATH", nvcc.parent, needs=nvcc)
+        elif self.from_archives:
+            yield from (Change("set", name, prefix / TOOLKIT_FOLDER) for name in ("CUDA_HOME", "CUDA_PATH"))
+            yield Change("prepend", "PATH", prefix / TOOLKIT_FOLDER / "bin")
         elif self.own_nvcc:
             yield from (Change("set", name, prefix) for name in ("CUDA_HOME", "CUDA_PATH"))
             # conda keeps CUDA's headers and libraries where nvcc finds them, but g++ would not.

@@ -37,6 +37,7 @@ from provision.install.own_files import Incoming, delete_files
 from provision.install.removal import EDITS_FOLDER, erase, keep_edits
 from provision.install.rollback import has_backup, recover, restored_on_failure
 from provision.install.source_builds import Builder, build_keys, changed_build_variables
+from provision.install.toolkit_archives import has_toolkit, install_toolkit
 from provision.lockfile.model import Lock, Package
 from provision.recipe.model import Recipe
 from provision.render.activation import prepare_templates
@@ -71,6 +72,7 @@ class Installer:
         with reading_prefix(self.prefix, self.progress):
             state = read_state(self.prefix)
             is_settled = state and self._is_intact(state) and not has_backup(self.prefix)
+            is_settled = is_settled and has_toolkit(self.prefix, self._archives)
             if state and is_settled and not any(pending := self._pending(state)):
                 return self._refresh(state, pending[0])
         files.require_writable(self.prefix, "-p")
@@ -95,6 +97,10 @@ class Installer:
     @cached_property
     def _keys(self) -> list[str]:
         return build_keys(self.lock, self.activation)
+
+    @property
+    def _archives(self) -> Sequence[Package]:
+        return self.lock.toolkit if self.activation.from_archives else ()
 
     def _is_intact(self, state: State) -> bool:
         return state.ready and state.prefix == str(self.prefix)
@@ -124,7 +130,7 @@ class Installer:
 
     def _update(self, state: State) -> bool:
         work, local = self._pending(state)
-        if not work and not local:
+        if not work and not local and has_toolkit(self.prefix, self._archives):
             return self._refresh(state, work)
         if not self.force and (
             replaced := work.names & {*state.conda, *state.pip} | {*local} & {*state.local}
@@ -155,6 +161,7 @@ class Installer:
                 replace(wanted, ready=False, conda=state.conda | wanted.conda, pip=state.pip | wanted.pip)
             )
             self._install(work, wheels, state)
+            install_toolkit(self.prefix, self._archives, self.origins, self.progress)
             install_activation(self.prefix, self.activation, self._templates)
             # Last, because they compile with the framework and the variables that are now in place.
             self._install_sources(sources, local)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from provision.catalog import Build, library_facts, load_catalog
+from provision.catalog.known_packages import known_package
 from provision.environment.installation import Installation
 from provision.environment.state import OWN_FOLDER
 from provision.render.activation import Change
@@ -18,13 +19,20 @@ _CXX_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 
 def exposed_libraries(prefix: Path, build: Build) -> Iterator[Change]:
     libraries = _newer_cxx_runtime(prefix, build)
-    if build.cuda and load_catalog().frameworks[build.framework].finds_cuda_by_name:
+    framework = load_catalog().framework(build.framework)
+    installed = Installation(prefix).wheels if build.cuda and not framework.finds_cuda_by_name else ()
+    # Reading the table of packages would slow down a run that has nothing to do.
+    candidates = (name for name in installed if re.search(r"gpu|cuda\d", name))
+    if build.cuda and (
+        framework.finds_cuda_by_name or any(known_package(n).finds_cuda_by_name for n in candidates)
+    ):
         wheels = [site / "nvidia" for site in Installation(prefix).sites]
         folders = [prefix / "lib", *sorted(folder for top in wheels for folder in top.glob("*/lib"))]
         paths = (path for folder in folders for path in sorted(folder.iterdir()))
         libraries += [path for path in paths if library_facts().is_opened_by_name(path.name)]
         # XLA compiles at run time, with the ptxas and the libdevice of NVIDIA's nvcc wheel.
-        for home in filter(Path.is_dir, (top / "cuda_nvcc" for top in wheels)):
+        homes = (top / "cuda_nvcc" for top in wheels if framework.name and framework.finds_cuda_by_name)
+        for home in filter(Path.is_dir, homes):
             quoted = re.sub(r'(["\\])', r"\\\1", str(home))
             yield Change("default", "XLA_FLAGS", f'--xla_gpu_cuda_data_dir="{quoted}"')
             yield Change("prepend", "PATH", home / "bin")
@@ -54,6 +62,9 @@ def _newer_cxx_runtime(prefix: Path, build: Build) -> list[Path]:
 def _link(folder: Path, libraries: list[Path]) -> None:
     """If two libraries have the same name, the later one is linked."""
     wanted = {path.name: os.path.relpath(path.parent.resolve() / path.name, folder) for path in libraries}
+    # cuDNN 8 opens this one with no version, and aborts without it.
+    if nvrtc := next((name for name in wanted if name.startswith("libnvrtc.so.")), None):
+        wanted["libnvrtc.so"] = wanted[nvrtc]
     for link in folder.glob("*"):
         if link.is_symlink() and os.readlink(link) != wanted.get(link.name):
             link.unlink()

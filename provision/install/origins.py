@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 from provision.catalog import load_catalog
-from provision.core import settings
+from provision.catalog.vendors import VENDOR_VARIABLE, host_of, is_from_vendor, vendors_are_enabled
+from provision.core import BadInput, Progress, Remedy, next_step, settings
 from provision.core.specs import pip_address, pip_name
+from provision.install.cache import is_cached
 from provision.lockfile.model import Lock, Package
 
 
@@ -33,15 +35,35 @@ class Origins:
             manager: (conda_mirrors if manager == "conda" else wheel_mirrors)(self.addresses)
             for manager in {package.manager for package in packages}
         }
-        found = self._on_local_index([package for package in packages if package.manager == "pip"])
+        pip = [package for package in packages if package.manager == "pip"]
+        from_vendors = [package for package in pip if self._is_from_vendor(package)]
+        if not vendors_are_enabled() and (absent := [one for one in from_vendors if not _is_in_cache(one)]):
+            raise BadInput(
+                f"The lock takes {absent[0].name} from {host_of(absent[0].url)}, "
+                f"which {VENDOR_VARIABLE}=none turns off.",
+                code="vendor-turned-off",
+                fix=Remedy(
+                    "Unset it, or name a mirror in it. Or choose again:", next_step("lock", update=True)
+                ),
+            )
+        found = self._on_local_index([package for package in pip if package not in from_vendors])
         return [
             mirrors[one.manager].locate(replace(one, url=found.get(one.file_name) or self._public_url(one)))
             for one in packages
         ]
 
+    def source_of(self, package: Package, progress: Progress) -> Path:
+        """A source package, or an archive of the toolkit, in the cache."""
+        from provision.sources.cache import fetch_source
+
+        return fetch_source(self.located([package])[0], progress, offline=self.offline)
+
     def built(self, package: Package) -> Path | None:
         """A wheel that was already made from this source package."""
         return None
+
+    def _is_from_vendor(self, package: Package) -> bool:
+        return package.name not in self._by_address and is_from_vendor(package.url)
 
     def _public_url(self, package: Package) -> str:
         """An older lock may have another address for a wheel index. A mirror of that index still applies."""
@@ -81,3 +103,9 @@ class Origins:
         arguments = [*uv.compile_arguments(lock.python, conditions, offline=self.offline), "--no-deps"]
         # A file that this index does not have keeps its locked address.
         return files_by_name(uv.resolve_pins(arguments, wanted))
+
+
+def _is_in_cache(package: Package) -> bool:
+    return is_cached(package) or any(
+        (one / "sources" / package.sha256).exists() for one in settings.cache_dirs()
+    )

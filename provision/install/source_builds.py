@@ -1,12 +1,12 @@
 """Builds source packages, against the environment's own framework if they need it, and caches the wheels."""
 
 import json
-import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,17 +14,19 @@ from provision.backends import uv
 from provision.backends.failures import network_failure
 from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
+from provision.catalog.known_packages import known_package
+from provision.catalog.package_builds import SourceBuild
 from provision.core import Progress, WorkFailed, files, get_logger, pip_name, processes, settings
 from provision.core.text import read_text
-from provision.environment.variables import activated_variables
 from provision.install.activation import Activation
+from provision.install.build_settings import archs_in, build_variables
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
 from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFacts, read_facts
 
-# Each compiler process can take 3 GB, and a login node shows every core to every user.
-_MAX_JOBS = 4
+_REPORT_SECONDS = 20
+_DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
 _log = get_logger(__name__)
 
 
@@ -55,11 +57,10 @@ class Builder:
         return cached or self._build(package, folders[0])
 
     def _build(self, package: Package, folder: Path) -> Path:
-        from provision.sources.cache import fetch_source
-
-        source = fetch_source(self.origins.located([package])[0], self.progress, offline=self.origins.offline)
+        source = self.origins.source_of(package, self.progress)
         with _scratch(folder) as scratch:
-            facts = read_facts(source)
+            facts, row = read_facts(source), known_package(package.name).source
+            facts = replace(facts, needs_torch=True, compiles=True) if row else facts
             if source.is_dir():
                 # A build leaves its object files behind, and the next would reuse them for another torch.
                 inside = package.git.subdirectory if package.git else ""
@@ -67,7 +68,23 @@ class Builder:
                 source = Path(shutil.copytree(top, scratch / "source", symlinks=True), inside)
             self._run(package.name, facts, scratch, ["build", "--wheel", "--out-dir", "wheel", str(source)])
             wheel = next((scratch / "wheel").glob("*.whl"))
+            self._require_kernels(package.name, facts, wheel, folder / "build.log")
             return wheel.rename(folder / wheel.name)
+
+    def _require_kernels(self, name: str, facts: SourceFacts, wheel: Path, log: Path) -> None:
+        """A package with no compiled file at all may compile at run time, unless the catalog knows better."""
+        row, is_wanted = known_package(name).source, self.activation.variables.get("FORCE_CUDA") != "0"
+        should_have = row.has_kernels if row else facts.needs_torch and facts.has_cuda_sources
+        if not (self.lock.build.cuda and should_have and is_wanted):
+            return
+        if (archs := archs_in(wheel)) == [] or (archs is None and row):
+            raise WorkFailed(
+                f"{name} was built for the CPU only, though it has CUDA kernels and the stack is for CUDA.",
+                ["The wheel holds no GPU code.", f"The whole log: {log}"],
+                code="built-without-cuda",
+                fix="Its setup.py may have a switch of its own: set that under `variables` in provision.yml. "
+                'To accept a CPU build, set FORCE_CUDA: "0" there.',
+            )
 
     def install_local(self, local: LocalPackage) -> None:
         target = ["--editable", str(local.path)] if local.editable else [str(local.path)]
@@ -79,18 +96,23 @@ class Builder:
     def _run(self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str]) -> None:
         """A build that needs the framework or undeclared tools sees the environment. Others do not."""
         log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
-        slow = f"{f' for {archs}' if archs else ''}; this can take many minutes. Its log: {log}"
-        self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
         options = ["--python", str(self.prefix / "bin" / "python")]
         if self.origins.offline:
             options.append("--offline")
-        variables = _build_variables(self.prefix, scratch, on_cuda=self.lock.build.cuda is not None)
+        row, is_users = known_package(name).source or SourceBuild(), arguments[0] != "build"
+        # What a build downloads is in no lock. The user's own folder may do as it likes.
+        offline = facts.needs_torch and not is_users
+        variables = build_variables(self.prefix, self.activation, row, offline=offline) | {
+            "TMPDIR": str(scratch)
+        }
+        slow = f"{f' for {archs}' if archs else ''}, with MAX_JOBS={variables['MAX_JOBS']}. Its log: {log}"
+        self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
         if facts.needs_torch or facts.undeclared_tools:
             frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
             provided = {*frameworks, *(package.name for package in self.lock.packages)}
             tools = [
                 spec
-                for spec in (*facts.build_requires, *facts.undeclared_tools)
+                for spec in (*facts.build_requires, *facts.undeclared_tools, *row.tools)
                 if pip_name(spec) not in provided
             ]
             if facts.needs_old_setuptools:
@@ -101,17 +123,15 @@ class Builder:
         elif facts.needs_old_setuptools:
             (scratch / "limits.txt").write_text(OLD_SETUPTOOLS)
             options.append("--build-constraints=limits.txt")
-        with log.open("wb") as output:
-            done = processes.run(
-                uv.command([*arguments, *options]),
-                cwd=scratch,
-                env=variables,
-                stdout=output,
-                stderr=output,
-                on_exit=processes.OnExit.KILL_GROUP,
-            )
-        if not done.returncode:
-            return
+        command, on_exit = uv.command([*arguments, *options]), processes.OnExit.KILL_GROUP
+        with (
+            log.open("wb") as output,
+            processes.started(
+                command, cwd=scratch, env=variables, stdout=output, stderr=output, on_exit=on_exit
+            ) as child,
+        ):
+            if not self._wait(child, name, log):
+                return
         # setup.py may import a tool through another file, which only the build shows.
         missing = UvResult(False, read_text(log)).missing_module
         if missing == "pkg_resources" and not facts.needs_old_setuptools:
@@ -121,7 +141,18 @@ class Builder:
                 name, replace(facts, undeclared_tools=(*facts.undeclared_tools, missing)), scratch, arguments
             )
         else:
-            raise _failure(name, log)
+            raise _failure(name, log, offline=offline)
+
+    def _wait(self, child: processes.Child, name: str, log: Path) -> int:
+        start, shown = time.monotonic(), ""
+        while True:
+            with suppress(processes.TimeoutExpired):
+                return child.wait(_REPORT_SECONDS)
+            # ninja counts its steps.
+            counts = re.findall(r"^\s*\[(\d+)/(\d+)\]", read_text(log), re.MULTILINE)
+            done = "{} of {} files, ".format(*counts[-1]) if counts else ""
+            if (text := f"Still building {name}: {done}{(time.monotonic() - start) // 60:.0f} min") != shown:
+                self.progress.step(shown := text)
 
 
 @contextmanager
@@ -145,17 +176,16 @@ def _install_tools(specs: list[str], folder: Path, options: list[str]) -> None:
         raise network_failure("download the build tools", outcome.report) or unexplained
 
 
-def _build_variables(prefix: Path, scratch: Path, *, on_cuda: bool) -> dict[str, str]:
-    # Without FORCE_CUDA, a machine with no GPU gets a CPU-only extension and no warning.
-    defaults = {
-        "FORCE_CUDA" if on_cuda else "FORCE_ONLY_CPU": "1",
-        "MAX_JOBS": str(min(len(os.sched_getaffinity(0)), _MAX_JOBS)),
-    }
-    return defaults | activated_variables(prefix, uv.environment()) | {"TMPDIR": str(scratch)}
-
-
-def _failure(name: str, log: Path) -> WorkFailed:
+def _failure(name: str, log: Path, *, offline: bool) -> WorkFailed:
     lines = [line.strip()[:300] for line in read_text(log).splitlines()]
+    if offline and (tries := list(filter(_DOWNLOAD.search, lines))):
+        return WorkFailed(
+            f"Building {name} failed, because it tried to download something that no lock would hold.",
+            [tries[-1], f"The whole log: {log}"],
+            code="build-failed",
+            fix="Its documentation may name a variable for a local copy: set that under `variables`. "
+            "Or build it by hand, and add its wheel with --pip URL.",
+        )
     errors = [line for line in lines if re.search(r"error:|Error\b|Killed", line)]
     return WorkFailed(
         f"Building {name} failed.",
@@ -182,6 +212,7 @@ def build_keys(lock: Lock, activation: Activation) -> list[str]:
     packages += [lock.find("gxx"), lock.find("cuda-nvcc-impl", "cuda-nvcc")]
     hashes = [package and package.checksum for package in packages]
     toolkit = activation.toolkit and str(activation.toolkit.version)
+    hashes += [one.sha256 for one in lock.toolkit if activation.from_archives]
     facts = [hashes, str(lock.python), lock.build.platform, activation.archs, toolkit]
     return [
         files.digest(json.dumps([*facts, sorted(variables.items())]))[:16]

@@ -13,11 +13,13 @@ from provision.plan.compiler import nvcc_origin
 from provision.recipe.model import Recipe
 
 
-def activation_for(build: Build, recipe: Recipe, host: Host, home: Path | None) -> Activation:
-    """`home` is --cuda-home, which wins over the environment's own nvcc and over any other on the machine."""
+def activation_for(
+    build: Build, recipe: Recipe, host: Host, home: Path | None, *, archives: bool = False
+) -> Activation:
+    """`home` is --cuda-home, which wins over any other nvcc. `archives` says that the lock has NVIDIA's."""
     catalog, cuda, gpus = load_catalog(), build.cuda, recipe.target.gpus or host.target.gpus
-    compiles, origin = "nvcc" in recipe.features, nvcc_origin(recipe, build, catalog)
-    own_nvcc = origin in ("conda-forge", "nvidia")
+    compiles, origin = "nvcc" in recipe.features, nvcc_origin(recipe, build, catalog, use_archives=archives)
+    own_nvcc = origin not in (None, "machine")
     toolkit = None
     if home:
         toolkit = toolkits.named_toolkit(home, cuda, str(build), retry_with(cuda_home="auto"))
@@ -40,5 +42,6 @@ def activation_for(build: Build, recipe: Recipe, host: Host, home: Path | None) 
         recipe.variables,
         own_gxx=compiles,
         own_nvcc=own_nvcc,
+        from_archives=origin == "archives" and not toolkit,
         workarounds=catalog.workarounds_for(build, max(host.glibc, recipe.target.glibc or host.glibc)),
     )

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import yaml
 
-from provision.catalog import Build, Source, Span, load_catalog
+from provision.catalog import Build, Source, Span
 from provision.core import BadInput, Remedy, Version, documents, files, next_step
 from provision.host.target import parse_platform
 from provision.lockfile.model import Lock, Package
@@ -63,7 +63,7 @@ def _custom_metadata(lock: Lock) -> dict[str, str]:
         "cuda": str(build.cuda or "cpu"),
         "source": build.source.value,
         "archs": " ".join(build.archs),
-        "driver_floor": str(load_catalog().cuda_release(build.cuda).driver_floor) if build.cuda else "",
+        "driver_floor": str(lock.driver_floor or ""),
         "glibc": str(build.glibc),
         "cxx11_abi": str(build.cxx11_abi).lower(),
         "basis": build.basis,
@@ -71,6 +71,7 @@ def _custom_metadata(lock: Lock) -> dict[str, str]:
         "inputs": lock.inputs,
         "environment": lock.environment_checksum,
         "index": lock.index,
+        **{f"toolkit.{one.name}": f"{one.version} {one.url} {one.sha256}" for one in lock.toolkit},
     }
 
 
@@ -148,6 +149,11 @@ def _lock(
         source_file=source,
         packages=tuple(map(read_package, entries_for(top["package"], platform))),
         index=custom["index"].text(),
+        toolkit=tuple(
+            _archive(key.rpartition(".")[2], node)
+            for key, node in everything.items()
+            if key.startswith(f"{platform}.toolkit.")
+        ),
     )
     # A truncated or badly merged file is still valid YAML.
     distinct = {(package.manager, package.name) for package in lock.packages}
@@ -159,6 +165,12 @@ def _lock(
     if ("conda", "python") not in distinct:
         raise top["package"].error("the lock has no Python.", _RELOCK)
     return lock
+
+
+def _archive(name: str, node: documents.Node) -> Package:
+    pattern = r"[\d.]+ https?://\S+/\w[\w.-]*\.tar\.xz [0-9a-f]{64}"
+    version, url, sha256 = _matching(node, pattern, "a version, an address and a hash").split()
+    return Package(name, version, "pip", url, sha256)
 
 
 def entries_for(packages: documents.Node, platform: str) -> list[documents.Node]:

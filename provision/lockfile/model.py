@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from provision.catalog import Build
+from provision.catalog import Build, load_catalog
 from provision.core import Manager, Version
 
 
@@ -55,6 +55,19 @@ class Lock:
     packages: tuple[Package, ...]
     # A digest of the address of the wheel index that it was solved on.
     index: str = ""
+    # NVIDIA's archives that make up an nvcc for CUDA 11. Other tools know nothing of these.
+    toolkit: tuple[Package, ...] = ()
+
+    @property
+    def driver_floor(self) -> Version | None:
+        """The oldest driver that runs all its packages."""
+        catalog = load_catalog()
+        floors = [catalog.cuda_release(self.build.cuda).driver_floor] if self.build.cuda else []
+        for package in self.managed_by("pip") if floors else ():
+            tied, own = catalog.tied.get(package.name), re.match(r"\d+(\.\d+)?", package.version)
+            rises = tied.driver_floors.items() if tied else ()
+            floors += [floor for first, floor in rises if own and Version.parse(own[0]) >= first]
+        return max(floors, default=None)
 
     def managed_by(self, manager: Manager) -> list[Package]:
         return [package for package in self.packages if package.manager == manager]

@@ -57,7 +57,7 @@ def _built_wheels(workspace: Workspace, lock: Lock, progress: Progress) -> dict[
     if not sources:
         return {}
     prefix, cuda_home = workspace.project.prefix(), workspace.project.cuda_home()
-    activation = activation_for(lock.build, workspace.here, probe(), cuda_home)
+    activation = activation_for(lock.build, workspace.here, probe(), cuda_home, archives=bool(lock.toolkit))
     state = read_state(prefix)
     if not state or work_needed(prefix, lock, state, build_keys(lock, activation)):
         summary = f"{', '.join(package.name for package in sources)} must be built before packing."

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from provision.core import SILENT, BadInput, Remedy, documents, files, next_step, settings
+from provision.core import SILENT, BadInput, Progress, Remedy, documents, files, next_step, settings
 from provision.core.cache_lock import using_cache
 from provision.core.records import parse_record
 from provision.install.origins import Origins
@@ -62,8 +62,8 @@ class Pack:
             verify(path, sha256, md5)
         return path
 
-    def file_of(self, package: Package) -> Path:
-        if not package.is_source:
+    def file_of(self, package: Package, *, is_built: bool = False) -> Path:
+        if not is_built:
             return self._unpacked(member_name(package), package.sha256, package.md5)
         if package.name not in self._built:
             raise _damaged(self._path, f"has no wheel of {package.name}")
@@ -79,8 +79,11 @@ class PackOrigins(Origins):
     def located(self, packages: Sequence[Package]) -> list[Package]:
         return [replace(package, url=self._pack.file_of(package).as_uri()) for package in packages]
 
-    def built(self, package: Package) -> Path:
+    def source_of(self, package: Package, progress: Progress) -> Path:
         return self._pack.file_of(package)
+
+    def built(self, package: Package) -> Path:
+        return self._pack.file_of(package, is_built=True)
 
 
 def is_pack(path: Path) -> bool:

@@ -2,7 +2,7 @@
 
 pack.json              {"version": 1, "platform": ..., "built": {package: {"file": ..., "sha256": ...}}}
 project/               provision.yml, the environment files, conda-lock.yml and env-templates/
-packages/FILE          each conda package and wheel of the lock, under its own file name
+packages/FILE          each conda package, wheel and toolkit archive of the lock, under its own file name
 built/FILE             the wheel made from each source package
 """
 
@@ -55,7 +55,7 @@ def write_pack(
 ) -> None:
     wheels = {name: {"file": path.name, "sha256": files.file_digest(path)} for name, path in built.items()}
     manifest = record_text(Manifest(lock.build.platform, wheels))
-    packages = [package for package in lock.packages if not package.is_source]
+    packages = [*(package for package in lock.packages if not package.is_source), *lock.toolkit]
     for abandoned in output.parent.glob(f".{glob.escape(output.name)}.partial-*"):
         shutil.rmtree(abandoned, ignore_errors=True)
     # Beside the output, because /tmp is often small.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from provision.catalog import Build, Catalog, load_catalog
 from provision.core import BadInput, Remedy, Version, retry_with
 from provision.host.target import GpuModel, Target, common_target
+from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
 from provision.smoke.standalone.archs import DriverSupport, Fit, FitKind, cubin_for, gpu_fit
 
@@ -32,7 +33,11 @@ def driver_support(cuda: Version, driver: Version | None, catalog: Catalog) -> D
 def build_fit(
     archs: Sequence[str], cuda: Version, gpu: GpuModel, driver: Version | None, catalog: Catalog
 ) -> Fit:
-    return gpu_fit(archs, gpu.numbers, driver_support(cuda, driver, catalog))
+    return gpu_fit(archs, gpu.numbers, driver_support(cuda, driver, catalog), cuda.parts)
+
+
+def machine_code(build: Build, gpu: GpuModel) -> str | None:
+    return cubin_for(build.archs, gpu.numbers, build.cuda.parts if build.cuda else ())
 
 
 def is_newer_than_catalog(gpu: GpuModel, catalog: Catalog) -> bool:
@@ -44,10 +49,11 @@ def runs_from_ptx(build: Build, gpu: GpuModel, target: Target, catalog: Catalog)
     and an old CUDA's cuDNN and cuBLAS are slow or wrong on a newer GPU."""
     if (
         not build.cuda
+        or not build.framework
         or build_fit(build.archs, build.cuda, gpu, target.driver, catalog).kind is not FitKind.PTX
     ):
         return False
-    return not any(cubin_for(archs, gpu.numbers) for archs in catalog.arch_lists[build.framework])
+    return not any(cubin_for(archs, gpu.numbers) for archs in catalog.arch_lists.get(build.framework, ()))
 
 
 def target_conflicts(build: Build, target: Target, catalog: Catalog) -> Iterator[Conflict]:
@@ -68,13 +74,17 @@ def target_conflicts(build: Build, target: Target, catalog: Catalog) -> Iterator
                     yield Conflict(f"{build} cannot run convolutions on {gpu}.", (rule.reason,))
     if target.glibc and target.glibc < build.glibc:
         yield Conflict(
-            f"{build.framework} {build.version} cannot run on glibc {target.glibc}.",
+            f"{_release(build)} cannot run on glibc {target.glibc}.",
             (f"{build} needs glibc {build.glibc} or newer.", f"The target has glibc {target.glibc}."),
         )
 
 
+def _release(build: Build) -> str:
+    return f"{build.framework} {build.version}" if build.framework else "The stack"
+
+
 def _may_run_on(build: Build, gpu: GpuModel, target: Target, catalog: Catalog) -> bool:
-    if cubin_for(build.archs, gpu.numbers) or runs_from_ptx(build, gpu, target, catalog):
+    if machine_code(build, gpu) or runs_from_ptx(build, gpu, target, catalog):
         return True
     # Nothing is known about this GPU, so the newest CUDA is worth a try; the check after installing decides.
     newest_cuda = build.cuda is not None and build.cuda.major >= max(catalog.cuda).major
@@ -89,13 +99,20 @@ def _no_kernels(build: Build, gpu: GpuModel, catalog: Catalog) -> Conflict:
         f"{gpu} needs CUDA {family.cuda}." if family and needs_other_cuda else f"None of them runs on {gpu}."
     )
     return Conflict(
-        f"{build.framework} {build.version} for CUDA {build.cuda} cannot run on {gpu}.",
+        f"{_release(build)} for CUDA {build.cuda} cannot run on {gpu}.",
         (f"{build} {has} kernels for {' '.join(build.archs)}.", reason),
     )
 
 
-def require_runnable(build: Build, machine: Target, recipe: Recipe, *, for_elsewhere: bool) -> list[str]:
+def _lock_conflicts(lock: Lock, target: Target, catalog: Catalog) -> Iterator[Conflict]:
+    yield from target_conflicts(lock.build, target, catalog)
+    if target.driver and (floor := lock.driver_floor) and not at_least(target.driver, floor):
+        yield Conflict(f"Some of its packages need driver {floor}.", (f"The driver is {target.driver}.",))
+
+
+def require_runnable(lock: Lock, machine: Target, recipe: Recipe, *, for_elsewhere: bool) -> list[str]:
     """Refuses before the download, unless flags said that the work runs elsewhere. Returns warnings."""
+    build = lock.build
     if build.platform != machine.platform:
         raise BadInput(
             f"The lock is for {build.platform}, and this machine is {machine.platform}.",
@@ -105,7 +122,7 @@ def require_runnable(build: Build, machine: Target, recipe: Recipe, *, for_elsew
     catalog = load_catalog()
     # A driver without a GPU runs nothing here, so its age does not matter.
     each = [replace(machine, gpus=(gpu,)) for gpu in machine.gpus] or [replace(machine, driver=None)]
-    conflicts = [next(target_conflicts(build, target, catalog), None) for target in each]
+    conflicts = [next(_lock_conflicts(lock, target, catalog), None) for target in each]
     if for_elsewhere or None in conflicts:
         return list(dict.fromkeys(f"On this machine, {found.summary}" for found in conflicts if found))
     conflict, both = conflicts[0], common_target([recipe.target, each[0] if not machine.gpus else machine])
@@ -113,7 +130,7 @@ def require_runnable(build: Build, machine: Target, recipe: Recipe, *, for_elsew
     widened = {
         "cuda": "auto" if both.gpus and recipe.cuda != "cpu" else None,
         # A choice in the recipe may be the reason that the stack cannot run here.
-        **{key: recipe.choice(key) and "auto" for key in (recipe.framework, "python", "source")},
+        **{key: recipe.choice(key) and "auto" for key in (*recipe.frameworks, "python", "source")},
         "gpu": ",".join(str(gpu.capability) for gpu in both.gpus),
         "driver": both.driver,
         "glibc": machine.glibc if machine.glibc and machine.glibc < build.glibc else None,

@@ -7,17 +7,21 @@ from provision.catalog import Build, Catalog
 from provision.plan.model import Pin
 from provision.recipe.model import Recipe
 
-NvccOrigin = Literal["conda-forge", "nvidia", "machine"]
+NvccOrigin = Literal["conda-forge", "nvidia", "archives", "machine"]
 
 
-def nvcc_origin(recipe: Recipe, build: Build, catalog: Catalog) -> NvccOrigin | None:
+def nvcc_origin(
+    recipe: Recipe, build: Build, catalog: Catalog, *, use_archives: bool = False
+) -> NvccOrigin | None:
     """None if no nvcc was requested, or the build is for the CPU."""
     if "nvcc" not in recipe.features or build.cuda is None:
         return None
     if build.cuda >= catalog.compiler.conda_forge:
         return "conda-forge"
     has_channel = any("nvidia" in channel.split("/") for channel in recipe.channels)
-    return "nvidia" if has_channel and build.cuda >= catalog.compiler.nvidia_channel else "machine"
+    if has_channel and build.cuda >= catalog.compiler.nvidia_channel:
+        return "nvidia"
+    return "archives" if use_archives and build.cuda in catalog.compiler.archive_releases else "machine"
 
 
 def compiler_pins(recipe: Recipe, build: Build, catalog: Catalog) -> Iterator[Pin]:
@@ -41,4 +45,4 @@ def compiler_pins(recipe: Recipe, build: Build, catalog: Catalog) -> Iterator[Pi
 def _newest_gxx(build: Build, catalog: Catalog) -> int:
     own = (other for other in catalog.builds if other.framework == build.framework)
     cudas = (other.cuda for other in own if other.cuda and other.version <= build.version)
-    return catalog.cuda_release(build.cuda or max(cudas)).gxx
+    return catalog.cuda_release(build.cuda or max(cudas, default=max(catalog.cuda))).gxx

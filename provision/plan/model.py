@@ -6,6 +6,7 @@ from typing import Any, Literal
 from provision.catalog import Build
 from provision.catalog.model import WheelIndex
 from provision.core import Manager, Version
+from provision.plan.routes import Route
 
 ExtensionRoute = Literal["index", "conda-forge", "source"]
 
@@ -33,6 +34,18 @@ class Plan:
     reasons: tuple[str, ...]
     warnings: tuple[str, ...]
     extensions: ExtensionRoute | None = None
+    # For the user's packages that have GPU code, or that pin the framework.
+    routes: tuple[Route, ...] = ()
+
+    @property
+    def compiler_reason(self) -> str:
+        """Why it needs nvcc and g++, whether or not the recipe has them. Empty if it does not."""
+        for route in self.routes:
+            if route.kind == "source":
+                return f"{route.wanted.name} is compiled from source"
+            if route.wanted.row.compiles_at_run_time and (self.build.cuda or route.wanted.row.exercise):
+                return f"{route.wanted.name} compiles its kernels when they are first used"
+        return ""
 
     @property
     def wheel_pages(self) -> list[str]:
@@ -46,12 +59,13 @@ class Plan:
             "cuda": str(build.cuda or "cpu"),
             "framework": build.framework,
             "torch": None,
-            build.framework: str(build.version),
+            **({build.framework: str(build.version)} if build.framework else {}),
             "source": build.source.value,
             "platform": build.platform,
             "archs": list(build.archs),
             "archs_basis": build.basis,
             "pyg_extensions": self.extensions,
+            "routes": [route.as_json() for route in self.routes],
             "packages": {pin.name: pin.spec for pin in self.pins},
             "reasons": [*self.reasons, *(f"{pin.spec}: {pin.reason}" for pin in self.pins if pin.reason)],
             "warnings": list(self.warnings),

@@ -3,28 +3,36 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from provision.catalog import FRAMEWORKS, Build, Catalog, Source
+from provision.catalog import DEFAULT_FRAMEWORK, Build, Catalog, Source, library_facts
 from provision.catalog.model import DeviceMatch, TiedPackage
 from provision.core import BadInput, Manager, Version, conda_name, conflicting_options, pip_name
-from provision.plan.candidates import Request
+from provision.plan.candidates import Option, Request
 from provision.plan.compiler import compiler_pins
 from provision.plan.model import Pin
 from provision.plan.pyg import PygChoice, pyg_pins
+from provision.plan.routes import Route
+from provision.recipe.model import Recipe
 
 
 def reject_contradictions(request: Request) -> None:
-    recipe, framework = request.recipe, request.recipe.framework
-    others = [
-        name for name in FRAMEWORKS if name != framework and name in (*recipe.versions, *recipe.features)
-    ]
-    if recipe.wants_pyg and framework != "torch":
-        others = ["PyG, which needs torch"]
-    if others:
-        summary = f"The request is for {framework}, and also for {others[0]}."
-        evidence = ["Each needs CUDA libraries of its own version."]
+    recipe, catalog = request.recipe, request.catalog
+    sharing = {build.framework for build in catalog.builds if build.beside_torch}
+    first, *others = recipe.frameworks or [""]
+    clashing = [name for name in others if first != DEFAULT_FRAMEWORK or name not in sharing]
+    if recipe.wants_pyg and first != "torch":
+        clashing = ["PyG, which needs torch"]
+    if clashing:
+        summary = f"The request is for {first or 'no framework'}, and also for {clashing[0]}."
+        evidence = ["Each needs CUDA libraries of its own version."] if first else []
         fix = "Make one project for each with --dir, or remove one from the flags and provision.yml."
+        if first in sharing and recipe.wants_pyg:
+            fix = f"To have torch beside {first}, add --torch auto."
         raise BadInput(summary, evidence, code="conflicting-options", fix=fix)
-    flags = dict.fromkeys(request.catalog.frameworks[framework].planned_names, f"--{framework} and --cuda")
+    flags = {
+        name: f"--{framework} and --cuda"
+        for framework in recipe.frameworks or [DEFAULT_FRAMEWORK]
+        for name in catalog.frameworks[framework].planned_names
+    }
     flags["python"] = "--python"
     named = {conda_name(spec): spec for spec in recipe.add} | {pip_name(spec): spec for spec in recipe.pip}
     for name, spec in named.items():
@@ -33,24 +41,60 @@ def reject_contradictions(request: Request) -> None:
             raise conflicting_options(summary, f"Remove it, and use {flags[name]} instead.")
 
 
-def pins_for(request: Request, build: Build, python: Version, pyg: PygChoice | None) -> tuple[Pin, ...]:
-    recipe = request.recipe
+def pins_for(request: Request, option: Option, pyg: PygChoice | None) -> tuple[Pin, ...]:
+    recipe, build, python = request.recipe, option.build, option.python
     planned = (
         Pin("python", "conda", f"python={python}"),
         Pin("pip", "conda", "pip"),
-        *_framework_pins(request, build),
+        *(_framework_pins(request, build) if build.framework else _bare_pins(build)),
         *_cuda_libraries(build),
-        *(pyg_pins(pyg, build, python, request.catalog) if pyg else ()),
+        *_second_framework(request, option),
+        *(pyg_pins(pyg, build, python, request.target, request.catalog) if pyg else ()),
         *compiler_pins(recipe, build, request.catalog),
         *_known_pins(request, build),
+        *(pin for route in option.routes for pin in _needed_by(route, build, recipe)),
     )
     # A PyG that the recipe names replaces the planner's; its extensions stay.
     named = {"torch-geometric"} & {pip_name(spec) for spec in recipe.pip if len(spec) > len(pip_name(spec))}
+    from_conda = [route for route in option.routes if route.kind == "conda-forge"]
+    moved = {route.wanted.name for route in from_conda}
     return (
         *{pin.name: pin for pin in planned if pin.name not in named}.values(),
         *(Pin(conda_name(spec), "conda", spec, requested=True) for spec in recipe.add),
-        *(_requested_wheel(spec, build, request.catalog) for spec in recipe.pip),
+        *(
+            Pin(one.wanted.name, "conda", one.spec, "built for this torch.", requested=True)
+            for one in from_conda
+        ),
+        *(
+            _requested_wheel(spec, build, request.catalog)
+            for spec in recipe.pip
+            if pip_name(spec) not in moved
+        ),
     )
+
+
+def _bare_pins(build: Build) -> Iterator[Pin]:
+    if build.cuda:
+        spec = f"cuda-toolkit[cublas,cudart,cufft,curand,cusolver,cusparse,nvrtc]=={build.cuda}.*"
+        yield Pin("cuda-toolkit", "pip", spec, "NVIDIA's wheels of the CUDA libraries.")
+
+
+def _second_framework(request: Request, option: Option) -> Iterator[Pin]:
+    if len(request.recipe.frameworks) > 1 and (other := request.beside(option.build, option.python)):
+        why = f"the newest that shares the CUDA libraries of torch {option.build.version}."
+        yield Pin(other.framework, "pip", f"{other.wheel or other.framework}=={other.version}", why)
+        yield from (pin for pin in _known_pins(request, other) if pin.reason)
+
+
+def _needed_by(route: Route, build: Build, recipe: Recipe) -> Iterator[Pin]:
+    why = f"{route.wanted.name} needs it, and does not bring it along."
+    own = {*map(conda_name, recipe.add), *map(pip_name, recipe.pip)}
+    specs = route.build.needs if route.build else ()
+    yield from (Pin(conda_name(spec), "conda", spec, why) for spec in specs if conda_name(spec) not in own)
+    if build.cuda and build.cuda.major > 10 and build.source != Source.CONDA_FORGE:
+        names = (library_facts().wheel_of(one, build.cuda.major) for one in route.wanted.row.libraries)
+        planned = {*own, *map(pip_name, build.needs.get("pip", ()))}
+        yield from (Pin(name, "pip", name, why) for name in names if name not in planned)
 
 
 def _cuda_libraries(build: Build) -> Iterator[Pin]:
@@ -86,7 +130,10 @@ def _tied_pin(package: TiedPackage, build: Build) -> Pin:
     series = f"{Version.parse(version).series}.*" if version else "*"
     if package.conda_device != DeviceMatch.BUILD_STRING:
         return Pin(name, "conda", f"{package.conda}={series}")
-    spec = f"{package.conda}={series}={'cuda*' if build.cuda else 'cpu*'}"
+    device = "cuda" if build.cuda else "cpu"
+    # Up to torchvision 0.11.1, the device came last in the build string.
+    is_old = version and name == "torchvision" and Version.parse(version) < Version.parse("0.11.2")
+    spec = f"{package.conda}={series}={'*' if is_old else ''}{device}*"
     return Pin(name, "conda", spec, "its operators must be built for the same device.")
 
 

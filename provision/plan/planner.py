@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from provision.catalog import Build
-from provision.core import BadInput, Version
-from provision.plan.candidates import Request
-from provision.plan.compatibility import at_least, runs_from_ptx
+from provision.core import BadInput
+from provision.plan.candidates import Option, Request
+from provision.plan.compatibility import at_least, machine_code, runs_from_ptx
 from provision.plan.compiler import nvcc_origin
 from provision.plan.model import Plan
+from provision.plan.package_refusal import refuse_packages, reject_namesakes
+from provision.plan.package_warnings import package_warnings
 from provision.plan.packages import pins_for, reject_contradictions
-from provision.plan.pyg import PygChoice
+from provision.plan.pyg import PygChoice, wheels_glibc
 from provision.plan.refusal import refuse
-from provision.smoke.standalone.archs import cubin_for, ptx_for
+from provision.smoke.standalone.archs import ptx_for
 
 
 def rank_plans(request: Request) -> Iterator[Plan]:
@@ -26,18 +28,18 @@ def rank_plans(request: Request) -> Iterator[Plan]:
             "--cuda 12.6 to name a CUDA version, or --cuda cpu for no GPU.",
         )
     reject_contradictions(request)
-    builds = request.fitting_builds()
-    if not builds:
-        raise refuse(request)
+    reject_namesakes(request)
+    if not (options := request.options()):
+        builds = request.fitting_builds()
+        raise refuse_packages(request, builds) if builds else refuse(request)
     # Compiling takes minutes, so an older torch with prebuilt extensions comes before a newer one without.
     return (
         plan
         for compiling in (False, True)
-        for build in builds
-        for python in request.pythons(build)
-        for pyg in request.pyg(build, python)
+        for option in options
+        for pyg in request.pyg(option.build, option.python)
         if compiling == (pyg is not None and pyg.route == "source")
-        for plan in _with_later_libraries(_plan(request, build, python, pyg), request)
+        for plan in _with_later_libraries(_plan(request, option, pyg), request)
     )
 
 
@@ -52,20 +54,35 @@ def _with_later_libraries(plan: Plan, request: Request) -> Iterator[Plan]:
         yield replace(plan, pins=tuple(later if pin is exact else pin for pin in plan.pins))
 
 
-def _plan(request: Request, build: Build, python: Version, pyg: PygChoice | None) -> Plan:
-    route = pyg.route if pyg else None
-    reasons = _reasons(request, build, python, prebuilt=route not in (None, "source"))
-    pins = pins_for(request, build, python, pyg)
-    return Plan(build, python, pins, tuple(reasons), tuple(_warnings(request, build)), route)
+def _plan(request: Request, option: Option, pyg: PygChoice | None) -> Plan:
+    build, route = option.build, pyg.route if pyg else None
+    floors = [
+        one.build.glibc for one in option.routes if one.kind != "pypi" and one.build and one.build.glibc
+    ]
+    floors += [wheels_glibc(build, request.catalog)] if route == "index" else []
+    pinned = {name: version for one in option.routes for name, version in one.companions.items()}
+    companions = {name: pinned.get(name, own) for name, own in build.companions.items()}
+    if floors or pinned:
+        build = replace(build, glibc=max([build.glibc, *floors]), companions=companions)
+    option = replace(option, build=build)
+    reasons = [*_reasons(request, option, prebuilt=route not in (None, "source"))]
+    reasons += [str(one) for one in option.routes if one.kind != "pypi" or one.build]
+    warnings = (*_warnings(request, build), *package_warnings(request, option))
+    pins = pins_for(request, option, pyg)
+    return Plan(build, option.python, pins, tuple(reasons), warnings, route, option.routes)
 
 
-def _reasons(request: Request, build: Build, python: Version, *, prebuilt: bool) -> Iterator[str]:
-    recipe, target = request.recipe, request.recipe.target
+def _reasons(request: Request, option: Option, *, prebuilt: bool) -> Iterator[str]:
+    recipe, target, build, python = request.recipe, request.recipe.target, option.build, option.python
     kind = "build with prebuilt PyG extensions" if prebuilt else "build"
+    if choosing := [
+        one.wanted.name for one in option.routes if one.build or one.wanted.cuda or one.companions
+    ]:
+        kind += f" for {', '.join(choosing)}"
     yield f"{build} is the newest {kind} that fits the request{' and the target' if target.gpus else ''}."
     if build.cuda:
-        for gpu in target.gpus:
-            if cubin := cubin_for(build.archs, gpu.numbers):
+        for gpu in target.gpus if build.framework else ():
+            if cubin := machine_code(build, gpu):
                 yield f"{gpu} runs its {cubin} kernels ({build.basis})."
         release = request.catalog.cuda_release(build.cuda)
         if target.driver and at_least(target.driver, release.driver):
@@ -89,26 +106,31 @@ def _warnings(request: Request, build: Build) -> Iterator[str]:
         yield f"Activation sets {workaround.variable}={workaround.value}: {workaround.reason}"
     if not build.cuda:
         return
-    if nvcc_origin(request.recipe, build, catalog) == "machine":
+    if nvcc_origin(request.recipe, build, catalog, use_archives=request.use_vendors) == "machine":
         yield f"conda-forge has no nvcc for CUDA {build.cuda}, so --with-nvcc needs a toolkit on the machine."
     for gpu in target.gpus:
         first = family.cuda.first if (family := catalog.gpus.get(gpu.capability)) else None
         needed = catalog.cuda[first].driver if first and first in catalog.cuda else None
         if needed and target.driver and target.driver.major < needed.major:
             yield f"Driver {target.driver} is older than {gpu}, which came with {needed}. Check --driver."
-        if cubin_for(build.archs, gpu.numbers):
+        if machine_code(build, gpu):
+            if first and build.cuda < first:
+                yield (
+                    f"{gpu} is newer than CUDA {build.cuda}. Most things run on it, but FFTs, or kernels "
+                    f"that are compiled at run time, fail. CUDA {first} is the first that knows it."
+                )
             continue
         if runs_from_ptx(build, gpu, target, catalog):
             yield (
                 f"No build has kernels for {gpu}. "
                 f"The driver will compile {ptx_for(build.archs, gpu.numbers)} "
-                "on first use, which can take many minutes."
+                "on first use, which can take many minutes, and may fail. The check on that GPU will show."
             )
         else:
             yield f"{gpu} is newer than the catalog. The check on that GPU will show whether this build runs."
     if not target.driver:
         floor = catalog.cuda_release(build.cuda).driver_floor
         yield f"The target's driver is unknown; this needs {floor} or newer. Give --driver to check that."
-    if not target.gpus:
+    if not target.gpus and build.framework:
         archs = " ".join(build.archs)
         yield f"The target's GPU is unknown; this has kernels for {archs}. Give --gpu to check that."

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from provision.catalog import Build, Catalog, Source
+from provision.catalog import Build, Catalog, Source, Span
 from provision.catalog.model import PygRelease
 from provision.core import Version
+from provision.host.target import Target
 from provision.plan.model import ExtensionRoute, Pin
 from provision.recipe.model import Recipe
 
 # PyG works without it, unless a release says that it `needs` it.
 _OPTIONAL = "pyg-lib"
+# The torch releases whose pages have a pyg-lib from before its driver floor.
+_OLD_LIB = Span.parse("-2.11")
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class PygChoice:
 
 
 def pyg_choices(
-    recipe: Recipe, build: Build, python: Version, catalog: Catalog, *, use_index: bool
+    recipe: Recipe, build: Build, python: Version, catalog: Catalog, target: Target, *, use_index: bool
 ) -> Iterator[PygChoice]:
     """For each route that is available, the newest release whose extensions it has."""
     releases = [row for row in catalog.pyg if build.version in row.torch and python in row.pythons]
@@ -31,13 +34,30 @@ def pyg_choices(
     if releases and not everything and not releases[0].imports:
         yield PygChoice(releases[0])
         return
+    use_index &= not target.glibc or target.glibc >= wheels_glibc(build, catalog)
     for route, key in _routes(recipe, build, catalog, use_index):
         offered = {name for name, row in catalog.pyg_extensions.items() if row.has_route(key, build)}
+        if (
+            route == "index"
+            and driver_limit(_OPTIONAL, build, target, catalog)
+            and build.version not in _OLD_LIB
+        ):
+            offered.discard(_OPTIONAL)
         for release in releases:
             wanted = release.uses if everything else release.imports
             if (set(wanted) - {_OPTIONAL}) | release.needs <= offered:
                 yield PygChoice(release, route, tuple(name for name in wanted if name in offered))
                 break
+
+
+def wheels_glibc(build: Build, catalog: Catalog) -> Version:
+    return next(glibc for torch, glibc in catalog.pyg_glibc.items() if build.version in torch)
+
+
+def driver_limit(name: str, build: Build, target: Target, catalog: Catalog) -> str:
+    """A bound such as <0.7, where later wheels need a newer driver than the target's."""
+    floors = catalog.tied[name].driver_floors.items() if build.cuda else ()
+    return next((f"<{first}" for first, floor in floors if target.driver and target.driver < floor), "")
 
 
 def _routes(
@@ -57,7 +77,9 @@ def _has_page(build: Build, catalog: Catalog) -> bool:
     return build.platform == "linux-64" and any(build.cuda is None or build.cuda in cudas for cudas in pages)
 
 
-def pyg_pins(choice: PygChoice, build: Build, python: Version, catalog: Catalog) -> Iterator[Pin]:
+def pyg_pins(
+    choice: PygChoice, build: Build, python: Version, target: Target, catalog: Catalog
+) -> Iterator[Pin]:
     version = choice.release.version
     why = f"the newest PyG that supports torch {build.version} on Python {python}"
     why += " and has its extensions here." if choice.route else "."
@@ -69,6 +91,8 @@ def pyg_pins(choice: PygChoice, build: Build, python: Version, catalog: Catalog)
             yield Pin(name, "conda", catalog.tied[name].conda or name, why)
         elif choice.route == "index":
             why = "PyG's wheel for exactly this torch and CUDA."
-            yield Pin(name, "pip", name, why, prebuilt=True, index=catalog.tied[name].maker_index)
+            spec = name + driver_limit(name, build, target, catalog)
+            why += " Later ones need a newer driver." if spec != name else ""
+            yield Pin(name, "pip", spec, why, prebuilt=True, index=catalog.tied[name].maker_index)
         else:
             yield Pin(name, "pip", name, "compiled against this torch, once; that takes minutes.")

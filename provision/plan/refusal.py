@@ -34,7 +34,7 @@ def _conflict(request: Request) -> Conflict:
         return min((list(request.conflicts(build)) for build in asked), key=len)[0]
     recipe, builds = request.recipe, request.builds()
     variant = {"cpu": "the CPU", "auto": "CUDA"}.get(str(recipe.cuda), f"CUDA {recipe.cuda}")
-    framework = builds[0].framework
+    framework = builds[0].framework or "CUDA library"
     with_cuda = [build for build in builds if request.has_asked_cuda(build)]
     with_version = [build for build in builds if request.has_asked_version(build)]
     if not with_cuda:
@@ -73,7 +73,7 @@ def _nearest(request: Request) -> Options:
         "source": None,
         "without": recipe.without | set(request.companions),
         "python": None,
-        recipe.framework: None,
+        **dict.fromkeys(reversed(recipe.frameworks)),
         "features": recipe.features | {"nvcc"} if recipe.wants_pyg else recipe.features,
         "cuda": "cpu" if recipe.cuda == "cpu" else "auto",
     }
@@ -105,6 +105,7 @@ def _options(request: Request, relaxed: Request, build: Build, moved: tuple[str,
         "source": build.source.value,
         "without": ",".join(name for name in request.companions if name not in build.companions),
         "python": min(relaxed.pythons(build), key=lambda python: _gap(asked_python or python, python)),
+        **dict.fromkeys(request.recipe.frameworks[1:], "auto"),
         build.framework: build.version,
         "cuda": build.cuda,
     }

@@ -16,7 +16,7 @@ def environment_text(templates: Templates, recipe: Recipe, plan: Plan) -> str:
     build = plan.build
     return templates.render(
         "environment.yml",
-        name=recipe.name or f"{build.framework}-{cuda_tag(build.cuda)}",
+        name=recipe.name or f"{build.framework or 'python'}-{cuda_tag(build.cuda)}",
         plan=plan,
         channels=list(dict.fromkeys([*recipe.channels, "conda-forge"])),
         conda=[pin for pin in plan.pins if pin.manager == "conda"],

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from provision.catalog import FRAMEWORKS, load_catalog
+from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, load_catalog
 from provision.core.files import Authorship, authorship
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target, by_platform
@@ -59,8 +59,8 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
     # --without tensorflow also removes that framework's version.
     recipe = base.with_choices(
         **{**flags.choices, **dict.fromkeys(flags.without & set(FRAMEWORKS))},
-        features=(base.features | flags.features) - flags.without,
-        without=base.without | flags.without.difference(FEATURES),
+        features=(base.features | flags.features | _kept_framework(saved, flags)) - flags.without,
+        without=_omissions(base, flags),
         add=merge_specs(base.add, flags.add, conda_name),
         pip=merge_specs(base.pip, flags.pip, pip_name),
         as_of=flags.as_of or base.as_of,
@@ -70,6 +70,22 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
     )
     first, *others = by_platform(_targets(recipe, saved, flags, machine))
     return replace(recipe, target=first, other_targets=tuple(others))
+
+
+def _kept_framework(saved: Recipe | None, flags: Flags) -> set[str]:
+    """--with-jax adds to a project that has torch, since the two can share an environment."""
+    has_default = saved and not flags.base and saved.frameworks == [DEFAULT_FRAMEWORK]
+    added = {*flags.features, *flags.choices}
+    shares = any(build.beside_torch and build.framework in added for build in load_catalog().builds)
+    return {DEFAULT_FRAMEWORK} if has_default and shares else set()
+
+
+def _omissions(base: Recipe, flags: Flags) -> frozenset[str]:
+    """--without nvcc is remembered only where there are packages that might bring it back."""
+    lasting = {DEFAULT_FRAMEWORK}
+    if "nvcc" in flags.without and (base.pip or flags.pip):
+        lasting.add("nvcc")
+    return base.without.difference(flags.features, flags.choices) | (flags.without - ({*FEATURES} - lasting))
 
 
 def _targets(recipe: Recipe, saved: Recipe | None, flags: Flags, machine: Target) -> list[Target]:

@@ -1,45 +1,35 @@
 """Brings a project's three files in sync with a request."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from provision.catalog import Source, load_catalog, wheel_indexes
-from provision.core import BadInput, Progress, documents, files, pip_name
-from provision.core.cache_lock import using_cache
+from provision.catalog.known_packages import known_package
+from provision.catalog.vendors import vendors_are_enabled
+from provision.core import BadInput, Progress, documents, files
 from provision.core.files import Authorship
 from provision.core.specs import pip_address
 from provision.host.machine import own_glibc
-from provision.host.target import COMMON_GLIBC, own_platform
+from provision.host.target import own_platform
 from provision.lockfile.file import lock_text
 from provision.lockfile.model import Lock
 from provision.plan.candidates import Request
+from provision.plan.compiler import nvcc_origin
 from provision.plan.model import Plan
+from provision.plan.package_refusal import refuse_packages
 from provision.plan.planner import rank_plans
+from provision.plan.routes import Demand, Learned
 from provision.project.contents import differences, environment_text, lock_inputs, recipe_text
 from provision.project.folder import Project
 from provision.recipe.editor import edit_recipe
 from provision.recipe.model import STACK_KEYS, Recipe
 from provision.render.templates import Templates
-from provision.solve.errors import CompilerNeeded, PythonWish
 from provision.solve.requirements import Requirements, parse_requirements, with_spec_channels
 
-if TYPE_CHECKING:
-    from provision.solve.choices import Choice
-
 EVERYTHING = "*"
-
-
-@dataclass(frozen=True)
-class Solved:
-    plan: Plan
-    lock: Lock
-    choices: tuple["Choice", ...]
-    notes: tuple[str, ...]
-    python_wish: PythonWish | None
 
 
 class Workspace:
@@ -51,16 +41,16 @@ class Workspace:
         recipe: Recipe,
         platform: str | None = None,
         *,
-        python_is_a_guess: bool = False,
+        guesses: Collection[str] = (),
     ) -> None:
-        """`python_is_a_guess` where the importer, and not the user or their file, set the recipe's Python."""
-        self.python_is_a_guess = python_is_a_guess
+        """`guesses` are the recipe's stack keys that the importer set, and not the user or their file."""
+        self.guesses = guesses
         self.project = project
         self.recipe = recipe
         self.templates = Templates(project.folder)
         self.here = recipe.for_platform(platform or own_platform())
         self.environment_file = project.folder / self.here.environment_file
-        self._inputs = lock_inputs(self.here, self.templates)
+        self.inputs = lock_inputs(self.here, self.templates)
 
     def every_platform(self) -> list["Workspace"]:
         """This one first."""
@@ -81,7 +71,7 @@ class Workspace:
             return [f"{self.project.lock_file} does not exist."]
         if self.saved_lock is None:
             return [f"The lock does not cover {self.here.target.platform}."]
-        return [*differences(self.saved_lock.inputs, self._inputs).values()] + [
+        return [*differences(self.saved_lock.inputs, self.inputs).values()] + [
             f"The lock covers {platform}, which is no longer requested."
             for platform in sorted(self._saved_locks.keys() - self._platforms())
         ]
@@ -101,17 +91,34 @@ class Workspace:
 
     def chooses_stack(self, update: Collection[str] = ()) -> bool:
         """Changing a stack key asks for a new choice of stack. Any other change keeps the locked one."""
-        framework, lock = load_catalog().frameworks[self.here.framework], self.saved_lock
+        framework, lock = load_catalog().framework(self.here.framework), self.saved_lock
         unpinned = {name.lower() for name in update} & {EVERYTHING, "python", framework.name, framework.conda}
-        return bool(unpinned or lock is None or differences(lock.inputs, self._inputs).keys() & STACK_KEYS)
+        if unpinned or lock is None or lock.build.framework != framework.name:
+            return True
+        return bool(differences(lock.inputs, self.inputs).keys() & STACK_KEYS)
 
-    def plans(self, update: Collection[str] = ()) -> Iterator[Plan]:
+    def request(self, learned: Learned | None = None) -> Request:
+        return Request(
+            self.here,
+            load_catalog(),
+            Source.enabled(),
+            wheel_indexes()["pyg"].is_enabled,
+            vendors_are_enabled(),
+            own_glibc(),
+            tuple(self.local_requirements),
+            learned or Learned(),
+        )
+
+    def plans(self, update: Collection[str] = (), learned: Learned | None = None) -> Iterator[Plan]:
         """The locked stack stays first for as long as it fits: adding a package must not change it."""
-        request = _request(self.here)
-        ranked, lock = rank_plans(request), self.saved_lock
+        request, lock = self.request(learned), self.saved_lock
         if lock is None or self.chooses_stack(update):
-            return ranked
-        kept = [plan for plan in rank_plans(request) if _is_locked(plan, lock)]
+            return rank_plans(request)
+        ranked = list(rank_plans(request))
+        kept = [plan for plan in ranked if _is_locked(plan, lock)]
+        builds = [build for build in request.fitting_builds() if build.key == lock.build.key]
+        if builds and not any(plan.build.key == lock.build.key for plan in ranked):
+            raise refuse_packages(request, builds, is_locked=True)
         if any(
             package.is_source for package in lock.packages if package.name in request.catalog.pyg_extensions
         ):
@@ -121,56 +128,14 @@ class Workspace:
             kept = [plan for plan in kept if plan.extensions != "source"]
         return chain(kept, (plan for plan in ranked if plan not in kept))
 
-    def solve(self, progress: Progress, *, update: Collection[str] = (), offline: bool = False) -> Solved:
-        """Writes nothing, so a request that fails leaves the project unchanged."""
-        from provision.backends.conda_solver import CondaSolver
-
-        earlier = self.saved_lock.packages if self.saved_lock else ()
-        moving = {pip_name(name) if name != EVERYTHING else name for name in update}
-        # The worker starts up during the imports and the planning.
-        with CondaSolver(self.here.addresses, offline=offline) as conda, using_cache(progress):
-            from provision.backends.mirrors import wheel_mirrors
-            from provision.backends.package_index import PackageIndex
-            from provision.backends.uv import index_digest
-            from provision.solve.choices import Review, without_duplicates
-            from provision.solve.search import PlanSearch
-            from provision.solve.solver import Solver
-            from provision.solve.source_rules import require_compiler
-            from provision.solve.wheel_solver import with_hash
-
-            plans = list(self.plans(update))
-            if unknown := moving - {EVERYTHING, *(pip_name(package.name) for package in earlier)}:
-                fix = f"To add it, use --add {min(unknown)} or --pip {min(unknown)}."
-                raise BadInput(f"'{min(unknown)}' is not in the lock.", code="not-in-lock", fix=fix)
-            self.require_writable()
-            mirrors, glibc = wheel_mirrors(self.here.addresses), own_glibc() or COMMON_GLIBC
-            index = PackageIndex(mirrors, self.here.indexes, offline=offline)
-            digest = index_digest(self.here.addresses, index.url)
-            preferred = tuple(one for one in earlier if not moving & {EVERYTHING, pip_name(one.name)})
-            if self.saved_lock and "as_of" in differences(self.saved_lock.inputs, self._inputs):
-                # A later date asks for later releases.
-                preferred = tuple(one for one in preferred if one.manager == "conda" or one.git)
-            solver = Solver(conda, mirrors, index, self.here, glibc, preferred, offline, progress)
-            search = PlanSearch(solver, self._requirements, self._replan, progress, self.here)
-            plan, solution = search.first_lockable(plans)
-        solution, notes = without_duplicates(solution)
-        review = Review(solution, plan, self.here, index)
-        lock = Lock(
-            build=replace(plan.build, glibc=solution.glibc),
-            inputs=self._inputs,
-            environment_checksum=self._environment_checksum(plan),
-            channels=self._requirements(plan).channels,
-            source_file=self.here.environment_file,
-            packages=tuple(with_hash(package, preferred, mirrors, progress) for package in solution.packages),
-            index=digest,
-        )
-        wish = review.python_wish()
-        try:
-            require_compiler(review, self.project.folder, progress, offline=offline)
-        except CompilerNeeded as error:
-            error.python_wish = wish
-            raise
-        return Solved(plan, lock, tuple(review.choices()), (*plan.warnings, *notes, *review.notes()), wish)
+    def wants_compiler(self, plan: Plan) -> bool:
+        """Whether a package should bring one into the recipe."""
+        if not plan.compiler_reason or "nvcc" in (*self.recipe.features, *self.recipe.without):
+            return False
+        asking = self.here.with_choices(features=frozenset({"nvcc"}))
+        origin = nvcc_origin(asking, plan.build, load_catalog(), use_archives=vendors_are_enabled())
+        # To compile only at run time is no reason to demand a toolkit on every teammate's machine.
+        return origin != "machine" or any(route.kind == "source" for route in plan.routes)
 
     def contacts(self, plan: Plan) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The channels and the wheel indexes that solving this plan reads."""
@@ -178,7 +143,7 @@ class Workspace:
 
         here = self.here
         if self.templates.override("environment.yml"):
-            listed = self._listed(plan)
+            listed = self.listed(plan)
         else:
             # What the built-in template would say. Loading the template engine would slow `plan` by a sixth.
             channels = with_spec_channels([*here.channels, "conda-forge"], here.add)
@@ -186,28 +151,25 @@ class Workspace:
                 channels, (), here.pip, (*plan.wheel_pages, *here.find_links), (), here.indexes
             )
         pages = [*listed.wheel_pages, *listed.indexes, *filter(None, map(pip_address, listed.pip))]
+        pages += [route.address for route in plan.routes if route.address]
+        catalog = load_catalog()
+        if nvcc_origin(here, plan.build, catalog, use_archives=vendors_are_enabled()) == "archives":
+            pages.append(catalog.compiler.archives)
         return describe_channels(listed.channels), describe_indexes(pages)
 
-    def _environment_checksum(self, plan: Plan) -> str:
+    def environment_checksum(self, plan: Plan) -> str:
         return files.checksum(environment_text(self.templates, self.here, plan))
 
-    def _replan(self, changes: dict[str, Any]) -> Iterable[Plan]:
-        try:
-            return rank_plans(_request(self.here.with_choices(**changes)))
-        except BadInput:
-            return ()
-
-    def _listed(self, plan: Plan) -> Requirements:
+    def listed(self, plan: Plan) -> Requirements:
+        """What environment.yml would ask for."""
         origin = f"{self.here.environment_file} as rendered"
         return parse_requirements(environment_text(self.templates, self.here, plan), origin)
 
-    def _requirements(self, plan: Plan) -> Requirements:
-        listed = self._listed(plan)
-        return replace(listed, pip=(*listed.pip, *self._local_requirements))
-
     @cached_property
-    def _local_requirements(self) -> list[str]:
+    def local_requirements(self) -> list[str]:
         """The project's own folders are not locked, but what they need is."""
+        if not self.here.local:
+            return []
         from provision.sources.local import local_packages
 
         return [
@@ -253,14 +215,21 @@ class Workspace:
         if drift and files.authorship(self.environment_file) in (Authorship.EDITED, Authorship.FOREIGN):
             progress.note(drift[0])
         elif drift:
-            for plan in rank_plans(Request(self.here, load_catalog())):
-                if _is_locked(plan, lock) and self._environment_checksum(plan) == lock.environment_checksum:
-                    self.save(plan)
+            request = Request(self.here, load_catalog(), learned=_shown_by(lock))
+            with suppress(BadInput):
+                for plan in (plan for plan in rank_plans(request) if _is_locked(plan, lock)):
+                    if self.environment_checksum(plan) == lock.environment_checksum:
+                        self.save(plan)
         return lock
 
 
-def _request(recipe: Recipe) -> Request:
-    return Request(recipe, load_catalog(), Source.enabled(), wheel_indexes()["pyg"].is_enabled)
+def _shown_by(lock: Lock) -> Learned:
+    """What was learned in making a lock, as far as that shows in environment.yml."""
+    wheels = {one.name: one.version.partition("+")[0] for one in lock.managed_by("pip")}
+    companions = {name: wheels[name] for name in load_catalog().companions() if name in wheels}
+    listed = [name for name in wheels if known_package(name).needs_planning]
+    demands = {name: (Demand(wheels[name], companions=companions),) for name in listed}
+    return Learned(demands, tuple(listed), frozenset(f"conda-forge {name}" for name in listed))
 
 
 def _is_locked(plan: Plan, lock: Lock) -> bool:

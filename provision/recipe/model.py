@@ -10,7 +10,10 @@ from provision.core import Version
 from provision.host.target import Target
 
 RECIPE_FORMAT = 1
-FEATURES = ("pyg", "pyg-ext", "nvcc", *FRAMEWORKS[1:])
+# The default framework is a feature only beside another one.
+FEATURES = ("pyg", "pyg-ext", "nvcc", *FRAMEWORKS)
+# What can be left out beside the companions: the framework, and the compiler that a package would bring.
+OMISSIONS = (DEFAULT_FRAMEWORK, "nvcc")
 # The keys, and flags, that choose the stack.
 STACK_KEYS = ("cuda", *FRAMEWORKS, "python", "source")
 ENVIRONMENT_FILE = "environment.yml"
@@ -91,9 +94,17 @@ class Recipe:
         return replace(self, target=other or self.target, other_targets=(), environment_file=file)
 
     @property
+    def frameworks(self) -> list[str]:
+        """All that are asked for, the default one first. Empty for `without: [torch]`."""
+        named = [name for name in FRAMEWORKS if name in self.versions or name in self.features]
+        if DEFAULT_FRAMEWORK in self.without:
+            return [name for name in named if name != DEFAULT_FRAMEWORK]
+        return named or [DEFAULT_FRAMEWORK]
+
+    @property
     def framework(self) -> str:
-        named = (name for name in FRAMEWORKS[1:] if name in self.versions or name in self.features)
-        return next(named, DEFAULT_FRAMEWORK)
+        """The one that the stack is planned around."""
+        return next(iter(self.frameworks), "")
 
     @property
     def framework_version(self) -> Version | None:
@@ -116,7 +127,7 @@ class Recipe:
 
     def as_document(self) -> dict[str, Any]:
         """The keys of provision.yml. Those at their default are left out."""
-        targets = [_target_document(target) for target in self.targets]
+        targets = [target.as_document() for target in self.targets]
         document = {
             "version": RECIPE_FORMAT,
             "name": self.name,
@@ -143,11 +154,3 @@ class Recipe:
         return {key: value for key, value in document.items() if value}
 
 
-def _target_document(target: Target) -> dict[str, Any]:
-    document = {
-        "platform": target.platform,
-        "driver": target.driver and str(target.driver),
-        "gpus": [str(gpu.capability) for gpu in target.gpus],
-        "glibc": target.glibc and str(target.glibc),
-    }
-    return {key: value for key, value in document.items() if value}

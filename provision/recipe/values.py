@@ -8,7 +8,7 @@ from datetime import date
 from provision.catalog import FRAMEWORKS, Source, load_catalog
 from provision.core import BadInput, Version, invalid_value, redact, suggest
 from provision.core.specs import BARE_ADDRESS
-from provision.recipe.model import FEATURES, AsOf, CudaChoice, HeldBack
+from provision.recipe.model import FEATURES, OMISSIONS, AsOf, CudaChoice, HeldBack
 
 _NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
 _CONDA_SPEC = re.compile(
@@ -115,7 +115,7 @@ def parse_feature(text: str) -> str:
 
 
 def parse_companion(text: str) -> str:
-    return _one_of(text, load_catalog().companions(), "a package that can be left out")
+    return _one_of(text, (*load_catalog().companions(), *OMISSIONS), "a package that can be left out")
 
 
 def parse_omission(text: str) -> str:

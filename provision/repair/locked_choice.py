@@ -16,6 +16,8 @@ from provision.lockfile.model import Lock, Package
 from provision.plan.model import Plan
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
+from provision.backends.conda_solver import CondaSolver
+from provision.project.locking import Locking
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,8 @@ class LockedProject:
             raise BadInput(
                 "That would also change another platform's lock.", code="would-relock", fix=by_hand
             )
-        solved = workspace.solve(progress)
+        with CondaSolver(workspace.here.addresses, offline=False) as conda:
+            solved = Locking(workspace, conda, progress).run()
         plan, lock = solved.plan, solved.lock
         urls = {package.url for package in lock.packages}
         others = [one.name for one in self.lock.packages if one.url not in urls and one.name not in movable]

@@ -13,15 +13,17 @@ from packaging.version import Version as PythonVersion
 from provision.backends.package_index import PackageIndex, Release
 from provision.backends.pylock import glibc_needed, supported_tags
 from provision.backends.uv import GLIBC_LEVELS
-from provision.catalog import library_facts, load_catalog, pypi_name
+from provision.catalog import load_catalog, pypi_name
 from provision.catalog.known_packages import known_package, known_packages
 from provision.core import Version, join_truncated, pip_name
 from provision.host.target import COMMON_GLIBC, marker_environment
 from provision.lockfile.model import Package
 from provision.plan.model import Plan
+from provision.plan.routes import Router
 from provision.recipe.model import Recipe
 from provision.solve.errors import PythonWish
 from provision.solve.framework_bounds import measured_bounds
+from provision.solve.one_cuda import for_other_cuda
 from provision.solve.solver import Solution
 
 _FAR_BEHIND = timedelta(365)
@@ -109,13 +111,21 @@ class Review:
             return f"a package that needs it is held to {cutoff}"
         if package.manager == "conda":
             return "conda installs it, and this is the release that fits there"
-        if obstacle := self._obstacle(following) or self._unmet(following):
+        if obstacle := self._misfit(name, following) or self._obstacle(following) or self._unmet(following):
             return f"{following.version} {obstacle}"
         if any(
             one.name == name and one.version == package.version for one in self.solution.conditions.preferred
         ):
             return f"it was locked before, and `provision lock --update {name}` moves it"
         return "its newer releases conflict with the other packages"
+
+    def _misfit(self, name: str, release: Release) -> str:
+        """What the catalog has against a release on this stack."""
+        on_pypi = [one for one in known_package(name).builds if one.is_on_pypi]
+        own = [one for one in on_pypi if str(release.version) in one.versions]
+        if on_pypi and not own:
+            return "is not known to work from PyPI"
+        return Router(self.plan.build, self.plan.python, self.recipe.target).misfit(own[0]) if own else ""
 
     def _obstacle(self, release: Release) -> str:
         """Why a release cannot be installed on the target as a wheel."""
@@ -148,7 +158,9 @@ class Review:
         for needed in needs:
             version = self.solution.versions.get(pip_name(needed.name))
             with suppress(ValueError):
-                applies = version and (not needed.marker or needed.marker.evaluate(environment))
+                applies = not needed.marker or needed.marker.evaluate(environment)
+                if applies and for_other_cuda([pip_name(needed.name)], self.plan.build.cuda):
+                    return f"needs {needed.name}, which is for another CUDA"
                 if version and applies and not needed.specifier.contains(version, prereleases=True):
                     return f"needs {needed.name}{needed.specifier}, and the lock has {version}"
         return ""
@@ -182,10 +194,10 @@ class Review:
                 yield f"{why}, so it will be built from source. That may need other compilers, or --python."
             if package.name == "pip" and package.manager == "pip":
                 yield "The channel lacks that pip, so conda-lock and micromamba cannot install this lock."
-        if not self.recipe.target.glibc and solution.glibc > max(COMMON_GLIBC, build.glibc):
-            names = join_truncated(
-                one.name for one in solution.packages if glibc_needed(one) == solution.glibc
-            )
+        if not self.recipe.target.glibc and solution.glibc > COMMON_GLIBC:
+            tagged = [one.name for one in solution.packages if glibc_needed(one) == solution.glibc]
+            untagged = (one.name for one in solution.packages if "-linux_" in one.file_name)
+            names = join_truncated(tagged or untagged)
             yield f"This lock needs glibc {solution.glibc}, for {names}. For older nodes, give --glibc."
         if solution.held_for_glibc:
             names = join_truncated(solution.held_for_glibc)
@@ -206,24 +218,31 @@ class Review:
                 f"Old releases get dependencies of their own time, where nothing newer shares them: "
                 f"{join_truncated(dated, 8)}. --as-of none turns that off."
             )
-        compiling = [name for name in library_facts().compile_at_run_time if name in solution.requested]
-        if compiling and build.cuda and "nvcc" not in self.recipe.features:
-            yield f"On a GPU, {compiling[0]} needs an nvcc for CUDA {build.cuda.major}. --with-nvcc adds one."
+        for route in self.plan.routes:
+            if route.kind != "pypi" or pip_name(route.spec) != route.wanted.name:
+                yield str(route)
+        if self.plan.compiler_reason and "nvcc" not in self.recipe.features:
+            yield f"{self.plan.compiler_reason}, and this environment has no compiler. --with-nvcc adds one."
 
 
 def without_duplicates(solution: Solution) -> tuple[Solution, list[str]]:
     """Of distributions that install the same files, one stays. Returns a note for each such group."""
     present = {pypi_name(package.name): package for package in solution.packages}
     groups: dict[str, list[str]] = {}
-    for name in known_packages():
+    for name in dict.fromkeys([*known_packages(), *present]):
         if name in present and (files := known_package(name).same_files):
             groups.setdefault(files, []).append(name)
     leaving, notes = [], []
     for files, names in groups.items():
-        # conda's copy cannot leave. A contrib build has all that the others have.
+        # conda's copy cannot leave. A GPU or contrib build has all that the others have.
         kept, *others = sorted(
             names,
-            key=lambda name: (present[name].manager, name not in solution.requested, "contrib" not in name),
+            key=lambda name: (
+                present[name].manager,
+                not known_package(name).exercise,
+                name not in solution.requested,
+                "contrib" not in name,
+            ),
         )
         if others:
             leaving += [present[name] for name in others]

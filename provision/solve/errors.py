@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from provision.core import BadInput, NextStep, Remedy, Version
+from provision.plan.model import Plan
+from provision.plan.routes import Demand
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class RequirementConflict(PackageObstacle):
     """The stack solves, but not with `culprits`, which are entries of the recipe."""
 
     culprits: tuple[str, ...] = ()
+    # The plan that was tried, and what the solver's answer shows that the culprits ask of it.
+    plan: Plan | None = None
+    demands: tuple[Demand, ...] = ()
     find_retry: Callable[[], NextStep | None] | None = None
 
     def with_retry(self) -> "RequirementConflict":

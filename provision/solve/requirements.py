@@ -20,6 +20,9 @@ class Requirements:
     # Names that must come from those pages, as wheels.
     prebuilt: tuple[str, ...]
     indexes: tuple[str, ...] = ()
+    # From the plan's routes: bounds on packages that may come, and names that are never compiled.
+    limits: tuple[str, ...] = ()
+    binary: tuple[str, ...] = ()
 
     def only(self, specs: set[str]) -> "Requirements":
         return replace(

@@ -10,13 +10,17 @@ from provision.backends.failures import NetworkFailure, Unsolvable, WheelIndexFa
 from provision.backends.messages import NetworkCause
 from provision.backends.uv import GLIBC_LEVELS
 from provision.catalog import Source, load_catalog
+from provision.catalog.vendors import host_of, is_from_vendor
 from provision.core import NextStep, Progress, Remedy, Version, conda_name, get_logger, pip_name, retry_with
 from provision.core.errors import ProvisionError
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
+from provision.solve.demands import demands_in
 from provision.solve.errors import PythonWish, RequirementConflict, StackUnavailable
+from provision.solve.one_cuda import for_other_cuda
 from provision.solve.requirements import Requirements
 from provision.solve.solver import Solution, Solver, excluded_conda_names
+from provision.solve.vendor_files import RouteClosed
 
 _EVIDENCE_LINES = 8
 _log = get_logger(__name__)
@@ -86,7 +90,7 @@ class PlanSearch:
         labels = (
             pin.index.label for pin in plan.pins if pin.index and public.startswith(f"{pin.index.url}/")
         )
-        return next(labels, Source.PYPI.label)
+        return next(labels, host_of(public) if is_from_vendor(public) else Source.PYPI.label)
 
     def _solve(self, plan: Plan) -> Solution:
         """Raises Unsolvable only if the stack itself fails: a mistyped package must not change the stack."""
@@ -143,6 +147,9 @@ class PlanSearch:
             fix = "Check the spelling, loosen the version, or remove it."
             ours = (pin for pin in plan.pins if pin.reason and pin.name in map(pip_name, culprits))
             evidence = [*_shortened(failure), *(f"provision adds {pin.spec}: {pin.reason}." for pin in ours)]
+            if strangers := sorted(for_other_cuda(failure.report.names, plan.build.cuda)):
+                rule = "an environment holds one major CUDA version"
+                evidence.insert(0, f"That needs {strangers[0]}, which is for another CUDA, and {rule}.")
             conflict = RequirementConflict(summary, evidence, code="requirement-conflict", fix=fix)
             conflict.find_retry = lambda: self._working_alternative(plan, failure)
         glibc, newer = self.recipe.target.glibc or self.solver.own_glibc, failure.report.needs_newer_glibc
@@ -158,28 +165,30 @@ class PlanSearch:
             pythons = [python for python in load_catalog().pythons if python in elsewhere[1]]
             reason = f"{elsewhere[0]} has no wheel for Python {plan.python} that fits"
             conflict.python_wish = PythonWish(pythons, reason, is_essential=True)
-        conflict.culprits = tuple(culprits)
+        conflict.culprits, conflict.plan = tuple(culprits), plan
+        conflict.demands = demands_in(failure.report, plan.build)
         return conflict
 
     def _working_alternative(self, plan: Plan, failure: Unsolvable) -> NextStep | None:
         # This runs after the search has ended, and its worker with it.
         with self.solver.conda:
             for other, retry in self._alternatives(plan, failure):
-                if not self._failure_of(other, self.requirements_of(other)):
-                    return retry
+                with suppress(RouteClosed):
+                    if not self._failure_of(other, self.requirements_of(other)):
+                        return retry
         return None
 
     def _alternatives(self, plan: Plan, failure: Unsolvable) -> Iterator[tuple[Plan, NextStep]]:
-        """The framework version that the culprit pins, then the other Pythons."""
+        """The framework version or the CUDA that the culprit asks for, then the other Pythons."""
         build = plan.build
-        pinned = set(map(Version.parse, failure.report.required_versions(build.framework)))
-        for version in sorted(pinned - {build.version}, reverse=True)[:3]:
-            majors = range(build.cuda.major, 9, -1) if build.cuda else ()
-            choices = [build.cuda or "cpu", *(Version.parse(str(major)) for major in majors)]
-            found = (
-                self.replan({build.framework: version, "cuda": cuda, "python": None}) for cuda in choices
-            )
-            for other in islice((other for plans in found for other in plans), 1):
+        demands = demands_in(failure.report, build)[:3] if build.framework else ()
+        for demand in demands:
+            majors = (build.cuda.major, *range(build.cuda.major + 1, 9, -1)) if build.cuda else ()
+            choices = [build.cuda or "cpu", *(Version.parse(str(major)) for major in dict.fromkeys(majors))]
+            found = (self.replan({build.framework: None, "cuda": cuda, "python": None}) for cuda in choices)
+            for other in islice(
+                (other for plans in found for other in plans if demand.allows(other.build)), 1
+            ):
                 options = {build.framework: str(other.build.version), "cuda": str(other.build.cuda or "cpu")}
                 yield other, retry_with(**options, python=str(other.python))
         for other in self.replan({"python": None}):

@@ -23,6 +23,7 @@ from provision.lockfile.model import Conditions, Package
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
 from provision.solve.dating import Dating
+from provision.solve.one_cuda import conda_cuda_limits
 from provision.solve.provided import conda_constraints, python_distributions
 from provision.solve.requested import RequestedWheel, requested_wheels
 from provision.solve.requirements import Requirements
@@ -135,7 +136,8 @@ class _Attempt:
             return dating.solve(over) if dating else over.solve()
 
         catalog, versions = load_catalog(), python_distributions(conda)
-        negotiable = versions.keys() - {*catalog.frameworks, *catalog.tied}
+        routed = (route.wanted.name for route in self.plan.routes if route.kind == "conda-forge")
+        negotiable = versions.keys() - {*catalog.frameworks, *catalog.tied, *routed}
         if negotiable - self._incidental(conda) and (self.requested or solver.recipe.cutoff):
             with suppress(Unsolvable):
                 conda = self._following(conda, wheels_over(conda, negotiable), conditions)
@@ -183,7 +185,11 @@ class _Attempt:
         self, conditions: Conditions, limits: Collection[str] = (), keep: Collection[Package] = ()
     ) -> list[Package]:
         constraints = [f"{name} <0a0" for name in excluded_conda_names(self.plan)]
-        constraints += [*limits, *map(" ".join, self._conda_bounds.items())]
+        constraints += [
+            *conda_cuda_limits(conditions.cuda),
+            *limits,
+            *map(" ".join, self._conda_bounds.items()),
+        ]
         conditions = replace(conditions, preferred=tuple(keep) or conditions.preferred)
         solve, requirements = self.solver.conda.solve, self.requirements
         if not self.requested_conda and self.plan.build.glibc < conditions.glibc:
@@ -269,7 +275,7 @@ def _sources(solution: Solution) -> set[str]:
 def excluded_conda_names(plan: Plan) -> tuple[str, ...]:
     """A conda package that needs the framework would bring a second copy beside the wheel."""
     from_conda = plan.build.source == Source.CONDA_FORGE
-    return () if from_conda else load_catalog().frameworks[plan.build.framework].conda_names
+    return () if from_conda else load_catalog().framework(plan.build.framework).conda_names
 
 
 def _python_version(conda: list[Package]) -> Version:

@@ -1,5 +1,6 @@
 """Solves the wheels with uv, on top of what conda provides."""
 
+import re
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,11 +20,13 @@ from provision.backends.mirrors import Mirrors, wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
 from provision.backends.pylock import parse_pylock, pylock_text, supported_tags
 from provision.backends.wheel_pages import page_for_uv
-from provision.catalog import load_catalog
+from provision.catalog import library_facts, load_catalog
+from provision.catalog.known_packages import known_package
 from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed
 from provision.core.specs import pip_address, pip_name
 from provision.lockfile.model import Conditions, Package
 from provision.solve.cutoffs import Cutoffs
+from provision.solve.one_cuda import cuda_limits, for_other_cuda
 from provision.solve.provided import python_distributions, stand_in_constraints, write_stand_ins
 from provision.solve.requested import FREEZE_PINS, requested_wheels
 from provision.solve.requirements import Requirements
@@ -78,6 +81,8 @@ class WheelSolver:
     _build_tools: dict[str, list[str]] = field(default_factory=dict)
     # The names of the requirements that are a bare address.
     _named: dict[str, str] = field(default_factory=dict)
+    # The packages that came, and are for another CUDA.
+    _excluded: set[str] = field(default_factory=set)
     # A build that requires the framework would download gigabytes of another copy.
     _build_limits: list[str] = field(default_factory=lambda: [f"{one}<0" for one in build_frameworks()])
 
@@ -127,17 +132,18 @@ class WheelSolver:
     def _attempt(self, folder: Path, prebuilt: list[str], output: str) -> UvResult:
         bounds = (name + bound for name, bound in self.cutoffs.bounds.items() if name not in self.provided)
         constraints = [*stand_in_constraints(self.provided, self._with_extras, folder), *prebuilt]
+        constraints += [*self.requirements.limits, *cuda_limits(self.conditions.cuda)]
+        constraints += [f"{name}<0" for name in sorted(self._excluded)]
         (folder / "constraints.txt").write_text("\n".join([*constraints, *self.constraints, *bounds]))
         uv.declare_metadata(folder, self._declared, self._build_tools)
         specs = [
             f"{self._named[spec]} @ {spec}" if spec in self._named else spec for spec in self.requirements.pip
         ]
-        binary = {*load_catalog().never_built, *self.requirements.prebuilt}
+        binary = {*load_catalog().never_built, *self.requirements.prebuilt, *self.requirements.binary}
         binary |= {name for name, may_build in self._compiled.items() if not may_build}
         binary -= {pip_name(spec) for spec in specs if pip_address(spec)}
         options = [
             "--constraints=constraints.txt",
-            *([f"--find-links={write_stand_ins(self.offered, folder / 'offered')}"] if self.offered else []),
             *(f"--only-binary={name}" for name in ([":all:"] if self.wheels_only else sorted(binary))),
             *uv.cutoff_arguments(self.cutoffs.default, self.cutoffs.exceptions()),
         ]
@@ -152,7 +158,7 @@ class WheelSolver:
             # The importer leaves the framework's own dependencies to its pins.
             settled = {*pinned, *self.offered, *load_catalog().never_built}
             names = (one.name for one in self._result(folder))
-            if cached.ok and all(name in settled or name.startswith("nvidia-") for name in names):
+            if cached.ok and all(name in settled or library_facts().is_library_wheel(name) for name in names):
                 return cached
         with self.progress.waiting("uv is still solving the wheels"):
             return self._compile(folder, specs, options, output)
@@ -217,15 +223,26 @@ class WheelSolver:
         if [package for package in sources if self._prefer_wheels(package.name, package.version)]:
             return True
         before = (set(self._with_extras), dict(self._declared), dict(self._named))
+        rows = {(one.name, one.version): known_package(one.name).source for one in sources}
+        following = [key for key, row in rows.items() if row and row.requires_follow_cuda]
+        self._declared |= {key: () for key in following if key not in self._declared}
         self._with_extras |= (outcome.without_extra & self.provided.keys()) - load_catalog().frameworks.keys()
         for package in packages:
             if (key := (package.name, package.version)) in self._declared:
                 source = fetch_source(self.mirrors.locate(package), SILENT, offline=self.offline)
                 facts = read_facts(source)
-                self._declared[key] = facts.requires
+                cuda = self.conditions.cuda if key in following else None
+                self._declared[key] = tuple(
+                    re.sub(r"(?<=[-_]cu)1\d\b", str(cuda.major), spec) if cuda else spec
+                    for spec in facts.requires
+                )
                 guessed = [spec for spec, name in self._named.items() if name == package.name]
                 self._named |= dict.fromkeys(guessed, facts.name or package.name)
-        return before != (self._with_extras, self._declared, self._named)
+        if before != (self._with_extras, self._declared, self._named):
+            return True
+        strangers = for_other_cuda([one.name for one in packages], self.conditions.cuda) - self._excluded
+        self._excluded |= strangers
+        return bool(strangers)
 
     def _compile(
         self, folder: Path, specs: Collection[str], options: list[str], output: str = _PYLOCK
@@ -251,8 +268,11 @@ class WheelSolver:
         lines = [
             *(f"--find-links {page}" for page in pages),
             *(f"--extra-index-url {mirrors.fill_in(index)}" for index in self.requirements.indexes),
-            *map(mirrors.fill_in, specs),
+            *map(mirrors.requirement, specs),
         ]
+        if self.offered and "--no-deps" not in options:
+            # As an option, it would replace the user's UV_FIND_LINKS.
+            lines.insert(0, f"--find-links {write_stand_ins(self.offered, folder / 'offered').as_uri()}")
         # As pip does: an extra index often has an old copy of some common package.
         strategy = ["--index-strategy=unsafe-best-match"] if self.requirements.indexes else []
         options = ["--build-constraints=build-limits.txt", *strategy, *options]

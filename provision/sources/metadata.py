@@ -37,6 +37,7 @@ class SourceFacts:
     # Its build imports the framework, so it must see the one in the environment.
     needs_torch: bool
     compiles: bool
+    has_cuda_sources: bool = False
     needs_old_setuptools: bool = False
     undeclared_tools: tuple[str, ...] = ()
     # The requirements of each extra that can be read without a build.
@@ -49,10 +50,10 @@ def build_frameworks() -> list[str]:
 
 
 def read_facts(source: Path) -> SourceFacts:
-    texts, compiles = {}, False
+    texts, suffixes = {}, set()
     try:
         for name, read in _files(source):
-            compiles = compiles or name.endswith(_COMPILED)
+            suffixes.add(os.path.splitext(name)[1])
             if _METADATA_FILES.fullmatch(name):
                 texts[PurePosixPath(name).name] = read().decode(errors="replace")
         project = parse_toml(texts.get("pyproject.toml", ""))
@@ -83,7 +84,8 @@ def read_facts(source: Path) -> SourceFacts:
         build_requires=build_requires,
         needs_torch=bool(used & set(build_frameworks()))
         and not known_package(pip_name(str(name))).isolated_build,
-        compiles=compiles,
+        compiles=not suffixes.isdisjoint(_COMPILED),
+        has_cuda_sources=".cu" in suffixes,
         needs_old_setuptools="pkg_resources" in setup,
         undeclared_tools=tuple(tool for tool in OLD_BUILD_TOOLS if tool in used - declared_tools),
     )

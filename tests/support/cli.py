@@ -52,6 +52,7 @@ class User:
             "PIP_CONFIG_FILE": os.devnull,
             "PROVISION_TORCH_INDEX": "none",
             "PROVISION_PYG_INDEX": "none",
+            "PROVISION_VENDOR_WHEELS": "none",
             **{name: os.environ[name] for name in NETWORK_VARIABLES if name in os.environ},
             **self.variables,
         }

@@ -28,12 +28,21 @@ toolkits:
   13.2: {driver: 595.45.04, gcc: 15}
   13.3: {driver: 610.43.02, gcc: 15}
 
+# The first CUDA whose libraries PyPI has as the extras of cuda-toolkit.
+oldest_on_pypi: 11.7
+
 # What compiling a torch extension takes from conda, beside g++ and ninja.
 compiler:
   # conda-forge has nvcc from this CUDA on. Older ones are in NVIDIA's channel, from `nvidia_channel` on.
   conda_forge: 12.0
   nvidia_channel: 11.3
   nvidia_packages: [cuda-nvcc, cuda-cudart-dev, cuda-cccl, cuda-libraries-dev]
+  # NVIDIA's own archives, each with its hash in a list for the release. They give nvcc for CUDA 11.
+  archives: https://developer.download.nvidia.com/compute/cuda/redist
+  archive_releases: {11.4: 11.4.4, 11.5: 11.5.2, 11.6: 11.6.2, 11.7: 11.7.1, 11.8: 11.8.0}
+  archive_parts: [cuda_nvcc, cuda_cudart, cuda_cccl]
+  # Only where the lock has no wheel with their headers.
+  archive_libraries: [libcublas, libcusparse, libcusolver, libcurand]
   # ATen's headers include those of cuBLAS, cuSPARSE and cuSOLVER, and many extensions that of cuRAND.
   headers: [cuda-cudart-dev, cuda-cccl, cuda-nvrtc-dev, libcublas-dev, libcusparse-dev, libcusolver-dev, libcurand-dev]
 

@@ -55,6 +55,9 @@ unused_pip_options:
 # No one writes these by hand, so a file that pins two of them is an export.
 export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurses readline tk xz vc libcxx
 
+# A file that lists one of these is a JAX project.
+jax_signs: flax optax dm-haiku equinox numpyro jax-cuda*
+
 # Made on a Mac, a file has a CPU build whether or not its author wanted one.
 mac_signs: appnope libcxx tensorflow-macos
 
@@ -84,10 +87,9 @@ renamed_by_cuda:
   cupy-cuda\d+x?: cupy-cuda{major}x
   (.+)-cu1\d: \1-cu{major}
 
-# PyPI has only their source, and it compiles against torch.
+# They compile against torch, and have no row in gpu_packages.yml that would bring the compiler.
 compiled_against_torch: >-
-  flash-attn flash-attention mamba-ssm causal-conv1d minkowskiengine detectron2 pytorch3d tiny-cuda-nn
-  tinycudann apex mmcv-full torchsparse diff-gaussian-rasterization simple-knn nvdiffrast openfold
+  flash-attention minkowskiengine tiny-cuda-nn torchsparse diff-gaussian-rasterization simple-knn openfold
 
 # conda's packages of these depend on conda's own framework, which would be a second copy beside a wheel.
 need_framework: >-

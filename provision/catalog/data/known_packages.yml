@@ -133,8 +133,3 @@ tensorboard:
     writer = EventFileWriter("logs")
     writer.add_event(Event(step=1))
     writer.close()
-
-# It compiles its operators when they are first used, and not when it is installed.
-deepspeed:
-  uses: torch
-  isolated_build: true

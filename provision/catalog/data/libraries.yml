@@ -25,20 +25,20 @@ cuda_libraries:
   libnvshmem: nvshmem
   libnvToolsExt: nvtx
 
+# From CUDA 13 on, only these keep the CUDA version in the name of their wheel.
+suffixed_wheels: [cudnn, nccl, cusparselt, nvshmem, cudss]
+
+# The major version of these is CUDA's.
+numbered_like_cuda: [cuda-toolkit, cuda-python, cuda-bindings]
+
 # The files that activation exposes to a framework that opens CUDA's libraries by name.
 opened_by_name: 'lib(cu(dart|blas|fft|rand|solver|sparse|dnn|pti)|nccl|nv(rtc|JitLink|shmem))[\w-]*\.so\.[\d.]+'
 
 # They come with the driver, so a login node does not have them.
 driver_libraries: [libcuda.so, libnvidia-, libnvcuvid.so]
 
-# They hold one library for each FFmpeg, CUDA or GPU, try them in turn, and need at most one.
-packages_with_variants: [bitsandbytes, sgl_kernel, torchao, torchcodec, torio]
-
 # Each of these modules can start CUDA on its own, and CUDA reads CUDA_VISIBLE_DEVICES only once.
 start_cuda: [torch, tensorflow, jax, cupy]
-
-# They call nvcc while they run.
-compile_at_run_time: [deepspeed, flashinfer-python, gsplat, nvdiffrast, pycuda, pykeops]
 
 # The system's programs that a user needs.
 system_programs: [ssh, git, bash, curl, vim, gdb]

@@ -60,6 +60,16 @@ pins:
     gpus: -7.2
     manager: pip
     reason: *no-volta
+  - {name: nvidia-cudnn-cu12, spec: <9.11, framework: jax, versions: 0.4.29-, cuda: 12, gpus: -7.2, manager: pip, reason: *no-volta}
+  - name: nvidia-cuda-nvcc-cu12
+    spec: <12.9
+    framework: jax
+    versions: -0.5
+    cuda: 12
+    manager: pip
+    reason: this JAX finds ptxas through a module that later wheels do not have.
+  - {name: numpy, spec: <2, framework: jax, versions: -0.4.25, manager: either, reason: this JAX was compiled against NumPy 1.}
+  - {name: scipy, spec: <1.13, framework: jax, versions: -0.4.23, manager: either, reason: "this JAX imports scipy.linalg.tril, which 1.13 removed."}
   - name: cudnn
     spec: <8.8
     framework: torch

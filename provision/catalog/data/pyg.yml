@@ -30,3 +30,7 @@ pages:
   2.8: 12.6 12.8 12.9
   2.9-2.11: 12.6 12.8 13.0
   2.12-2.13: 12.6 13.0 13.2
+
+# What those wheels need, by torch release. They are built on plain Ubuntu, and their names do not say so.
+# Up to 1.11 this is inferred from the build machines, and from 2.9 it is confirmed only for pyg-lib to be less.
+glibc: {-1.11: 2.27, 1.12-2.6: 2.29, 2.7-: 2.33}

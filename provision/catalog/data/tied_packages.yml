@@ -27,6 +27,7 @@ pyg-lib:
   other_cuda_code: pyg-cuda-mismatch
   cpu_only_code: pyg-cpu-build
   stray_libraries: libpyg
+  driver_floors: {0.7: 550}  # its kernels are compressed in a way that older drivers cannot read
 
 torch-scatter:
   framework: torch

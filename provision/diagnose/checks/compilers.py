@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from provision.catalog import library_facts, load_catalog
+from provision.catalog import load_catalog
+from provision.catalog.known_packages import known_package
 from provision.core import Remedy, Version, join_truncated, next_step, shell_command
 from provision.core.findings import Finding, RepairActions, Severity
 from provision.diagnose.subject import Subject
@@ -15,7 +16,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     if not subject.torch or not (cuda := subject.torch.cuda):
         return
     nvcc = find_nvcc(subject)
-    compiling = [name for name in library_facts().compile_at_run_time if name in subject.distributions]
+    compiling = [name for name in subject.distributions if known_package(name).compiles_at_run_time]
     is_own = _is_the_environments_choice(subject, nvcc)
     is_named = nvcc.variable in HOME_VARIABLES
     severity: Severity = "error" if compiling or is_own else "warning" if is_named else "info"

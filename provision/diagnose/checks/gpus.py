@@ -1,4 +1,4 @@
-"""Whether the framework and its extensions can run on the target's GPUs and driver."""
+"""Whether each framework can run on the target's GPUs and driver."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,6 +14,8 @@ from provision.environment.installed_framework import InstalledFramework
 from provision.environment.state import state_file
 from provision.plan.compatibility import build_fit, driver_support
 from provision.smoke.standalone.archs import DriverSupport, FitKind
+from collections.abc import Sequence
+from provision.host.target import GpuModel
 
 
 def _another_stack(subject: Subject, framework: InstalledFramework) -> Remedy:
@@ -61,30 +63,21 @@ def check_kernels(subject: Subject) -> Iterator[Finding]:
         if not framework.cuda or not subject.target.gpus:
             continue
         remedy, severity = _another_stack(subject, framework), _severity(subject, framework)
-        if found := _check_archs(subject, str(framework), framework.cuda, framework.archs, remedy, severity):
-            # Another framework build means other extensions too, so they are not checked.
-            yield found
-        elif framework is subject.torch:
-            yield from filter(None, _check_extensions(subject, framework.cuda))
+        gpus = subject.target.gpus
+        found = arch_finding(subject, str(framework), framework.cuda, framework.archs, remedy, severity, gpus)
+        yield from filter(None, [found])
 
 
-def _check_extensions(subject: Subject, cuda: Version) -> Iterator[Finding | None]:
-    wanted = shell_command(";".join(str(gpu.capability) for gpu in subject.target.gpus))
-    for package, loads in subject.loads.extensions.items():
-        archs: list[str] = []
-        for load in loads:
-            with suppress(OSError, InvalidElf):
-                archs += supported_archs(load.module.path)
-        installed = subject.distribution_of(loads[0].module)
-        build = subject.compile_command(installed.name if installed else package)
-        remedy = Remedy("Install a build for this GPU, or compile:", f"TORCH_CUDA_ARCH_LIST={wanted} {build}")
-        yield _check_archs(subject, package, cuda, list(dict.fromkeys(archs)), remedy, "error")
-
-
-def _check_archs(
-    subject: Subject, label: str, cuda: Version, archs: list[str], remedy: Remedy, severity: Severity
+def arch_finding(
+    subject: Subject,
+    label: str,
+    cuda: Version,
+    archs: list[str],
+    remedy: Remedy,
+    severity: Severity,
+    gpus: Sequence[GpuModel],
 ) -> Finding | None:
-    catalog, gpus, driver = load_catalog(), subject.target.gpus, subject.target.driver
+    catalog, driver = load_catalog(), subject.target.driver
     fits = [(gpu, build_fit(archs, cuda, gpu, driver, catalog).kind) for gpu in gpus]
     names = {kind: join_truncated(str(gpu) for gpu, fit in fits if fit is kind) for kind in FitKind}
     evidence = f"It has code for {' '.join(archs)}."

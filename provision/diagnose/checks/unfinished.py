@@ -7,11 +7,13 @@ from provision.core.text import read_object
 from provision.diagnose.subject import Subject
 from provision.environment.journal import journals
 from provision.environment.state import state_file
+from provision.environment.prefix_lock import require_idle
 
 
 def check(subject: Subject) -> Iterator[Finding]:
     state = read_object(state_file(subject.prefix))
     if state.get("ready") is False:
+        require_idle(subject.prefix)
         summary = "`provision create` did not finish this environment."
         evidence = (f"{state_file(subject.prefix)} says so.",)
         remedy = Remedy("Finish it:", next_step("create", dir=str(state.get("project", "."))))

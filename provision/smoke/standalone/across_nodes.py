@@ -79,10 +79,12 @@ def run_node(count: int, seconds: float, folder: Path, index: int, name: str, ad
 def _this_node(name: str, address: str) -> Peer:
     import torch
 
+    from .torch_distributed import nccl_ranks
+
     with socket.socket() as spare:
         spare.bind(("", 0))
         port = spare.getsockname()[1]
-    return Peer(name, address, port, torch.cuda.device_count() if torch.cuda.is_available() else 0)
+    return Peer(name, address, port, nccl_ranks() if torch.cuda.is_available() else 0)
 
 
 def _run_ranks(nodes: list[Peer], rendezvous: Rendezvous) -> Result:

@@ -8,6 +8,8 @@ from enum import Enum, auto
 from typing import Iterable, Sequence
 
 _ARCH = re.compile(r"(sm|compute)_(\d+)(\d)([af]?)")
+# Jetson boards. They run only their own machine code, except Orin from CUDA 13.2.
+_EMBEDDED = ((5, 3), (6, 2), (7, 2), (8, 7))
 
 
 class DriverSupport(Enum):
@@ -41,9 +43,14 @@ class Fit:
     arch: str | None = None
 
 
-def gpu_fit(archs: Sequence[str], gpu: tuple[int, int], driver: DriverSupport = DriverSupport.FULL) -> Fit:
+def gpu_fit(
+    archs: Sequence[str],
+    gpu: tuple[int, int],
+    driver: DriverSupport = DriverSupport.FULL,
+    cuda: tuple[int, ...] = (),
+) -> Fit:
     """Whether a build with these architectures runs on this GPU and driver, and how."""
-    cubin, ptx = cubin_for(archs, gpu), ptx_for(archs, gpu)
+    cubin, ptx = cubin_for(archs, gpu, cuda), ptx_for(archs, gpu)
     if cubin:
         return Fit(FitKind.DRIVER_TOO_OLD if driver is DriverSupport.NONE else FitKind.MACHINE_CODE, cubin)
     if ptx:
@@ -69,8 +76,10 @@ def _best_match(archs: Iterable[str], kind: str, gpu: tuple[int, int]) -> str | 
     return max(fitting)[1] if fitting else None
 
 
-def cubin_for(archs: Iterable[str], gpu: tuple[int, int]) -> str | None:
+def cubin_for(archs: Iterable[str], gpu: tuple[int, int], cuda: tuple[int, ...] = ()) -> str | None:
     """The machine code that this GPU would run: sm_86 runs on 8.9, but no 8.x runs on 9.0."""
+    if gpu in _EMBEDDED and cuda < (13, 2):
+        archs = [arch for arch in archs if arch == "sm_{}{}".format(*gpu)]
     return _best_match(archs, "sm", gpu)
 
 

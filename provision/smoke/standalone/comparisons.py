@@ -11,7 +11,7 @@ from . import libraries
 from .archs import DriverSupport, FitKind, gpu_fit
 from .libraries import dotted, numbers
 from .node_probe import read_driver
-from .results import Expectations, Hint, Result
+from .results import NO_FRAMEWORK, Expectations, Hint, Result
 
 _AUTO = {"cuda": "auto"}
 _FITS = {
@@ -58,7 +58,8 @@ def no_usable_gpu(expected: Expectations, built_for: str | None, reason: str) ->
         return Result(
             status if expected.cuda == "cpu" else "fail", f"{shown}, but this is a CPU build", hint=hint
         )
-    detail = f"{shown}, but {expected.framework} cannot use any: {reason}"
+    user = "CUDA" if expected.framework == NO_FRAMEWORK else expected.framework
+    detail = f"{shown}, but {user} cannot use any: {reason}"
     if _support(driver, built_for) is DriverSupport.NONE:
         return Result("fail", detail, hint=Hint("", options=_AUTO))
     fix = "Check that nvidia-smi works here, and that no stub libcuda is on LD_LIBRARY_PATH."
@@ -108,7 +109,7 @@ def arch_list(
     details, all_run = [], True
     for gpu in gpus:
         # The target's driver is not known here.
-        fit = gpu_fit(archs, gpu, support if gpu in present else DriverSupport.FULL)
+        fit = gpu_fit(archs, gpu, support if gpu in present else DriverSupport.FULL, numbers(built_for))
         outcome = _FITS.get(fit.kind, "has no kernels").format(fit.arch)
         details.append(f"{'GPU' if gpu in present else 'target'} {dotted(gpu)} {outcome}")
         # The `cuda` check reports a driver that is too old.

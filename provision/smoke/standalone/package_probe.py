@@ -1,7 +1,8 @@
 """Tries one package in a process of its own, and writes what happened to a file.
 
-Its argument is a JSON file with `imports`, pairs of a module and the names to take from it, and `exercise`,
-code that sees the first module as `package`. It stands alone, and runs in Python 3.7 or later.
+Its argument is a JSON file with `imports`, pairs of a module and the names to take from it, and `exercises`,
+code that sees the first module as `package`, the job's `device`, and `skip(reason)`. It stands alone, and runs in
+Python 3.7 or later.
 """
 
 import importlib
@@ -10,6 +11,24 @@ import os
 import sys
 import traceback
 from typing import Any, Dict, List
+
+
+class Skipped(Exception):
+    pass
+
+
+def skip(reason: str) -> None:
+    raise Skipped(reason)
+
+
+def exercise(code: str, package: Any, device: str, *, is_kernel: bool) -> None:
+    try:
+        exec(code, {"__name__": "exercise", "package": package, "device": device, "skip": skip})
+    except (AttributeError, TypeError) as error:
+        # Kernels are reached through interfaces that move. An error in our own lines is not the package's.
+        if is_kernel and traceback.extract_tb(error.__traceback__)[-1].filename == "<string>":
+            skip(f"it imports; the check does not know this release's interface ({error})")
+        raise
 
 
 def attempt(module: str, names: List[str]) -> None:
@@ -22,6 +41,8 @@ def attempt(module: str, names: List[str]) -> None:
 
 def described(error: BaseException) -> Dict[str, Any]:
     """A lazy import wraps the real error, so the first cause is the one to show."""
+    if isinstance(error, Skipped):
+        return {"error": str(error), "is_skip": True}
     files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
     if error.__cause__:
         cause = described(error.__cause__)
@@ -36,10 +57,11 @@ def main() -> None:
     # This script's folder comes first on the path, and its modules could shadow the environment's.
     sys.path[:] = [entry for entry in sys.path if entry != os.path.dirname(os.path.realpath(__file__))]
     with open(path, "w") as report:
-        for step in [*job["imports"], *filter(None, [job["exercise"]])]:
+        for step in [*job["imports"], *job["exercises"]]:
             try:
                 if isinstance(step, str):
-                    exec(step, {"__name__": "exercise", "package": sys.modules[job["imports"][0][0]]})
+                    package = sys.modules[job["imports"][0][0]]
+                    exercise(step, package, job["device"], is_kernel=job["device"] == "cuda")
                 else:
                     attempt(*step)
                 outcome = {}

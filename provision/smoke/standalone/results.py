@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Mapping, Sequence, TypeVar
 
 SCRIPT = os.path.dirname(os.path.abspath(__file__))
+NO_FRAMEWORK = "none"
 _R = TypeVar("_R", bound="Result")
 
 
@@ -27,6 +28,8 @@ class Expectations:
     tied_modules: list[str] = field(default_factory=list)
     # Checks that have killed a worker, and whose work the next must not repeat.
     fatal: list[str] = field(default_factory=list)
+    # Further frameworks, each checked in a process of its own.
+    others: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

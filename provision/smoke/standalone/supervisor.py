@@ -27,6 +27,16 @@ _SIGNAL_FIXES = {
 }
 
 
+def supervise_all(
+    python: str, variables: Mapping[str, str], expected: Expectations, seconds: float
+) -> Iterator[Result]:
+    """The rows of a further framework start with its name."""
+    yield from supervise(python, variables, expected, seconds)
+    for other in expected.others:
+        for result in supervise(python, variables, replace(expected, framework=other), seconds):
+            yield replace(result, name=f"{other}-{result.name}")
+
+
 def supervise(
     python: str, variables: Mapping[str, str], expected: Expectations, seconds: float
 ) -> Iterator[Result]:
@@ -91,6 +101,8 @@ def _crash(name: str, hung_for: float | None, code: int, output: str) -> Result:
     last_line = f": {lines[-1][:300]}" if lines else ""
     if hung_for is not None:
         fix = "On a slow file system, allow more time with --timeout."
+        if name == "nccl":
+            fix = "The GPUs may not reach each other. Try again with NCCL_P2P_DISABLE=1 NCCL_DEBUG=WARN."
         return Result("fail", f"gave no answer in {hung_for:g} s{last_line}", fix=fix, name=name)
     if code >= 0:
         return Result("fail", f"Python exited with code {code}{last_line}", name=name)

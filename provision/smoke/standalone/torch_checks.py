@@ -9,11 +9,11 @@ from typing import Callable
 
 import torch
 
-from . import comparisons, libraries
+from . import comparisons, libraries, torch_runtime_code
 from .results import Expectations, Result
 from .torch_companions import companion_checks
 from .torch_compute import convolution, matmul
-from .torch_distributed import all_reduce
+from .torch_distributed import all_reduce, nccl_ranks
 from .torch_extension import compile_extension
 from .worker import Checks, failure
 
@@ -24,13 +24,17 @@ def checks(expected: Expectations) -> Checks:
     yield "cuda", partial(comparisons.cuda_versions, expected, torch.version.cuda)
     yield "arch-list", partial(_arch_list, expected, gpus)
     # Before this process has a context on any GPU: in exclusive mode the ranks could not get one.
-    yield "nccl", partial(_library_and_work, _nccl, partial(all_reduce, "nccl", len(gpus)) if gpus else None)
+    yield "nccl", partial(_library_and_work, _nccl, partial(all_reduce, "nccl", nccl_ranks()) if gpus else None)
     yield "cudnn", partial(_library_and_work, _cudnn, partial(convolution, gpus) if gpus else None)
     yield "matmul", partial(matmul, gpus) if gpus else partial(Result, "skip", "needs a GPU")
     if not gpus:
         yield "matmul-cpu", partial(matmul, ["cpu"])
         yield "convolution-cpu", partial(convolution, ["cpu"])
         yield "all-reduce-cpu", partial(all_reduce, "gloo", 2)
+    yield "fft" if gpus else "fft-cpu", partial(torch_runtime_code.fft, gpus or ["cpu"])
+    if torch.version.cuda:
+        yield "nvrtc", partial(torch_runtime_code.nvrtc, gpus)
+        yield "triton", partial(torch_runtime_code.triton, gpus)
     device = gpus[0] if gpus else "cpu"
     yield from companion_checks(expected, device)
     if expected.compiles:

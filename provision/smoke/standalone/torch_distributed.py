@@ -18,6 +18,12 @@ _SIZE = 4096
 _TIMED_MIB, _TIMED_ROUNDS = 64, 5
 
 
+def nccl_ranks() -> int:
+    """One for each GPU. NCCL refuses two MIG instances, which it takes for the same GPU."""
+    names = [torch.cuda.get_device_name(index) for index in range(torch.cuda.device_count())]
+    return 1 if any("MIG" in name for name in names) else len(names)
+
+
 def all_reduce(backend: str, world: int) -> Result:
     if not torch.distributed.is_available():
         return Result("skip", "this build has no torch.distributed")

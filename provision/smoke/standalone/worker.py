@@ -11,20 +11,23 @@ import time
 from dataclasses import replace
 from typing import Any, Callable, Iterator, Tuple
 
-from .results import SCRIPT, Expectations, Hint, Result
+from .results import NO_FRAMEWORK, SCRIPT, Expectations, Hint, Result
 from .supervisor import IMPORT_CHECK
 
 Check = Tuple[str, Callable[[], Result]]
 Checks = Iterator[Check]
 
 _FIXES: dict[str, Hint | str] = {
-    r"No module named '(torch|tensorflow)'": Hint(
+    r"No module named '(torch|tensorflow|jax)'": Hint(
         "This Python does not have it. For an environment that does:"
     ),
     r"(CXXABI|GLIBCXX)_[\d.]+' not found": Hint(
         "An older libstdc++ was loaded first. To fix that:", "repair"
     ),
     "no kernel image": Hint("Make a build with code for this GPU:", options={"cuda": "auto", "gpu": "NAME"}),
+    "CUFFT_INTERNAL_ERROR|invalid value for --gpu-architecture": Hint(
+        "This CUDA is older than the GPU. For a newer one:", options={"cuda": "auto"}
+    ),
     "out of memory": "The GPU is full. Pick a free one with CUDA_VISIBLE_DEVICES; nvidia-smi shows them.",
     "failed to map segment|MemoryError|Cannot allocate memory": (
         "This machine limits memory. Run the check on a compute node."
@@ -53,9 +56,10 @@ def work(descriptor: int, expected: Expectations, skipped: list[str]) -> int:
             send(replace(result, name=name).as_json())
         return result
 
-    expected = replace(expected, framework=expected.framework or _installed_framework())
+    expected = replace(expected, framework=expected.framework or installed_frameworks()[0])
     if run(IMPORT_CHECK, lambda: _imported(expected.framework)).status == "pass":
-        module = importlib.import_module(f".{expected.framework}_checks", __package__)
+        name = "no_framework" if expected.framework == NO_FRAMEWORK else f"{expected.framework}_checks"
+        module = importlib.import_module(f".{name}", __package__)
         for name, check in module.checks(expected):
             if name not in skipped:
                 run(name, check)
@@ -63,13 +67,16 @@ def work(descriptor: int, expected: Expectations, skipped: list[str]) -> int:
     return 0
 
 
-def _installed_framework() -> str:
-    """Each framework has a module of checks. torch comes first, and is assumed if none is installed."""
+def installed_frameworks() -> list[str]:
+    """Each has a module of checks. torch comes first, and is assumed if none is installed."""
     known = [name[: -len("_checks.py")] for name in sorted(os.listdir(SCRIPT)) if name.endswith("_checks.py")]
-    return next((name for name in ("torch", *known) if importlib.util.find_spec(name)), "torch")
+    ordered = dict.fromkeys(("torch", "tensorflow", *known))
+    return [name for name in ordered if importlib.util.find_spec(name)] or ["torch"]
 
 
 def _imported(framework: str) -> Result:
+    if framework == NO_FRAMEWORK:
+        return Result("pass", f"Python {platform.python_version()}, with no framework")
     module = importlib.import_module(framework)
     return Result("pass", f"{framework} {module.__version__}, Python {platform.python_version()}")
 

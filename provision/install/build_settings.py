@@ -1,0 +1,64 @@
+"""The variables of a build from source, and the proof that its result has the kernels that were asked for."""
+
+import os
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from provision.backends import uv
+from provision.binaries.gpu_code import supported_archs
+from provision.binaries.image import InvalidElf
+from provision.catalog.package_builds import SourceBuild
+from provision.environment.variables import activated_variables
+from provision.host.limits import compile_jobs
+from provision.install.activation import Activation
+
+# Nothing can listen on port 0, so a download fails at once.
+_NOWHERE = "http://127.0.0.1:0"
+_NO_NETWORK = {
+    **{
+        name: _NOWHERE
+        for scheme in ("http", "https", "all")
+        for name in (f"{scheme}_proxy", f"{scheme.upper()}_PROXY")
+    },
+    "no_proxy": "",
+    "NO_PROXY": "",
+    "GIT_ALLOW_PROTOCOL": "file",
+    "PIP_NO_INDEX": "1",
+}
+
+
+def build_variables(
+    prefix: Path, activation: Activation, source: SourceBuild, *, offline: bool
+) -> dict[str, str]:
+    """The user's own values win. With `offline`, only a proxy in the recipe lets the build download."""
+    numbers = [arch.removesuffix("+PTX").replace(".", "") for arch in activation.archs]
+    fields = {
+        "arch_numbers": ";".join(numbers),
+        "arch_commas": ",".join(numbers),
+        # flash-attn knows only the first of each generation.
+        "arch_families": ";".join(dict.fromkeys(f"{number[:-1]}0" for number in numbers)),
+    }
+    # Without FORCE_CUDA, a machine with no GPU gets a CPU-only extension and no warning.
+    defaults = {
+        "FORCE_CUDA" if activation.build.cuda else "FORCE_ONLY_CPU": "1",
+        **{name: value.format(**fields) for name, value in source.variables.items()},
+    }
+    jobs = {"MAX_JOBS": os.environ.get("MAX_JOBS") or str(compile_jobs(source.gigabytes_per_job))}
+    variables = defaults | activated_variables(prefix, uv.environment() | jobs)
+    blocked = {name: value for name, value in _NO_NETWORK.items() if offline}
+    return variables | {name: value for name, value in blocked.items() if name not in activation.variables}
+
+
+def archs_in(wheel: Path) -> Sequence[str] | None:
+    """The GPU code in a wheel's compiled files. None if it has no such files."""
+    archs: list[str] | None = None
+    with zipfile.ZipFile(wheel) as archive, tempfile.TemporaryDirectory(dir=wheel.parent) as folder:
+        for name in (name for name in archive.namelist() if name.endswith(".so") or ".so." in name):
+            path, archs = archive.extract(name, folder), archs or []
+            with suppress(InvalidElf):
+                archs += supported_archs(path)
+            os.unlink(path)
+    return archs
