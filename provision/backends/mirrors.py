@@ -41,7 +41,11 @@ class Mirrors:
         from_pip = None if "UV_INDEX_URL" in os.environ else settings.pip_setting("index-url")
         indexes = list(filter(None, [from_pip, *variables]))
         for index in indexes:
-            self._add_index_token(index)
+            self._add_index_token(index, _INDEX_TOKEN)
+        for number, index in enumerate(_further_indexes(), 1):
+            self._add_index_token(index, f"{_INDEX_TOKEN}_{number}")
+        for secret in (token for _, local in self._mirrors for token in _path_tokens(local)):
+            register_secret("TOKEN", secret)
         for address in (*addresses, *indexes):
             self._secrets |= {name: self._values.get(name, "") for name in _REFERENCE.findall(address)}
             if login := _LOGIN.search(address):
@@ -52,13 +56,12 @@ class Mirrors:
         for name, value in self._secrets.items():
             register_secret(name, value)
 
-    def _add_index_token(self, index: str) -> None:
-        parts = list(filter(_TOKEN_SHAPE.fullmatch, index.split("/")[3:] if index.startswith("http") else ()))
-        if tokens := [part for part in parts if not _WORDS.fullmatch(part)]:
-            self._values[_INDEX_TOKEN] = self._secrets[_INDEX_TOKEN] = tokens[0]
-        elif parts:
+    def _add_index_token(self, index: str, variable: str) -> None:
+        if tokens := _path_tokens(index):
+            self._values[variable] = self._secrets[variable] = tokens[0]
+        elif parts := _long_path_parts(index):
             # A name such as pypi-remote-2024 is no secret, but older locks have the variable in its place.
-            self._values[_INDEX_TOKEN] = parts[0]
+            self._values[variable] = parts[0]
 
     def locate(self, package: Package) -> Package:
         scheme = "git+" if package.git else ""
@@ -101,6 +104,19 @@ class Mirrors:
             if len(value) >= _SHORTEST_SECRET:
                 url = url.replace(value, f"${{{name}}}").replace(quote(value, safe=""), f"${{{name}}}")
         return _CONDA_TOKEN.sub(r"\1", _LOGIN.sub(r"\1\3", url))
+
+
+def _long_path_parts(url: str) -> list[str]:
+    return list(filter(_TOKEN_SHAPE.fullmatch, url.split("/")[3:] if re.search("https?://", url) else ()))
+
+
+def _path_tokens(url: str) -> list[str]:
+    return [part for part in _long_path_parts(url) if not _WORDS.fullmatch(part)]
+
+
+def _further_indexes() -> list[str]:
+    names = ("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
+    return [index for name in names for index in os.environ.get(name, "").split()]
 
 
 def _rebased(url: str, moves: Iterable[tuple[str, str]]) -> str:
@@ -154,11 +170,8 @@ def describe_indexes(pages: Iterable[str]) -> tuple[str, ...]:
         or os.environ.get("UV_INDEX_URL")
         or settings.pip_setting("index-url")
     )
-    further = " ".join(
-        os.environ.get(name, "") for name in ("UV_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
-    )
     mirrors = wheel_mirrors()
-    listed = (_with_mirror(page, mirrors.mirror_of(page)) for page in (*further.split(), *pages))
+    listed = (_with_mirror(page, mirrors.mirror_of(page)) for page in (*_further_indexes(), *pages))
     return tuple(dict.fromkeys([_with_mirror("PyPI", own and mirrors.to_public(own)), *listed]))
 
 

@@ -5,13 +5,14 @@ import re
 from urllib.parse import quote
 
 _REFERENCE = r"\$\{\w+\}"
-_SECRET_KEY = r"[\w-]*(?:token|key|secret|password|signature|sig|credential|auth)"
+_SECRET_KEY = r"(?:[\w-]*(?:token|key|secret|password|passwd|pwd|jwt|signature|sig|credential|auth)|code)"
 # What to look for in a URL, and what to leave in its place. A ${VARIABLE} is no secret, and stays.
 _IN_URLS = (
     (rf"(?i)(https?://)(?!(?:[^/\s:]*:)?{_REFERENCE}@)[^/\s]*@", r"\1"),
     (rf"(\w://[^/\s:@]+):(?!{_REFERENCE}@)[^/\s]*@", r"\1@"),
     (rf"(https?://[^/\s]+(?:/conda)?)/t/(?!{_REFERENCE})[^/\s]+", r"\1"),
     (rf"(?i)\?(?:[^\s#]*&)?{_SECRET_KEY}=(?!{_REFERENCE})[^\s#]*", ""),
+    (rf"(?i)(://[^\s#]*)#(?:\S*&)?{_SECRET_KEY}=(?!{_REFERENCE})\S*", r"\1"),
 )
 # Shorter values would be found in innocent text.
 _SHORTEST_SECRET = 6
