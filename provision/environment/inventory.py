@@ -24,8 +24,9 @@ class Work:
     wheels: tuple[Package, ...]
     conda_removals: tuple[str, ...]
     wheel_removals: tuple[str, ...]
-    # What pip has put in the place of a locked conda package. It goes first.
+    # What pip has put in the place of locked conda packages, which goes first; and their names.
     pip_copies: tuple[Distribution, ...] = ()
+    replaced_by_pip: frozenset[str] = frozenset()
     # Edited files that are hard links, and so are restored; and those that only this environment has.
     shared_edits: tuple[Path, ...] = ()
     own_edits: tuple[Path, ...] = ()
@@ -87,6 +88,7 @@ def work_needed(prefix: Path, lock: Lock, state: State, build_keys: Collection[s
         conda_removals=tuple(sorted(state.conda.keys() - {package.name for package in conda})),
         wheel_removals=tuple(sorted(state.pip.keys() - {package.name for package in wheels})),
         pip_copies=tuple(one for copies in pip_copies.values() for one in copies),
+        replaced_by_pip=frozenset(pip_copies),
         shared_edits=tuple(shared_edits),
         own_edits=tuple(own_edits),
     )
@@ -100,10 +102,15 @@ def _pip_copies(installation: Installation, lock: Lock, state: State) -> dict[st
         for package in lock.managed_by("conda")
         if "python" in package.dependencies
     }
+    found = distributions_in(_locked_site(installation.prefix, lock))
+    foreign = [one for one in found if one.name not in ours and one.installer not in ("", "conda")]
+    if any(one.name not in names and not one.source_folder for one in foreign):
+        # A conda package may have another name on PyPI. Only its list of files tells, which is slow to read.
+        locked = set(names.values())
+        names |= {one.name: owner.name for owner, one in installation.pip_copies() if owner.name in locked}
     copies: dict[str, list[Distribution]] = {}
-    for one in distributions_in(_locked_site(installation.prefix, lock)):
-        is_foreign = one.name in names.keys() - ours and one.installer not in ("", "conda")
-        if is_foreign and not installation.is_from_conda(one):
+    for one in foreign:
+        if one.name in names and not installation.is_from_conda(one):
             copies.setdefault(names[one.name], []).append(one)
     return copies
 

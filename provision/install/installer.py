@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from provision.catalog import pypi_name
 from provision.core import Progress, files, get_logger, join_truncated
 from provision.core.cache_lock import using_cache
 from provision.environment import prefixes
@@ -176,7 +175,7 @@ class Installer:
         """An edit that a package's new files would overwrite is copied first."""
         installation = Installation(self.prefix)
         groups = (installation.conda, installation.wheels)
-        leaving = work.names - {pypi_name(one.name) for one in work.pip_copies}
+        leaving = work.names - work.replaced_by_pip
         packages = (group[name] for group in groups for name in leaving & group.keys())
         if edits := sorted({path for package in packages for path in edits_of(installation, package)}):
             keep_edits(self.prefix, edits)
