@@ -3,11 +3,14 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from provision.core import files, settings
+from provision.core.errors import WorkFailed
 from provision.core.file_locks import locked, try_lock
 from provision.core.progress import Progress
+from provision.core.remedies import Remedy
 
 _IN_USE = ".in-use"
 
@@ -20,15 +23,18 @@ def using_cache(progress: Progress) -> Iterator[None]:
     cache.mkdir(parents=True, exist_ok=True)
     if leftovers := list(scratch_folders(cache)):
         with suppress(OSError), (cache / _IN_USE).open("a+b") as file:
-            is_supported = [True]
-            for folder in (
-                leftovers if try_lock(file, if_unsupported=is_supported.clear) and is_supported else ()
-            ):
+            for folder in leftovers if try_lock(file, if_unsupported=_refuse_without_locks) else ():
                 shutil.rmtree(folder, ignore_errors=True)
-    with locked(
-        cache / _IN_USE, shared=True, on_wait=lambda: progress.step("Waiting for the cache to be pruned")
-    ):
+    announce = partial(progress.step, "Waiting for the cache to be pruned")
+    with locked(cache / _IN_USE, shared=True, on_wait=announce, if_unsupported=_refuse_without_locks):
         yield
+
+
+def _refuse_without_locks() -> None:
+    """rattler can neither solve nor install there."""
+    summary = f"The cache, {settings.cache_dir()}, is on a file system without locks."
+    fix = Remedy("Choose a place that has them, such as a local disk:", "export PROVISION_CACHE_DIR=DIR")
+    raise WorkFailed(summary, code="system-error", fix=fix)
 
 
 @contextmanager
@@ -39,5 +45,5 @@ def cache_alone(progress: Progress) -> Iterator[None]:
 
 
 def scratch_folders(cache: Path) -> Iterator[Path]:
-    """A run that is killed leaves them behind."""
-    return (path for pattern in ("fetch-*", "pack-*") for path in cache.glob(pattern))
+    """A run that is killed leaves them behind. rattler unpacks a package into a hidden folder."""
+    return (path for pattern in ("fetch-*", "pack-*", "conda/.*-*/") for path in cache.glob(pattern))

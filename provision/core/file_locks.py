@@ -28,14 +28,20 @@ def try_lock(
 
 
 @contextmanager
-def locked(path: Path, *, shared: bool = False, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+def locked(
+    path: Path,
+    *,
+    shared: bool = False,
+    on_wait: Callable[[], None] = lambda: None,
+    if_unsupported: Callable[[], None] = lambda: None,
+) -> Iterator[None]:
     """Waits for the lock. A file that can neither be opened nor made has no holder to wait for."""
     with ExitStack() as stack:
         file = None
         with suppress(OSError):
             # NFS gives an exclusive lock only on a file that is open for writing.
             file = stack.enter_context(path.open("rb" if shared and path.exists() else "a+b"))
-        if file and not try_lock(file, shared=shared):
+        if file and not try_lock(file, shared=shared, if_unsupported=if_unsupported):
             on_wait()
             while not try_lock(file, shared=shared):
                 time.sleep(POLL_SECONDS)

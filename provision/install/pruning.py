@@ -59,7 +59,7 @@ def unused_entries(cache: Path) -> list[CacheEntry]:
     entries = [
         *(
             CacheEntry(one.name, (one,))
-            for one in cache.glob("conda/*")
+            for one in cache.glob("conda/[!.]*")
             if one.is_dir() and one.name not in conda
         ),
         *_unused_wheels(cache / "wheels", hashes),

@@ -30,10 +30,7 @@ def install_wheels(
     for_python: Path | None = None,
 ) -> None:
     """The packages must have their local URLs. With `for_python`, the prefix is only a staging folder."""
-    options = [
-        "--python",
-        str(for_python or prefix / "bin" / "python"),
-    ]
+    options = ["--python", str(for_python or prefix / "bin" / "python")]
     options += ["--prefix", str(prefix)] if for_python else []
     present = Installation(prefix).wheels
     options += [f"--reinstall-package={package.name}" for package in packages if package.name in present]

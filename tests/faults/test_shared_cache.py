@@ -3,12 +3,13 @@
 import fcntl
 import os
 import shutil
+import sys
 from itertools import chain, repeat
 
 import pytest
 
 from provision.catalog import wheel_indexes
-from tests.support.background import read_until, started
+from tests.support.background import read_until, started, wait_until
 from tests.support.projects import STACK, create, downloads, pip, python_says
 
 pytestmark = pytest.mark.slow
@@ -94,3 +95,27 @@ def test_a_mirror_of_pytorchs_index_covers_its_file_host_and_403_is_a_missing_pa
     assert python_says(user, "import torch; print(torch.__version__)") == "2.10.0+cu126"
     assert f"{wheel_indexes()['pytorch'].url}/cu126/torch-" in (user.folder / "conda-lock.yml").read_text()
     user.provision("pack")
+
+
+def test_wheels_that_the_first_release_cached_by_their_address_are_not_fetched_again(user, world):
+    world.wheel("einops", "1.0")
+    by_address = "from provision.backends import uv; uv.CACHE_INDEX = ''; uv.cache_by_hash = lambda _: None"
+    script = f"{by_address}; from provision.cli import main; main()"
+    assert user.run(sys.executable, "-c", script, "create", "--no-check", *STACK).code == 0
+    assert len(list(user.home.glob(".cache/provision/wheels/wheels-*/index/*"))) > 1
+    user.provision("lock", *STACK, *pip("einops"), "--dir", "second")
+    world.requests.clear()
+    create(user, "--dir", "second")
+    assert downloads(world) == ["einops-1.0-py3-none-any.whl"]
+
+
+def test_what_a_killed_install_had_half_unpacked_is_swept(user, world):
+    world.conda_module("numpy", "2.2.0", "numpy")
+    world.conda("large", "1.0", {"share/filler": os.urandom(3_000_000).hex()})
+    user.provision("lock", *STACK, "--add", "large")
+    cache = user.home / ".cache/provision"
+    world.faults["large-1.0"] = iter(["stall"])
+    with started(user, "create", "--no-check"):
+        wait_until(lambda: list(cache.glob("conda/.large-*")), "the download to begin")
+    create(user)
+    assert [*cache.glob("fetch-*"), *cache.glob("conda/.*-*")] == []
