@@ -79,5 +79,16 @@ def _open_locked(prefix: Path, waiting: Progress | None) -> BinaryIO:
         if waiting and attempts == 2:
             _announce(prefix, waiting)
         time.sleep(POLL_SECONDS)
+    raise _busy(prefix)
+
+
+def require_idle(prefix: Path) -> None:
+    """During an update the environment looks broken. It writes nothing."""
+    with suppress(OSError), _lock_file(prefix).open("rb") as file:
+        if not try_lock(file, shared=True):
+            raise _busy(prefix)
+
+
+def _busy(prefix: Path) -> WorkFailed:
     summary = f"Another provision is working on {prefix}."
-    raise WorkFailed(summary, [_holder(prefix)], code="environment-busy", fix="Wait for it to finish.")
+    return WorkFailed(summary, [_holder(prefix)], code="environment-busy", fix="Wait for it to finish.")

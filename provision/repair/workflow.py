@@ -9,6 +9,7 @@ from provision.core.errors import BadInput, ProvisionError, WorkFailed
 from provision.core.findings import Finding, has_error
 from provision.environment.installation import Installation
 from provision.environment.journal import Journal, journals
+from provision.environment.prefix_lock import require_idle
 from provision.repair import executor
 from provision.repair.case import Case
 from provision.repair.executor import RepairResult, RepairStatus
@@ -36,6 +37,7 @@ def repair_case(
             preview(proposal)
         return not dry_run and (confirm is None or confirm(proposal))
 
+    require_idle(case.prefix)
     if _interrupted(case.prefix):
         _roll_back_interrupted(case.prefix, progress, has_consent=confirm is None and not dry_run)
     subject = case.subject()

@@ -25,12 +25,14 @@ def put(path, text="mine"):
     return path
 
 
-def test_what_pip_put_over_a_conda_package_is_replaced_cleanly_with_a_note(user, world):
-    world.conda_module("setuptools", "69.0", "setuptools")
-    world.conda("pip", "26.0", depends=["python", "setuptools"])
+@pytest.mark.parametrize("conda_name", ["setuptools", "another-name"])
+def test_what_pip_put_over_a_conda_package_is_replaced_cleanly_with_a_note(user, world, conda_name):
+    world.conda_module(conda_name, "69.0", "setuptools")
+    world.conda("pip", "26.0", depends=["python", conda_name])
     create(user, *STACK)
     pip_install(user, "setuptools", "84.0")
     assert "setuptools 84.0" in create(user).err
+    assert not (prefix_of(user) / "edited").exists()
     assert [path.name for path in site_of(user).glob("setuptools-*")] == ["setuptools-69.0.dist-info"]
     assert os.listdir(site_of(user) / "setuptools") == ["__init__.py"]
     assert "Nothing to do" in create(user).out
@@ -201,3 +203,18 @@ def test_the_backup_of_an_update_that_was_killed_at_its_very_end_is_deleted(user
     put(prefix_of(user) / "etc/provision/before/bin/python")
     assert "Nothing to do" in create(user).out
     assert not (prefix_of(user) / "etc/provision/before").exists()
+
+
+def test_remove_and_repair_refuse_while_an_update_holds_the_environment(user, world):
+    create(user, *STACK)
+    world.wheel("einops", "1.0")
+    user.provision("lock", *pip("einops"))
+    world.faults["einops-1.0"] = repeat("stall")
+    world.requests.clear()
+    variables = {"PROVISION_CACHE_DIR": str(user.home / "empty"), "PROVISION_HTTP_TIMEOUT": "300"}
+    with started(user, "create", "--no-check", **variables) as update:
+        wait_until(lambda: any("einops-1.0" in path for path in world.requests), "the download to begin")
+        for command in (("remove",), ("remove", "--force"), ("repair", "--yes")):
+            ran = user.provision(*command, expect=3)
+            assert (ran.error_code, f"process {update.pid}" in ran.err) == ("environment-busy", True)
+    assert (site_of(user) / "torch").is_dir()
