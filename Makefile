@@ -32,6 +32,7 @@ bench: .venv/installed-dev
 
 catalog: .venv/installed
 	$(BIN)/python tools/measure_catalog.py $(ARGS)
+	$(BIN)/python tools/measure_packages.py $(ARGS)
 
 bounds: .venv/installed
 	$(BIN)/python tools/measure_bounds.py $(ARGS)

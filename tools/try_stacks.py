@@ -34,7 +34,9 @@ def groups() -> list[list[str]]:
 def create(flags: list[str], folder: Path) -> dict[str, str]:
     """Where a refusal names a command that only leaves companions out, that is run, as a user would."""
     variables = os.environ | {"PROVISION_CACHE_DIR": str(folder / "cache"), "HOME": str(folder)}
-    variables |= dict.fromkeys(("PROVISION_TORCH_INDEX", "PROVISION_PYG_INDEX", "PROVISION_VENDOR_WHEELS"), "none")
+    variables |= dict.fromkeys(
+        ("PROVISION_TORCH_INDEX", "PROVISION_PYG_INDEX", "PROVISION_VENDOR_WHEELS"), "none"
+    )
     with tempfile.TemporaryDirectory(dir=folder) as project:
         command = [sys.executable, "-m", "provision", "create", *flags, "--json"]
         answer = json.loads(

@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from provision.api.options import PathLike, Several, entry_point, find_prefix, split_commas
+from provision.check.requested import HOLD_BACK, Row, read_requested
 from provision.check.runner import expectations, forget_check, run_check
-from provision.core import SILENT, NextStep, Progress, Remedy, next_step, retry_with
+from provision.core import SILENT, NextStep, Progress, Remedy, next_step, pip_name, retry_with
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, conflicting_options
 from provision.environment.ownership import require_ready
 from provision.environment.prefix_lock import reading_prefix
 from provision.environment.state import read_state
 from provision.host.target import parse_gpu
-from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK
-from provision.check.requested import HOLD_BACK, Row, read_requested
-from provision.core import pip_name
 from provision.smoke.standalone.results import Result
+from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK
 
 if TYPE_CHECKING:
     from provision.api.nodes import Via
@@ -82,7 +81,9 @@ def binary_rows(prefix: Path) -> list[Row]:
             rows.append(Row(Result("skip", f"warning: {finding.summary}", name=name)))
         # An older release may be for an older CUDA or torch, but hardly for a newer GPU.
         elif package in requested and finding.code != "gpu-arch-not-in-build":
-            rows.append(Row(Result("fail", finding.summary, name=name, hint=HOLD_BACK), {package: finding.summary}))
+            rows.append(
+                Row(Result("fail", finding.summary, name=name, hint=HOLD_BACK), {package: finding.summary})
+            )
         else:
             rows.append(Row(Result("fail", finding.summary, name=name)))
     detail = "the packages' compiled files find their libraries, and suit the target"

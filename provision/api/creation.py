@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provision.api import locks
-from provision.api.checks import check, with_causes
+from provision.api.checks import binary_rows, check, with_causes
 from provision.api.options import (
     PathLike,
     StackOptions,
@@ -30,6 +30,7 @@ from provision.core import SILENT, Progress, Remedy, Version, files, next_step
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, ProvisionError, conflicting_options
 from provision.environment.inventory import installed_by_hand
+from provision.environment.made_for import record_target
 from provision.environment.ownership import require_compilable, require_usable
 from provision.environment.state import state_file
 from provision.host.machine import Host, probe
@@ -45,8 +46,6 @@ from provision.project.folder import Project
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack, Recipe
 from provision.sources.local import local_packages
-from provision.environment.made_for import record_target
-from provision.api.checks import binary_rows
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

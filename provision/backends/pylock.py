@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from functools import cache
 from itertools import chain
@@ -54,9 +55,11 @@ def parse_pylock(text: str, python: Version, conditions: Conditions, mirrors: Mi
     packages = []
     for entry in parse_toml(text).get("packages", []):
         url, sha256 = _best_file(entry, ranks)
-        packages.append(
-            Package(entry["name"], entry.get("version", "0"), "pip", mirrors.to_public(url), sha256)
-        )
+        package = Package(entry["name"], entry.get("version", "0"), "pip", mirrors.to_public(url), sha256)
+        if "archive" in entry and not package.is_source:
+            # Some makers put the local version only into the file's name, and installers go by that.
+            package = replace(package, version=str(parse_wheel_filename(package.file_name)[1]))
+        packages.append(package)
     return packages
 
 

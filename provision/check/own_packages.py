@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -11,14 +11,13 @@ from provision.catalog import load_catalog, pypi_name
 from provision.catalog.known_packages import known_package, known_packages
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
-from provision.check.requested import HOLD_BACK, Requested
+from provision.check.requested import HOLD_BACK, Requested, Row
 from provision.core import join_truncated, redact
 from provision.environment.state import State
 from provision.environment.variables import script_shell
 from provision.host.limits import read_limits
 from provision.smoke.standalone.results import Hint, Result
 from provision.sources.repository import Statement, third_party_imports
-from provision.check.requested import Row
 
 # Each process may load the framework.
 _MOST_PROCESSES = 4
@@ -38,8 +37,6 @@ _NEEDS_A_LIBRARY = re.compile(
     r"\b(lib(?!cu|nv|nccl|torch|c10|python)[\w+.-]*\.so[.\d]*): cannot open shared object"
 )
 _INSTALL = Hint("To install it again:")
-
-
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ class Prober:
     variables: Mapping[str, str]
     seconds: float
 
-    def run(self, imports: Sequence[Import], exercises: Sequence[str] = (), device: str = "cpu") -> list[ProbeFailure | None]:
+    def run(
+        self, imports: Sequence[Import], exercises: Sequence[str] = (), device: str = "cpu"
+    ) -> list[ProbeFailure | None]:
         """An outcome for each import, then for each exercise. A crash ends the list with its failure."""
         exercises = list(filter(None, exercises))
         with tempfile.TemporaryDirectory(prefix="provision-") as folder:

@@ -12,9 +12,8 @@ from provision.core.specs import pip_address
 from provision.environment.state import OWN_FOLDER
 from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
-from provision.smoke.standalone.results import Hint
+from provision.smoke.standalone.results import Hint, Result
 from provision.sources.local import local_packages
-from provision.smoke.standalone.results import Result
 
 HOLD_BACK = Hint("To search for older versions that work:", options={"hold_back": True})
 _FILE = f"{OWN_FOLDER}/requested.json"

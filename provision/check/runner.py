@@ -3,30 +3,25 @@
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from provision.catalog import load_catalog, pypi_name
 from provision.check.probe import Prober
-from provision.check.requested import read_requested
+from provision.check.requested import Row, read_requested
 from provision.check.resource_limits import hit_a_limit, skip_limited
 from provision.core import BadInput, Progress, files, get_logger
 from provision.core.check_report import CheckReport
 from provision.environment.installation import Installation
+from provision.environment.made_for import target_of
 from provision.environment.state import State, read_state, write_state
 from provision.environment.variables import activated_variables
 from provision.host.limits import limit_variables, read_limits
 from provision.host.machine import Host
-from provision.smoke.standalone.results import Expectations, Result
-from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK, supervise
-from collections.abc import Callable
-from provision.check.requested import Row
-from provision.smoke.standalone.supervisor import supervise_all
-from provision.smoke.standalone.results import NO_FRAMEWORK
-from provision.smoke.standalone.supervisor import IMPORT_CHECK
-from provision.environment.made_for import target_of
+from provision.smoke.standalone.results import NO_FRAMEWORK, Expectations, Result
+from provision.smoke.standalone.supervisor import SECONDS_PER_CHECK, supervise_all
 
 # What can change a result while the environment stays the same.
 _CACHE_KEY_VARIABLES = ("CUDA_VISIBLE_DEVICES", "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH")
@@ -53,7 +48,11 @@ def expectations(state: State | None) -> Expectations:
 
 
 def run_check(
-    python: Path, prefix: Path | None, expected: Expectations, seconds: float = SECONDS_PER_CHECK, read_binaries: Callable[[Path], list[Row]] = lambda prefix: []
+    python: Path,
+    prefix: Path | None,
+    expected: Expectations,
+    seconds: float = SECONDS_PER_CHECK,
+    read_binaries: Callable[[Path], list[Row]] = lambda prefix: [],
 ) -> CheckReport:
     variables = limit_variables() | dict(activated_variables(prefix, os.environ) if prefix else os.environ)
     results, start = [], time.monotonic()
@@ -96,11 +95,17 @@ def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list[Row]:
     return own.rows(taken={result.name for result in results})
 
 
-def cached_check(prefix: Path, host: Host, progress: Progress, read_binaries: Callable[[Path], list[Row]]) -> tuple[CheckReport, bool]:
+def cached_check(
+    prefix: Path, host: Host, progress: Progress, read_binaries: Callable[[Path], list[Row]]
+) -> tuple[CheckReport, bool]:
     """Returns the report, and whether it is the saved one. Only a check that passed is saved."""
     state = read_state(prefix)
     assert state
-    facts: list[object] = [host.as_json(), state.gpus, [os.environ.get(name) for name in _CACHE_KEY_VARIABLES]]
+    facts: list[object] = [
+        host.as_json(),
+        state.gpus,
+        [os.environ.get(name) for name in _CACHE_KEY_VARIABLES],
+    ]
     requested, target = read_requested(prefix), target_of(prefix, host.target)
     facts += [target.as_document()] if requested else []
     conditions = files.digest(json.dumps([*facts, vars(requested)] if requested else facts))

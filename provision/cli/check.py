@@ -48,7 +48,7 @@ def show_report(report: "CheckReport", prefix: Path | None) -> None:
         detail, compiled, runtime = result.detail, result.compiled, result.runtime
         if prefix:
             detail = re.sub(rf"{re.escape(str(prefix))}/\S*/", "env:", detail)
-        if result.name == "arch-list" and compiled:
+        if result.name.endswith("arch-list") and compiled:
             compiled, runtime, detail = "", "", f"{compiled}; {detail}"
         return result.name, (result.status, _STYLES[result.status]), compiled, runtime, detail
 

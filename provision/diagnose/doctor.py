@@ -15,17 +15,18 @@ from provision.diagnose.checks import (
     driver_library,
     extensions,
     glibc,
+    gpu_packages,
     gpus,
+    jax_plugins,
     numpy_abi,
     other_libraries,
     unfinished,
 )
 from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
+from provision.environment.made_for import target_of
 from provision.host.machine import Host, probe
 from provision.host.target import Target
-from provision.diagnose.checks import gpu_packages, jax_plugins
-from provision.environment.made_for import target_of
 
 # A cause comes before the problems that it can lead to.
 CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (

@@ -59,7 +59,7 @@ class GpuPackage:
         tops = (path.partition("/")[0].partition(".")[0] for path in (installed.files if installed else ()))
         return {*tops, *(file.module.package for file in self.files)}
 
-    def fails_without(self, files: list[GpuFile]) -> bool:
+    def fails_without(self, files: list[GpuFile], *, or_has_no_other: bool = True) -> bool:
         """Whether the package is of no use on a GPU without these, or they are only an optional part."""
         if self.row.gpu_is_optional:
             return False
@@ -67,8 +67,8 @@ class GpuPackage:
         if is_for_gpus or library_facts().cuda_major(self.name) or any(map(self.is_imported, files)):
             return True
         compiled = self.subject.compiled
-        others = (*compiled.tagged, *compiled.untagged)
-        return {one.path for one in others if one.package in self._modules} <= {one.module.path for one in files}
+        own = {one.path for one in (*compiled.tagged, *compiled.untagged) if one.package in self._modules}
+        return or_has_no_other and own <= {one.module.path for one in files}
 
     def missing_libraries(self, file: GpuFile) -> list[str]:
         loads = self.subject.loads
@@ -88,7 +88,9 @@ def gpu_packages(subject: Subject) -> list[GpuPackage]:
             if file.code.archs or file.cuda_libraries:
                 installed = subject.distribution_of(module)
                 name = installed.name if installed else pip_name(module.package)
-                found.setdefault(name, GpuPackage(subject, name, str(installed or name), [])).files.append(file)
+                found.setdefault(name, GpuPackage(subject, name, str(installed or name), [])).files.append(
+                    file
+                )
     return list(found.values())
 
 

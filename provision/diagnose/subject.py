@@ -20,9 +20,9 @@ from provision.diagnose.preloads import read_preloads
 from provision.environment.installation import Installation
 from provision.environment.installed_framework import InstalledFramework, find_frameworks
 from provision.environment.packages import Distribution, distributions_in
+from provision.environment.state import state_file
 from provision.host.machine import Host
 from provision.host.target import Target
-from provision.environment.state import state_file
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,10 @@ def _read_jax(site: Path) -> InstalledFramework | None:
 
 def _jax_archs(folder: Path) -> list[str]:
     """XLA compiles most kernels for the GPU that it finds. These few come compiled."""
-    for path in (*folder.parent.glob("jax_cuda*_plugin/_prng*.so"), *folder.parent.glob("jaxlib/cuda/_prng*.so")):
+    for path in (
+        *folder.parent.glob("jax_cuda*_plugin/_prng*.so"),
+        *folder.parent.glob("jaxlib/cuda/_prng*.so"),
+    ):
         with suppress(OSError, InvalidElf):
             return supported_archs(path)
     return []

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from platform import machine
+from typing import Any
 
 from provision.catalog import load_catalog
 from provision.core import BadInput, Remedy, Version, documents, invalid_value, next_step, suggest
-from typing import Any
 
 PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 TARGET_FORMAT = 1

@@ -13,9 +13,8 @@ from provision.importing.packages import as_wheel
 from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import pip_entry
 from provision.importing.stack import ImportedStack
-from provision.plan.candidates import Request
+from provision.plan.candidates import Option, Request
 from provision.plan.packages import pins_for
-from provision.plan.candidates import Option
 
 PYG = "torch-geometric"
 

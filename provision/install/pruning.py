@@ -10,8 +10,10 @@ from pathlib import Path
 
 from provision.backends.messages import uv_cache_archives, uv_cache_leftovers, uv_cache_pointers
 from provision.core.cache_lock import scratch_folders
+from provision.core.text import read_text
 from provision.environment.installation import Installation
 from provision.environment.prefixes import our_environments
+from provision.environment.state import TOOLKIT_HASHES
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ def unused_entries(cache: Path) -> list[CacheEntry]:
         one.record_file.stem for prefix, _ in environments for one in Installation(prefix).conda.values()
     }
     hashes = {checksum for _, state in environments for checksum in state.pip.values()}
+    hashes |= {one for prefix, _ in environments for one in read_text(prefix / TOOLKIT_HASHES).split()}
     names = {name for _, state in environments for name in state.pip}
     entries = [
         *(

@@ -85,7 +85,7 @@ class Request:
         ]
 
     def router(self, build: Build, python: Version) -> Router:
-        return Router(build, python, self.target, self.learned, self.use_vendors)
+        return Router(build, python, self.target, self.learned, self.use_vendors, self.sources)
 
     def options(self) -> list[Option]:
         """The best first. Prebuilt packages, at their newest, count for more than a newer framework."""

@@ -1,7 +1,7 @@
 """How a package with GPU code reaches a stack: PyPI, a maker's wheel, conda-forge or source."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Literal
@@ -138,6 +138,7 @@ class Router:
     target: Target
     learned: Learned = field(default_factory=Learned)
     use_vendors: bool = True
+    sources: Collection[Source] = tuple(Source)
 
     def route(self, wanted: Wanted) -> Route | None:
         """The first that is open. None if the package cannot be had for this stack."""
@@ -183,7 +184,7 @@ class Router:
             return "is built for the C++ ABI of PyPI's torch"
         if (one.file or one.page) and build.platform != "linux-64":
             return "is built for x86_64"
-        if one.index and not wheel_indexes()[one.index].is_enabled:
+        if one.index and Source(one.index) not in self.sources:
             return f"is on {wheel_indexes()[one.index].label}, which is turned off"
         if self.python not in one.pythons:
             return f"is built for Python {one.pythons}"

@@ -152,5 +152,3 @@ class Recipe:
             "environment_file": self.environment_file != ENVIRONMENT_FILE and self.environment_file,
         }
         return {key: value for key, value in document.items() if value}
-
-

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from provision.backends.conda_solver import matches
+from provision.backends.conda_solver import CondaSolver, matches
 from provision.catalog import library_facts
 from provision.core import BadInput, Progress, Remedy, join_truncated, next_step
 from provision.core.specs import Manager, conda_name, merge_specs, pip_name
@@ -15,9 +15,8 @@ from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.plan.model import Plan
 from provision.project.folder import Project
-from provision.project.workspace import Workspace
-from provision.backends.conda_solver import CondaSolver
 from provision.project.locking import Locking
+from provision.project.workspace import Workspace
 
 
 @dataclass(frozen=True)

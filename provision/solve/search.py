@@ -185,7 +185,8 @@ class PlanSearch:
         for demand in demands:
             majors = (build.cuda.major, *range(build.cuda.major + 1, 9, -1)) if build.cuda else ()
             choices = [build.cuda or "cpu", *(Version.parse(str(major)) for major in dict.fromkeys(majors))]
-            found = (self.replan({build.framework: None, "cuda": cuda, "python": None}) for cuda in choices)
+            changes = product((plan.python, None), choices)
+            found = (self.replan({build.framework: None, "cuda": cuda, "python": py}) for py, cuda in changes)
             for other in islice(
                 (other for plans in found for other in plans if demand.allows(other.build)), 1
             ):

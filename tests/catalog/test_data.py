@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from provision.catalog import Source, load_catalog
-from provision.catalog.data_files import DATA, FRAMEWORKS, read_data
+from provision.catalog.data_files import DATA, FRAMEWORKS, merged, read_data
 from provision.catalog.import_rules import import_rules
 from provision.catalog.libraries import library_facts
 from provision.catalog.model import wheel_indexes
@@ -57,12 +57,12 @@ def test_a_mistyped_key_is_not_ignored(tmp_path, file, key):
 @pytest.mark.parametrize("framework", FRAMEWORKS)
 def test_releases_and_builds_have_no_unknown_keys(framework):
     shared = {"python", "glibc", "cxx11_abi", "platform", "archs", "wheel", "needs", "released"}
-    shared |= {"missing", "instead", "untagged"}
+    shared |= {"missing", "instead", "untagged", "beside_torch"}
     for release in read_data(f"frameworks/{framework}")["releases"]:
         assert set(release) <= shared | {"patches", "builds"}
         for versions in release["patches"].values():
             assert set(versions) <= set(CATALOG.tied)
-        for build in release["builds"]:
+        for build in map(merged, release["builds"]):
             assert set(build) <= shared | {"cuda", "sources", "only"}
             named = [*build.get("missing", "").split(), *build.get("untagged", "").split()]
             assert {*named, *build.get("instead", ())} <= set(CATALOG.tied)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from provision.host.limits import Limits, read_limits
+from provision.host.limits import Limits, compile_jobs, read_limits
 
 GIB = 2**30
 
@@ -77,3 +77,15 @@ print(json.dumps([given, uv.environment(), before == os.environ]))
     wanted = {"MALLOC_ARENA_MAX": "1", "TOKIO_WORKER_THREADS": "1", "MAX_JOBS": "1", "RAYON_NUM_THREADS": "3"}
     assert all(wanted.items() <= variables.items() for variables in children)
     assert unchanged
+
+
+@pytest.mark.parametrize(
+    ("free", "files", "jobs"),
+    [(200, {}, 11), (200, {"memory.max": 20 * 2**30}, 2), (200, {"cpu.max": "300000 100000"}, 3), (4, {}, 1)],
+)
+def test_a_build_gets_the_jobs_that_memory_and_the_cgroup_allow(tmp_path, monkeypatch, free, files, jobs):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64))
+    (tmp_path / "self").mkdir()
+    for name, text in {"meminfo": f"MemAvailable: {free * 2**20} kB", "self/cgroup": "0::/", **files}.items():
+        (tmp_path / name).write_text(str(text))
+    assert compile_jobs(9, tmp_path, tmp_path) == jobs

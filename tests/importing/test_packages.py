@@ -80,8 +80,8 @@ def test_an_upgrade_carries_other_packages_along(imported):
     text = environment("python=3.8", "pytorch=1.11.0", "cudatoolkit=11.3", "numpy=1.19.2", pip=pip)
     found = imported(text, gpu="B200", upgrade=True, python="3.10")
     assert found.recipe.add == ("numpy=1.21",)
-    assert found.recipe.pip == ("cupy-cuda12x", "cuml-cu12", "spconv-cu113", "einops==0.3.0")
-    assert "Kept spconv-cu113, which is for CUDA 11.3" in found.told
+    assert found.recipe.pip == ("cupy-cuda12x", "cuml-cu12", "spconv", "einops==0.3.0")
+    assert "Replaced spconv-cu113 with spconv" in found.told
     assert "cudatoolkit=11.3" in imported(text).recipe.add
 
 

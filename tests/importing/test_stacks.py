@@ -210,3 +210,18 @@ def test_python_follows_ranges_and_old_pins(imported):
 def test_flags_that_fit_nothing_get_the_planners_refusal(imported):
     error = refusal(imported, PAPER, gpu="H100", cuda="11.7", upgrade=True)
     assert "cuda" in error.remedy.retry
+
+
+@pytest.mark.parametrize(
+    ("pip", "framework", "kept"),
+    [
+        (["jax[cuda12]==0.4.30", "jaxlib==0.4.30", "tensorflow-cpu"], "jax", ("tensorflow",)),
+        (["flax", "jax", "tensorflow"], "jax", ("flax", "tensorflow")),
+        (["tensorflow==2.15.1", "jax"], "tensorflow", ("jax",)),
+        (["torch", "flash-attn", "apex==0.1"], "torch", ("flash-attn",)),
+    ],
+)
+def test_jax_and_gpu_packages_are_recognised(imported, pip, framework, kept):
+    found = imported(environment(pip=pip), gpu="A100")
+    assert (found.plan.build.framework, found.recipe.pip) == (framework, kept)
+    assert not found.plan.compiler_reason

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from provision.catalog import load_catalog
 from tests.support.cli import User
 from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says
 from tests.support.world import PYTHON, SUBDIR
@@ -41,8 +40,7 @@ SOURCE = {
 @pytest.fixture
 def builds(user, world, tmp_path):
     """Counts the builds so far."""
-    for name in ("cuda-nvcc-impl", "cuda-version", *load_catalog().compiler.headers, "gxx", "ninja"):
-        world.conda(name, "12.8")
+    world.compilers()
     world.wheel("einops", "0.8.0")
     log = tmp_path / "builds"
     log.touch()

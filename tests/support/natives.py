@@ -69,13 +69,21 @@ def extension(path, code="", **options):
     return library(path, code=code + _MODULE.format(name=path.name.partition(".")[0]), **options)
 
 
-def fat_binary(*containers):
+def fat_binary(*containers, ptx=(0, 0)):
     """C for a .nv_fatbin section. Each container is a list like ["sm_86", "compute_86"]."""
     data = b""
     for archs in containers:
         kinds = [arch.split("_") for arch in archs]
         entries = b"".join(
-            struct.pack("<H2xIQ12xI32x8x", 2 if kind == "sm" else 1, 64, 8, int(number))
+            struct.pack(
+                "<H2xIQ8xHHI8xQ16x8x",
+                2 if kind == "sm" else 1,
+                64,
+                8,
+                *ptx[::-1],
+                int(number.rstrip("a")),
+                0x100000 if "a" in number else 0,
+            )
             for kind, number in kinds
         )
         data += struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries + bytes(8)

@@ -9,6 +9,8 @@ def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
     name = "{name}-{version}-py3-none-any.whl"
     with zipfile.ZipFile(f"{{wheel_directory}}/{{name}}", "w") as wheel:
         wheel.writestr("{name}.py", {code!r})
+        for path, data in globals().get("MORE_FILES", {{}}).items():
+            wheel.writestr(path, data)
         info = "{name}-{version}.dist-info"
         wheel.writestr(f"{{info}}/METADATA", {metadata!r})
         wheel.writestr(f"{{info}}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
@@ -18,7 +20,7 @@ def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
 
 
 def source_files(name, version, code="", preamble="", requires=(), depends=()):
-    """`code` is its module, and `preamble` runs in its build."""
+    """`code` is its module, and `preamble` runs in its build, and may set MORE_FILES."""
     system = f'requires = {list(requires)}\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     metadata = core_metadata(name, version, depends)
     return {

@@ -21,6 +21,8 @@ from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
+from provision.catalog import load_catalog
+
 PYTHON = "{}.{}".format(*sys.version_info)
 MACHINE = platform.machine()
 SUBDIR = "linux-64" if MACHINE == "x86_64" else f"linux-{MACHINE}"
@@ -31,7 +33,7 @@ def _tar(files, mode):
     with tarfile.open(fileobj=packed, mode=mode) as archive:
         for name, text in files.items():
             member = tarfile.TarInfo(name)
-            member.size, member.mode = len(text.encode()), 0o755 if name.startswith("bin/") else 0o644
+            member.size, member.mode = len(text.encode()), 0o755 if re.match(r"(\w+/)?bin/", name) else 0o644
             archive.addfile(member, io.BytesIO(text.encode()))
     return packed.getvalue()
 
@@ -213,7 +215,8 @@ class World:
         }
         self.conda("python", platform.python_version(), files)
 
-    def _wheel(self, folder, name, version, requires, code, tag, description=""):
+    def _wheel(self, folder, name, version, requires, code, tag, description="", local=""):
+        """`local` is a local version that only the file's name has."""
         stem = f"{name.replace('-', '_')}-{version}"
         files = {
             f"{name.replace('-', '_')}/__init__.py": f"__version__ = {version!r}\n{code}",
@@ -233,7 +236,7 @@ class World:
         with zipfile.ZipFile(packed, "w") as wheel:
             for path, text in files.items():
                 wheel.writestr(zipfile.ZipInfo(path), text)
-        return self._file(f"{folder}/{stem}-{tag}.whl", packed.getvalue())
+        return self._file(f"{folder}/{stem}{local}-{tag}.whl", packed.getvalue())
 
     def _file(self, path, data):
         self._put(path, data)
@@ -268,6 +271,17 @@ class World:
         """PyG's pages give no hashes, and its wheels are for plain `linux`."""
         link = self._wheel(f"pyg/{page}", name, version, (), "", f"py3-none-linux_{MACHINE}")
         self._link(f"pyg/{page}.html", link.removeprefix("/pyg/").partition("#")[0])
+
+    def vendor_wheel(self, address, name, version, requires=(), local="", tag="py3-none-any"):
+        """In the layout of PROVISION_VENDOR_WHEELS. `address` is a page, or a folder of assets."""
+        folder = "vendor/" + address.removeprefix("https://").rstrip("/")
+        self._link(f"{folder}/index.html", self._wheel(folder, name, version, requires, "", tag, local=local))
+
+    def compilers(self, cuda="12.8"):
+        """Empty packages in place of those of --with-nvcc."""
+        for name in ("cuda-nvcc-impl", "cuda-version", *load_catalog().compiler.headers, "ninja"):
+            self.conda(name, cuda)
+        self.conda("gxx", "11.0")
 
     def stock(self, torch=""):
         """What `--cuda 12.8 --with-pyg` needs, in miniature."""

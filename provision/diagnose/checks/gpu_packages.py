@@ -57,11 +57,13 @@ def _libraries(package: GpuPackage, usable: list[GpuFile]) -> Finding | None:
     names = list(dict.fromkeys(name for file in needing for name in package.missing_libraries(file)))
     stems = tuple(f"{name.partition('.so')[0]}.so." for name in names)
     others = sorted(name for name in subject.compiled.libraries if name.startswith(stems))
-    evidence = first_lines(f"{one.module.path} needs {join_truncated(package.missing_libraries(one))}." for one in needing)
+    evidence = first_lines(
+        f"{one.module.path} needs {join_truncated(package.missing_libraries(one))}." for one in needing
+    )
     evidence += (f"The environment has {join_truncated(others)}.",) if others else ()
     # A module that is loaded only on the node may bring them.
     is_certain = others or (subject.target.gpus and (subject.is_ours or subject.host.target.gpus))
-    is_needed = package.fails_without(needing)
+    is_needed = package.fails_without(needing, or_has_no_other=bool(others))
     return Finding(
         "cuda-lib-missing",
         "info" if not is_needed else "error" if is_certain else "warning",
@@ -76,7 +78,9 @@ def _libraries(package: GpuPackage, usable: list[GpuFile]) -> Finding | None:
 def _cuda_of(package: GpuPackage, files: list[GpuFile]) -> Version | None:
     """The oldest that it has a file for."""
     runtimes = (re.match(r"libcudart[\w-]*\.so\.(\d+)", name) for one in files for name in one.cuda_libraries)
-    major = library_facts().cuda_major(package.name) or min((int(one[1]) for one in runtimes if one), default=0)
+    major = library_facts().cuda_major(package.name) or min(
+        (int(one[1]) for one in runtimes if one), default=0
+    )
     return Version.parse(f"{major}.0") if major else None
 
 
@@ -144,19 +148,27 @@ def _kernels(package: GpuPackage, usable: list[GpuFile]) -> Finding | None:
         if behind := [one for one in files if fit(one, gpu) in _UNFIT and _is_for_older_gpus(one, gpu)]:
             names = join_truncated(os.path.basename(file.module.path) for file in behind)
             is_needed = not package.row.builds and any(map(package.is_imported, behind))
-            return finding(f"Part of {package.label} ({names})", behind, [gpu], "error" if is_needed else "warning")
-    return finding(package.label, files, gpus, "info")
+            return finding(
+                f"Part of {package.label} ({names})", behind, [gpu], "error" if is_needed else "warning"
+            )
+    return finding(package.label, files, gpus, "info") if package.fails_without(files) else None
 
 
 def _is_for_older_gpus(file: GpuFile, gpu: GpuModel) -> bool:
     numbers = [int(arch.partition("_")[2]) for arch in file.code.archs if arch[-1].isdigit()]
     is_variant = re.search(r"sm_?\d\d", file.module.path.rpartition("site-packages")[2])
-    return bool(numbers) and not is_variant and min(numbers) <= 10 * gpu.capability.major + gpu.capability.minor
+    return (
+        bool(numbers) and not is_variant and min(numbers) <= 10 * gpu.capability.major + gpu.capability.minor
+    )
 
 
 def _for_these_gpus(package: GpuPackage) -> Remedy:
     subject = package.subject
-    if subject.is_ours or package.row.builds or not any(one.module.package in subject.loads.extensions for one in package.files):
+    if (
+        subject.is_ours
+        or package.row.builds
+        or not any(one.module.package in subject.loads.extensions for one in package.files)
+    ):
         return _other_build(package, "Take a build of it for this GPU and driver.")
     wanted = shell_command(";".join(str(gpu.capability) for gpu in subject.target.gpus))
     build = subject.compile_command(package.name)

@@ -1,21 +1,17 @@
 """Whether each framework can run on the target's GPUs and driver."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
-from provision.binaries.gpu_code import supported_archs
-from provision.binaries.image import InvalidElf
 from provision.catalog import DEFAULT_FRAMEWORK, load_catalog
-from provision.core import Finding, Remedy, Severity, Version, next_step, shell_command
+from provision.core import Finding, Remedy, Severity, Version, next_step
 from provision.core.text import join_truncated, read_object
 from provision.diagnose.checks.driver_library import compat_version
 from provision.diagnose.subject import Subject
 from provision.environment.installed_framework import InstalledFramework
 from provision.environment.state import state_file
+from provision.host.target import GpuModel
 from provision.plan.compatibility import build_fit, driver_support
 from provision.smoke.standalone.archs import DriverSupport, FitKind
-from collections.abc import Sequence
-from provision.host.target import GpuModel
 
 
 def _another_stack(subject: Subject, framework: InstalledFramework) -> Remedy:

@@ -16,7 +16,9 @@ def check(subject: Subject) -> Iterator[Finding]:
     if not jax or not jax.cuda or not jaxlib or not plugins:
         return
     reinstall = subject.pip_command("install", f"jax[cuda{jax.cuda.major}]=={jax.label}")
-    remedy = Remedy("Install the parts that go together:", next_step("create") if subject.is_ours else reinstall)
+    remedy = Remedy(
+        "Install the parts that go together:", next_step("create") if subject.is_ours else reinstall
+    )
     if len(majors := {one.name.split("-")[1] for one in plugins}) > 1:
         others = [one.name for one in plugins if f"-cuda{jax.cuda.major}-" not in one.name]
         yield Finding(

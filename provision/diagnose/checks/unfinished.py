@@ -6,8 +6,8 @@ from provision.core import BadInput, Finding, Remedy, next_step
 from provision.core.text import read_object
 from provision.diagnose.subject import Subject
 from provision.environment.journal import journals
-from provision.environment.state import state_file
 from provision.environment.prefix_lock import require_idle
+from provision.environment.state import state_file
 
 
 def check(subject: Subject) -> Iterator[Finding]:

@@ -8,9 +8,9 @@ import os
 import sys
 from pathlib import Path
 
+from .package_table import check_packages
 from .results import Expectations, verdict
 from .supervisor import SECONDS_PER_CHECK, supervise_all
-from .package_table import check_packages
 from .worker import installed_frameworks, work
 
 

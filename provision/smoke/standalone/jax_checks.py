@@ -74,7 +74,9 @@ def _cuda(expected: Expectations, built_for: str | None) -> Result:
             return Result("fail", str(error), str(major), hint=Hint("To install it again:"))
     # Any minor version serves.
     locked = expected.cuda if expected.cuda in ("", "cpu") else f"{libraries.numbers(expected.cuda)[0]}.0"
-    return replace(comparisons.cuda_versions(replace(expected, cuda=locked), built_for), compiled=str(major or "cpu"))
+    return replace(
+        comparisons.cuda_versions(replace(expected, cuda=locked), built_for), compiled=str(major or "cpu")
+    )
 
 
 def _arch_list(expected: Expectations, built_for: str | None, gpus: list[Any]) -> Result:
@@ -82,7 +84,9 @@ def _arch_list(expected: Expectations, built_for: str | None, gpus: list[Any]) -
     if built_for and not archs:
         return Result("skip", "this release has no compiled kernels to compare")
     capabilities = (libraries.numbers(getattr(gpu, "compute_capability", "")) for gpu in gpus)
-    return comparisons.arch_list(archs, built_for, [(one[0], one[1]) for one in capabilities if one], expected)
+    return comparisons.arch_list(
+        archs, built_for, [(one[0], one[1]) for one in capabilities if one], expected
+    )
 
 
 def _ptxas(built_for: str | None) -> Result:
@@ -108,7 +112,9 @@ def _compare(gpus: list[Any], what: str, function: Any, reference: Any, *arrays:
 
 def _matmul(gpus: list[Any]) -> Result:
     left, right = numpy.random.default_rng(0).standard_normal((2, 256, 256))
-    return _compare(gpus, "a matrix product", lambda a, b: jax.numpy.tanh(a) @ b, numpy.tanh(left) @ right, left, right)
+    return _compare(
+        gpus, "a matrix product", lambda a, b: jax.numpy.tanh(a) @ b, numpy.tanh(left) @ right, left, right
+    )
 
 
 def _convolution(gpus: list[Any]) -> Result:

@@ -1,8 +1,8 @@
 """Tries one package in a process of its own, and writes what happened to a file.
 
 Its argument is a JSON file with `imports`, pairs of a module and the names to take from it, and `exercises`,
-code that sees the first module as `package`, the job's `device`, and `skip(reason)`. It stands alone, and runs in
-Python 3.7 or later.
+code that sees the first module as `package`, the job's `device`, and `skip(reason)`. It stands alone,
+and runs in Python 3.7 or later.
 """
 
 import importlib

@@ -32,7 +32,9 @@ def read_table(path: Path) -> dict[str, dict[str, str]]:
 def check_packages(table: Path, has_gpu: bool) -> Iterator[Result]:
     for module, row in read_table(table).items():
         if importlib.util.find_spec(module):
-            steps = [row[key] for key in ("exercise", "kernel") if key in row and (has_gpu or key != "kernel")]
+            steps = [
+                row[key] for key in ("exercise", "kernel") if key in row and (has_gpu or key != "kernel")
+            ]
             yield _run(module, steps, has_gpu)
 
 

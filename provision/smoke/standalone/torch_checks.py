@@ -24,7 +24,10 @@ def checks(expected: Expectations) -> Checks:
     yield "cuda", partial(comparisons.cuda_versions, expected, torch.version.cuda)
     yield "arch-list", partial(_arch_list, expected, gpus)
     # Before this process has a context on any GPU: in exclusive mode the ranks could not get one.
-    yield "nccl", partial(_library_and_work, _nccl, partial(all_reduce, "nccl", nccl_ranks()) if gpus else None)
+    yield (
+        "nccl",
+        partial(_library_and_work, _nccl, partial(all_reduce, "nccl", nccl_ranks()) if gpus else None),
+    )
     yield "cudnn", partial(_library_and_work, _cudnn, partial(convolution, gpus) if gpus else None)
     yield "matmul", partial(matmul, gpus) if gpus else partial(Result, "skip", "needs a GPU")
     if not gpus:

@@ -28,7 +28,9 @@ def nvrtc(gpus: list[str]) -> Result:
     for gpu in gpus:
         product = int(torch.tensor([2, 3, 7], device=gpu).prod())
         require(product == 42, f"prod on {gpu} gave {product}, not 42")
-        value = float(torch.special.erfcx(torch.zeros(1, device=gpu))) if hasattr(torch.special, "erfcx") else 1
+        value = (
+            float(torch.special.erfcx(torch.zeros(1, device=gpu))) if hasattr(torch.special, "erfcx") else 1
+        )
         require(abs(value - 1) < 1e-5, f"erfcx(0) on {gpu} gave {value}, not 1")
     return Result("pass", f"kernels that NVRTC compiles run on {', '.join(gpus)}")
 

@@ -4,7 +4,7 @@ import triton
 import triton.language as tl
 
 
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def add_one(values, size: tl.constexpr):  # type: ignore[no-untyped-def]
     places = values + tl.arange(0, size)
     tl.store(places, tl.load(places) + 1)
