@@ -468,7 +468,8 @@ faiss-gpu: &faiss
   capability: 7.0
   builds:
     - {versions: 1.14.3-, cuda: 12.6-12, pythons: 3.10-, glibc: 2.27}
-    - {versions: -1.7.2, cuda: 10-11, pythons: -3.10, limits: numpy<2}
+    # It has CUDA linked in.
+    - {versions: -1.7.2, pythons: -3.10, limits: numpy<2}
   task: nearest neighbours are found
   exercise: |
     import faiss, numpy

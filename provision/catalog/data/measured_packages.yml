@@ -3,7 +3,17 @@ bitsandbytes 0.45.5: {cuda: "11 12", torch: "<3,>=2.0", archs: "sm_50 sm_52 sm_6
 bitsandbytes 0.47.0: {cuda: "11 12", torch: "<3,>=2.2", archs: "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120"}
 bitsandbytes 0.49.2: {cuda: "11 12 13", torch: "<3,>=2.3", archs: "sm_60 sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120"}
 bitsandbytes 0.51.0: {cuda: "11 12 13", torch: "<3,>=2.6", archs: "sm_60 sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120"}
+cupy-cuda11x 13.6.0: {cuda: "11", torch: "", archs: "sm_35 sm_37 sm_50 sm_52 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 compute_90"}
+cupy-cuda12x 14.3.0: {cuda: "", torch: "", archs: "sm_50 sm_52 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100f sm_120f compute_100"}
+cupy-cuda13x 14.2.0: {cuda: "13", torch: "", archs: "sm_75 sm_80 sm_86 sm_89 sm_90 sm_100f sm_120f compute_120"}
+dgl 1.1.3: {cuda: "", torch: "", archs: ""}
 dgl 2.1.0: {cuda: "", torch: "", archs: ""}
+faiss-gpu 1.15.1: {cuda: "12", torch: "", archs: "sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 compute_90"}
+faiss-gpu 1.7.2: {cuda: "", torch: "", archs: "sm_30 sm_35 sm_50 sm_60 sm_61 sm_70 sm_75 compute_70 compute_75"}
+faiss-gpu-cu12 1.14.1.post1: {cuda: "12", torch: "", archs: "sm_70 sm_80"}
+onnxruntime-gpu 1.18.1: {cuda: "11", torch: "", archs: "sm_52 sm_60 sm_61 sm_70 sm_75 sm_80 compute_52 compute_60 compute_61 compute_70 compute_75 compute_80"}
+onnxruntime-gpu 1.26.0: {cuda: "12", torch: "", archs: "sm_60 sm_70 sm_75 sm_80 sm_86 sm_90a compute_90"}
+onnxruntime-gpu 1.32.0: {cuda: "13", torch: "", archs: "sm_75 sm_80 sm_86 sm_89 sm_90a sm_120a"}
 spconv 2.3.8: {cuda: "", torch: "", archs: ""}
 spconv-cu102 2.3.6: {cuda: "", torch: "", archs: "sm_30 sm_35 sm_37 sm_50 sm_52 sm_60 sm_61 sm_70 sm_75 compute_30 compute_75"}
 spconv-cu114 2.3.8: {cuda: "", torch: "", archs: "sm_35 sm_37 sm_50 sm_52 sm_60 sm_61 sm_70 sm_75 sm_80 sm_86 compute_52 compute_86"}
