@@ -11,13 +11,9 @@ from provision.catalog.known_packages import known_package
 from provision.core import pip_name
 from provision.core.text import read_text
 from provision.environment.installation import Installation
-from provision.environment.packages import Distribution, distributions_in
+from provision.environment.packages import Distribution, distributions_in, is_stray
 
 _MODULE_FILE = re.compile(r"((?:[^\W\d]\w*/)*[^\W\d]\w*)(?:\.py|(?:\.cpython-[\w-]+|\.abi3)?\.so)")
-# Careless packages install these beside their own modules.
-_STRAYS = re.compile(
-    r"tests?(_.*)?|testing|docs?|examples?|demos?|scripts?|benchmarks?|setup|conftest|build|bin"
-)
 _MOST_MODULES = 6
 
 
@@ -52,9 +48,7 @@ class InstalledModules:
             return [shared], []
         found = _top_modules(self._paths(name))
         public = [
-            module
-            for module in found
-            if not module.startswith("_") and not _STRAYS.fullmatch(module.split(".")[0])
+            module for module in found if not module.startswith("_") and not is_stray(module.split(".")[0])
         ]
         bare = re.sub(r"^(python|py)?-?|-(python|py|base|core|cpu|gpu|cu(da)?\d+x?)$", "", pypi_name(name))
         named = [

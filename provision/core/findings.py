@@ -21,6 +21,12 @@ class RepairActions:
     manager: Manager = "conda"
     install: tuple[str, ...] = ()
     reinstall: str = ""
+    # Wheels to remove.
+    remove: tuple[str, ...] = ()
+    # Search for other versions of these, the likeliest first: under which the Python code in `test` runs,
+    # or without a test, under which their requirements are met.
+    search: tuple[str, ...] = ()
+    test: str = ""
     # Make Python load libstdc++ first, and these packages' own CUDA libraries.
     preload_runtime: bool = False
     preload_cuda: tuple[str, ...] = ()
@@ -39,6 +45,8 @@ class RepairActions:
         rows = (
             (self.install, {"manager": self.manager, "install": " ".join(self.install)}),
             (self.reinstall, {"manager": "conda", "reinstall": self.reinstall}),
+            (self.remove, {"remove": " ".join(self.remove)}),
+            (self.search, {"search": " ".join(self.search)}),
             (self.preload_cuda, {"preload_cuda": ",".join(self.preload_cuda)}),
             (self.drop_from, {"drop_from": self.drop_from, "drop": ":".join(self.drop)}),
             (self.preload_runtime, {"preload": "runtime"}),

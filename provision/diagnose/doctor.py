@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from provision.core import BadInput
+from provision.core import BadInput, pip_name
 from provision.core.findings import SEVERITIES, Finding
 from provision.diagnose.checks import (
     activation_scripts,
@@ -20,7 +20,9 @@ from provision.diagnose.checks import (
     jax_plugins,
     numpy_abi,
     other_libraries,
+    same_files,
     unfinished,
+    versions,
 )
 from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
@@ -51,6 +53,9 @@ CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     jax_plugins.check,
     extensions.check,
     numpy_abi.check,
+    same_files.check,
+    versions.check_pairs,
+    versions.check_requirements,
     activation_scripts.check_whole_lib,
     activation_scripts.check_scripts,
     compilers.check,
@@ -102,8 +107,19 @@ def _explains(cause: Finding, other: Finding) -> bool:
     if cause.code == other.code == "gpu-arch-not-in-build":
         # Another build of the framework means other builds of the packages too.
         return "package" in other.facts and "package" not in cause.facts and cause.severity == "error"
+    if other.code == "unmet-requirement":
+        return cause.code != other.code and _is_about_the_same(cause, other)
     if "overwritten" in cause.facts and other.code == "cuda-lib-shadowed":
         return "symbol" in other.facts
     if cause.code != "libstdcxx-replaced" or other.code not in ("library-modified", "library-damaged"):
         return False
     return all("/libstdc++." in line or "/libgcc_s." in line for line in other.evidence)
+
+
+def _is_about_the_same(cause: Finding, unmet: Finding) -> bool:
+    name, requirers = unmet.facts["package"], set(unmet.facts["required_by"].split())
+    if cause.code == "bad-pair":
+        return {name, *requirers} == set(cause.actions.search)
+    is_replaced = name in map(pip_name, cause.actions.install)
+    is_for_another_torch = name == "torch" and requirers == {pip_name(cause.facts.get("package", ""))}
+    return cause.severity == "error" and (is_replaced or is_for_another_torch)

@@ -2,16 +2,27 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from provision.binaries.loader import LoaderProcess, Opened
 from provision.binaries.search import Files, Loaded, SearchRule, library_path, preload_list
 from provision.binaries.system import System, this_system
-from provision.catalog import load_catalog
-from provision.core import Remedy, Version, WorkFailed, next_step, pip_name, shell_command
+from provision.catalog import load_catalog, pypi_name
+from provision.core import (
+    NextStep,
+    Remedy,
+    RepairActions,
+    Version,
+    WorkFailed,
+    next_step,
+    pip_name,
+    shell_command,
+)
+from provision.core.text import read_object
 from provision.diagnose.activation import Variables, after_activation
 from provision.diagnose.imports import Imports
 from provision.diagnose.loads import Load, Loads
@@ -47,6 +58,14 @@ class Subject:
     def is_ours(self) -> bool:
         """Whether provision made it, so that changes belong in its recipe."""
         return state_file(self.prefix).is_file()
+
+    @cached_property
+    def _state(self) -> dict[str, Any]:
+        return read_object(state_file(self.prefix))
+
+    @property
+    def locked_wheels(self) -> Collection[str]:
+        return self._state.get("pip") or ()
 
     @property
     def target_glibc(self) -> Version:
@@ -173,19 +192,55 @@ class Subject:
             return "it is loaded by its full path"
         return f"{copy.rule.value} leads there when {asker} asks"
 
-    def repair_hint(self, advice: str, *earlier_commands: str) -> Remedy:
+    def repair_hint(self, advice: str, *earlier_commands: NextStep | str) -> Remedy:
         return Remedy(advice, *earlier_commands, next_step("repair", prefix=self.prefix))
 
-    def pip_command(self, *arguments: str) -> str:
+    def reinstalling(self, distribution: Distribution, actions: RepairActions) -> RepairActions:
+        """`actions`, and a fresh copy of this distribution from where it came."""
+        if self.is_from_conda(distribution.name):
+            return replace(actions, reinstall=self.conda_name(distribution.name))
+        return replace(actions, manager="pip", install=(f"{distribution.name}=={distribution.version}",))
+
+    def conda_name(self, name: str) -> str:
+        """The conda package that holds a distribution."""
+        named = (one for one in self.installation.conda if pypi_name(one) == name)
+        if found := next(named, None):
+            return found
+        owner = self.installation.conda_owner(self.distributions[name].folder / "METADATA")
+        return owner.name if owner else name
+
+    def _create(self, **options: Sequence[str]) -> NextStep:
+        """In our own environments every change goes through the recipe, or the next `create` reverts it."""
+        return next_step("create", **options, dir=str(self._state.get("project") or "."), prefix=self.prefix)
+
+    def _pip(self, action: str, *arguments: str) -> str:
         """uv makes environments without pip."""
         if "pip" in self.distributions:
-            return shell_command(self.installation.python, "-m", "pip", *arguments)
-        action, *rest = (word for word in arguments if word != "--yes")
+            return shell_command(self.installation.python, "-m", "pip", action, *arguments)
+        rest = (word for word in arguments if word != "--yes")
         return shell_command("uv", "pip", action, "--python", self.installation.python, *rest)
 
-    def compile_command(self, name: str) -> str:
-        options = ("--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation")
-        return self.pip_command("install", *options, "--no-binary", name, name)
+    def pip_install(self, *specs: str) -> NextStep | str:
+        return self._create(pip=specs) if self.is_ours else self._pip("install", *specs)
 
-    def conda_install(self, *arguments: str) -> str:
-        return shell_command("conda", "install", "-p", self.prefix, "-c", "conda-forge", *arguments)
+    def pip_reinstall(self, *specs: str) -> NextStep | str:
+        if self.is_ours:
+            return self._create(pip=[spec for spec in specs if pip_name(spec) not in self.locked_wheels])
+        return self._pip("install", "--force-reinstall", "--no-deps", *specs)
+
+    def pip_uninstall(self, *names: str) -> str:
+        return self._pip("uninstall", "--yes", *names)
+
+    def compile_command(self, name: str) -> NextStep | str:
+        options = ("--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation")
+        if self.is_ours:
+            return self._create(pip=[name])
+        return self._pip("install", *options, "--no-binary", name, name)
+
+    def conda_install(self, *specs: str) -> NextStep | str:
+        if self.is_ours:
+            return self._create(add=specs)
+        return shell_command("conda", "install", "-p", self.prefix, "-c", "conda-forge", *specs)
+
+    def conda_reinstall(self, *names: str) -> NextStep | str:
+        return self._create() if self.is_ours else self.conda_install("--force-reinstall", *names)

@@ -9,9 +9,9 @@ from functools import cached_property
 from pathlib import Path
 
 from provision.catalog import pypi_name
-from provision.core import BadInput, Remedy, next_step, pip_name
+from provision.core import BadInput, Remedy, Version, next_step, pip_name
 from provision.core.text import read_text
-from provision.environment.packages import CondaPackage, Distribution, distributions_in, wheels_in
+from provision.environment.packages import CondaPackage, Distribution, distributions_in, release, wheels_in
 
 _METADATA = re.compile(r"site-packages/([^/-]+)-[^/]+\.(?:dist|egg)-info")
 
@@ -65,6 +65,10 @@ class Installation:
         matching = (name for name in names if name.rstrip("t") == program.rstrip("t"))
         return next(matching, names[-1] if names else program)
 
+    @cached_property
+    def python_version(self) -> Version | None:
+        return release(self.python_name.removeprefix("python"))
+
     @property
     def site(self) -> Path:
         return self.prefix / "lib" / self.python_name / "site-packages"
@@ -81,6 +85,10 @@ class Installation:
     @property
     def _is_isolated(self) -> bool:
         return bool(self._venv) and self._venv.get("include-system-site-packages", "").lower() != "true"
+
+    @property
+    def sees_system_packages(self) -> bool:
+        return bool(self._venv) and not self._is_isolated
 
     def user_site(self, variables: Mapping[str, str]) -> Path | None:
         if self._is_isolated or variables.get("PYTHONNOUSERSITE", "") not in ("", "0"):

@@ -22,6 +22,12 @@ def release(version: str) -> Version | None:
     return Version.parse(found[0]) if found else None
 
 
+def is_stray(module: str) -> bool:
+    """Careless packages install these beside their own modules."""
+    strays = r"tests?(_.*)?|testing|docs?|examples?|demos?|scripts?|benchmarks?|setup|conftest|build|bin"
+    return bool(re.fullmatch(strays, module))
+
+
 def allows(spec: str, version: str) -> bool:
     """A spec that cannot be parsed allows every version."""
     from packaging.requirements import Requirement
@@ -104,11 +110,16 @@ class Distribution:
         return unquote(str(origin.get("url"))).removeprefix("file://") if "dir_info" in origin else ""
 
     @cached_property
+    def requires_dist(self) -> list[str]:
+        """As its metadata has them, with their markers."""
+        header = read_text(self.folder / "METADATA").partition("\n\n")[0]
+        return re.findall(r"^Requires-Dist: *(.+)", header, re.MULTILINE)
+
+    @cached_property
     def _requires(self) -> dict[str, bool]:
         """Specs without their markers, and whether only an extra asks for each."""
-        header = read_text(self.folder / "METADATA").partition("\n\n")[0]
-        lines = re.findall(r"^Requires-Dist: *([^;\n]+)(.*)", header, re.MULTILINE)
-        return {re.sub(r"[ ()]", "", spec): "extra" in marker for spec, marker in lines[::-1]}
+        lines = (line.partition(";") for line in self.requires_dist[::-1])
+        return {re.sub(r"[ ()]", "", spec): "extra" in marker for spec, _, marker in lines}
 
     @property
     def requirements(self) -> list[str]:

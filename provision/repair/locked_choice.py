@@ -91,7 +91,7 @@ class LockedProject:
             or (package.name in movable and not _is_installed(subject, package))
         ]
         if built := [package.name for package in packages if package.is_source]:
-            removal = subject.pip_command("uninstall", "--yes", *built)
+            removal = subject.pip_uninstall(*built)
             summary = f"{join_truncated(built)} must be compiled again."
             raise BadInput(summary, code="rebuild-needed", fix=Remedy("That takes minutes:", removal, create))
         leaving = [name for name in sorted(movable) if name in installed and lock.find(name) is None]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
-from provision.core import Remedy, Version, join_truncated, next_step, shell_command
+from provision.core import NextStep, Remedy, Version, join_truncated, next_step, shell_command
 from provision.core.findings import Finding, RepairActions, Severity
 from provision.diagnose.subject import Subject
 from provision.diagnose.toolchain import Nvcc, find_nvcc, fitting_toolkit, host_compiler
@@ -94,7 +94,7 @@ def _check_host_compiler(subject: Subject, cuda: Version, severity: Severity) ->
     newest = catalog.cuda_release(cuda).gcc
     # For a CUDA newer than the catalog, the limit is unknown.
     if compiler and compiler[1].major > newest and cuda <= max(catalog.cuda):
-        older = f"export CC=gcc-{newest} CXX=g++-{newest}"
+        older: NextStep | str = f"export CC=gcc-{newest} CXX=g++-{newest}"
         if subject.installation.is_conda:
             older = subject.conda_install(f"gxx={newest}")
         summary = f"nvcc {cuda} refuses GCC {compiler[1]}; it supports up to GCC {newest}."

@@ -11,7 +11,7 @@ from provision.core import Finding, Remedy, RepairActions, Severity, first_lines
 from provision.diagnose.subject import Subject
 from provision.environment.installation import python_path
 from provision.environment.integrity import altered_libraries, edits_of
-from provision.environment.packages import CondaPackage, Distribution, distributions_in, wheels_in
+from provision.environment.packages import CondaPackage, Distribution, distributions_in
 from provision.environment.state import state_file
 
 _WHEEL = re.compile(r"(nvidia-.+)-cu(1\d)")
@@ -47,8 +47,8 @@ def check_wheel_families(subject: Subject) -> Iterator[Finding]:
         winners = (f"{winner.name}=={winner.version}" for _, winner in losers)
         remedy = Remedy(
             "If nothing needs the overwritten wheels, remove them, then restore the files that they shared:",
-            subject.pip_command("uninstall", "--yes", *(loser.name for loser, _ in losers)),
-            subject.pip_command("install", "--force-reinstall", "--no-deps", *winners),
+            subject.pip_uninstall(*(loser.name for loser, _ in losers)),
+            subject.pip_reinstall(*winners),
         )
         yield Finding("cuda-lib-shadowed", "warning", f"{summary}.", first_lines(evidence), remedy)
         return
@@ -81,8 +81,8 @@ def check_conda_and_pip(subject: Subject) -> Iterator[Finding]:
         )
         remedy = Remedy(
             "The next conda update will mix their files. To keep conda's:",
-            subject.pip_command("uninstall", "--yes", *(one.name for _, one in shown)),
-            subject.conda_install("--force-reinstall", *(package.name for package, _ in shown)),
+            subject.pip_uninstall(*(one.name for _, one in shown)),
+            subject.conda_reinstall(*(package.name for package, _ in shown)),
         )
         if os.path.exists(state_file(subject.prefix)):
             remedy = Remedy("To go back to the locked copy, run this in its project:", next_step("create"))
@@ -104,8 +104,11 @@ def check_conda_files(subject: Subject) -> Iterator[Finding]:
         remedy = Remedy(
             "Unless that was on purpose, install them again. Copying over a file also corrupts conda's "
             "cache, so use a fresh one:",
-            f'CONDA_PKGS_DIRS="$(mktemp -d)" {subject.conda_install("--force-reinstall", *names)}',
+            f'CONDA_PKGS_DIRS="$(mktemp -d)" {subject.conda_reinstall(*names)}',
         )
+        if subject.is_ours:
+            advice = "Unless that was on purpose, delete those files, and have them restored:"
+            remedy = Remedy(advice, subject.conda_reinstall(*names))
         yield Finding("library-modified", "warning", summary, evidence, remedy)
 
 
@@ -113,7 +116,9 @@ def check_edits(subject: Subject) -> Iterator[Finding]:
     """conda's libraries have a finding of their own."""
     installation = subject.installation
     packages: list[CondaPackage | Distribution] = [*installation.conda.values()]
-    packages += [one for one in wheels_in(installation.site).values() if one.installer not in ("", "conda")]
+    # The subject's own, whose lists of files other checks have read.
+    own = (one for one in subject.distributions.values() if one.folder.parent == installation.site)
+    packages += [one for one in own if one.installer not in ("", "conda")]
     replaced = {package for package, _ in installation.pip_copies()}
     edits = [
         path

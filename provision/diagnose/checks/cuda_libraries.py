@@ -26,7 +26,7 @@ def check_versions(subject: Subject) -> Iterator[Finding]:
     elif unmet and subject.torch:
         specs = _stale_wheels(subject)
         advice = "Install torch's dependencies again, and take other toolkits off LD_LIBRARY_PATH."
-        remedy = Remedy(advice, subject.pip_command("check"))
+        remedy = Remedy(advice, subject.pip_install(f"torch=={subject.torch.version}"))
         yield Finding(
             "cuda-lib-shadowed",
             "error",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from provision.catalog import load_catalog
+from provision.catalog.known_packages import known_package
 from provision.core import Remedy, cuda_tag, first_lines, join_truncated, pip_name
 from provision.core.findings import Finding, RepairActions, Severity
 from provision.diagnose import extension_builds as built
@@ -105,6 +106,11 @@ class _Extension:
     def _replacement(self) -> RepairActions:
         """It must come from the same source as torch: conda's builds and the wheels do not mix."""
         tied, torch = self._tied, self._torch
+        if not tied and self._installed and known_package(self._installed.name).builds:
+            is_conda = self._subject.is_from_conda(torch.name) and self._subject.is_from_conda(
+                self._installed.name
+            )
+            return RepairActions("conda" if is_conda else "pip", (self._installed.name,))
         builds = (b for b in load_catalog().builds if (b.framework, b.version) == (torch.name, torch.version))
         version = next(filter(None, map(tied.version_for, builds)), None) if tied else None
         if not tied or not (version or tied.maker_index):

@@ -15,7 +15,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     plugins = [one for name, one in subject.distributions.items() if _PLUGIN.fullmatch(name)]
     if not jax or not jax.cuda or not jaxlib or not plugins:
         return
-    reinstall = subject.pip_command("install", f"jax[cuda{jax.cuda.major}]=={jax.label}")
+    reinstall = subject.pip_install(f"jax[cuda{jax.cuda.major}]=={jax.label}")
     remedy = Remedy(
         "Install the parts that go together:", next_step("create") if subject.is_ours else reinstall
     )
@@ -26,7 +26,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             "error",
             f"JAX has plugins for {' and '.join(sorted(majors))}, and can use only one.",
             (f"Installed: {join_truncated(map(str, plugins), 4)}.",),
-            Remedy("Remove one set:", subject.pip_command("uninstall", "--yes", *others)),
+            Remedy("Remove one set:", subject.pip_uninstall(*others)),
         )
     elif stale := [one for one in plugins if one.version != jaxlib.version.partition("+")[0]]:
         summary = f"{stale[0]} does not go with {jaxlib}, so JAX will not use the GPU."

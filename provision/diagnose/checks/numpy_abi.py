@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from provision.binaries.image import InvalidElf, open_image
 from provision.catalog import load_catalog
-from provision.core import Finding, Remedy, RepairActions, first_lines, join_truncated
+from provision.core import Finding, RepairActions, first_lines, join_truncated
 from provision.diagnose.subject import Subject
 from provision.environment.packages import allows, release
 
@@ -48,8 +48,10 @@ def check(subject: Subject) -> Iterator[Finding]:
     }
     if needing_2:
         advice = f"Upgrade {packages}; or go back to NumPy 1, together with the packages that need NumPy 2:"
-        remedy = Remedy(advice, subject.pip_command("install", "numpy<2", *needing_2))
-        actions = RepairActions()
+        remedy = subject.repair_hint(advice)
+        test = "".join(f"import {module}\n" for module in list(old)[:3])
+        test += "torch.zeros(1).numpy()" if "torch" in list(old)[:3] else ""
+        actions = RepairActions(search=("numpy",), test=test)
     else:
         remedy = subject.repair_hint("Install numpy<2:")
         actions = RepairActions("conda" if subject.is_from_conda("numpy") else "pip", ("numpy<2",))

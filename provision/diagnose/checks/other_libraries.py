@@ -31,7 +31,7 @@ def check_python(subject: Subject) -> Iterator[Finding]:
     if evidence:
         remedy = Remedy("Load the module of the Python that made this venv, or make the venv again.")
         if subject.installation.is_conda:
-            remedy = Remedy("Install Python again.", subject.conda_install("--force-reinstall", "python"))
+            remedy = Remedy("Install Python again.", subject.conda_reinstall("python"))
         yield Finding("python-broken", "error", f"{python} cannot start.", first_lines(evidence), remedy)
 
 
