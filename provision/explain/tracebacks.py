@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from itertools import takewhile
+
+from provision.explain.failure import module_of
 
 _PYTHON_FILE = re.compile(
     r"(?<![^\s'\"(`=:])(?P<root>[~/][^\s'\"(`:]{0,400}?)/lib(?:64)?/python(?P<python>\d\.\d{1,2})t?/"
@@ -16,7 +17,6 @@ _NOT_ENVIRONMENTS = re.compile(
 )
 # What `python -m` runs is the program, not an import.
 _MAIN_MODULE = re.compile(r"in _run_code\n(?:exec\(.*\n)?File .* in <module>")
-_MODULE_NAME = re.compile(r"(?!__init__$)[A-Za-z_]\w*", re.ASCII)
 _START = "Traceback (most recent call last)"
 _ERROR_LINE = re.compile(r"^[\w.]+(?:Error|Exception): ", re.MULTILINE)
 
@@ -36,7 +36,7 @@ def read_traceback(before: str, message: str, after: str) -> tuple[dict[str, str
     """The facts and the failed imports. `before` and `after` are the log on both sides of `message`."""
     frames = _own_frames(before)
     files = list(_PYTHON_FILE.finditer(frames + message))
-    packages = [_module(file["file"]).partition(".")[0] for file in files if file["site"]]
+    packages = [module_of(file["file"]).partition(".")[0] for file in files if file["site"]]
     # torch loads other packages' libraries, so its frames come last whichever package failed.
     packages.sort(key=lambda package: package != "torch")
     imports = _failed_imports(files)
@@ -57,20 +57,12 @@ def _own_frames(before: str) -> str:
 
 def _failed_imports(files: list[re.Match[str]]) -> tuple[str, ...]:
     """The outermost module of each package: `scipy` alone may import even if `scipy.linalg` fails."""
-    modules = [_module(file["file"]) for file in files if file["importing"]]
+    modules = [module_of(file["file"]) for file in files if file["importing"]]
     if not any(modules):
         libraries = [file["file"] for file in files if file["site"] and ".so" in file["file"]]
         libraries = [library for library in libraries if "/../../../" not in library]
-        modules = [_module(library).partition(".")[0] for library in libraries]
+        modules = [module_of(library).partition(".")[0] for library in libraries]
     by_package: dict[str, str] = {}
     for module in filter(None, modules):
         by_package.setdefault(module.partition(".")[0], module)
     return tuple(by_package.values())
-
-
-def _module(file: str) -> str:
-    *folders, name = file.split("/")
-    if not folders and name.startswith("lib") and ".cpython" not in name and ".so" in name:
-        return ""
-    parts = [*folders, name.partition(".")[0]]
-    return "" if "__main__" in parts else ".".join(takewhile(_MODULE_NAME.fullmatch, parts))
