@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
     from provision.api.nodes import Via
     from provision.explain import Explanation
+    from provision.explain.examined import Examined
     from provision.explain.windows import Readable
     from provision.repair.executor import RepairResult
     from provision.repair.workflow import Proposal
@@ -128,29 +129,53 @@ def explain(
 ) -> Explanation:
     """Names the cause of the error in a log, given as a path, a binary stream or `text`."""
     from provision.explain import explain_log
+    from provision.explain.examined import Examined
+
+    def examine(shown: Path | None) -> Examined:
+        # A log from another environment says nothing about the one that is active here.
+        found = named_prefix(prefix, name) or shown
+        with suppress(BadInput):
+            found = found or find_prefix(None, None, None)
+        return Examined(found, Path(file) if isinstance(file, str | os.PathLike) else None)
 
     source = io.BytesIO(text.encode(errors="replace")) if file is None else file
     try:
         with open(source, "rb") if isinstance(source, str | os.PathLike) else nullcontext(source) as stream:
-            log = explain_log(stream, os.environ)
+            log = explain_log(stream, os.environ, examine)
     except OSError as error:
         summary = f"Cannot read {error.filename or 'the log'}: {error.strerror}."
         fix = Remedy("Name a log file that you can read, or pipe the output in:", PIPE_EXAMPLE)
         raise BadInput(summary, code="file-unreadable", fix=fix) from None
     errors = [finding for finding in log.findings if finding.severity == "error"]
-    # A log from another environment says nothing about the one that is active here.
-    examined = (named_prefix(prefix, name) or log.prefix) if errors else None
-    with suppress(BadInput):
-        examined = examined or find_prefix(None, None, None)
-    if not errors or examined is None or not os.path.isdir(examined):
+    examined = examine(log.prefix) if errors else Examined()
+    if examined.prefix is None or not os.path.isdir(examined.prefix):
         return replace(log, prefix=None)
 
     from provision.diagnose.doctor import errors_in
 
-    confirmed = tuple(finding for finding in errors_in(examined) if _kind(finding) in map(_kind, errors))
-    step = next_step("repair", prefix=examined, import_=",".join(log.findings[0].imports) or False)
-    remedy = Remedy("To see what can be fixed there, and fix it:", step) if confirmed else None
-    return replace(log, prefix=examined, confirmed=confirmed, remedy=remedy)
+    found = errors_in(examined.prefix)
+    confirmed = tuple(finding for finding in found if _kind(finding) in map(_kind, errors))
+    if confirmed:
+        step = next_step("repair", prefix=examined.prefix, import_=",".join(log.findings[0].imports) or False)
+        remedy = Remedy("To see what can be fixed there, and fix it:", step)
+        return replace(log, prefix=examined.prefix, confirmed=confirmed, remedy=remedy)
+    if found or not (log.prefix or prefix or name):
+        return replace(log, prefix=examined.prefix)
+    findings = tuple(_without_doctor(finding, examined) for finding in log.findings)
+    return replace(log, prefix=examined.prefix, findings=findings)
+
+
+def _without_doctor(finding: Finding, examined: Examined) -> Finding:
+    """doctor has just found no error there, so sending the user to it would lead in a circle."""
+    steps = [one for one in finding.remedy.steps if isinstance(one, str) or one.command != "doctor"]
+    if len(steps) == len(finding.remedy.steps):
+        return finding
+    note = (
+        f"doctor finds no error in {examined.prefix} from this shell. If the job ran on another machine, or"
+        " with other variables, run doctor inside the job."
+    )
+    steps += [examined.repair(finding.imports)] if finding.imports else []
+    return replace(finding, evidence=(*finding.evidence, note), remedy=Remedy(finding.remedy.advice, *steps))
 
 
 def _kind(finding: Finding) -> str:

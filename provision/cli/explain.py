@@ -17,6 +17,8 @@ from provision.core import Remedy, next_step
 if TYPE_CHECKING:
     from provision.explain import Explanation
 
+_NO_PROBLEM = "the log shows no problem that provision knows."
+
 
 def explain(
     where: EnvironmentFlags,
@@ -35,9 +37,11 @@ def explain(
     if json:
         located = (replace(one, remedy=invocation.locate(one.remedy)) for one in result.findings)
         return output.show_json(replace(result, findings=tuple(located)).as_json())
-    output.show_findings(result.findings)
-    if not result.recognised:
+    if result.next or not result.recognised:
         _show_unrecognised(result)
+        if result.findings:
+            output.say("\nThe log also shows:")
+    output.show_findings(result.findings)
     for finding in result.confirmed:
         output.say(f"{finding.summary} [{finding.code}]", label="confirmed: ", style="bold")
     if result.remedy:
@@ -66,9 +70,13 @@ def _show_unrecognised(result: "Explanation") -> None:
     if result.is_empty:
         output.say("the log is empty.", label="not recognised: ", style="bold")
         return output.show_remedy(Remedy("Errors go to standard error, so pipe that in too:", PIPE_EXAMPLE))
-    output.say("the log shows no problem that provision knows.", label="not recognised: ", style="bold")
+    unknown = "the cause of the last error is not known." if result.next else _NO_PROBLEM
+    output.say(unknown, label="not recognised: ", style="bold")
     if result.last_error:
         output.say(f"Its last error: {result.last_error}", indent=2)
-    output.show_remedy(
-        Remedy("If you suspect the environment, examine it:", next_step("doctor")), label="next: "
+    if result.raised_by:
+        output.say(f"It was raised in {result.raised_by}.", indent=2)
+    deep = Remedy(
+        "If you suspect the environment, import all of its packages:", next_step("doctor", deep=True)
     )
+    output.show_remedy(result.next or deep, label="next: ")

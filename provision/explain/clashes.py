@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 from provision.catalog import api_changes
 from provision.catalog.api_changes import PYTHON, ApiChange, package_api, package_apis
+from provision.catalog.known_packages import known_package
 from provision.core import pip_name
 from provision.environment.packages import Distribution, allows, release
 from provision.explain.failure import Failure, Frame
@@ -241,3 +242,10 @@ def _with_versions(clash: Clash, installed: Installed) -> Clash:
     present = release(provider.version)
     is_old = any(floor and present and present < floor for floor in floors)
     return replace(clash, direction="too-old" if is_old else "too-new", limit=unmet)
+
+
+def measured_limit(package: str, framework: str, version: str) -> str | None:
+    """The releases of a package that were seen to work with this version of the framework."""
+    known, used = known_package(package), release(version)
+    newest = release(known.newest.get(used.series, "")) if used and known.uses == framework else None
+    return f"{package}<{newest.major}.{newest.minor + 1}" if newest else None

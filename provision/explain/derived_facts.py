@@ -3,7 +3,10 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
+from fnmatch import fnmatchcase
 
+from provision.core import pip_name
+from provision.explain.rules import read_table
 from provision.host.visibility import VARIABLE, parse_visibility
 
 Facts = Mapping[str, str]
@@ -11,6 +14,7 @@ Step = Callable[[Facts, Mapping[str, str]], Mapping[str, object]]
 
 _SYSTEM_FOLDER = re.compile(r"/(usr/(local/)?)?lib(32|64)?(/[\w-]+-linux-gnu)?")
 _CONDA_FOLDER = re.compile(r"conda|mamba|miniforge|pixi|/envs?/|/\.provision/", re.IGNORECASE)
+_TOOLKIT = re.compile(r"^(?!.*site-packages).*(?:cuda|cudnn|nccl|nvhpc)", re.IGNORECASE)
 _MEBIBYTES = {"b": 2**-20, "k": 2**-10, "m": 1, "g": 2**10, "t": 2**20}
 _DTYPES = {"double": "float64", "float": "float32", "half": "float16", "long": "int64", "int": "int32"}
 _DTYPES |= {"byte": "uint8", "char": "int8", "short": "int16"}
@@ -54,7 +58,10 @@ def _package(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
 
 
 def _cudnn_versions(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
-    return {name: ".".join(re.findall(r"\d+", facts[name])) for name in ("built", "loaded") if name in facts}
+    found = {name: re.findall(r"\d+", facts[name]) for name in ("built", "loaded") if name in facts}
+    built = found.get("built", [])
+    spec = f"cudnn>={built[0]}.{built[1]},<{int(built[0]) + 1}" if built[1:] else None
+    return {"cudnn_spec": spec} | {name: ".".join(numbers) for name, numbers in found.items()}
 
 
 def _one_cuda_home(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
@@ -115,6 +122,67 @@ def _dtypes(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
     }
 
 
+def _library_path(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """Evidence that a toolkit's libraries hide the environment's: in the log, or else in this shell."""
+    entries = [entry for entry in environ.get("LD_LIBRARY_PATH", "").split(":") if _TOOLKIT.search(entry)]
+    if "foreign_folder" in facts:
+        return {
+            "path_evidence": f"The log shows a copy in {facts['foreign_folder']}, outside the environment."
+        }
+    if "names_path" in facts:
+        return {"path_evidence": "The log itself points to LD_LIBRARY_PATH."}
+    if entries:
+        return {"path_evidence": f"In this shell, LD_LIBRARY_PATH holds {entries[0]}."}
+    return {"no_path_evidence": "yes"}
+
+
+def _provider(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """The conda-forge package that has a missing library, header or program."""
+    wanted = facts.get("lib") or facts.get("header") or facts.get("program") or f"lib{facts.get('linked')}.so"
+    providers = read_table("providers")["conda"].items()
+    wanted = wanted.lower() if "program" in facts else wanted
+    owners = (name for name, files in providers if any(fnmatchcase(wanted, one) for one in files.split()))
+    owner = next(owners, None)
+    return {"conda_package": owner, "no_conda_package": _yes(not owner)}
+
+
+def _built_package(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    return {"unnamed": _yes("package" not in facts)}
+
+
+def _requirement(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    """A pip requirement from the words of a library's complaint."""
+    name = pip_name(facts.get("needed", ""))
+    name = {"pytorch": "torch", "flash-attention": "flash-attn"}.get(name, name)
+    bounds = [f"{sign}{facts[key]}" for sign, key in ((">=", "least"), ("<", "below")) if key in facts]
+    if "most" in facts:
+        major, minor, *_ = facts["most"].split(".")
+        bounds.append(f"<{major}.{int(minor) + 1}")
+    specifier = facts.get("specifier", "").replace(" ", "").rstrip(".,") or ",".join(bounds)
+    is_stack = name in ("torch", "python", "cuda", "triton")
+    complainer = facts.get("complainer") or facts.get("innermost_package", "")
+    return {
+        "needed": name,
+        "spec": name and specifier and name + specifier,
+        "complainer": pip_name(complainer) if pip_name(complainer) != name else None,
+        "stack" if is_stack else "not_stack": "yes",
+    }
+
+
+def _pypi_name(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    from provision.explain.clashes import distribution_of
+
+    name, bracket, extras = facts.get("package", "").partition("[")
+    known = "torch" if name.lower() == "pytorch" else name and distribution_of(name)
+    return {"package": known + bracket + extras}
+
+
+def _transformers_for_torch(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
+    from provision.explain.clashes import measured_limit
+
+    return {"fitting": measured_limit("transformers", "torch", facts.get("found", ""))}
+
+
 def _from_catalog(name: str, *inputs: str) -> Step:
     """Loading the catalog takes a sixth of the start-up time, so load it only when a step needs it."""
 
@@ -137,6 +205,13 @@ STEPS: Mapping[str, Step] = {
     "physical_gpu": _physical_gpu,
     "memory_use": _memory_use,
     "dtypes": _dtypes,
+    "library_path": _library_path,
+    "provider": _provider,
+    "gpu_named": lambda facts, _: {"no_gpu_named": _yes("stack_gpu" not in facts)},
+    "built_package": _built_package,
+    "pypi_name": _pypi_name,
+    "requirement": _requirement,
+    "transformers_for_torch": _transformers_for_torch,
     "stack_for_driver": _from_catalog("for_driver", "found", "driver_cuda"),
     "stack_for_gpu": _from_catalog("for_gpu", "sm", "capability", "gpu_name"),
     "stack_for_toolkit": _from_catalog("for_toolkit", "torch_cuda"),

@@ -25,6 +25,8 @@ class Rule:
     match: tuple[Pattern, ...]
     # Its patterns are loose, so they count only in a message that reports a failure.
     is_hint: bool = False
+    # It names no cause, so it is shown only where nothing else is found.
+    is_fallback: bool = False
     severity: Severity = "error"
     near: tuple[Pattern, ...] = ()
     unless: tuple[Pattern, ...] = ()
@@ -54,16 +56,21 @@ class RuleBook:
 
 @cache
 def load_rules() -> RuleBook:
-    common = _read(DATA / "common.yml")
+    common = read_table("common")
     macros: dict[str, Pattern] = {}
     macros.update({name: Pattern(text, macros) for name, text in common["macros"].items()})
     rules = [
         Rule(code, **{key: _field(key, value, common, macros) for key, value in row.items()})
-        for code, row in _rows(_read(DATA / "statuses.yml"))
+        for code, row in _rows(read_table("statuses"))
     ]
     rules.sort(key=lambda rule: rule.is_hint)
     lists = (_patterns(common[key], macros) for key in ("clues", "mentions", "nonfatal"))
     return RuleBook(tuple(rules), *lists)
+
+
+@cache
+def read_table(name: str) -> Any:
+    return _read(DATA / f"{name}.yml")
 
 
 def _read(path: Path) -> Any:
@@ -128,6 +135,8 @@ def _field(key: str, value: Any, common: Mapping[str, Any], macros: Mapping[str,
         return tuple(common["commands"].get(line, line) for line in value.splitlines())
     if key in ("explains", "replaces"):
         return tuple(other for name in value for other in common["groups"].get(name, [name]))
+    if key == "is_fallback":
+        return value == "true"
     if key in ("severity", "is_hint"):
         return value
     return (value,) if isinstance(value, str) else tuple(value)

@@ -7,15 +7,17 @@ from dataclasses import dataclass, field, replace
 from provision.core import redact
 from provision.explain import messages
 from provision.explain.derived_facts import derive_facts
+from provision.explain.failure import Failure, final_failures
 from provision.explain.passages import Passage, passages
 from provision.explain.patterns import Pattern
 from provision.explain.prefilter import PhraseFilter, Prefilter, WordFilter, drop_repeated_lines
 from provision.explain.rules import Rule, RuleBook
-from provision.explain.tracebacks import read_traceback
+from provision.explain.tracebacks import read_traceback, with_home
 from provision.explain.windows import Window
 
 _REACH = 3000
 _TRACEBACK_REACH = 20_000
+_LAST_TRACEBACK = 100_000
 _QUOTE_MARGIN = 140
 _FIRST_WORDS = re.compile(rf"^.{{0,{2 * _QUOTE_MARGIN}}}\S*")
 _FAILURE_WORDS = frozenset([b"traceback", b"fatal"])
@@ -38,6 +40,8 @@ class Hit:
     is_nonfatal: bool
     # Where its message starts. Two hits with the same one are about the same message.
     message: tuple[int, int]
+    # The text that matched.
+    text: str
 
 
 @dataclass
@@ -47,6 +51,8 @@ class Scan:
     hits: dict[Rule, Hit] = field(default_factory=dict)
     clues: dict[str, str] = field(default_factory=dict)
     last_error: str = ""
+    # The last chain of exceptions, its likeliest root first.
+    failures: list[Failure] = field(default_factory=list)
     is_empty: bool = True
     _windows: int = 0
     # The words of the last window that no rule could match.
@@ -67,6 +73,8 @@ class Scan:
             if not number and (errors := _ANY_ERROR.findall(passage.text)):
                 # Redact whole words first: a URL that was cut may no longer be recognised.
                 self.last_error = redact(_FIRST_WORDS.findall(errors[-1])[0])[: 2 * _QUOTE_MARGIN]
+            if not number and (not window.after or "Traceback" in passage.text):
+                self.failures = final_failures(passage.text[-_LAST_TRACEBACK:]) or self.failures
             if self._exact_hits() > known:
                 break
 
@@ -80,6 +88,8 @@ class Scan:
     def _may_match(self, word_filter: WordFilter) -> bool:
         # Hints are made of everyday words, so without this test most windows would need cleaning.
         with_hints = bool(_FAILURE_WORDS & word_filter.words or _ERROR_IN_WORDS.search(word_filter.shapes))
+        if b"traceback" in word_filter.words:
+            return True
         if not with_hints and word_filter.words <= self._harmless_words:
             return False
         rules = (rule for rule in self.book.rules if rule not in self.hits)
@@ -121,8 +131,8 @@ class Scan:
         facts, imports = read_traceback(
             text[earliest:line_start], text[line_start:line_end], text[line_end : end + _REACH]
         )
-        if facts.get("prefix", "").startswith("~/") and "HOME" in self.environ:
-            facts["prefix"] = self.environ["HOME"] + facts["prefix"][1:]
+        if "prefix" in facts:
+            facts["prefix"] = with_home(facts["prefix"], self.environ)
         for pattern in passage.phrases.passing(reversed(rule.facts)):
             facts |= _nearest_facts(pattern, match)
         facts = {name: redact(value) for name, value in (self.clues | facts | _captured(match)).items()}
@@ -131,7 +141,7 @@ class Scan:
             return None
         quote = _quote(match, line_start, line_end)
         position = (self._windows, start / len(text))
-        return Hit(rule, position, quote, facts, imports, is_nonfatal, (self._windows, first))
+        return Hit(rule, position, quote, facts, imports, is_nonfatal, (self._windows, first), match[0])
 
 
 def _any_in(patterns: tuple[Pattern, ...], text: str) -> bool:

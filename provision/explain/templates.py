@@ -5,7 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from provision.core import NextStep, shell_command
+from provision.core.specs import Manager
+from provision.explain.examined import Examined
 
+_ANYWHERE = Examined()
+_MANAGERS: dict[str, Manager] = {"pip-install": "pip", "conda-install": "conda"}
 _FACT = re.compile(r"\{(\w+)(\??)\}")
 _OPTIONAL = re.compile(r"\[\[(.*?)\]\]")
 
@@ -14,14 +18,22 @@ def sentences(templates: Iterable[str], facts: Mapping[str, str]) -> Iterator[st
     return (_fill(template, facts) for template in _usable(templates, facts))
 
 
-def commands(templates: Iterable[str], facts: Mapping[str, str]) -> Iterator[NextStep | str]:
-    """A provision command becomes a NextStep. In any other command, each fact is quoted for the shell."""
+def commands(
+    templates: Iterable[str], facts: Mapping[str, str], examined: Examined = _ANYWHERE
+) -> Iterator[NextStep | str]:
+    """A provision command becomes a NextStep, and an install becomes the command that suits the environment.
+    In any other command, each fact is quoted for the shell."""
     for template in _usable(templates, facts):
-        if not template.startswith("provision "):
-            yield _fill(template, facts, shell_command)
-            continue
-        command, *options = template.removeprefix("provision ").split(" --")
-        yield NextStep(_fill(command, facts), dict(_option(option, facts) for option in options))
+        program, _, rest = template.partition(" ")
+        if program == "provision":
+            command, *options = rest.split(" --")
+            yield NextStep(_fill(command, facts), dict(_option(option, facts) for option in options))
+        elif program in _MANAGERS:
+            yield examined.install(_MANAGERS[program], *(_fill(spec, facts) for spec in rest.split()))
+        elif program == "pip-upgrade":
+            yield examined.upgrade(_fill(rest, facts))
+        elif other := examined.other_command(_fill(template, facts, shell_command)):
+            yield other
 
 
 def _option(template: str, facts: Mapping[str, str]) -> tuple[str, str | bool]:

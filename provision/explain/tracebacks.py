@@ -2,8 +2,9 @@
 
 import posixpath
 import re
+from collections.abc import Mapping, Sequence
 
-from provision.explain.failure import module_of
+from provision.explain.failure import Failure, module_of
 
 _PYTHON_FILE = re.compile(
     r"(?<![^\s'\"(`=:])(?P<root>[~/][^\s'\"(`:]{0,400}?)/lib(?:64)?/python(?P<python>\d\.\d{1,2})t?/"
@@ -30,6 +31,16 @@ def environment_of(text: str) -> str | None:
         if not _NOT_ENVIRONMENTS.fullmatch(root):
             return root
     return None
+
+
+def environment_of_failures(chain: Sequence[Failure], environ: Mapping[str, str]) -> str | None:
+    lines = [line for one in chain[::-1] for line in (one.message, *(f'File "{f.path}"' for f in one.frames))]
+    prefix = environment_of("\n".join(lines))
+    return prefix and with_home(prefix, environ)
+
+
+def with_home(prefix: str, environ: Mapping[str, str]) -> str:
+    return environ["HOME"] + prefix[1:] if prefix.startswith("~/") and "HOME" in environ else prefix
 
 
 def read_traceback(before: str, message: str, after: str) -> tuple[dict[str, str], tuple[str, ...]]:

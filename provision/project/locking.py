@@ -156,6 +156,13 @@ class Locking:
             if not self._learn_from(conflict):
                 raise
             return None
+        # Advice and later attempts must not lead back to a route whose stack could not be locked.
+        for other in plans[: plans.index(plan)]:
+            keys = {
+                one.keys(other.build, other.python)[1] for one in other.routes if one.kind == "conda-forge"
+            }
+            if plan.build.source != other.build.source:
+                self._learned = replace(self._learned, closed=self._learned.closed | keys)
         is_final = self._has_all_it_needs(plan, solution) and not self._add_compiler(self._with_routes(plan))
         return (self._with_routes(plan), solution) if is_final else None
 

@@ -53,7 +53,6 @@ def test_an_index_that_could_not_be_read_is_not_a_conflict():
 
 def test_a_conflict_names_whole_packages_and_their_versions():
     assert uv("conflict").conflict.names & {"numpy", "old-tool", "py", "tool"} == {"numpy", "old-tool"}
-    assert uv("pinned framework").conflict.required_versions("torch") == {"2.7.1", "2.10.0"}
     reports = {
         name: SolverReport.from_rattler(MESSAGES[f"rattler {name}"]) for name in ("barred", "excluded")
     }

@@ -15,7 +15,7 @@ def rows(report):
 
 
 def statuses(report):
-    return {name: row["status"] for name, row in rows(report).items() if name != "import"}
+    return {name: row["status"] for name, row in rows(report).items() if name not in ("import", "binaries")}
 
 
 def write(folder, files):

@@ -124,9 +124,9 @@ def test_a_changed_recipe_makes_the_lock_stale(user, lay_out):
 
 @runs_the_samples
 def test_solving_again_records_the_same_inputs_and_packages(user, lay_out):
-    lay_out(user.folder, "projects/cuda")
+    lay_out(user.folder, "projects/cpu")
     before = lock_document(user)
-    assert user.provision("lock", "--update", "einops", "--json").json["changes"] == []
+    assert user.provision("lock", "--update", "numpy", "--json").json["changes"] == []
     assert lock_document(user)["metadata"]["content_hash"] == before["metadata"]["content_hash"]
 
 
@@ -265,7 +265,7 @@ def test_the_remembered_check_is_reported(user, installed):
     path.write_text(json.dumps(state | {"checked": state["checked"] | LATER}))
     # The first release did not check the user's own packages, so its pass counts only where there are none.
     checks = user.provision("create", "--json").json["check"]["checks"]
-    assert [check["name"] for check in checks] == ["import", "ipykernel"]
+    assert [check["name"] for check in checks] == ["import", "ipykernel", "binaries"]
     path.write_text(json.dumps(state | {"checked": state["checked"] | LATER}))
     (user.root / OWN / "requested.json").unlink()
     recorded, is_cached = cached_check(installed, probe(user.variables), SILENT)

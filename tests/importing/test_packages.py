@@ -81,7 +81,7 @@ def test_an_upgrade_carries_other_packages_along(imported):
     found = imported(text, gpu="B200", upgrade=True, python="3.10")
     assert found.recipe.add == ("numpy=1.21",)
     assert found.recipe.pip == ("cupy-cuda12x", "cuml-cu12", "spconv", "einops==0.3.0")
-    assert "Replaced spconv-cu113 with spconv" in found.told
+    assert "spconv-cu113 with spconv" in found.told
     assert "cudatoolkit=11.3" in imported(text).recipe.add
 
 

@@ -141,11 +141,10 @@ def test_a_failed_solve_names_a_python_that_would_solve(user, world):
 def test_a_failed_solve_names_the_torch_that_the_culprit_pins(user, world):
     world.wheel("torch", "2.7.1")
     world.wheel("attention", "1.0", ["torch==2.7.1"])
-    world.conda("python", "3.12.0")
     said = user.provision(
         "lock", *STACK, "--without", "torchvision,torchaudio", "--pip", "attention", expect=2
     ).err
-    assert "provision lock --torch 2.7.1 --cuda 12.6 --python 3.12 " in said
+    assert "provision lock --torch 2.7.1 --cuda 12.6 --python 3.11 " in said
 
 
 def test_relocking_moves_only_what_was_asked(user, world):

@@ -46,12 +46,20 @@ macros:
   # How pip, uv, Poetry and pipenv begin to say that no index has a requirement.
   NOVERSION: >-
     (?:satisfies the requirement|No matching distribution found for|there (?:is|are) no versions? of|Unable to find (?:installation )?candidates for|Could not find a version that matches) @Q
+  # A package's name in prose, and pip's form of a version range.
+  PACKAGE: (?!(?:nv\w+|cu(?:da|dnn|blas)|nccl|gcc|glibc|cmake|driver|version|capability|sm|which|that|it|rank|size|dim|shape|least|python|the|of|to|an?|be|is)\b)(?-i:[a-z][\w-]{1,40}|Py[Tt]orch|Num[Pp]y|Transformers|Accelerate|Deep[Ss]peed|MM\w+|PEFT|Keras|Torch|Triton|Pillow)
+  SPECIFIER: (?:[<>]=?|[=~!]=) v?\d+\.\d[\w.]*(?<!\.)(?:, (?:[<>]=?|!=) \d[\w.]*(?<!\.))*
+  # The package that an installer builds, and signs of a build.
+  BUILDING: (?:Failed (?:building (?:wheel|editable) for|to (?:download and )?build:?)|(?:Could not build wheels|Building wheel) for|/pip-install-[\w-]+/|Collecting) [`']?(?P<package>(?!installable)[a-z\d][a-z\d.-]{0,60}(?<![.-])(?:_[a-z]{2,12}\b)?)
+  INBUILD: pip-build-env|egg_info|subprocess-exited-with-error|build_meta|pip-install-|pip-req-build|Failed (?:building|to (?:download and )?build)|builds-v\d|metadata-generation-failed|pyproject_hooks|Getting requirements to build
+  BUILDTOOL: cmake|ninja|swig|pkg-config|make|git|ffmpeg|ffprobe|patchelf|mpicc
   TYPESTART: \b(?:CUDA|CPU)?
   TYPEEND: (?:Tensor|Type|_t)?\b
   DTYPE: Double|Float(?:16|32|64|8_\w{4,10})?|Half|BFloat16|Long|Int(?:8|16|32|64)?|Byte|Char|Short|UInt8
 
 clues: |
   CUDA_VISIBLE_DEVICES(?:=| : | set to )@Q\[?(?P<visible_devices>(?:-?\d{1,5}|(?:GPU|MIG)-[\w/-]{1,60})(?:,(?:-?\d{1,5}|GPU-[\w-]{1,40})){0,31})(?![\w$,])
+  \b(?:NVIDIA|Tesla) (?:GeForce )?(?P<gpu_name>RTX (?:PRO |A)?\d{4}(?: Ti| Ada)?|GTX \d{3,4}|G?[ABHV][12]00|[AH]800|[AL]40S?|A10G?|[LT]4|P100|P40|K80)\b
 
 # Each is tried on the message up to the match.
 mentions: |
@@ -78,6 +86,7 @@ nonfatal: |
 commands:
   doctor: provision doctor[[ --prefix {prefix}]]
   repair: provision repair[[ --prefix {prefix}]][[ --import {modules}]]
+  build-plainly: python -m pip install --no-build-isolation {package}
   check: provision check[[ --prefix {prefix}]] --require-gpu
 
 groups:
@@ -87,4 +96,4 @@ groups:
   # What the other ranks and workers say when one dies.
   peer-died: [nccl-system-error, host-oom-killed]
   wrong-build: [numpy-abi, extension-abi-mismatch, torchvision-mismatch, pyg-cuda-mismatch, cuda-lib-missing,
-                cuda-lib-shadowed, torch-cpu-build]
+                cuda-lib-shadowed, torch-cpu-build, package-clash]

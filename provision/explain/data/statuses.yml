@@ -12,6 +12,7 @@ stub:
 old-driver:
   - {cuda: 35, names: cudaErrorInsufficientDriver CUDA_ERROR_INSUFFICIENT_DRIVER, text: driver version is insufficient}
   - {cuda: 36, names: cudaErrorCallRequiresNewerDriver, text: API call is not supported in the installed CUDA driver}
+  - names: CUDNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER
 
 no-device:
   - {cuda: 100 38, names: cudaErrorNoDevice CUDA_ERROR_NO_DEVICE, text: "no CUDA-capable device is (?:detected|available)"}
@@ -24,6 +25,9 @@ no-kernel:
   - {cuda: 98, names: cudaErrorInvalidDeviceFunction, text: invalid device function}
   - {said: no binary for GPU}
   - names: CU(?:BLAS|DNN|SOLVER|SPARSE|RAND)_STATUS_(?:NOT_SUPPORTED_)?ARCH_MISMATCH
+
+invalid-image:
+  - {cuda: 200, names: cudaErrorInvalidKernelImage CUDA_ERROR_INVALID_IMAGE, text: device kernel image is invalid}
 
 invalid-ptx:
   - {cuda: 218, names: cudaErrorInvalidPtx CUDA_ERROR_INVALID_PTX, text: "(?:a )?PTX JIT compilation failed"}
@@ -63,7 +67,7 @@ cudnn-version:
   - names: CUDNN_STATUS_(?:SUBLIBRARY_)?VERSION_MISMATCH
 
 library-missing:
-  - names: CUDNN_STATUS_(?:SUBLIBRARY_LOADING_FAILED|RUNTIME_PREREQUISITE_MISSING|NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE)
+  - names: CUDNN_STATUS_(?:SUBLIBRARY_LOADING_FAILED|(?:NOT_SUPPORTED_)?RUNTIME_PREREQUISITE_MISSING|NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE)
 
 nccl-system:
   - {names: ncclSystemError NCCL_ERROR_SYSTEM_ERROR, text: unhandled system error}

@@ -142,8 +142,8 @@ host-gcc-too-new:
     Install an older compiler into the environment, which sets CC and CXX on activation, or create an
     environment whose nvcc and compiler match. -allow-unsupported-compiler only leads to other errors.
   commands: |
-    conda install -c conda-forge gxx_linux-64={max_gcc}
-    conda install -c conda-forge 'gxx_linux-64<'{below_gcc}
+    conda-install gxx_linux-64={max_gcc}
+    conda-install gxx_linux-64<{below_gcc}
     provision create --with-nvcc
 
 build-arch-unsupported:
@@ -180,8 +180,13 @@ build-arch-unsupported:
 
 build-no-gpu-visible:
   summary: The build found no GPU, so it does not know which architecture to compile for.
-  advice: Set the compute capability of the GPUs that will run the code (8.0 is an A100, 8.6 an RTX 3090, 9.0 an H100), and build again.
-  commands: export TORCH_CUDA_ARCH_LIST='8.0;8.6'
+  derive: [stack_for_gpu, gpu_named]
+  advice:
+    - Set the compute capability of the {gpu_name}, and build again.{stack_gpu?}
+    - Set the compute capability of the GPUs that will run the code (8.0 is an A100, 8.6 an RTX 3090, 9.0 an H100), and build again.
+  commands: |
+    export TORCH_CUDA_ARCH_LIST={stack_gpu}
+    export TORCH_CUDA_ARCH_LIST='8.0;8.6'{no_gpu_named?}
   rules:
     - match: |
         _get_cuda_arch_flags.{0,500}?IndexError: list index out of range
@@ -210,7 +215,8 @@ build-isolation-no-torch:
   advice: Install torch first, then build against it with --no-build-isolation. A prebuilt wheel for your torch needs no build at all.
   commands: |
     python -m pip install setuptools wheel ninja
-    python -m pip install --no-build-isolation {package}
+    build-plainly
+    provision create --pip {package}
   rules:
     - match: |
         No module named @Qtorch@Q$

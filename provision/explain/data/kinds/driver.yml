@@ -97,11 +97,13 @@ ptx-toolchain:
   rules:
     - match: |
         Unsupported \.version [\d.]+; current version is
-        Triton Error \[CUDA\]: device kernel image is invalid
       statuses: [newer-ptx]
       hints: |
         unsupported PTX (?:ISA )?version
         PTX~(?:newer than|too new for|not supported by)~driver
+    - statuses: [invalid-image]
+      summary: The driver cannot load a kernel, which was probably compiled by a newer CUDA than the driver supports.
+      notes: Triton brings its own compiler. TRITON_PTXAS_PATH makes it use the ptxas of an older toolkit.
     - statuses: [invalid-ptx]
       summary: The driver could not compile the code's PTX; usually the toolkit that produced it is newer than the driver.
   summary: The code was compiled by a CUDA toolkit newer than the driver, which cannot compile its PTX.

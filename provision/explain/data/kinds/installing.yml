@@ -63,6 +63,7 @@ disk-full:
 wheel-index-missing:
   derive: stack_for_requirement
   summary: "{requirement} is not on the index that was searched."
+  replaces: [no-matching-release]
   rules:
     - match: |
         @NOVERSION (?P<requirement>@PYG(?: =+ [\w.]+\+[\w.]*\w))
@@ -79,7 +80,7 @@ wheel-index-missing:
         Versions with a +cu or +cpu tag are only on the project's own index, and only for some Python
         versions. Pass that index with --extra-index-url, or let create download the build.
       commands: provision create[[ --torch {stack_torch} --cuda {stack_cuda}]]
-      replaces: [env-file-wrong-platform]
+      replaces: [env-file-wrong-platform, no-matching-release]
 
 cuda-virtual-package-missing:
   match: |
@@ -108,9 +109,10 @@ cuda-virtual-package-missing:
 env-file-wrong-platform:
   summary: The environment file pins packages or builds that its channels do not have for this platform[[, such as {example}]].
   advice: >-
-    It was exported on another operating system, or long ago. Export it again there without builds, or delete
-    the build strings and the platform-specific packages from the file.
-  commands: conda env export --from-history
+    It was exported on another operating system, or long ago. Delete the build strings and the
+    platform-specific packages from the file, or let create do that:
+  commands: provision create --from environment.yml
+  replaces: [no-matching-release]
   match: |
     ResolvePackageNotFound:.{0,2000}?- (?P<example>@NAME=+[\w.]+=\w+)
     ResolvePackageNotFound: - (?P<example>@NAME[\s=][\w.=* ]{1,60})

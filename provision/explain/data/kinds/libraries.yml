@@ -14,25 +14,43 @@ cuda-lib-shadowed:
   unless_after: |
     NCCL INFO
   summary: An older copy of a CUDA library[[, {lib},]] was loaded instead of the one that this build needs.
+  facts: &path |
+    (?P<foreign_folder>(?<![^\s'"(])/(?![^\s:]*(?:-packages|conda|/envs/|/\.provision/))[^\s:'"]{0,200}?(?:cuda|cudnn|nvhpc)[^\s:'"]{0,100})/lib(?:cu|nv|nccl)\w+\.so
+    (?P<names_path>LD_LIBRARY_PATH(?:=\S*(?:cuda|cudnn)| contains| is set|\.))
+  derive: library_path
   notes:
     - That copy does not define {symbol}.
-    - It comes from a toolkit on LD_LIBRARY_PATH (a `module load cuda`), or from nvidia-* wheels of two CUDA versions.
-  advice: Try again without LD_LIBRARY_PATH. If the error remains, repair finds the wrong copy and fixes the problem.
+    - "{path_evidence}"
+  advice:
+    - "{path_evidence?}Try again without LD_LIBRARY_PATH. If the error remains, repair finds the wrong copy and fixes the problem."
+    - >-
+      {lib?}If the job's LD_LIBRARY_PATH holds a CUDA toolkit (a `module load cuda`), take that off. Otherwise the
+      nvidia-* wheels are of different CUDA versions. repair finds the wrong copy and fixes either.
+    - >-
+      NVIDIA's -cu11 and -cu12 wheels overwrite each other's files. If both kinds are installed, remove those that
+      are not torch's and reinstall torch's. repair finds the wrong copy, wherever it is, and fixes the problem.
   commands: |
-    unset LD_LIBRARY_PATH
+    unset LD_LIBRARY_PATH{path_evidence?}
     repair
   explains: [jax-cuda-init, tf-lib-missing, cuda-lib-missing]
 
 cudnn-mismatch:
-  derive: cudnn_versions
+  derive: [cudnn_versions, library_path]
+  facts: *path
+  notes: "{path_evidence}"
   summary:
     - cuDNN {loaded} was loaded, but the framework was built for {built}.
     - The cuDNN that was loaded, or a part of it, is not the version that the framework needs.
-  advice: >-
-    Another cuDNN usually comes first through LD_LIBRARY_PATH. Try again without that variable. If the error
-    remains, the environment's own cuDNN is the wrong version; doctor shows the details.
+  advice:
+    - >-
+      {path_evidence?}Another cuDNN comes first through LD_LIBRARY_PATH. Try again without that variable. If the
+      error remains, the environment's own cuDNN is the wrong version; doctor shows the details.
+    - >-
+      Install the cuDNN that the framework was built for[[ ({built}, or a later one of that major version)]] into the
+      environment, so that it is found before the machine's. doctor shows which copy is loaded now.
   commands: |
-    unset LD_LIBRARY_PATH
+    unset LD_LIBRARY_PATH{path_evidence?}
+    conda-install {cudnn_spec}{no_path_evidence?}
     doctor
   explains: [jax-cuda-init, cuda-lib-missing]
   rules:
@@ -83,7 +101,6 @@ cuda-lib-missing:
         Invalid handle\. Cannot load symbol (?:cudnn|cublas)
         third-party dynamic library \((?P<lib>lib(?:cu|nccl|nv)\w+\.so)\) that Paddle depends on is not configured correctly
         Cannot load cudnn shared library
-        (?:cannot find|unable to find library) -l(?P<lib>cu(?:dart|blas|dnn|sparse|solver|rand|fft|dadevrt)\w*|nccl|nvrtc|nvToolsExt)\b
         (?P<lib>libcudart\.so) not found in any environmental path(?=.{0,3000}?(?:Setup failed|Error))
         libNVVM cannot be found
       statuses: [library-missing]
@@ -100,7 +117,7 @@ cuda-lib-missing:
       summary: This bitsandbytes has no binary for the environment's CUDA ({lib}).
       notes: []
       advice: Install a release of bitsandbytes that was built for this CUDA, and unset BNB_CUDA_VERSION.
-      commands: python -m pip install --upgrade bitsandbytes
+      commands: pip-upgrade bitsandbytes
 
 tf-lib-missing:
   facts: |
@@ -139,7 +156,7 @@ xla-libdevice-missing:
   summary: XLA cannot find libdevice, the part of the CUDA toolkit that it compiles kernels with.
   advice: Install nvcc into the environment, and tell XLA where it is.
   commands: |
-    conda install -c conda-forge cuda-nvcc
+    conda-install cuda-nvcc
     export XLA_FLAGS="--xla_gpu_cuda_data_dir=$CONDA_PREFIX"
 
 jax-cuda-init:
@@ -153,12 +170,17 @@ jax-cuda-init:
     - "JAX cannot use the GPU: it found {component} {loaded}, and needs {minimum} or later."
     - "JAX cannot use the GPU: it could not load {component}."
     - JAX could not start its CUDA backend.
-  advice: >-
-    A toolkit on LD_LIBRARY_PATH hides the libraries that JAX comes with. Remove it from there, and install
-    JAX with its CUDA wheels (they need driver 525 or later).
+  derive: library_path
+  notes: "{path_evidence}"
+  advice:
+    - >-
+      {path_evidence?}A toolkit on LD_LIBRARY_PATH hides the libraries that JAX comes with. Remove it from there,
+      and install JAX with its CUDA wheels (they need driver 525 or later).
+    - Install JAX with its CUDA wheels (they need driver 525 or later). doctor shows what it loads now.
   commands: |
-    unset LD_LIBRARY_PATH
-    python -m pip install --upgrade 'jax[cuda12]'
+    unset LD_LIBRARY_PATH{path_evidence?}
+    pip-install jax[cuda12]
+    doctor
   rules:
     - match: |
         CUDA backend failed to initialize

@@ -110,13 +110,13 @@ user-site-shadows:
   commands: |
     export PYTHONNOUSERSITE=1
     doctor
+  explains: [wrong-build, package-missing]
   rules:
     - match: |
         (?P<user_site>@PATH/\.local/lib/python[\d.]+/site-packages)/\S{1,200}(?: line \d+,|:\d+,?)? in <module>
         (?:Import|Attribute|OS)Error: (?:(?!File ).){0,200}?(?P<user_site>@PATH/\.local/lib/python[\d.]+/site-packages)
       near: |
         (?<!/\.local)(?<![\s"]/usr)(?<!/usr/local)/lib/python[\d.]+/site-packages/(?!ipykernel|IPython|pip/|_pytest|pluggy)
-      explains: [wrong-build]
     - match: |
         (?P<user_site>@PATH/\.local/lib/python[\d.]+/site-packages)/.{0,400}?^(?:Import|ModuleNotFound|Attribute)Error\b
       near: |

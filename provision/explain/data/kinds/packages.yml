@@ -4,9 +4,16 @@ torch-cpu-build:
   summary: This torch is a CPU build; it cannot use any GPU.
   notes: A solver picks the CPU build without warning on a machine with no driver, or when a dependency requires it.
   advice: Create an environment with a CUDA build. On a login node, add --gpu with the GPU's name, such as --gpu A100.
-  commands: provision create
+  derive: stack_for_gpu
+  commands: provision create[[ --gpu {stack_gpu}]]
   explains: [no-cuda]
   rules:
+    - match: |
+        was built for: PyTorch (?P<built_for>@VERSION)\+cu(?P<cuda_major>\d\d)(?P<cuda_minor>\d) with CUDA \d+ \(you have \S+\+cpu\)
+      summary: This torch is a CPU build, so the extension, which is for torch {built_for} with CUDA {cuda_major}.{cuda_minor}, cannot load.
+      advice: Keep the extension, and install the CUDA build of torch.
+      commands: provision create --torch {built_for} --cuda {cuda_major}.{cuda_minor}
+      replaces: [extension-abi-mismatch, operators-not-built]
     - match: |
         Torch not compiled with CUDA enabled
         \b(?:Py)?Torch (?:was |is |has )?@BUILTWITHOUT
@@ -170,7 +177,7 @@ numpy-abi:
     - A package was compiled for NumPy 1, and cannot run under NumPy 2.
   advice: Downgrade to numpy<2, which repair does for you, or upgrade that package (torch to 2.3 or later).
   commands: repair
-  explains: [pyg-backend-missing]
+  explains: [pyg-backend-missing, package-clash]
   rules:
     - match: |
         compiled using NumPy 1\.x cannot be run in NumPy (?P<numpy>\d[\w.]*\w)
@@ -190,7 +197,7 @@ numpy-abi:
       summary: A package was compiled against a newer NumPy than the one installed.
       advice: Upgrade NumPy, staying below 2 if torch is older than 2.3. Or build that package again against this NumPy.
       commands: |
-        python -m pip install --upgrade numpy
+        pip-upgrade numpy
         doctor
     - match: |
         RuntimeError: Numpy is not available

@@ -1,0 +1,195 @@
+"""Words what the last exception of a log shows: a clash, a missing package, or only where to look next."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from provision.catalog.api_changes import PYTHON, package_api, package_apis
+from provision.catalog.known_packages import known_packages
+from provision.core import Finding, NextStep, Remedy, next_step
+from provision.environment.packages import release
+from provision.explain.clashes import (
+    Clash,
+    Missing,
+    borrowed_code,
+    distribution_of,
+    find_clash,
+    frame_owner,
+    measured_limit,
+)
+from provision.explain.examined import Examined
+from provision.explain.failure import Failure, Frame
+from provision.explain.rules import read_table
+
+CLASH, PYTHON_CLASH, NOT_INSTALLED = "package-clash", "python-version-clash", "package-missing"
+DEEP_DOCTOR = next_step("doctor", deep=True)
+_LONGEST_QUOTE = 300
+
+
+def exception_finding(chain: Sequence[Failure], examined: Examined) -> Finding | None:
+    clashes = [(failure, clash) for failure in chain if (clash := find_clash(failure, examined))]
+    if clashes:
+        failure, clash = min(clashes, key=lambda pair: pair[1].change is None)
+        return _clash_finding(failure, clash, examined)
+    # An exception that was handled says less than the one that ended the run.
+    return _missing_package(chain[0], examined)
+
+
+def _quoted(failure: Failure) -> str:
+    text = str(failure)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE].rpartition(' ')[0]} ..."
+
+
+def _user_of(caller: str | None, frame: Frame | None, examined: Examined) -> str:
+    if caller:
+        return examined.described(caller)
+    return borrowed_code(frame) or (f"the code in {frame.path.rpartition('/')[2]}" if frame else "the code")
+
+
+def _clash_finding(failure: Failure, clash: Clash, examined: Examined) -> Finding:
+    user = _user_of(clash.caller, clash.frame, examined)
+    provider = "This Python" if clash.provider == PYTHON else examined.described(clash.provider)
+    age = "too new" if clash.direction == "too-new" else "too old"
+    facts: dict[str, object] = {"provider": clash.provider, "caller": clash.caller, "prefix": examined.prefix}
+    facts |= {"direction": clash.direction, "symbol": clash.symbol, "limit": clash.limit}
+    for side, name in (("provider", clash.provider), ("caller", clash.caller)):
+        if name in examined.distributions:
+            facts[f"{side}_version"] = examined.distributions[name].version
+    return Finding(
+        code=PYTHON_CLASH if clash.provider == PYTHON else CLASH,
+        severity="error",
+        summary=f"{provider} is {age if clash.limit else f'probably {age}'} for {user}.",
+        evidence=(_quoted(failure), _reason(clash, user)),
+        remedy=_python_remedy(clash, examined)
+        if clash.provider == PYTHON
+        else _remedy(failure, clash, examined),
+        facts={name: str(value) for name, value in facts.items() if value},
+        imports=failure.imports,
+    )
+
+
+def _reason(clash: Clash, user: str) -> str:
+    name = "Python" if clash.provider == PYTHON else clash.provider
+    if change := clash.change:
+        if clash.symbol:
+            return f"{name} {change.version} {'removed' if change.is_removal else 'added'} {clash.symbol}."
+        return f"This error comes with {name} {'from' if change.is_removal else 'before'} {change.version}."
+    if clash.limit:
+        return f"{user} requires {clash.limit}."
+    if clash.symbol:
+        return f"It uses {clash.symbol}, which this release of {name} does not have."
+    return f"It fails inside {name} while it is being imported."
+
+
+def _remedy(failure: Failure, clash: Clash, examined: Examined) -> Remedy:
+    provider, caller, change = clash.provider, clash.caller, clash.change
+    is_too_new = clash.direction == "too-new"
+    adapted = change.adapted(caller) if change and caller else None
+    edit = f"change that line to use {change.edit}" if change and change.edit else None
+    other_side = (
+        f"use {adapted}" if adapted else caller and f"use a{' newer' if is_too_new else 'n older'} {caller}"
+    )
+    pin = clash.limit or _guessed_limit(clash, examined)
+    this_side = f"use {pin}" if pin else f"use a{'n older' if is_too_new else ' newer'} {provider}"
+    repair = examined.repair(failure.imports)
+
+    if package_api(provider).stack:
+        # Another torch means gigabytes, and another build of every extension.
+        stack = None if is_too_new else examined.distributions.get(provider)
+        held = measured_limit(caller, provider, stack.version) if caller and stack else None
+        ways = [f"use {held}" if held else other_side, edit, f"{this_side}, in a new environment"]
+        direct = [examined.install("pip", spec) for spec in filter(None, [held or adapted])]
+        return Remedy(_choices(ways, is_searched=bool(caller)), *direct, *([repair] if caller else []))
+    steps: list[NextStep | str] = []
+    if pin:
+        steps.append(examined.install("pip", pin))
+    elif not is_too_new:
+        steps.append(examined.upgrade(provider))
+    return Remedy(_choices([this_side, other_side, edit], is_searched=True), *steps, repair)
+
+
+def _choices(ways: Iterable[str | None], is_searched: bool) -> str:
+    text = ", or ".join(filter(None, ways))
+    search = " repair searches for the smallest change that works." if is_searched else ""
+    return f"{text[0].upper()}{text[1:]}.{search}"
+
+
+def _guessed_limit(clash: Clash, examined: Examined) -> str | None:
+    """One series away from the installed version, in the likely direction."""
+    installed = examined.distributions.get(clash.provider)
+    version = release(installed.version) if installed else None
+    if version is None:
+        return None
+    if clash.direction == "too-new":
+        return f"{clash.provider}<{version.series}"
+    return f"{clash.provider}>={version.major}.{version.minor + 1}"
+
+
+def _python_remedy(clash: Clash, examined: Examined) -> Remedy:
+    version = clash.change.version if clash.change else None
+    is_too_new = clash.direction == "too-new"
+    wanted = version and (f"{version.major}.{version.minor - 1}" if is_too_new else str(version))
+    python = f"Python {wanted} or {'older' if is_too_new else 'newer'}" if wanted else "a newer Python"
+    package = clash.caller and f"use a{' newer' if is_too_new else 'n older'} {clash.caller}"
+    steps: list[NextStep | str] = [next_step("create", python=wanted)] if wanted else []
+    if clash.symbol.startswith("distutils"):
+        package = "install setuptools, which has a copy of distutils"
+        steps.insert(0, examined.install("pip", "setuptools"))
+    elif clash.caller:
+        steps.insert(0, examined.upgrade(clash.caller) if is_too_new else examined.repair(()))
+    return Remedy(_choices([package, f"use {python}"], is_searched=False), *steps)
+
+
+def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
+    missing = Missing.of(failure)
+    if missing is None or not missing.is_whole_package or missing.module in sys.stdlib_module_names:
+        return None
+    name, frame = distribution_of(missing.module), failure.raised_in
+    caller = frame_owner(frame, examined)
+    # Any other name may be one of the user's own folders. A stranger on PyPI could have taken it.
+    is_known = name in {*package_apis(), *known_packages(), *read_table("providers")["popular"].split()}
+    if not (is_known or caller or borrowed_code(frame)):
+        return None
+    if name in examined.distributions:
+        summary = f"{name} is installed in {examined.prefix}, but the Python that ran does not find it."
+        step = next_step(
+            "run", "--", "python", "-c", f"import {missing.module}", prefix=examined.prefix or False
+        )
+        remedy = Remedy("Activate that environment, or start the program through run:", step)
+    else:
+        summary = f"{name} is not installed, and {_user_of(caller, frame, examined)} imports it."
+        check = "" if is_known else f" Check first that {name} is its name on PyPI."
+        advice = f"Install it with the Python that runs the program.{check}"
+        remedy = Remedy(advice, examined.install("pip", name))
+    facts = {"package": name} | ({"caller": caller} if caller else {})
+    return Finding(NOT_INSTALLED, "error", summary, (_quoted(failure),), remedy, facts, failure.imports)
+
+
+def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
+    """A step that can help with an exception whose cause is not known."""
+    frame, missing = failure.raised_in, Missing.of(failure)
+    package = frame_owner(frame, examined)
+    if missing and missing.is_whole_package:
+        advice = (
+            f"If {missing.module} is a folder of your project, run from the folder above it, or add that to"
+        )
+        return Remedy(f"{advice} PYTHONPATH. If it is a package, install it.")
+    if failure.imports:
+        advice = "An import should not fail. repair reproduces this one, and searches for versions that work:"
+        return Remedy(advice, examined.repair(failure.imports))
+    provider = distribution_of(missing.module) if missing and missing.module else None
+    if provider in package_apis() and provider != PYTHON:
+        advice = (
+            f"Check the spelling. If it is right, the code was written for another release of {provider}:"
+        )
+        return Remedy(advice, examined.repair(()))
+    if package:
+        advice = (
+            f"Check what your code passes to {package}, and search its issue tracker for the message. If"
+            " this code worked before, or is someone else's, try the packages of the day that it last worked:"
+        )
+        return Remedy(advice, next_step("create", as_of="YYYY-MM-DD"))
+    if frame:
+        return Remedy(f"Nothing points to the environment. Look at the last frame, in {frame.path}.")
+    return Remedy(
+        "Give the whole traceback if there is one. This imports every installed package:", DEEP_DOCTOR
+    )
