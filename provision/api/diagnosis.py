@@ -59,16 +59,26 @@ def doctor(
     prefix: PathLike | None = None,
     name: str | None = None,
     dir: PathLike | None = None,
+    deep: bool = False,
     via: Via | None = None,
     progress: Progress = SILENT,
     **options: Unpack[TargetOptions],
 ) -> DoctorResult:
-    """Finds an environment's problems without running it. With `via`, it diagnoses for a node."""
-    from provision.diagnose.doctor import diagnose_here
+    """Finds an environment's problems without running it. With `via`, it diagnoses for a node.
+
+    `deep` also imports every installed package, on this machine.
+    """
+    from provision.diagnose.doctor import examine, subject_here
 
     found = find_prefix(dir, prefix, name)
     node = via.probe(dir, progress)[0].target if via else None
-    return DoctorResult(found, tuple(diagnose_here(found, _target_for(options, node))))
+    subject = subject_here(found, _target_for(options, node))
+    findings = examine(subject)
+    if deep:
+        from provision.repair.deep_check import with_failing_imports
+
+        findings = with_failing_imports(findings, subject, progress)
+    return DoctorResult(found, tuple(findings))
 
 
 @entry_point
@@ -80,13 +90,14 @@ def repair(
     import_: Several = (),
     log: PathLike | None = None,
     cuda_home: PathLike | None = None,
+    change_torch: bool = False,
     dry_run: bool = False,
     preview: Callable[[Proposal], None] | None = None,
     confirm: Callable[[Proposal], bool] | None = None,
     progress: Progress = SILENT,
     **options: Unpack[TargetOptions],
 ) -> RepairResult:
-    """Fixes what doctor finds, verifies that by importing, and rolls back unless it worked.
+    """Fixes what doctor finds and what `import_` or `log` shows, and rolls back unless that worked.
 
     `preview` sees each round of changes first, also in a dry run. Without `confirm`, the answer is yes.
     """
@@ -94,6 +105,7 @@ def repair(
     from provision.repair.workflow import repair_case
 
     case = Case.here(find_prefix(dir, prefix, name), _target_for(options, None))
+    case = replace(case, change_torch=change_torch)
     case = case.with_imports(split_commas(import_)).with_toolkit(as_path(cuda_home))
     return repair_case(case.with_log(as_path(log), progress), progress, dry_run, preview, confirm)
 

@@ -21,17 +21,6 @@ from provision.sources.repository import Statement, third_party_imports
 
 # Each process may load the framework.
 _MOST_PROCESSES = 4
-_NEEDS_A_GPU = re.compile(
-    r"lib(cuda|nvidia-ml)\.so|no (NVIDIA driver|CUDA GPUs|CUDA-capable device|GPU)|0 active drivers|NVMLError"
-    r"|cudaError(NoDevice|InsufficientDriver)|driver version is insufficient"
-    r"|CUDA (is )?not available|CUDA_ERROR_NO_DEVICE"
-    r"|requires? (a |an )?(CUDA|GPU|NVIDIA GPU)( device)?\b(?! ?[\d>=])|only works on NVIDIA",
-    re.IGNORECASE,
-)
-_NEEDS_A_DISPLAY = re.compile(
-    r"\bDISPLAY\b|(?i:(connect to|open|no) (the )?(X server|display))|NoSuchDisplay|DisplayConnectionError"
-    r"|lib(GL|EGL|OpenGL|GLU|X11|Xext|Xrender|SM|xcb|gthread-2\.0|glib-2\.0)\.so[.\d]*: cannot open"
-)
 # CUDA's and the framework's libraries are left out: another release may be built for ours.
 _NEEDS_A_LIBRARY = re.compile(
     r"\b(lib(?!cu|nv|nccl|torch|c10|python)[\w+.-]*\.so[.\d]*): cannot open shared object"
@@ -114,9 +103,9 @@ class OwnPackages:
 
     def _skipped(self, row: str, failure: ProbeFailure) -> Row | None:
         error = redact(failure.error)
-        if not self.has_gpu and _NEEDS_A_GPU.search(error):
+        if not self.has_gpu and failure.needs_a_gpu:
             return Row(Result("skip", f"it needs a GPU: {error}", name=row))
-        if _NEEDS_A_DISPLAY.search(error):
+        if failure.needs_a_display:
             is_opencv = any("/cv2/" in file for file in failure.files)
             instead = "; opencv-python-headless does not" if is_opencv else ""
             return Row(Result("skip", f"it needs a display and its libraries{instead}: {error}", name=row))

@@ -1,6 +1,7 @@
 """Runs package_probe.py, or a user's command, in an environment."""
 
 import json
+import re
 import signal
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -20,6 +21,17 @@ _QUIET = {
     "WANDB_MODE": "disabled",
     "MPLBACKEND": "Agg",
 }
+_NEEDS_A_GPU = re.compile(
+    r"lib(cuda|nvidia-ml)\.so|no (NVIDIA driver|CUDA GPUs|CUDA-capable device|GPU)|0 active drivers|NVMLError"
+    r"|cudaError(NoDevice|InsufficientDriver)|driver version is insufficient"
+    r"|CUDA (is )?not available|CUDA_ERROR_NO_DEVICE"
+    r"|requires? (a |an )?(CUDA|GPU|NVIDIA GPU)( device)?\b(?! ?[\d>=])|only works on NVIDIA",
+    re.IGNORECASE,
+)
+_NEEDS_A_DISPLAY = re.compile(
+    r"\bDISPLAY\b|(?i:(connect to|open|no) (the )?(X server|display))|NoSuchDisplay|DisplayConnectionError"
+    r"|lib(GL|EGL|OpenGL|GLU|X11|Xext|Xrender|SM|xcb|gthread-2\.0|glib-2\.0)\.so[.\d]*: cannot open"
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,15 @@ class ProbeFailure:
     files: Sequence[str] = ()
     # The exercise does not apply here, and `error` says why.
     is_skip: bool = False
+    traceback: str = ""
+
+    @property
+    def needs_a_gpu(self) -> bool:
+        return bool(_NEEDS_A_GPU.search(self.error))
+
+    @property
+    def needs_a_display(self) -> bool:
+        return bool(_NEEDS_A_DISPLAY.search(self.error))
 
 
 @dataclass(frozen=True)

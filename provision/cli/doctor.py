@@ -6,17 +6,22 @@ import typer
 
 from provision import api
 from provision.cli import output, progress
-from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, TargetFlags, given
+from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, TargetFlags, given, switch
 
 
 def doctor(
-    where: EnvironmentFlags, target: TargetFlags, job: JobFlags, dir: Folder = None, json: Json = False
+    where: EnvironmentFlags,
+    target: TargetFlags,
+    job: JobFlags,
+    dir: Folder = None,
+    deep: bool = switch("Also import every installed package."),
+    json: Json = False,
 ) -> None:
     """Find the problems of any conda environment or venv, without running it."""
     # A short run that makes many objects and no garbage: collecting would take a tenth of its time.
     gc.disable()
 
-    result = progress.call(api.doctor, dir=dir, via=job.for_api(), **given(where, target))
+    result = progress.call(api.doctor, dir=dir, deep=deep, via=job.for_api(), **given(where, target))
     if json:
         output.show_json(result.as_json())
     else:

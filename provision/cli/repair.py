@@ -25,16 +25,17 @@ def repair(
     import_: list[str] | None = option("A,B", "The imports that fail, in their order."),
     log: Path | None = option("FILE", "A log that shows them.", readable=False),
     cuda_home: Path | None = option("DIR", "A CUDA toolkit that is not found otherwise."),
+    change_torch: bool = switch("Let the search for versions try other releases of torch too."),
     dry_run: bool = switch("Show the changes, and make none."),
     yes: bool = switch("Do not ask."),
     undo: bool = switch("Undo the last repair."),
     force: bool = switch("With --undo: overwrite files that changed since."),
     json: Json = False,
 ) -> None:
-    """Fix what doctor finds, verify it by importing, and keep a way to undo it."""
+    """Fix what doctor finds or a log shows, verify it, and keep a way to undo it."""
 
-    if undo and (import_ or log or cuda_home):
-        summary = "--undo cannot be combined with --import, --log or --cuda-home."
+    if undo and (import_ or log or cuda_home or change_torch):
+        summary = "--undo cannot be combined with --import, --log, --cuda-home or --change-torch."
         raise conflicting_options(summary, "Give it alone.")
     if force and not undo:
         raise conflicting_options("--force needs --undo.", "To repair without being asked, use --yes.")
@@ -48,6 +49,7 @@ def repair(
         result = api.undo_repair(force=force, **options)
     else:
         options |= given(target) | {"import_": import_ or (), "log": log, "cuda_home": cuda_home}
+        options["change_torch"] = change_torch
         result = progress.call(api.repair, preview=preview, confirm=None if yes else _confirm, **options)
     if json:
         output.show_json(result.as_json())
@@ -84,10 +86,8 @@ def _show(result: "RepairResult") -> None:
         output.show_steps(next_step("repair", prefix=result.prefix, undo=True))
     elif result.status == "rolled-back":
         _say("Rolled back: ", "the repair did not work, so every file was restored.", result.failures)
-        _say("next: ", "To see what that error means, and all that is known about the environment:")
-        output.show_steps(
-            "python YOUR_SCRIPT.py 2>&1 | provision explain", next_step("doctor", prefix=result.prefix)
-        )
+        _say("next: ", "To see which packages fail, and why:")
+        output.show_steps(next_step("doctor", prefix=result.prefix, deep=True))
     elif result.status != "unchanged":
         _say("Nothing was changed. ", "To go ahead, run it again with --yes.")
     elif result.left_for_user:

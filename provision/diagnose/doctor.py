@@ -69,17 +69,20 @@ _BINARY_CHECKS = (glibc.check_version, cuda_libraries.check_missing, gpu_package
 TargetFor = Callable[[Target], Target]
 
 
-def diagnose_here(prefix: Path, target_for: TargetFor | None = None) -> list[Finding]:
-    """Like `diagnose`, with this machine and this process's variables."""
+def subject_here(prefix: Path, target_for: TargetFor | None = None) -> Subject:
+    """With this machine and this process's variables."""
     host = probe(outside=prefix)
     target = target_of(prefix, host.target)
-    return diagnose(prefix, host, target_for(target) if target_for else target, os.environ)
+    return Subject(Installation.at(prefix), host, target_for(target) if target_for else target, os.environ)
+
+
+def diagnose_here(prefix: Path, target_for: TargetFor | None = None) -> list[Finding]:
+    return examine(subject_here(prefix, target_for))
 
 
 def binary_findings(prefix: Path) -> list[Finding]:
     """What the compiled files alone show against the environment's target."""
-    host = probe(outside=prefix)
-    subject = Subject(Installation.at(prefix), host, target_of(prefix, host.target), os.environ)
+    subject = subject_here(prefix)
     return [finding for check in _BINARY_CHECKS for finding in check(subject) if finding.severity != "info"]
 
 

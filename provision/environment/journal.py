@@ -66,6 +66,10 @@ class Journal:
     def steps(self) -> list[str]:
         return self._record.steps
 
+    @property
+    def paths(self) -> list[Path]:
+        return [self.prefix / key for key in self._record.files]
+
     def scratch(self, name: str) -> Path:
         """Returns a folder on the environment's file system, from which files move in atomically."""
         folder = self.folder / "scratch" / name

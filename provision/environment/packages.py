@@ -109,6 +109,11 @@ class Distribution:
         origin = read_object(self.folder / "direct_url.json")
         return unquote(str(origin.get("url"))).removeprefix("file://") if "dir_info" in origin else ""
 
+    @property
+    def is_from_checkout(self) -> bool:
+        """From a folder or from git, so that its version does not name a release."""
+        return bool({"dir_info", "vcs_info"} & read_object(self.folder / "direct_url.json").keys())
+
     @cached_property
     def requires_dist(self) -> list[str]:
         """As its metadata has them, with their markers."""

@@ -6,20 +6,41 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
-from provision.core import Progress, Remedy, next_step, shell_command
+from provision.core import Progress, Remedy, shell_command
 from provision.core.errors import BadInput
-from provision.core.findings import Finding, RepairActions, has_error
+from provision.core.findings import Finding, RepairActions
 from provision.diagnose.checks import cxx_versions
 from provision.diagnose.doctor import TargetFor, examine
 from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
+from provision.explain import explain_log
+from provision.explain.examined import Examined
+from provision.explain.exceptions import CLASH
+from provision.explain.failure import Failure, last_failure
 from provision.host.machine import Host, probe
 from provision.host.target import Target
 from provision.host.toolkits import Toolkit, named_toolkit
-from provision.repair.verification import Imports, ImportTester
+from provision.repair.bench import Bench
+from provision.repair.reported import Reported
+from provision.repair.reproduction import Reproduction
+from provision.repair.verification import Imports
 
 MODULE_NAME = re.compile(r"[^\W\d]\w*(\.\w+)*")
+
+
+@dataclass
+class _KeepingTheEnd:
+    """A log may be a pipe, or too large to hold."""
+
+    file: BinaryIO
+    end: bytes = b""
+
+    def read(self, size: int = -1, /) -> bytes:
+        block = self.file.read(size)
+        self.end = (self.end + block)[-(2**20) :]
+        return block
 
 
 @dataclass(frozen=True)
@@ -34,6 +55,10 @@ class Case:
     logged: tuple[Finding, ...] = ()
     # The toolkit that --cuda-home names.
     toolkit: Toolkit | None = None
+    # The exception that the log ends in, and once that is worked out, how to bring it about.
+    failure: Failure | None = None
+    reproduction: Reproduction | None = None
+    change_torch: bool = False
 
     @classmethod
     def here(cls, prefix: Path, target_for: TargetFor) -> "Case":
@@ -65,11 +90,10 @@ class Case:
     def with_log(self, log: Path | None, progress: Progress) -> "Case":
         if log is None:
             return self
-        from provision.explain import explain_log
-
         try:
-            with log.open("rb") as stream:
-                explanation = explain_log(stream, self.environ)
+            with log.open("rb") as file:
+                stream = _KeepingTheEnd(file)
+                explanation = explain_log(stream, self.environ, lambda _: Examined(self.prefix))
         except OSError as error:
             summary = f"Cannot read {log}: {error.strerror}."
             raise BadInput(summary, code="file-unreadable", fix="Name a log that you can read.") from None
@@ -78,15 +102,35 @@ class Case:
         found = [one for one in explanation.findings if one.severity != "info"]
         # Only what is installed: a log can name anything, and importing the user's own script would run it.
         installed = replace(self, named=()).subject()
-        modules = [name for one in found for name in one.imports if can_be_found(installed, name)]
-        return replace(self, named=tuple(dict.fromkeys([*self.named, *modules])), logged=tuple(found))
+        # A clash has a test of its own: the modules on its way may be others after the repair.
+        imports = (name for one in found if one.code != CLASH for name in one.imports)
+        modules = [name for name in imports if can_be_found(installed, name)]
+        named = tuple(dict.fromkeys([*self.named, *modules]))
+        return replace(
+            self, named=named, logged=tuple(found), failure=last_failure(stream.end.decode(errors="replace"))
+        )
+
+    def reproduced(self, bench: Bench, progress: Progress) -> "Case":
+        if self.failure is None:
+            return self
+        progress.step("Reproducing the log's failure")
+        return replace(self, reproduction=Reproduction.of(self.failure, bench))
+
+    @property
+    def has_report(self) -> bool:
+        return bool(self.named or self.logged or self.failure)
+
+    @property
+    def reported(self) -> Reported:
+        return Reported(self.named, self.logged, self.reproduction)
 
     def subject(self) -> Subject:
         """Reads the environment again."""
         installation, folder = Installation.at(self.prefix), Path.cwd() if self.named else None
         return Subject(installation, self.host, self.target, self.environ, working_folder=folder)
 
-    def findings(self, subject: Subject) -> list[Finding]:
+    def findings(self, bench: Bench) -> list[Finding]:
+        subject = bench.subject
         found = examine(subject)
         if any(one.code == "libstdcxx-env-too-old" for one in self.logged):
             # The log shows a need that no file here does, such as that of Mesa's drivers.
@@ -96,21 +140,14 @@ class Case:
             # Activation may hide a problem that occurs in Jupyter or an IDE.
             hidden = cxx_versions.check(replace(subject, activated=False))
             found = [one for one in hidden if one.severity == "error" and one.actions.preload_runtime] + found
+        if not any(one.severity == "error" and one.actions and not one.actions.search for one in found):
+            # Where doctor knows why an import fails, a second finding adds nothing.
+            is_explained = any(one.severity == "error" and one.imports for one in found)
+            found = [
+                *(one for one in self.reported.failing(bench) if one.actions or not is_explained),
+                *found,
+            ]
         return _pointing_at(self.toolkit, subject, found) if self.toolkit else found
-
-    def unexplained(self, findings: list[Finding]) -> list[Finding]:
-        """The failures that the user reports, if the environment's files show no error."""
-        if has_error(findings):
-            return []
-        problem = ImportTester.of(self.subject(), activated=True).problem(self.named) if self.named else ""
-        if not problem:
-            # A logged import that works now has been fixed; anything else in a log needs the user.
-            return [one for one in self.logged if not (self.named and one.imports)]
-        statement = f"import {', '.join(self.named)}"
-        again = next_step("run", "--", "python", "-c", statement, prefix=self.prefix)
-        advice = Remedy("To see what that error means:", f"{again} 2>&1 | provision explain")
-        summary = f"`{statement}` fails, and not for a reason that the environment's files show."
-        return [Finding("import-fails", "error", summary, (problem,), advice)]
 
 
 def _pointing_at(toolkit: Toolkit, subject: Subject, found: list[Finding]) -> list[Finding]:

@@ -14,12 +14,13 @@ from provision.environment.journal import Journal, require_inside
 from provision.environment.prefix_lock import lock_prefix
 from provision.environment.state import OWN_FOLDER, read_state, state_file, write_state
 from provision.repair.activation import CorrectActivation
+from provision.repair.bench import Bench, forget_bytecode
 from provision.repair.case import Case
 from provision.repair.planner import RepairPlan, plan
 from provision.repair.verification import ImportTester, modules_to_retest
 
 # Fixing one cause can reveal the next, such as an old copy behind the one that LD_PRELOAD forces.
-_MOST_ROUNDS = 3
+_MOST_ROUNDS = 4
 Approval = Callable[[RepairPlan], bool]
 
 
@@ -60,8 +61,11 @@ def lock_for_repair(prefix: Path) -> AbstractContextManager[None]:
 
 def execute(
     case: Case, findings: list[Finding], first: RepairPlan, agree: Approval, progress: Progress
-) -> RepairResult:
-    """`agree` is asked before each further round. Any failure or interruption rolls everything back."""
+) -> tuple[RepairResult, list[RepairPlan]]:
+    """`agree` is asked before each further round. Any failure or interruption rolls everything back.
+
+    Also returns the plans of the rounds.
+    """
     with lock_for_repair(case.prefix):
         progress.step("Testing what works before the repair")
         subject = case.subject()
@@ -69,11 +73,12 @@ def execute(
         before = ImportTester.of(subject, activated=True).survey(modules)
         journal = Journal.begin(case.prefix)
         try:
-            applied, left, subject = _apply(case, first, journal, agree, progress)
+            applied, left, bench = _apply(case, first, journal, agree, progress)
+            subject = bench.subject
             fixed = [finding for one in applied for finding in one.fixes]
             changes = tuple(line for one in applied for line in one.description)
             progress.step("Verifying")
-            imports = dict(_try_imports(case, subject, fixed))
+            imports = dict([*_try_imports(case, subject, fixed), *_try_tests(case, bench, fixed)])
             failures = [
                 *_still_found(fixed, findings, left),
                 *(text for text in imports if not imports[text]),
@@ -82,39 +87,45 @@ def execute(
             broken = (what for what in after if after[what] and before.get(what) == "")
             failures += [f"`{what}` worked, and now fails: {after[what]}" for what in broken]
             if failures:
-                return RepairResult(case.prefix, "rolled-back", changes, tuple(findings), (), tuple(failures))
+                result = RepairResult(
+                    case.prefix, "rolled-back", changes, tuple(findings), (), tuple(failures)
+                )
+                return result, applied
             _forget_last_check(journal)
             journal.finish(list(changes))
         finally:
             if not journal.is_finished:
                 journal.undo()
+                forget_bytecode(case.environ, journal.paths)
     again = any(isinstance(step, CorrectActivation) for one in applied for step in one.steps)
-    return RepairResult(
-        case.prefix, "repaired", changes, tuple(left), tuple(imports), needs_reactivation=again
-    )
+    result = RepairResult(case.prefix, "repaired", changes, tuple(left), tuple(imports))
+    return replace(result, needs_reactivation=again), applied
 
 
 def _apply(
     case: Case, first: RepairPlan, journal: Journal, agree: Approval, progress: Progress
-) -> tuple[list[RepairPlan], list[Finding], Subject]:
+) -> tuple[list[RepairPlan], list[Finding], Bench]:
     """Returns the rounds that were applied, what doctor finds afterwards, and the environment then."""
-    applied, tried = [first], {_identity(finding) for finding, _ in first.obstacles}
+    applied, tried = [first], set[tuple[object, ...]]()
     while True:
         for step in applied[-1].steps:
             step.apply(journal, progress)
-        tried |= set(map(_identity, applied[-1].fixes))
-        subject = case.subject()
+        forget_bytecode(case.environ, journal.paths)
+        last = applied[-1]
+        tried |= set(map(_identity, [*last.fixes, *last.disproved, *(one for one, _ in last.obstacles)]))
+        bench = Bench(case.subject())
         # The journal that doctor sees unfinished is this one.
-        left = [one for one in case.findings(subject) if one.code != "repair-interrupted"]
-        following = plan(subject, [one for one in left if _identity(one) not in tried], progress)
+        left = [one for one in case.findings(bench) if one.code != "repair-interrupted"]
+        following = plan(case, bench, [one for one in left if _identity(one) not in tried], progress)
         if not following.steps or len(applied) == _MOST_ROUNDS or not agree(following):
-            return applied, left, subject
+            return [*applied, replace(following, steps=[], fixes=[])], left, bench
         applied.append(following)
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
     actions = finding.actions
-    return finding.code, finding.facts.get("package"), actions.install, actions.drop, actions.preload_cuda
+    package = finding.facts.get("package"), finding.facts.get("other")
+    return finding.code, package, actions.install, actions.drop, actions.preload_cuda, actions.test
 
 
 def _still_found(fixed: list[Finding], before: list[Finding], now: list[Finding]) -> Iterator[str]:
@@ -144,6 +155,23 @@ def _try_imports(case: Case, subject: Subject, fixed: list[Finding]) -> Iterator
             yield f"{statement} works once the environment is activated (again).", True
         else:
             yield f"{statement} works, with and without activation.", True
+
+
+def _try_tests(case: Case, bench: Bench, fixed: list[Finding]) -> Iterator[tuple[str, bool]]:
+    """As `_try_imports`, for the log's failure and for the code that a search went by."""
+    log = case.reproduction
+    for finding in fixed:
+        if (test := finding.actions.test) and (name := finding.facts.get("package")):
+            failure = bench.failure(test)
+            yield (
+                f"The test of {name} {f'still fails: {failure.error}' if failure else 'passes.'}",
+                not failure,
+            )
+    if log and log.test and not bench.failure(log.test):
+        what = f"`{log.test}` works" if "\n" not in log.test else "the code that reproduced it runs"
+        yield f"The log's failure is gone: {what}.", True
+    elif log and log.limit and not log.breaks_limit(bench):
+        yield f"{log.limit} is met. The log's failure could not be run here, so run your program again.", True
 
 
 def _needs_the_driver(problem: str) -> bool:

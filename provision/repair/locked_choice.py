@@ -1,5 +1,6 @@
 """Chooses packages for a project's environment, and keeps its lock current."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from provision.backends.conda_solver import CondaSolver, matches
 from provision.catalog import library_facts
 from provision.core import BadInput, Progress, Remedy, join_truncated, next_step
 from provision.core.specs import Manager, conda_name, merge_specs, pip_name
+from provision.diagnose.requirements import InstalledNeeds
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal
 from provision.environment.packages import allows
@@ -46,7 +48,7 @@ class Relock:
 @dataclass(frozen=True)
 class LockedChoice:
     packages: list[Package]
-    # conda packages that the lock does not have, and that hold the same files.
+    # conda packages that the lock does not have and that hold the same files, and wheels that it has lost.
     leaving: list[str]
     relock: Relock | None
 
@@ -95,6 +97,13 @@ class LockedProject:
             summary = f"{join_truncated(built)} must be compiled again."
             raise BadInput(summary, code="rebuild-needed", fix=Remedy("That takes minutes:", removal, create))
         leaving = [name for name in sorted(movable) if name in installed and lock.find(name) is None]
+        # Unless a package beside the lock needs it.
+        needed = {need.name for need in InstalledNeeds(subject).all if not self.lock.find(need.requirer)}
+        leaving += [
+            one.name
+            for one in self.lock.managed_by("pip")
+            if not lock.find(one.name) and one.name not in needed
+        ]
         wheels = Origins(lock).located([package for package in packages if package.manager == "pip"])
         packages = [*(package for package in packages if package.manager == "conda"), *wheels]
         return LockedChoice(packages, leaving, relock)
@@ -107,8 +116,14 @@ class LockedProject:
     def _relock(self, unmet: list[tuple[Manager, str]], movable: set[str], progress: Progress) -> Relock:
         recipe = self.workspace.recipe
         specs = {m: [spec for manager, spec in unmet if manager == m] for m in ("conda", "pip")}
+        # A new version keeps the extras of the recipe's line, and ends what `create` had held back.
+        extras = {pip_name(spec): found[0] for spec in recipe.pip if (found := re.search(r"\[.*?\]", spec))}
+        specs["pip"] = [
+            re.sub(r"^[\w.-]+", rf"\g<0>{extras.get(pip_name(one), '')}", one) for one in specs["pip"]
+        ]
         recipe = replace(
             recipe,
+            held_back={name: held for name, held in recipe.held_back.items() if name not in movable},
             add=merge_specs(recipe.add, specs["conda"], conda_name),
             pip=merge_specs(recipe.pip, specs["pip"], pip_name),
         )
@@ -123,7 +138,9 @@ class LockedProject:
             solved = Locking(workspace, conda, progress).run()
         plan, lock = solved.plan, solved.lock
         urls = {package.url for package in lock.packages}
-        others = [one.name for one in self.lock.packages if one.url not in urls and one.name not in movable]
+        # A wheel that nothing needs any more may go.
+        staying = (one for one in self.lock.packages if one.manager == "conda" or lock.find(one.name))
+        others = [one.name for one in staying if one.url not in urls and one.name not in movable]
         if others:
             raise BadInput(
                 f"That would also change {join_truncated(others)}.", code="would-relock", fix=by_hand

@@ -7,11 +7,13 @@ from operator import or_
 from typing import Protocol
 
 from provision.backends.mirrors import conda_mirrors
-from provision.core import Finding, Manager, Progress, ProvisionError, RepairActions
+from provision.core import Finding, Manager, Progress, ProvisionError, RepairActions, has_error
 from provision.diagnose.subject import Subject
 from provision.environment.journal import Journal
-from provision.lockfile.model import Conditions, Package
+from provision.lockfile.model import Package
 from provision.repair.activation import CorrectActivation, Corrections
+from provision.repair.bench import Bench
+from provision.repair.case import Case
 from provision.repair.preload import Preload, unshadowed
 
 
@@ -31,6 +33,8 @@ class RepairPlan:
     fixes: list[Finding]
     # The findings for which no package is available, with the reason.
     obstacles: list[tuple[Finding, ProvisionError]]
+    # The findings whose test passes after all.
+    disproved: Sequence[Finding] = ()
 
     @cached_property
     def description(self) -> list[str]:
@@ -43,20 +47,40 @@ def _is_repairable(finding: Finding) -> bool:
     return bool(finding.actions) and (finding.severity != "info" or finding.actions.toolkit is not None)
 
 
-def plan(subject: Subject, findings: Sequence[Finding], progress: Progress) -> RepairPlan:
+def plan(case: Case, bench: Bench, findings: Sequence[Finding], progress: Progress) -> RepairPlan:
+    subject = bench.subject
     fixes: list[Finding] = []
     obstacles, swaps = [], []
     # While ~/.local hides packages, the other findings may be about those; the next round sees the real ones.
     hiding = [finding for finding in findings if finding.actions.no_user_site]
-    for finding in hiding or filter(_is_repairable, findings):
+    for finding in hiding or (one for one in findings if _is_repairable(one) and not one.actions.search):
         try:
-            if finding.actions.install or finding.actions.reinstall:
+            if finding.actions.install or finding.actions.reinstall or finding.actions.remove:
                 # Solve again for each finding, so that the choices agree and a failure blocks only one.
                 swaps = _package_steps(subject, [one.actions for one in (*fixes, finding)], progress)
             fixes.append(finding)
         except ProvisionError as error:
             obstacles.append((finding, error))
-    return RepairPlan([*swaps, *_loading_steps(subject, [one.actions for one in fixes])], fixes, obstacles)
+    loading = list(_loading_steps(subject, [one.actions for one in fixes]))
+    # Asked to mend one failure, it moves no versions for a mere warning.
+    searching = [
+        one for one in findings if one.actions.search and (one.severity == "error" or not case.has_report)
+    ]
+    # A search tries the environment as it is, so it waits for the round after any other cure.
+    if not searching or swaps or hiding or has_error(fixes):
+        return RepairPlan([*swaps, *loading], fixes, obstacles)
+
+    from provision.repair.version_planner import find_versions
+
+    def steps_for(actions: list[RepairActions]) -> list[Step]:
+        if (key := tuple(actions)) not in solved:
+            solved[key] = _package_steps(subject, actions, progress)
+        return solved[key]
+
+    solved: dict[tuple[RepairActions, ...], list[Step]] = {(): []}
+    found = find_versions(bench, searching, steps_for, progress, change_torch=case.change_torch)
+    steps = [*steps_for(found.actions), *loading]
+    return RepairPlan(steps, fixes + found.fixes, obstacles + found.obstacles, found.disproved)
 
 
 def _loading_steps(subject: Subject, actions: list[RepairActions]) -> Iterator[Step]:
@@ -72,7 +96,7 @@ def _loading_steps(subject: Subject, actions: list[RepairActions]) -> Iterator[S
 def _package_steps(subject: Subject, actions: list[RepairActions], progress: Progress) -> list[Step]:
     from provision.repair.locked_choice import LockedProject
     from provision.repair.swap import Swap
-    from provision.repair.unlocked_choice import as_package, choose_conda, choose_wheels
+    from provision.repair.unlocked_choice import as_package, choose_conda, choose_wheels, conditions_of
 
     installation, project = subject.installation, LockedProject.of(subject.prefix)
     wanted = [(one.manager, spec) for one in actions for spec in one.install]
@@ -82,10 +106,7 @@ def _package_steps(subject: Subject, actions: list[RepairActions], progress: Pro
     for manager, spec in wanted:
         if (manager, spec) not in locked:
             specs[manager].append(spec)
-    glibc = min(subject.host.glibc, subject.target_glibc)
-    conditions = Conditions(
-        subject.host.platform, glibc, subject.framework.cuda if subject.framework else None
-    )
+    conditions = conditions_of(subject)
     packages: list[Package] = [
         *(as_package(installation.conda[one.reinstall], conda_mirrors()) for one in actions if one.reinstall),
         *(choose_conda(installation, specs["conda"], conditions) if specs["conda"] else ()),
@@ -93,6 +114,6 @@ def _package_steps(subject: Subject, actions: list[RepairActions], progress: Pro
         *(choice.packages if choice else ()),
     ]
     distinct = list({package.name: package for package in packages}.values())
-    leaving = choice.leaving if choice else ()
-    swaps = [Swap(installation, distinct, leaving, specs["conda"])] if distinct else []
+    leaving = [*(choice.leaving if choice else ()), *(name for one in actions for name in one.remove)]
+    swaps = [Swap(installation, distinct, leaving, specs["conda"])] if distinct or leaving else []
     return [*swaps, *([choice.relock] if choice and choice.relock else [])]

@@ -27,7 +27,7 @@ Staged = dict[Path, Path]
 class Swap:
     installation: Installation
     packages: Sequence[Package]
-    # conda packages that are removed and not replaced.
+    # The packages that are removed and not replaced.
     leaving: Sequence[str]
     # Recorded in conda's history as requested; otherwise its next run would revert the change.
     conda_specs: Sequence[str]
@@ -45,7 +45,8 @@ class Swap:
                 lines.append(f"Replace {package.name} {package.version} with a fresh {package.file_name}.")
             else:
                 lines.append(f"Replace {package.name} {old[0]} with the {kind} {package.version}.")
-        return [*lines, *(f"Remove the conda package {name}." for name in self.leaving)]
+        kinds = {name: "conda package" if self._old_conda(name) else "wheel" for name in self.leaving}
+        return [*lines, *(f"Remove the {kind} {name}." for name, kind in kinds.items())]
 
     def _old_conda(self, name: str) -> list[CondaPackage]:
         installed = self.installation.conda.values()
@@ -74,7 +75,8 @@ class Swap:
     def apply(self, journal: Journal, progress: Progress) -> None:
         prefix = self.installation.prefix
         incoming: Staged = {}
-        progress.step(f"Fetching {', '.join(package.name for package in self.packages)}")
+        if self.packages:
+            progress.step(f"Fetching {', '.join(package.name for package in self.packages)}")
         with using_cache(progress):
             if conda := [package for package in self.packages if package.manager == "conda"]:
                 incoming |= _stage_conda(prefix, journal.scratch("conda"), conda, progress)

@@ -9,14 +9,21 @@ from packaging.version import Version as PythonVersion
 from provision.backends.conda_solver import CondaSolver
 from provision.backends.mirrors import Mirrors, channel_url, conda_mirrors, wheel_mirrors
 from provision.backends.package_index import PackageIndex
-from provision.catalog import Build, Source, TiedPackage, library_facts, load_catalog
+from provision.catalog import Build, Source, library_facts, load_catalog
+from provision.catalog.known_packages import known_package, known_packages
+from provision.catalog.vendors import vendors_are_enabled
 from provision.core import BadInput, ProvisionError, Remedy, Version, conda_name, cuda_tag, pip_name
 from provision.core.text import read_text
+from provision.diagnose.requirements import InstalledNeeds
 from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
 from provision.environment.packages import CondaPackage
 from provision.lockfile.model import Conditions, Package
+from provision.plan.model import Plan
+from provision.plan.routes import Learned, Router, Wanted
+from provision.solve.requested import requested_wheels
 from provision.solve.requirements import Requirements
+from provision.solve.vendor_files import RouteClosed, VendorFiles
 from provision.solve.wheel_solver import WheelSolver
 
 
@@ -25,6 +32,15 @@ def as_package(installed: CondaPackage, mirrors: Mirrors) -> Package:
     url = str(record.get("url") or f"{forge}/{record.get('subdir')}/{installed.record_file.stem}.conda")
     sha256, md5 = (str(record.get(key) or "") for key in ("sha256", "md5"))
     return Package(installed.name, installed.version, "conda", mirrors.to_public(url), sha256, md5)
+
+
+def conditions_of(subject: Subject) -> Conditions:
+    glibc = min(subject.host.glibc, subject.target_glibc)
+    return Conditions(subject.host.platform, glibc, subject.framework.cuda if subject.framework else None)
+
+
+def python_of(subject: Subject) -> Version:
+    return Version.parse(subject.installation.python_name.removeprefix("python").rstrip("t"))
 
 
 def choose_conda(installation: Installation, specs: list[str], conditions: Conditions) -> list[Package]:
@@ -61,27 +77,66 @@ def choose_wheels(subject: Subject, specs: list[str], conditions: Conditions) ->
     """The requested wheels, and those of their dependencies that are not installed at all."""
     names = set(map(pip_name, specs))
     others = [one for name, one in subject.distributions.items() if name not in names]
-    demands = filter(None, (one.requirement_on(name) for one in others for name in names))
+    needs, index = InstalledNeeds(subject), PackageIndex(wheel_mirrors())
+    exact = {name for name, one in requested_wheels(specs).items() if one.is_pinned}
+    demands = [
+        need.spec
+        for need in needs.all
+        if need.name in names
+        and need.requirer not in names
+        and (need.name not in exact or need not in needs.unmet)
+    ]
     sourced = [_with_source(subject, spec) for spec in specs]
+    routed = [_routed(subject, spec, conditions, index) for spec, _ in sourced]
     requirements = Requirements(
         channels=(),
         conda=(),
-        pip=(*(spec for spec, _ in sourced), *dict.fromkeys(spec for spec in demands if "@" not in spec)),
+        pip=tuple(dict.fromkeys([*(spec for spec, _ in routed), *demands])),
         wheel_pages=tuple(dict.fromkeys(page for _, page in sourced if page)),
         prebuilt=tuple(names & load_catalog().pyg_extensions.keys()),
+        limits=tuple(limit for _, limits in routed for limit in limits if pip_name(limit) in names),
     )
-    python = Version.parse(subject.installation.python_name.removeprefix("python").rstrip("t"))
+    # A twin that is not installed must not come as a dependency, and overwrite the one that is.
+    twins = (name for name, row in known_packages().items() if row.same_files and name not in names)
+    versions = {name: needs.stand_in(name) or "" for name in twins} | {
+        one.name: one.version for one in others
+    }
     provided = {}
-    for one in others:
+    for name, version in versions.items():
         with suppress(InvalidVersion):
-            provided[one.name] = str(PythonVersion(one.version))
-    index = PackageIndex(wheel_mirrors())
-    return WheelSolver(requirements, python, provided, conditions, index, wheels_only=True).solve()
+            provided[name] = str(PythonVersion(version))
+    return WheelSolver(
+        requirements, python_of(subject), provided, conditions, index, wheels_only=True
+    ).solve()
 
 
-def _installed_build(subject: Subject, tied: TiedPackage) -> Build:
+def _routed(
+    subject: Subject, spec: str, conditions: Conditions, index: PackageIndex
+) -> tuple[str, tuple[str, ...]]:
+    """For a bare name from the table of GPU packages: its build for this torch, and the bounds on it."""
+    if not (known_package(spec).builds and subject.torch):
+        return spec, ()
+    build, python = _installed_build(subject, "torch"), python_of(subject)
+    sources = [one for one in Source if not one.wheel_index or one.wheel_index.is_enabled]
+    target, closed = replace(subject.target, glibc=conditions.glibc), []
+    files, learned = VendorFiles(wheel_mirrors(), index, conditions.glibc, offline=False), Learned()
+    while route := Router(build, python, target, learned, vendors_are_enabled(), sources).route(Wanted(spec)):
+        if route.kind in ("source", "conda-forge"):
+            break
+        try:
+            return files.requirement(route, Plan(build, python, (), (), ())), route.limits
+        except RouteClosed as error:
+            learned = Learned(closed=learned.closed | {error.key})
+            closed.append(error.summary)
+    fix = Remedy("Compile it here, which needs nvcc:", subject.compile_command(spec))
+    raise BadInput(
+        f"There is no wheel of {spec} for {subject.torch}.", closed, code="rebuild-needed", fix=fix
+    )
+
+
+def _installed_build(subject: Subject, name: str) -> Build:
     """The catalog's row for the framework's wheel, PyPI's if there is one. An unknown one is assumed."""
-    framework, catalog = subject.frameworks[tied.framework], load_catalog()
+    framework, catalog = subject.frameworks[name], load_catalog()
     wanted = (framework.name, framework.version, framework.cuda, subject.host.platform)
     rows = {b.source: b for b in catalog.builds if (b.framework, b.version, b.cuda, b.platform) == wanted}
     source = catalog.frameworks[framework.name].index or Source.PYPI
@@ -93,7 +148,7 @@ def _with_source(subject: Subject, spec: str) -> tuple[str, str]:
     """The spec as its index names the wheel, and that index's page unless it is PyPI."""
     if not (tied := load_catalog().tied.get(pip_name(spec))):
         return spec, ""
-    build = _installed_build(subject, tied)
+    build = _installed_build(subject, tied.framework)
     index = tied.maker_index or (build.source.wheel_index if build.source.value in tied.routes else None)
     if not index:
         return spec, ""

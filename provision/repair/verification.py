@@ -12,8 +12,10 @@ from provision.diagnose.subject import Subject
 from provision.environment.variables import activated_variables
 
 Imports = tuple[str, ...]
-_SECONDS = 600
-_MOST_RETESTED = 30
+SECONDS = 600
+# Where this is not set, our runs write no bytecode.
+BYTECODE = "PYTHONPYCACHEPREFIX"
+MOST_RETESTED = 30
 _PROGRAMS = (("ssh", "-V"), ("git", "--version"))
 # Under NumPy 2, a file for NumPy 1 prints this, and its package may still import.
 _NUMPY_WARNING = "compiled using NumPy 1.x"
@@ -37,7 +39,8 @@ class ImportTester:
         code = Path(__file__).with_name("import_probe.py").read_text()
         reach = "local" if self.subject.working_folder else "installed"
         with tempfile.NamedTemporaryFile(prefix="provision-") as results:
-            command = [str(self.subject.installation.python), "-B", "-c", code, results.name, reach, *modules]
+            command = [str(self.subject.installation.python), *([] if BYTECODE in self.variables else ["-B"])]
+            command += ["-c", code, results.name, reach, *modules]
             ending, printed = self._run(command)
             problems = read_text(results.name).split("\n")[:-1]
         if len(problems) < len(modules):
@@ -45,7 +48,7 @@ class ImportTester:
         return problems, printed
 
     def _run(self, command: list[str]) -> tuple[str, str]:
-        prober = Prober(self.subject.installation.python, self.variables, _SECONDS)
+        prober = Prober(self.subject.installation.python, self.variables, SECONDS)
         ending, printed = prober.command(command, Path())
         return ending and with_last_line(ending, printed), printed
 
@@ -71,4 +74,4 @@ class ImportTester:
 def modules_to_retest(subject: Subject) -> list[str]:
     """What a change of libraries or packages could break: the packages with compiled parts."""
     packages = (load.module.package for load in subject.loads.needed if not load.module.is_standard)
-    return list(dict.fromkeys(["ssl", "sqlite3", *packages]))[:_MOST_RETESTED]
+    return list(dict.fromkeys(["ssl", "sqlite3", *packages]))[:MOST_RETESTED]

@@ -11,6 +11,7 @@ from provision.environment.installation import Installation
 from provision.environment.journal import Journal, journals
 from provision.environment.prefix_lock import require_idle
 from provision.repair import executor
+from provision.repair.bench import Bench, with_bytecode_folder
 from provision.repair.case import Case
 from provision.repair.executor import RepairResult, RepairStatus
 from provision.repair.planner import RepairPlan, plan
@@ -40,31 +41,50 @@ def repair_case(
     require_idle(case.prefix)
     if _interrupted(case.prefix):
         _roll_back_interrupted(case.prefix, progress, has_consent=confirm is None and not dry_run)
-    subject = case.subject()
-    findings = case.findings(subject)
-    repair_plan = plan(subject, findings, progress)
-    if not repair_plan.steps:
-        unexplained = [] if dry_run else case.unexplained(findings)
-        result = RepairResult(case.prefix, "unchanged", findings=(*unexplained, *findings))
-    elif approve(repair_plan):
-        result = executor.execute(case, findings, repair_plan, approve, progress)
-    else:
-        status: RepairStatus = "planned" if dry_run else "declined"
-        result = RepairResult(case.prefix, status, tuple(repair_plan.description), tuple(findings))
-    blocked = {(one.code, one.summary): _blocked(one, error) for one, error in repair_plan.obstacles}
-    left = (*blocked.values(), *(one for one in result.findings if (one.code, one.summary) not in blocked))
-    proposed = [] if result.status == "repaired" else repair_plan.fixes
+    with with_bytecode_folder(Installation.at(case.prefix), case.environ) as environ:
+        case = replace(case, environ=environ)
+        bench = Bench(case.subject())
+        case = case.reproduced(bench, progress)
+        findings = case.findings(bench)
+        repair_plan = plan(case, bench, findings, progress)
+        plans = [repair_plan]
+        if not repair_plan.steps:
+            result = RepairResult(case.prefix, "unchanged", findings=tuple(findings))
+        elif approve(repair_plan):
+            result, plans = executor.execute(case, findings, repair_plan, approve, progress)
+        else:
+            status: RepairStatus = "planned" if dry_run else "declined"
+            result = RepairResult(case.prefix, status, tuple(repair_plan.description), tuple(findings))
+        fixes = [finding for one in plans for finding in one.fixes]
+        unanswered = case.reported.unanswered(bench, result.findings, fixes)
+    return _concluded(result, plans, unanswered)
+
+
+def _concluded(result: RepairResult, plans: list[RepairPlan], unanswered: list[Finding]) -> RepairResult:
+    obstacles = [obstacle for one in plans for obstacle in one.obstacles]
+    if result.status == "repaired":
+        still_there = {(one.code, one.summary) for one in result.findings}
+        obstacles = [(one, error) for one, error in obstacles if (one.code, one.summary) in still_there]
+    blocked = {(one.code, one.summary): _blocked(one, error) for one, error in obstacles}
+    gone = {*blocked, *((finding.code, finding.summary) for one in plans for finding in one.disproved)}
+    left = (
+        *blocked.values(),
+        *unanswered,
+        *(one for one in result.findings if (one.code, one.summary) not in gone),
+    )
+    proposed = [] if result.status == "repaired" else plans[0].fixes
     for_user = tuple(one for one in left if one.severity != "info" and one not in proposed)
     exit_code = int(has_error(left) or result.status in ("rolled-back", "declined"))
-    if any(isinstance(error, WorkFailed) for _, error in repair_plan.obstacles):
+    if any(isinstance(error, WorkFailed) for _, error in obstacles):
         exit_code = WorkFailed.exit_code
     return replace(result, findings=left, left_for_user=for_user, exit_code=exit_code)
 
 
 def _blocked(finding: Finding, error: ProvisionError) -> Finding:
-    wanted = finding.facts.get("install") or finding.facts.get("reinstall")
-    reason = (f"{wanted} cannot be installed here: {error.summary}", *first_lines(error.evidence, 8))
-    by_hand = Remedy(f"Install {wanted} yourself, together with the packages that are named above.")
+    wanted = finding.facts.get("install") or finding.facts.get("reinstall") or "What works"
+    lead = "" if error.code == "no-working-versions" else f"{wanted} cannot be installed here: "
+    reason = (lead + error.summary, *first_lines(error.evidence, 8))
+    by_hand = Remedy("That needs other versions of the packages that are named above. Change them together.")
     return replace(finding, evidence=finding.evidence + reason, remedy=error.remedy if error.fix else by_hand)
 
 

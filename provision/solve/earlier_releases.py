@@ -1,7 +1,9 @@
-"""The limits to try, in order, for a package that failed the check."""
+"""The other releases to try for a package that fails. `create` and `repair` both go by these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
+
+from packaging.version import Version as PythonVersion
 
 from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import Build
@@ -14,23 +16,44 @@ _DAY = timedelta(1)
 
 
 def limits_to_try(
-    name: str, version: str, index: PackageIndex, build: Build, as_of: date | None, *, is_pinned: bool
+    name: str, version: str, index: PackageIndex, build: Build | None, as_of: date | None, *, is_pinned: bool
 ) -> Iterator[date | str]:
     """A day as of which to solve it and its dependencies, or without upload times a version to stay below."""
-    own = index.release(name, version)
+    own, released = index.release(name, version), build.released if build else None
     if own is None:
         yield from (date.today() - 30 * months * _DAY for months in (3, 12, 24, 48))
         return
     if own.day:
-        if as_of and build.released and as_of < build.released and not is_pinned:
+        if as_of and released and as_of < released and not is_pinned:
             # The framework is newer than the date, so the package may be too old rather than too new.
-            yield build.released + 90 * _DAY
+            yield released + 90 * _DAY
         # First the same release, in case a dependency has changed under it.
         yield from (own.day + days * _DAY for days in ((30, 0, -90) if is_pinned else (0,)))
-    floor = min(own.day or date.max, build.released or date.today()) - _FURTHEST
-    recent = [release for release in index.final_releases(name) if (release.day or floor) >= floor]
+    recent = not_ancient(index.final_releases(name), own.day, released)
     for release in () if is_pinned else _boundaries(recent, own):
         yield release.day - _DAY if release.day else str(release.version)
+
+
+def not_ancient(releases: Iterable[Release], *days: date | None) -> list[Release]:
+    """Without those from long before the earliest of these days."""
+    floor = min(filter(None, [*days, date.today()])) - _FURTHEST
+    return [release for release in releases if (release.day or floor) >= floor]
+
+
+def ladder(releases: Iterable[Release], own: PythonVersion | None, *, is_up: bool) -> list[Release]:
+    """The nearest first: each patch of its own series, then the last patch of each other series."""
+    ahead = [one for one in releases if own is None or (one.version > own if is_up else one.version < own)]
+    series = own.release[:2] if own else None
+    rungs = {one.version.release[: 3 if one.version.release[:2] == series else 2]: one for one in ahead}
+    return sorted(rungs.values(), key=lambda one: one.version, reverse=not is_up)
+
+
+def rungs_to_try(rungs: Sequence[Release], day: date | None) -> list[int]:
+    """Positions on a ladder: the release that was current on that day, then ever longer steps."""
+    dated = [(one.day, position) for position, one in enumerate(rungs) if day and one.day and one.day <= day]
+    start = max(dated)[1] if dated else 0
+    positions = [start, start + 1, *(step - 1 for step in _STEPS), *(start + step for step in _STEPS)]
+    return list(dict.fromkeys(min(position, len(rungs) - 1) for position in positions if rungs))
 
 
 def _boundaries(releases: list[Release], own: Release) -> list[Release]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from provision.catalog import load_catalog
+from provision.catalog.bad_pairs import exercise_of
 from provision.catalog.known_packages import known_package
 from provision.core import Remedy, cuda_tag, first_lines, join_truncated, pip_name
 from provision.core.findings import Finding, RepairActions, Severity
@@ -110,7 +111,11 @@ class _Extension:
             is_conda = self._subject.is_from_conda(torch.name) and self._subject.is_from_conda(
                 self._installed.name
             )
-            return RepairActions("conda" if is_conda else "pip", (self._installed.name,))
+            return RepairActions(
+                "conda" if is_conda else "pip",
+                (self._installed.name,),
+                test=exercise_of(self._installed.name),
+            )
         builds = (b for b in load_catalog().builds if (b.framework, b.version) == (torch.name, torch.version))
         version = next(filter(None, map(tied.version_for, builds)), None) if tied else None
         if not tied or not (version or tied.maker_index):

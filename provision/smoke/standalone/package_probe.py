@@ -50,6 +50,14 @@ def described(error: BaseException) -> Dict[str, Any]:
     return {"error": " ".join(f"{type(error).__name__}: {error}".split())[:500], "files": files}
 
 
+def printed(error: BaseException) -> str:
+    """As Python would print it, without this file's own frames."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_code.co_filename == __file__:
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))
+
+
 def main() -> None:
     path = sys.argv.pop()
     with open(path) as file:
@@ -66,7 +74,7 @@ def main() -> None:
                     attempt(*step)
                 outcome = {}
             except BaseException as error:
-                outcome = described(error)
+                outcome = dict(described(error), traceback=printed(error))
             print(json.dumps(outcome), file=report, flush=True)
     # A package may leave a thread running, or crash while the interpreter exits.
     os._exit(0)
