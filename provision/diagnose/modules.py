@@ -29,7 +29,10 @@ class Module:
 
     @property
     def import_name(self) -> str:
-        return self.name if self.importable else self.package
+        """A module that is named like its package, as cv2.cv2, may refuse to be imported in any other way."""
+        return (
+            self.name if self.importable and self.name != f"{self.package}.{self.package}" else self.package
+        )
 
 
 @dataclass

@@ -22,7 +22,7 @@ _OF_AN_EXTRA = re.compile(r";.*\bextra *==")
 
 
 @dataclass(frozen=True)
-class Need:
+class Dependency:
     """One requirement of one distribution."""
 
     requirer: str
@@ -54,17 +54,17 @@ def family_of(name: str) -> str:
 class InstalledNeeds:
     subject: Subject
 
-    def applying(self, requirer: str, requirements: Iterable[Requirement]) -> Iterator[Need]:
+    def applying(self, requirer: str, requirements: Iterable[Requirement]) -> Iterator[Dependency]:
         """Those that hold for the environment's Python, with no extra."""
         python = str(self.subject.installation.python_version or "3.11")
         markers = {"python_version": python, "python_full_version": f"{python}.99", "extra": ""}
         for requirement in requirements:
             with suppress(ValueError, KeyError):
                 if not requirement.marker or requirement.marker.evaluate(markers):
-                    yield Need(requirer, requirement)
+                    yield Dependency(requirer, requirement)
 
     @cached_property
-    def all(self) -> list[Need]:
+    def all(self) -> list[Dependency]:
         installed = self.subject.distributions.values()
         return [need for one in installed for need in self.applying(one.name, _parsed(one))]
 
@@ -95,7 +95,7 @@ class InstalledNeeds:
         files = (f"{module}/__init__.py", f"{module}.py", f"{name}.egg-link")
         return not any((site / file).exists() for site in subject.import_path for file in files)
 
-    def is_met(self, need: Need) -> bool:
+    def is_met(self, need: Dependency) -> bool:
         subject, copies = self.subject, self._copies.get(need.name)
         if not copies:
             is_hidden = subject.installation.sees_system_packages
@@ -108,7 +108,7 @@ class InstalledNeeds:
         )
 
     @cached_property
-    def unmet(self) -> list[Need]:
+    def unmet(self) -> list[Dependency]:
         """Of the environment's own distributions."""
         subject = self.subject
         return [

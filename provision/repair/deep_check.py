@@ -30,9 +30,12 @@ def with_failing_imports(findings: list[Finding], subject: Subject, progress: Pr
                 failed.add(owners[test])
     errors = [one for one in findings if one.severity == "error"]
     explained = {
-        pip_name(name) for one in errors for name in (one.facts.get("package", ""), *one.imports[-1:])
+        pip_name(name.partition(".")[0])
+        for one in errors
+        for name in (one.facts.get("package", ""), *one.imports[-1:])
     }
-    more = (one for one in _findings(subject, by_error, owners) if one.facts["package"] not in explained)
+    found = _findings(subject, by_error, owners)
+    more = (one for one in found if explained.isdisjoint(map(pip_name, (one.facts["package"], *one.imports))))
     return sorted([*findings, *more], key=lambda finding: SEVERITIES.index(finding.severity))
 
 
@@ -58,7 +61,8 @@ def _findings(
                 else Remedy("That matters only if you use it.")
             )
         verb = "import" if any("\n" not in test for test in failures) else "pass our test"
-        summary = f"{join_truncated(str(subject.distributions[name]) for name in names)} {'does' if len(names) == 1 else 'do'} not {verb}."
+        who = join_truncated(str(subject.distributions[name]) for name in names)
+        summary = f"{who} {'does' if len(names) == 1 else 'do'} not {verb}."
         yield Finding(
             IMPORT_FAILS, severity, summary, (redact(error),), remedy, {"package": names[0]}, modules[:1]
         )

@@ -162,11 +162,12 @@ def _try_tests(case: Case, bench: Bench, fixed: list[Finding]) -> Iterator[tuple
     log = case.reproduction
     for finding in fixed:
         if (test := finding.actions.test) and (name := finding.facts.get("package")):
-            failure = bench.failure(test)
-            yield (
-                f"The test of {name} {f'still fails: {failure.error}' if failure else 'passes.'}",
-                not failure,
-            )
+            if not (failure := bench.failure(test)):
+                yield f"The test of {name} passes.", True
+            elif failure.needs_a_gpu and not bench.subject.host.driver.version:
+                yield f"The test of {name} needs a GPU, so it was not run.", True
+            else:
+                yield f"The test of {name} still fails: {failure.error}", False
     if log and log.test and not bench.failure(log.test):
         what = f"`{log.test}` works" if "\n" not in log.test else "the code that reproduced it runs"
         yield f"The log's failure is gone: {what}.", True

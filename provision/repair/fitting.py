@@ -13,7 +13,7 @@ from provision.backends.package_index import PackageIndex, Release
 from provision.backends.pylock import supported_tags
 from provision.catalog import Source, load_catalog
 from provision.catalog.bad_pairs import bad_pairs
-from provision.diagnose.requirements import InstalledNeeds, Need
+from provision.diagnose.requirements import Dependency, InstalledNeeds
 from provision.diagnose.subject import Subject
 from provision.lockfile.model import Conditions
 from provision.repair.unlocked_choice import python_of
@@ -95,23 +95,23 @@ class Fitter:
         versions = self.versions({**moves, name: release})
         return any(name in row.pair and row.is_in(versions) for row in bad_pairs())
 
-    def _needs_of(self, name: str, release: Release) -> Iterator[Need]:
+    def _needs_of(self, name: str, release: Release) -> Iterator[Dependency]:
         return self.needs.applying(name, self.index.requirements(release))
 
-    def in_force(self, moves: Moves, goals: Sequence[Need] = ()) -> list[Need]:
+    def in_force(self, moves: Moves, goals: Sequence[Dependency] = ()) -> list[Dependency]:
         """A requirement that was not met before holds nothing back, unless it is one of the goals."""
         kept = (need for need in (*goals, *self._met) if need.requirer not in moves)
         return [*(need for name, release in moves.items() for need in self._needs_of(name, release)), *kept]
 
     @cached_property
-    def _met(self) -> list[Need]:
+    def _met(self) -> list[Dependency]:
         installed = self.subject.distributions
         return [
             one for one in self.needs.all if one.name in installed and one.allows(installed[one.name].version)
         ]
 
     def completed(
-        self, moves: Moves, goals: Sequence[Need] = (), staying: Collection[str] = ()
+        self, moves: Moves, goals: Sequence[Dependency] = (), staying: Collection[str] = ()
     ) -> Moves | None:
         """None if there is no way. What a new release needs and is not installed at all is left to uv."""
         moves = dict(moves)
@@ -134,7 +134,7 @@ class Fitter:
                 return None
 
     def _nearest(
-        self, name: str, moves: Moves, needs: list[Need], fixed: set[str], broken: Need
+        self, name: str, moves: Moves, needs: list[Dependency], fixed: set[str], broken: Dependency
     ) -> Release | None:
         """One that suits all that require it, or else those among them that cannot move."""
         on_it, versions = [one for one in needs if one.name == name], self.versions(moves)

@@ -155,7 +155,8 @@ def _without_a_circle(remedy: Remedy) -> Remedy:
 def _not_reproduced(log: Reproduction, subject: Subject) -> Finding:
     frame = log.failure.raised_in
     if not log.suspects:
-        advice = f"No installed package is part of that error. Look at the last frame{f', in {frame.path}' if frame else ''}."
+        where = f", in {frame.path}" if frame else ""
+        advice = f"No installed package is part of that error. Look at the last frame{where}."
         return Finding(
             LOGGED_FAILURE,
             "error",

@@ -1,6 +1,5 @@
 """Turns the exception in a log into code that fails in the same way."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from provision.environment.packages import allows
 from provision.explain.clashes import Missing, find_clash, frame_owner
 from provision.explain.failure import Failure
 from provision.repair.bench import Bench
-from provision.repair.suspects import suspects_in
+from provision.repair.suspects import suspects_in, without_paths
 
 # Only names from the log go into these, and they call nothing but `inspect`.
 _LOOKUP = """import importlib, inspect
@@ -39,8 +38,9 @@ class Reproduction:
         suspects = suspects_in(failure, bench.subject)
         if failure.statement:
             return cls(failure, suspects, failure.statement)
+        gist = without_paths(failure.message)[:60]
         for test in _guesses(failure, suspects, bench):
-            if (outcome := bench.failure(test)) and _gist(failure.message) in _gist(outcome.error, 1000):
+            if gist and (outcome := bench.failure(test)) and gist in without_paths(outcome.error):
                 return cls(failure, suspects, test)
         clash = find_clash(failure)
         is_known = clash and clash.change and clash.provider in bench.subject.distributions
@@ -50,11 +50,6 @@ class Reproduction:
         return bool(self.limit) and not allows(
             self.limit, bench.subject.distributions[pip_name(self.limit)].version
         )
-
-
-def _gist(message: str, length: int = 60) -> str:
-    """Without paths, which differ between machines."""
-    return re.sub(r"\S*/\S*|\s", "", message)[:length] or "\0"
 
 
 def _guesses(failure: Failure, suspects: tuple[str, ...], bench: Bench) -> Iterator[str]:

@@ -39,3 +39,8 @@ def suspects_of(outcome: ProbeFailure, subject: Subject) -> tuple[str, ...]:
     ):
         return ()
     return suspects_in(failure, subject)
+
+
+def without_paths(message: str) -> str:
+    """For comparing errors: paths differ between machines and tries, and a log may have wrapped the line."""
+    return re.sub(r"\S*/\S*|\s", "", message)

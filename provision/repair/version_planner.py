@@ -26,9 +26,9 @@ from provision.core import (
 from provision.core.cache_lock import using_cache
 from provision.diagnose.subject import Subject
 from provision.repair.bench import Bench
-from provision.repair.candidates import Candidates
 from provision.repair.fitting import Fitter, Moves
 from provision.repair.locked_choice import LockedProject
+from provision.repair.tryouts import Tryouts
 from provision.repair.unlocked_choice import conditions_of
 from provision.repair.version_search import ReleaseSearch
 from provision.solve.requested import requested_wheels
@@ -86,7 +86,7 @@ def _search(bench: Bench, progress: Progress, change_torch: bool) -> Iterator[Re
         using_cache(progress),
         tempfile.TemporaryDirectory(dir=settings.cache_dir(), prefix="fetch-") as folder,
     ):
-        yield ReleaseSearch(fitter, Candidates(bench, conditions, Path(folder), progress), locked, pinned)
+        yield ReleaseSearch(fitter, Tryouts(bench, conditions, Path(folder), progress), locked, pinned)
 
 
 def _first_installable(
@@ -123,7 +123,7 @@ def _as_actions(subject: Subject, moves: Moves) -> list[RepairActions]:
 
 
 def _nothing_works(search: ReleaseSearch, finding: Finding) -> ProvisionError:
-    fitter, tried = search.fitter, search.candidates.tried
+    fitter, tried = search.fitter, search.tryouts.tried
     subject, names = fitter.subject, list(map(pip_name, finding.actions.search))
     if not any(map(fitter.index.releases, ["pip", *names])):
         fix = "Check the network, and the index that pip is set to use. --verbose shows each request."
@@ -146,7 +146,7 @@ def _nothing_works(search: ReleaseSearch, finding: Finding) -> ProvisionError:
     if not stack.isdisjoint(names) and is_wheel and not fitter.may_change_framework and not subject.is_ours:
         framework = join_truncated(sorted(fitter.frameworks))
         remedy = Remedy(
-            f"{framework} was left as it is. To try other releases of it too, gigabytes each:",
+            f"{framework} was left as it is. --change-torch tries other releases, gigabytes each:",
             retry_with(change_torch=True),
         )
     summary = (

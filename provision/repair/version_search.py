@@ -11,9 +11,9 @@ from provision.backends.package_index import Release
 from provision.check.probe import ProbeFailure
 from provision.core import RepairActions, pip_name
 from provision.environment.packages import allows
-from provision.repair.candidates import Candidates, as_specs
 from provision.repair.fitting import Fitter, Moves
-from provision.repair.suspects import suspects_of
+from provision.repair.suspects import suspects_of, without_paths
+from provision.repair.tryouts import Tryouts, as_specs
 from provision.solve.earlier_releases import ladder, limits_to_try, not_ancient, rungs_to_try
 
 # Mending one clash can uncover the next.
@@ -38,22 +38,40 @@ class Direction:
 @dataclass(frozen=True)
 class ReleaseSearch:
     fitter: Fitter
-    candidates: Candidates
+    tryouts: Tryouts
     # In a project: the locked versions, and the packages that the recipe pins.
     locked: Mapping[str, str]
     pinned: frozenset[str]
 
     def solutions(self, actions: RepairActions, earlier: Moves) -> Iterator[Moves]:
         """The best first. Each includes `earlier`, and breaks nothing that worked."""
-        self.candidates.start()
+        self.tryouts.start()
         if actions.test:
-            found = self._passing(actions.test, actions.search, earlier, _MOST_CLASHES)
+            passing = self._passing(actions.test, actions.search, earlier, _MOST_CLASHES)
+            found: Iterator[Moves] = (self._in_working_order(actions, moves) for moves in passing)
         else:
             found = self._by_metadata(actions.search, earlier)
         for moves in found:
             changed = [name for name in moves if moves[name] != earlier.get(name)]
-            if not changed or not self.candidates.breaks_something(moves, changed):
+            if not changed or not self.tryouts.breaks_something(moves, changed):
                 yield moves
+
+    def _in_working_order(self, actions: RepairActions, moves: Moves) -> Moves:
+        """An import is of little use if the first call fails, so the suspects' exercises follow."""
+        tryouts = self.tryouts
+        for name in map(pip_name, actions.search):
+            bench, exercise = tryouts.bench_for(moves), tryouts.bench.exercise_of(name)
+            # If it worked before, these versions are no solution at all.
+            if (
+                bench
+                and exercise
+                and (failure := bench.failure(exercise))
+                and tryouts.bench.failure(exercise)
+            ):
+                tryouts.progress.step(f"Using {name} still fails: {failure.error}")
+                further = self._passing(exercise, (), moves, _MOST_CLASHES)
+                moves = next((one for one in further if not tryouts.attempt(one, actions.test)), moves)
+        return moves
 
     def _by_metadata(self, suspects: Sequence[str], moves: Moves) -> Iterator[Moves]:
         """For what cannot be run: a known limit, or else the requirements on the first suspect."""
@@ -69,7 +87,7 @@ class ReleaseSearch:
         return iter(distinct.values())
 
     def _passing(self, test: str, hints: Sequence[str], moves: Moves, depth: int) -> Iterator[Moves]:
-        bench = self.candidates.bench_for(moves)
+        bench = self.tryouts.bench_for(moves)
         assert bench
         if not (failure := bench.failure(test)):
             yield moves
@@ -84,12 +102,13 @@ class ReleaseSearch:
 
     def _cures(self, test: str, before: Moves, failure: ProbeFailure, moves: Moves | None) -> bool:
         """Whether the test passes, or gets as far as a clash between other packages."""
-        if not moves or moves == before or self.candidates.is_spent:
+        if not moves or moves == before or self.tryouts.is_spent:
             return False
-        if not (outcome := self.candidates.attempt(moves, test)):
+        if not (outcome := self.tryouts.attempt(moves, test)):
             return True
-        bench = self.candidates.bench_for(moves)
-        others = suspects_of(outcome, bench.subject)[:2] if bench and outcome.error != failure.error else ()
+        bench = self.tryouts.bench_for(moves)
+        is_new = without_paths(outcome.error) != without_paths(failure.error)
+        others = suspects_of(outcome, bench.subject)[:2] if bench and is_new else ()
         return bool(others) and all(moves.get(name) == before.get(name) for name in map(pip_name, others))
 
     def _cured(self, suspects: list[str], moves: Moves, cures: Cures) -> Iterator[Moves]:
@@ -108,7 +127,7 @@ class ReleaseSearch:
             if number == 2:
                 yield from self._as_of_then(names, moves, cures)
             for way, position in zip(ways, positions, strict=False):
-                if self.candidates.is_spent:
+                if self.tryouts.is_spent:
                     return
                 is_open = position is not None and way not in done
                 if is_open and cures(self._moved(moves, way.name, way.rungs[position])):
@@ -176,11 +195,11 @@ class ReleaseSearch:
         return best
 
     def _as_of_then(self, names: list[str], moves: Moves, cures: Cures) -> Iterator[Moves]:
-        """For a cause that the traceback does not show: all dependencies go back to the package's own time."""
+        """For a cause that the traceback does not show: the dependencies go back to the package's time."""
         fitter, versions = self.fitter, self.fitter.versions(moves)
         for name in (one for one in names if one in versions and one not in fitter.frameworks):
             days = limits_to_try(name, versions[name], fitter.index, None, None, is_pinned=True)
-            for day in (one for one in days if isinstance(one, date) and not self.candidates.is_spent):
+            for day in (one for one in days if isinstance(one, date) and not self.tryouts.is_spent):
                 if cures(fitter.completed({**moves, **(back := self._dependencies_on(name, day, moves))})):
                     yield self._fewest(back, moves, cures)
                     return
@@ -209,7 +228,7 @@ class ReleaseSearch:
     def _fewest(self, back: Moves, moves: Moves, cures: Cures) -> Moves:
         """Leaves out halves, then quarters and so on, of the packages that went back."""
         fitter, size = self.fitter, len(back)
-        while size > 1 and not self.candidates.is_spent:
+        while size > 1 and not self.tryouts.is_spent:
             size, names = (size + 1) // 2, list(back)
             for group in (names[start : start + size] for start in range(0, len(names), size)):
                 fewer = {name: release for name, release in back.items() if name not in group}

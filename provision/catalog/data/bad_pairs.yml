@@ -3,7 +3,7 @@
 
 - pair: {transformers: 5.1-, torch: -2.3}
   reason: This transformers needs torch 2.4, and turns its support for an older one off.
-- pair: {diffusers: 0.10-0.28, huggingface-hub: 0.26-}
+- pair: {diffusers: 0.14-0.28, huggingface-hub: 0.26-}
   reason: This diffusers imports cached_download, which huggingface-hub 0.26 removed.
   fails: from diffusers import DiffusionPipeline
 - pair: {sentence-transformers: 2.2.1-2.2.2, huggingface-hub: 0.26-}

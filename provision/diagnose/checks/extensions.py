@@ -93,7 +93,9 @@ class _Extension:
         )
 
     def _finding(self, code: str, severity: Severity, summary: str, evidence: list[str]) -> Finding:
-        importable = [load.module.name for load in self._loads if load.module.importable and not self._tied]
+        # Another release of a listed package may name its compiled files differently.
+        is_listed = self._tied or (self._installed and known_package(self._installed.name).builds)
+        importable = [load.module.name for load in self._loads if load.module.importable and not is_listed]
         imports, facts = ("torch", [*importable, self._package][0]), {"package": self._package}
         actions = self._replacement() if severity != "info" else RepairActions()
         if actions:

@@ -71,7 +71,9 @@ def _finding(subject: Subject, group: list[Distribution], paths: set[str]) -> Fi
         evidence.append(f"{kept} was overwritten, so {module} cannot use the GPU.")
     is_one_package = len({family_of(one.name) for one in group}) == 1
     has_all = all(_modules(one) <= _modules(kept) for one in others)
-    if (is_one_package or has_all) and not any(subject.is_from_conda(one.name) for one in others):
+    if (is_one_package or has_all) and not any(
+        subject.is_from_conda(one.name) or one.name in subject.locked_wheels for one in others
+    ):
         remedy = subject.repair_hint(f"Keep only {kept.name}:")
         actions = RepairActions("pip", remove=tuple(one.name for one in others))
         if kept not in intact:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from provision.catalog import FRAMEWORKS
 from provision.catalog.bad_pairs import bad_pairs
 from provision.core import Finding, Remedy, RepairActions, first_lines, join_truncated
-from provision.diagnose.requirements import InstalledNeeds, Need
+from provision.diagnose.requirements import Dependency, InstalledNeeds
 from provision.diagnose.subject import Subject
 
 
@@ -35,7 +35,7 @@ def check_pairs(subject: Subject) -> Iterator[Finding]:
 
 def check_requirements(subject: Subject) -> Iterator[Finding]:
     """Warnings: many environments that pip complains of work."""
-    by_name: dict[str, list[Need]] = defaultdict(list)
+    by_name: dict[str, list[Dependency]] = defaultdict(list)
     for need in InstalledNeeds(subject).unmet:
         by_name[need.name].append(need)
     for name, needs in by_name.items():

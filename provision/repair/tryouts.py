@@ -1,6 +1,7 @@
 """Tries other versions beside an environment, which stays as it is."""
 
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterable
@@ -27,7 +28,7 @@ def as_specs(moves: Moves) -> tuple[str, ...]:
 
 
 @dataclass
-class Candidates:
+class Tryouts:
     """Each is a set of wheels in a folder of its own, which comes first on PYTHONPATH."""
 
     bench: Bench
@@ -100,6 +101,7 @@ class Candidates:
         return False
 
     def _report(self, moves: Moves, outcome: str) -> None:
+        outcome = re.sub(r" \(/[^)]*\)", "", outcome)
         short = outcome if len(outcome) <= _LONGEST_ERROR else f"{outcome[:_LONGEST_ERROR]}..."
         line = redact(f"{join_truncated(spec.replace('==', ' ') for spec in as_specs(moves))}: {short}")
         if line not in self.tried:
