@@ -11,7 +11,7 @@ LAYERS = [
     "cli",
     "api",
     "repair",
-    "pack",
+    "pack image container",
     "project importing install diagnose explain check cluster gpus",
     "solve",
     "sources",
@@ -30,7 +30,7 @@ TREES = {
     if path.parent != ROOT
 }
 # These run as programs of their own.
-SCRIPTS = ("smoke/standalone/", "repair/import_probe.py", "backends/rattler_worker.py")
+SCRIPTS = ("smoke/standalone/", "repair/import_probe.py", "backends/rattler_worker.py", "image/mounter.py")
 
 
 def nodes(kind, *, outside=()):

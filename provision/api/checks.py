@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class EnvironmentCheck(CheckReport):
-    # None where an interpreter was checked instead.
+    # None where an interpreter was checked instead. For an image, where it is mounted.
     prefix: Path | None = None
 
 
@@ -38,6 +39,7 @@ def check(
     name: str | None = None,
     dir: PathLike | None = None,
     python: PathLike | None = None,
+    image: PathLike | None = None,
     require_gpu: bool = False,
     gpu: Several = (),
     timeout: float = SECONDS_PER_CHECK,
@@ -46,6 +48,18 @@ def check(
     progress: Progress = SILENT,
 ) -> EnvironmentCheck:
     """Runs the smoke test. A failed test is a result, not an error."""
+    gpus = [str(parse_gpu(text).capability) for text in split_commas(gpu)]
+    asked = partial(next_step, "check", require_gpu=require_gpu, gpu=gpus, timeout=str(timeout), json=True)
+    if image is not None:
+        from provision.api.images import check_inside, named_image
+
+        file = named_image(image, prefix=prefix, name=name, python=python)
+        step, prefix = asked(image=file.path), file.prefix
+        if via:
+            report = _on_nodes(via, nodes, step, None, prefix / "bin" / "python", dir, progress)
+            return EnvironmentCheck(**vars(report), prefix=prefix)
+        if not file.is_mounted:
+            return EnvironmentCheck(**vars(check_inside(file, step, progress)), prefix=prefix)
     if python is None:
         found = find_prefix(dir, prefix, name)
         with reading_prefix(found, progress):
@@ -55,10 +69,8 @@ def check(
         raise conflicting_options("--python cannot be combined with -p or -n.")
     else:
         found, program = None, Path(os.path.abspath(shutil.which(python) or python))
-    gpus = [str(parse_gpu(text).capability) for text in split_commas(gpu)]
     if via and (found or shutil.which(program)):
-        where = {"prefix": found} if found else {"python": program}
-        step = next_step("check", **where, require_gpu=require_gpu, gpu=gpus, timeout=str(timeout), json=True)
+        step = asked(prefix=found) if found else asked(python=program)
         report = _on_nodes(via, nodes, step, found, program, dir, progress)
     else:
         expected = expectations(read_state(found) if found else None)
@@ -120,7 +132,8 @@ def _on_nodes(
             summary = f"The all-reduce across nodes needs torch, but {prefix} has {state.framework}."
             fix = Remedy("Check one node:", retry_with(nodes="1"))
             raise BadInput(summary, code="framework-unsupported", fix=fix)
-        activated = [*jobs.own_program(), "run", f"--prefix={prefix}", "--"] if prefix else []
+        place = [f"--{key}={step.options[key]}" for key in ("prefix", "image") if key in step.options]
+        activated = [*jobs.own_program(), "run", *place, "--"] if place else []
         seconds = float(str(step.options["timeout"]))
         job = jobs.nodes_job(
             step.words(), [*activated, str(python)], seconds, via.resources(nodes), templates_in(dir)

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from provision.api.options import PathLike, as_path, find_prefix
 from provision.core import SILENT, BadInput, Progress
@@ -9,6 +10,9 @@ from provision.environment.jobs import mark_in_use, require_unused
 from provision.environment.ownership import is_own, require_ours, require_ready
 from provision.environment.prefix_lock import lock_prefix, reading_prefix
 from provision.project.folder import Project
+
+if TYPE_CHECKING:
+    from provision.image.file import ImageFile
 
 
 def ready_prefix(
@@ -56,10 +60,14 @@ def remove(prefix: Path, *, force: bool = False) -> list[Path]:
     return kept
 
 
-def run_variables(prefix: Path, *, debug_cuda: bool) -> dict[str, str]:
+def run_variables(prefix: Path, *, debug_cuda: bool, image: "ImageFile | None" = None) -> dict[str, str]:
     from provision.environment.variables import activated_variables
 
     variables = activated_variables(prefix, os.environ)
+    if image:
+        from provision.image.caches import cache_variables
+
+        variables |= cache_variables(image, variables)
     if debug_cuda:
         variables["CUDA_LAUNCH_BLOCKING"] = "1"
         # Many sites set a quiet level for everyone. Only a more verbose one is kept.

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from provision.pack.project import PackResult
 
 _FORMATS = {"explicit": explicit_list, "requirements": requirements_text}
+_PACK_FORMATS = ("tar", "squashfs")
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,28 @@ def export(
 @entry_point
 def pack(
     *,
+    format: Literal["tar", "squashfs"] = "tar",
     output: PathLike | None = None,
     platform: str | None = None,
     dir: PathLike | None = None,
     progress: Progress = SILENT,
 ) -> "PackResult":
-    """Writes one archive with every locked package, which `create(from_=...)` installs with no network."""
-    from provision.pack.project import pack_project
+    """Writes one archive with every locked package, which `create(from_=...)` installs with no network.
 
-    return pack_project(_current_workspace(dir, platform), as_path(output), progress)
+    With "squashfs" it writes the installed environment instead, as an image for `run` and `check`.
+    """
+    from provision.pack.project import PackResult, pack_project
+
+    if format not in _PACK_FORMATS:
+        raise invalid_value(f"'{format}' is not a format of pack.", suggest(format, _PACK_FORMATS))
+    workspace = _current_workspace(dir, platform)
+    if format == "tar":
+        return pack_project(workspace, as_path(output), progress)
+    from provision.image.builder import build_image
+
+    image, lock = build_image(workspace, as_path(output), progress), workspace.saved_lock
+    assert lock
+    return PackResult(image.path, image.path.stat().st_size, len(lock.packages), image.files)
 
 
 def _current_workspace(dir: PathLike | None, platform: str | None) -> Workspace:

@@ -184,8 +184,10 @@ class OwnPackages:
         return {self.state.framework, *load_catalog().companions()}
 
     def _command(self, command: str) -> Row:
-        ending, output = self.prober.command([script_shell(), "-c", command], Path(self.state.project))
         row, shown = f"checks-{self.requested.commands.index(command) + 1}", redact(" ".join(command.split()))
+        if not (project := Path(self.state.project)).is_dir():
+            return Row(Result("skip", f"`{shown}` runs in {project}, which is not here", name=row))
+        ending, output = self.prober.command([script_shell(), "-c", command], project)
         if not ending:
             return Row(Result("pass", f"`{shown}`", name=row))
         failure = ProbeFailure(with_last_line(ending, output), re.findall(r'File "([^"]*)"', output))

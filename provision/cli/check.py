@@ -9,7 +9,7 @@ import typer
 from provision import api
 from provision.cli import output, progress
 from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, given, option, switch
-from provision.core import next_step
+from provision.core import Remedy, next_step
 
 if TYPE_CHECKING:
     from provision.core.check_report import CheckReport, CheckResult
@@ -22,6 +22,7 @@ def check(
     job: JobFlags,
     dir: Folder = None,
     python: str | None = option("PATH", "Check this interpreter."),
+    image: Path | None = option("FILE", "Check this image, from `pack --format squashfs`."),
     require_gpu: bool = switch("Fail unless the checks ran on a GPU."),
     gpu: list[str] | None = option("8.6|NAME", "Compare the arch list with this GPU."),
     timeout: float = option("SECONDS", "For each check.", default=300, min=0.1),
@@ -32,16 +33,16 @@ def check(
 
     options = {"dir": dir, "python": python, "require_gpu": require_gpu, "gpu": gpu or (), "timeout": timeout}
     report = progress.call(
-        api.check, via=job.for_api(nodes=nodes), nodes=nodes or 1, **given(where), **options
+        api.check, image=image, via=job.for_api(nodes=nodes), nodes=nodes or 1, **given(where), **options
     )
     if json:
         output.show_json(report.as_json())
     else:
-        show_report(report, report.prefix)
+        show_report(report, report.prefix, image)
     raise typer.Exit(int(report.failed))
 
 
-def show_report(report: "CheckReport", prefix: Path | None) -> None:
+def show_report(report: "CheckReport", prefix: Path | None, image: Path | None = None) -> None:
     from provision.host.schedulers import local_scheduler
 
     def row(result: "CheckResult") -> tuple[str | tuple[str, str], ...]:
@@ -63,16 +64,20 @@ def show_report(report: "CheckReport", prefix: Path | None) -> None:
             output.show_findings(report.findings)
         for remedy in {result.fix: result.remedy for result in report.failures if result.fix}.values():
             output.show_remedy(remedy)
+        if image:
+            advice = "An image cannot be changed. Make the fix in its project, and then a new image:"
+            output.show_remedy(Remedy(advice, next_step("pack", format="squashfs", output=image)))
     elif report.limited_by:
         text = f"{report.limited_by}, too little for some checks. The environment is not at fault."
         output.say(f"{text} To check it on a GPU node:", label="skipped: ", style="bold")
-        output.show_steps(next_step("check", via=local_scheduler().name, prefix=prefix or False))
+        place = {"image": image} if image else {"prefix": prefix} if prefix else {}
+        output.show_steps(next_step("check", via=local_scheduler().name, **place))
     elif report.verdict == "cpu-only":
         output.say(
             "every check that can run without a GPU passed. On a GPU node, run:",
             label="cpu-only: ",
             style="bold",
         )
-        output.show_steps(next_step("check", require_gpu=True))
+        output.show_steps(next_step("check", image=image or False, require_gpu=True))
     else:
         output.say("everything ran on the GPU.", label="verified: ", style="bold")

@@ -34,18 +34,32 @@ def export(
         sys.stdout.write(result.text)
 
 
+class PackFormat(str, Enum):
+    TAR = "tar"
+    SQUASHFS = "squashfs"
+
+
 def pack(
-    output: Path | None = option("FILE", "Default: provision-pack.tar."),
+    format: PackFormat = option(
+        None, "tar: the packages. squashfs: the installed environment.", default=PackFormat.TAR
+    ),
+    output: Path | None = option("FILE", "Default: provision-pack.tar, or provision-env.sqsh."),
     platform: str | None = option("NAME", "Default: this machine's."),
     dir: Folder = None,
     json: Json = False,
 ) -> None:
-    """Write one archive with every locked package, for `create --from` with no network."""
+    """Write one file: an archive for `create --from` with no network, or an image for `run --image`."""
     from rich import filesize
 
-    result = progress.call(api.pack, output=output, platform=platform, dir=dir)
+    result = progress.call(api.pack, format=format.value, output=output, platform=platform, dir=dir)
     if json:
         return show_json(result.as_json())
-    say(f"Wrote {result.path} ({filesize.decimal(result.size)}). On the other machine:")
-    # As text, because this machine's --dir does not apply there.
-    show_steps(str(next_step("create", from_=result.path.name)))
+    size = filesize.decimal(result.size)
+    # The steps are text, because this machine's --dir does not apply to them.
+    if format is PackFormat.TAR:
+        say(f"Wrote {result.path} ({size}). On the other machine:")
+        show_steps(str(next_step("create", from_=result.path.name)))
+    else:
+        say(f"Wrote {result.path} ({size}, with {result.files:,} files inside). To check it, and to use it:")
+        uses = next_step("check", image=result.path), next_step("run", "--", "python", image=result.path)
+        show_steps(*map(str, uses))

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, NoReturn, TextIO
 
 import typer
 
@@ -19,6 +19,7 @@ from provision.core import BadInput, NextStep, Remedy, conflicting_options, next
 if TYPE_CHECKING:
     from provision.api.nodes import Via
     from provision.gpus.selection import GpuRequest
+    from provision.image.file import ImageFile
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def run(
     gpus: GpuFlags,
     job: JobFlags,
     dir: Folder = None,
+    image: Path | None = option("FILE", "Run from this image, from `pack --format squashfs`."),
     debug_cuda: bool = switch("Report CUDA errors where they happen, and let NCCL log."),
 ) -> None:
     """Run a command in the activated environment."""
@@ -55,13 +57,23 @@ def run(
     if via and request and request.ids:
         summary = "With --via the scheduler chooses the GPUs, so --gpu-ids cannot be used."
         raise conflicting_options(summary, f"Give their number instead: --gpus {request.needed}")
-    prefix = progress.call(ready_prefix, dir=dir, for_job=not via, **given(where))
+    file = None
+    if image is None:
+        prefix = progress.call(ready_prefix, dir=dir, for_job=not via, **given(where))
+    else:
+        from provision.api.images import named_image
+
+        file = named_image(image, **given(where))
+        prefix = file.prefix
     if via:
-        step = NextStep("run", {"prefix": prefix, **given(gpus), "debug_cuda": debug_cuda}, ("--", *command))
+        place = {"image": file.path} if file else {"prefix": prefix}
+        step = NextStep("run", {**place, **given(gpus), "debug_cuda": debug_cuda}, ("--", *command))
         if request and job.job_gpus is None:
             via = replace(via, job_gpus=request.needed)
         raise typer.Exit(relay_job(via, step))
-    variables = run_variables(prefix, debug_cuda=debug_cuda)
+    if file and not file.is_mounted:
+        _start_again_inside(file)
+    variables = run_variables(prefix, debug_cuda=debug_cuda, image=file)
     if request:
         variables |= _take_gpus(request, prefix, variables)
     # Python ignores these two, and the command would inherit that.
@@ -78,7 +90,7 @@ def run(
             broken.exit_code = 126
             raise broken from None
         missing = not isinstance(error, OSError) or isinstance(error, FileNotFoundError)
-        cause = f"it is not on the PATH of {prefix}" if missing else getattr(error, "strerror", "")
+        cause = f"it is not on the PATH of {image or prefix}" if missing else getattr(error, "strerror", "")
         failure = BadInput(
             f"Cannot run '{command[0]}': {cause}.",
             code="command-not-found" if missing else "command-not-executable",
@@ -88,6 +100,13 @@ def run(
         )
         failure.exit_code = 127 if missing else 126
         raise failure from None
+
+
+def _start_again_inside(image: "ImageFile") -> NoReturn:
+    from provision.api.images import command_inside
+
+    words = progress.call(command_inside, image, invocation.arguments)
+    os.execv(words[0], words)
 
 
 def _take_gpus(request: "GpuRequest", prefix: Path, variables: dict[str, str]) -> dict[str, str]:

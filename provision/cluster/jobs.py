@@ -73,14 +73,20 @@ def read_probe(facts: Mapping[str, Any]) -> Host:
     return Host(PLATFORMS[facts["machine"]], glibc, decode_driver(facts["driver"]), toolkits)
 
 
-def report_from_node(printed: Mapping[str, Any], code: int) -> CheckReport:
+def report_from_child(printed: Mapping[str, Any], code: int, where: str = "", *more: str) -> CheckReport:
     """Reads the output of `check --json`, which is an error if the check could not start."""
     if error := printed.get("error"):
         kind = BadInput if code == BadInput.exit_code else WorkFailed
-        question = "This machine does not have that problem. Does the node mount the same files?"
-        summary, fix = f"On the node: {error['summary']}", Remedy(*error["fix"].split("\n"))
-        raise kind(summary, [*error["evidence"], question], code=error.get("code", "job-failed"), fix=fix)
+        summary, fix = where + error["summary"], Remedy(*error["fix"].split("\n"))
+        raise kind(summary, [*error["evidence"], *more], code=error.get("code", "job-failed"), fix=fix)
     return CheckReport.from_json(printed)
+
+
+def report_from_node(printed: Mapping[str, Any], code: int) -> CheckReport:
+    question = "This machine does not have that problem. Does the node mount the same files?"
+    # Only the node tries to mount an image.
+    is_about_files = printed.get("error", {}).get("code") != "image-not-mountable"
+    return report_from_child(printed, code, "On the node: ", *([question] if is_about_files else []))
 
 
 def report_from_nodes(results: Mapping[str, Mapping[str, Any]], nodes: int) -> CheckReport:

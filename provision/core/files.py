@@ -1,10 +1,14 @@
 """Writes files atomically, and distinguishes ours from those that someone else wrote or edited."""
 
+import glob
 import hashlib
 import os
 import re
 import secrets
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 from pathlib import Path
 
@@ -59,6 +63,18 @@ def write(path: Path, text: str | bytes, *, executable: bool = False) -> bool:
     finally:
         partial.unlink(missing_ok=True)
     return True
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """For a large file: yields where to write it, in a folder of its own that also has room for scratch."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for abandoned in path.parent.glob(f".{glob.escape(path.name)}.partial-*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    # Beside the file, because /tmp is often small.
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.partial-") as scratch:
+        yield (partial := Path(scratch, path.name))
+        partial.replace(path)
 
 
 def checksum(body: str) -> str:

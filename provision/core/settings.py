@@ -6,6 +6,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from provision.core.errors import BadInput, WorkFailed
 from provision.core.remedies import Remedy
 
 _NO_HOME = Path(os.devnull)
+_in_front: ContextVar[tuple[Path, ...]] = ContextVar("cache", default=())
 
 
 def home() -> Path:
@@ -32,7 +35,22 @@ def _personal_cache() -> Path:
 
 
 def cache_dirs() -> list[Path]:
-    """The cache to write into. If the chosen one is warm but read-only, that one follows it."""
+    """The cache to write into, then those that are only read."""
+    return [*_in_front.get(), *_chosen_caches()]
+
+
+@contextmanager
+def cache_in_front(folder: Path) -> Iterator[None]:
+    """In this block, and this thread, new entries go into `folder`."""
+    token = _in_front.set((folder,))
+    try:
+        yield
+    finally:
+        _in_front.reset(token)
+
+
+def _chosen_caches() -> list[Path]:
+    """If the chosen one is warm but read-only, a writable one comes before it."""
     named = os.environ.get("PROVISION_CACHE_DIR")
     chosen = Path(named).expanduser().absolute() if named else _personal_cache()
     if os.access(chosen, os.W_OK) or not os.path.isdir(chosen / "conda"):

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from pathlib import Path
 from queue import Empty, Queue
 
@@ -80,7 +81,9 @@ def fetching_meanwhile(packages: Sequence[Package], lock: Lock, progress: Progre
         tempfile.TemporaryDirectory(dir=settings.cache_dir(), prefix="fetch-") as scratch,
         ThreadPoolExecutor(1) as pool,
     ):
-        fetching = pool.submit(_install, packages, [*target, "--target", scratch], progress, children.put)
+        options = [*target, "--target", scratch]
+        # The context says which cache is in use.
+        fetching = pool.submit(copy_context().run, _install, packages, options, progress, children.put)
         try:
             yield
             # What fails here is tried again, and reported, when it is installed.

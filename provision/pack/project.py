@@ -22,9 +22,12 @@ class PackResult:
     path: Path
     size: int
     packages: int
+    # Only for an image: how many files it holds.
+    files: int | None = None
 
     def as_json(self) -> dict[str, str | int]:
-        return {"pack": str(self.path), "bytes": self.size, "packages": self.packages}
+        of_image = {} if self.files is None else {"files": self.files}
+        return {"pack": str(self.path), "bytes": self.size, "packages": self.packages, **of_image}
 
 
 def pack_project(workspace: Workspace, output: Path | None, progress: Progress) -> PackResult:

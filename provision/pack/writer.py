@@ -6,12 +6,9 @@ packages/FILE          each conda package, wheel and toolkit archive of the lock
 built/FILE             the wheel made from each source package
 """
 
-import glob
 import io
 import re
-import shutil
 import tarfile
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -56,27 +53,21 @@ def write_pack(
     wheels = {name: {"file": path.name, "sha256": files.file_digest(path)} for name, path in built.items()}
     manifest = record_text(Manifest(lock.build.platform, wheels))
     packages = [*(package for package in lock.packages if not package.is_source), *lock.toolkit]
-    for abandoned in output.parent.glob(f".{glob.escape(output.name)}.partial-*"):
-        shutil.rmtree(abandoned, ignore_errors=True)
-    # Beside the output, because /tmp is often small.
-    with tempfile.TemporaryDirectory(dir=output.parent, prefix=f".{output.name}.partial-") as scratch:
-        partial = Path(scratch, output.name)
-        with tarfile.open(partial, "w") as archive:
-            _add(archive, MANIFEST, io.BytesIO(manifest.encode()))
-            named = {f"project/{path.relative_to(project)}": path for path in project_files}
-            named = {name: path for name, path in named.items() if PROJECT_MEMBER.fullmatch(name)}
-            for name, path in (named | {f"built/{path.name}": path for path in built.values()}).items():
-                with path.open("rb") as file:
-                    _add(archive, name, file)
-            for package, located in zip(packages, Origins(lock).located(packages), strict=True):
-                path = Path(scratch, Path(package.file_name).name)
-                with path.open("w+b") as file:
-                    download(located.url, package.name, progress, file)
-                    file.flush()
-                    verify(path, package.sha256, package.md5)
-                    _add(archive, member_name(package), file)
-                path.unlink()
-        partial.replace(output)
+    with files.written_whole(output) as partial, tarfile.open(partial, "w") as archive:
+        _add(archive, MANIFEST, io.BytesIO(manifest.encode()))
+        named = {f"project/{path.relative_to(project)}": path for path in project_files}
+        named = {name: path for name, path in named.items() if PROJECT_MEMBER.fullmatch(name)}
+        for name, path in (named | {f"built/{path.name}": path for path in built.values()}).items():
+            with path.open("rb") as file:
+                _add(archive, name, file)
+        for package, located in zip(packages, Origins(lock).located(packages), strict=True):
+            path = partial.with_name(Path(package.file_name).name)
+            with path.open("w+b") as file:
+                download(located.url, package.name, progress, file)
+                file.flush()
+                verify(path, package.sha256, package.md5)
+                _add(archive, member_name(package), file)
+            path.unlink()
 
 
 def verify(path: Path, sha256: str, md5: str = "") -> None:
