@@ -1,12 +1,24 @@
 """export and pack: a project's lock in other forms."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from provision.api.options import PathLike, as_path, entry_point
-from provision.core import SILENT, BadInput, Progress, Remedy, files, invalid_value, next_step, suggest
+from provision.backends.pylock import exported_pylock
+from provision.core import (
+    SILENT,
+    BadInput,
+    Progress,
+    Remedy,
+    conflicting_options,
+    files,
+    invalid_value,
+    next_step,
+    suggest,
+)
 from provision.lockfile.export import explicit_list, requirements_text
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
@@ -15,7 +27,8 @@ from provision.recipe.model import Recipe
 if TYPE_CHECKING:
     from provision.pack.project import PackResult
 
-_FORMATS = {"explicit": explicit_list, "requirements": requirements_text}
+_LISTS = {"explicit": explicit_list, "requirements": requirements_text, "pylock": exported_pylock}
+_CONTAINERS = ("dockerfile", "apptainer")
 _PACK_FORMATS = ("tar", "squashfs")
 
 
@@ -28,27 +41,46 @@ class ExportResult:
 
 @entry_point
 def export(
-    format: Literal["explicit", "requirements"] = "explicit",
+    format: Literal["explicit", "requirements", "pylock", "dockerfile", "apptainer"] = "explicit",
     *,
     output: PathLike | None = None,
+    base: str | None = None,
     platform: str | None = None,
     dir: PathLike | None = None,
     progress: Progress = SILENT,
 ) -> ExportResult:
-    """The lock as an explicit conda list, or as a requirements.txt with hashes."""
-    if format not in _FORMATS:
-        raise invalid_value(f"'{format}' is not an export format.", suggest(format, _FORMATS))
+    """The lock as a list for conda, pip or uv, or as the recipe of a container that starts from `base`."""
+    if format not in (known := (*_LISTS, *_CONTAINERS)):
+        raise invalid_value(f"'{format}' is not an export format.", suggest(format, known))
+    if base is not None and format not in _CONTAINERS:
+        raise conflicting_options("--base is for a container.", "Add --format dockerfile or apptainer.")
     workspace, path = _current_workspace(dir, platform), as_path(output)
-    lock = workspace.saved_lock
-    assert lock
-    text = _FORMATS[format](lock)
+    if format in _CONTAINERS:
+        from provision.container.recipe import container_recipe
+
+        text = container_recipe(format, workspace, base, progress)
+    else:
+        text = _package_list(format, workspace, path, progress)
     if path:
         _write(path, text, workspace)
+    return ExportResult(text, path)
+
+
+def _package_list(format: str, workspace: Workspace, path: Path | None, progress: Progress) -> str:
+    lock = workspace.saved_lock
+    assert lock
+    text = _LISTS[format](lock)
     if local := ", ".join(workspace.recipe.local):
         progress.note(f"A lock does not include the project's own folders. Install them last: {local}")
     if format == "explicit" and lock.managed_by("pip"):
         progress.note("This list has only the conda packages. The wheels are in --format requirements.")
-    return ExportResult(text, path)
+    if format == "pylock":
+        progress.note("This list has only the wheels. The conda packages are in --format explicit.")
+        if path and not re.fullmatch(r"pylock\.([^.]+\.)?toml", path.name):
+            progress.note("Installers read it only under the name pylock.toml or pylock.NAME.toml.")
+        if names := ", ".join(sorted(set(re.findall(r"\$\{\w+\}", text)))):
+            progress.note(f"Installers do not fill in {names}. Do that in a private copy, as with envsubst.")
+    return text
 
 
 @entry_point

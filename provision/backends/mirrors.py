@@ -89,9 +89,13 @@ class Mirrors:
             [(self._committable(local), public) for public, local in self._mirrors],
         )
 
+    def with_references(self, address: str) -> str:
+        """Adds the login for its server only if that is a ${VARIABLE}, so the result holds no secret."""
+        return _with_login(address, (login for login in self._logins.items() if redact(login[1]) == login[1]))
+
     def fill_in(self, address: str) -> str:
         """Adds the login for its server, and the values of its variables."""
-        address = _rebased(address, sorted(self._logins.items(), key=lambda login: -len(login[0])))
+        address = _with_login(address, self._logins.items())
 
         def with_quoted_values(login: re.Match[str]) -> str:
             return (
@@ -113,6 +117,10 @@ class Mirrors:
             if len(value) >= _SHORTEST_SECRET:
                 url = url.replace(value, f"${{{name}}}").replace(quote(value, safe=""), f"${{{name}}}")
         return _CONDA_TOKEN.sub(r"\1", _LOGIN.sub(r"\1\3", url))
+
+
+def _with_login(address: str, logins: Iterable[tuple[str, str]]) -> str:
+    return _rebased(address, sorted(logins, key=lambda login: -len(login[0])))
 
 
 def _long_path_parts(url: str) -> list[str]:

@@ -19,7 +19,7 @@ from provision.backends.uv import GLIBC_LEVELS
 from provision.core import BadInput, Version
 from provision.core.documents import parse_toml
 from provision.host.target import COMMON_GLIBC, processor_of
-from provision.lockfile.model import Conditions, Package
+from provision.lockfile.model import Conditions, Lock, Package
 
 
 def pylock_text(
@@ -42,8 +42,24 @@ def pylock_text(
         if index and not package.url.startswith("file:"):
             lines.append(f"index = {json.dumps(index)}")
         file = f'{{ url = {json.dumps(package.url)}, hashes = {{ sha256 = "{package.sha256}" }} }}'
-        lines.append(f"wheels = [{file}]" if package.file_name.endswith(".whl") else f"sdist = {file}")
+        is_sdist = re.search(rf"-{re.escape(package.version)}\.(tar\.gz|zip)$", package.file_name)
+        source = "sdist" if is_sdist else "archive"
+        lines.append(f"wheels = [{file}]" if package.file_name.endswith(".whl") else f"{source} = {file}")
     return "\n".join([*lines, "packages = []" if len(lines) == 2 else ""])
+
+
+def exported_pylock(lock: Lock) -> str:
+    """The lock's wheels, for installers other than ours. They refuse it on another Python or platform."""
+    machine = f"sys_platform == 'linux' and platform_machine == '{processor_of(lock.build.platform)}'"
+    lines = [
+        f"# The wheels of {lock.build}.",
+        "# They go on top of the conda packages in: provision export --format explicit",
+        "# Install: uv pip install --requirements pylock.toml",
+        f'requires-python = "=={lock.python}.*"',
+        f"environments = [{json.dumps(machine)}]",
+        pylock_text(sorted(lock.managed_by("pip"), key=lambda package: package.name)),
+    ]
+    return "\n".join(lines).replace("\n[[packages]]", "\n\n[[packages]]")
 
 
 def parse_pylock(text: str, python: Version, conditions: Conditions, mirrors: Mirrors) -> list[Package]:

@@ -14,20 +14,26 @@ from provision.core import next_step
 class Format(str, Enum):
     EXPLICIT = "explicit"
     REQUIREMENTS = "requirements"
+    PYLOCK = "pylock"
+    DOCKERFILE = "dockerfile"
+    APPTAINER = "apptainer"
 
 
 def export(
     format: Format = option(
-        None, "explicit: the conda packages. requirements: the wheels, with hashes.", default=Format.EXPLICIT
+        None,
+        "explicit: the conda packages. requirements, pylock: the wheels. The others: a container.",
+        default=Format.EXPLICIT,
     ),
     output: Path | None = option("FILE", "Default: standard output."),
+    base: str | None = option("IMAGE", "The container's Debian or Ubuntu base. Default: Debian's slim one."),
     platform: str | None = option("PLATFORM", "One of the lock's. Default: this machine's."),
     dir: Folder = None,
 ) -> None:
-    """Write the lock as an explicit conda list, or as a requirements.txt with hashes."""
+    """Write the lock as a list for conda, pip or uv, or as a Dockerfile or an Apptainer definition."""
 
     file = None if output == Path("-") else output
-    result = progress.call(api.export, format.value, output=file, platform=platform, dir=dir)
+    result = progress.call(api.export, format.value, output=file, base=base, platform=platform, dir=dir)
     if result.path:
         say(f"Wrote {result.path}.", errors=True)
     else:

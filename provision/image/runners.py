@@ -64,12 +64,7 @@ def _chosen_runners() -> tuple[str, ...]:
 
 
 def _problem_with(words: list[str], image: ImageFile) -> str:
-    trial = [
-        "/bin/sh",
-        "-c",
-        'test -d "$0"/bin || ! echo "the image does not appear at $0" >&2',
-        image.prefix,
-    ]
+    trial = ["/bin/sh", "-c", 'cd "$0"/bin', str(image.prefix)]
     try:
         done = processes.run([*words, *trial], timeout=_SECONDS_TO_MOUNT)
     except processes.TimeoutExpired:

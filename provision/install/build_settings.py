@@ -30,10 +30,7 @@ _NO_NETWORK = {
 }
 
 
-def build_variables(
-    prefix: Path, activation: Activation, source: SourceBuild, *, offline: bool
-) -> dict[str, str]:
-    """The user's own values win. With `offline`, only a proxy in the recipe lets the build download."""
+def default_variables(activation: Activation, source: SourceBuild) -> dict[str, str]:
     numbers = [arch.removesuffix("+PTX").replace(".", "") for arch in activation.archs]
     fields = {
         "arch_numbers": ";".join(numbers),
@@ -42,12 +39,18 @@ def build_variables(
         "arch_families": ";".join(dict.fromkeys(f"{number[:-1]}0" for number in numbers)),
     }
     # Without FORCE_CUDA, a machine with no GPU gets a CPU-only extension and no warning.
-    defaults = {
+    return {
         "FORCE_CUDA" if activation.build.cuda else "FORCE_ONLY_CPU": "1",
         **{name: value.format(**fields) for name, value in source.variables.items()},
     }
+
+
+def build_variables(
+    prefix: Path, activation: Activation, source: SourceBuild, *, offline: bool
+) -> dict[str, str]:
+    """The user's own values win. With `offline`, only a proxy in the recipe lets the build download."""
     jobs = {"MAX_JOBS": os.environ.get("MAX_JOBS") or str(compile_jobs(source.gigabytes_per_job))}
-    variables = defaults | activated_variables(prefix, uv.environment() | jobs)
+    variables = default_variables(activation, source) | activated_variables(prefix, uv.environment() | jobs)
     blocked = {name: value for name, value in _NO_NETWORK.items() if offline}
     return variables | {name: value for name, value in blocked.items() if name not in activation.variables}
 

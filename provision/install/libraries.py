@@ -5,7 +5,7 @@ Putting the environment's whole lib/ there would break ssh, git and others.
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from provision.catalog import Build, library_facts, load_catalog
@@ -21,25 +21,34 @@ def exposed_libraries(prefix: Path, build: Build) -> Iterator[Change]:
     libraries = _newer_cxx_runtime(prefix, build)
     framework = load_catalog().framework(build.framework)
     installed = Installation(prefix).wheels if build.cuda and not framework.finds_cuda_by_name else ()
-    # Reading the table of packages would slow down a run that has nothing to do.
-    candidates = (name for name in installed if re.search(r"gpu|cuda\d", name))
-    if build.cuda and (
-        framework.finds_cuda_by_name or any(known_package(n).finds_cuda_by_name for n in candidates)
-    ):
+    if opens_cuda_by_name(build, installed):
         wheels = [site / "nvidia" for site in Installation(prefix).sites]
         folders = [prefix / "lib", *sorted(folder for top in wheels for folder in top.glob("*/lib"))]
         paths = (path for folder in folders for path in sorted(folder.iterdir()))
         libraries += [path for path in paths if library_facts().is_opened_by_name(path.name)]
-        # XLA compiles at run time, with the ptxas and the libdevice of NVIDIA's nvcc wheel.
-        homes = (top / "cuda_nvcc" for top in wheels if framework.name and framework.finds_cuda_by_name)
-        for home in filter(Path.is_dir, homes):
-            quoted = re.sub(r'(["\\])', r"\\\1", str(home))
-            yield Change("default", "XLA_FLAGS", f'--xla_gpu_cuda_data_dir="{quoted}"')
-            yield Change("prepend", "PATH", home / "bin")
+        for home in filter(Path.is_dir, (top / "cuda_nvcc" for top in wheels)):
+            yield from xla_changes(build, home)
     folder = prefix / OWN_FOLDER / "lib"
     _link(folder, libraries)
     if libraries:
         yield Change("prepend", "LD_LIBRARY_PATH", folder)
+
+
+def opens_cuda_by_name(build: Build, wheels: Iterable[str]) -> bool:
+    # Reading the table of packages would slow down a run that has nothing to do.
+    candidates = (name for name in wheels if re.search(r"gpu|cuda\d", name))
+    return bool(build.cuda) and (
+        load_catalog().framework(build.framework).finds_cuda_by_name
+        or any(known_package(name).finds_cuda_by_name for name in candidates)
+    )
+
+
+def xla_changes(build: Build, home: Path) -> Iterator[Change]:
+    """XLA compiles at run time, with the ptxas and the libdevice of NVIDIA's nvcc wheel, in `home`."""
+    if build.framework and load_catalog().framework(build.framework).finds_cuda_by_name:
+        quoted = re.sub(r'(["\\])', r"\\\1", str(home))
+        yield Change("default", "XLA_FLAGS", f'--xla_gpu_cuda_data_dir="{quoted}"')
+        yield Change("prepend", "PATH", home / "bin")
 
 
 def _newer_cxx_runtime(prefix: Path, build: Build) -> list[Path]:

@@ -59,8 +59,7 @@ class Builder:
     def _build(self, package: Package, folder: Path) -> Path:
         source = self.origins.source_of(package, self.progress)
         with _scratch(folder) as scratch:
-            facts, row = read_facts(source), known_package(package.name).source
-            facts = replace(facts, needs_torch=True, compiles=True) if row else facts
+            facts = source_facts(package, source)
             if source.is_dir():
                 # A build leaves its object files behind, and the next would reuse them for another torch.
                 inside = package.git.subdirectory if package.git else ""
@@ -94,7 +93,6 @@ class Builder:
             self._run(local.entry, local.facts, scratch, arguments)
 
     def _run(self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str]) -> None:
-        """A build that needs the framework or undeclared tools sees the environment. Others do not."""
         log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
         options = ["--python", str(self.prefix / "bin" / "python")]
         if self.origins.offline:
@@ -107,17 +105,8 @@ class Builder:
         }
         slow = f"{f' for {archs}' if archs else ''}, with MAX_JOBS={variables['MAX_JOBS']}. Its log: {log}"
         self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
-        if facts.needs_torch or facts.undeclared_tools:
-            frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
-            provided = {*frameworks, *(package.name for package in self.lock.packages)}
-            tools = [
-                spec
-                for spec in (*facts.build_requires, *facts.undeclared_tools, *row.tools)
-                if pip_name(spec) not in provided
-            ]
-            if facts.needs_old_setuptools:
-                tools.append(OLD_SETUPTOOLS)
-            _install_tools(tools, scratch / "tools", options)
+        if sees_environment(facts):
+            _install_tools(build_tools(facts, row, self.lock), scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
         elif facts.needs_old_setuptools:
@@ -153,6 +142,25 @@ class Builder:
             done = "{} of {} files, ".format(*counts[-1]) if counts else ""
             if (text := f"Still building {name}: {done}{(time.monotonic() - start) // 60:.0f} min") != shown:
                 self.progress.step(shown := text)
+
+
+def source_facts(package: Package, source: Path) -> SourceFacts:
+    facts = read_facts(source)
+    return replace(facts, needs_torch=True, compiles=True) if known_package(package.name).source else facts
+
+
+def sees_environment(facts: SourceFacts) -> bool:
+    """A build that needs the framework or undeclared tools does. Others are isolated."""
+    return bool(facts.needs_torch or facts.undeclared_tools)
+
+
+def build_tools(facts: SourceFacts, row: SourceBuild, lock: Lock) -> list[str]:
+    """What a build that sees the environment needs besides."""
+    frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
+    provided = {*frameworks, *(package.name for package in lock.packages)}
+    wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
+    tools = [spec for spec in wanted if pip_name(spec) not in provided]
+    return [*tools, OLD_SETUPTOOLS] if facts.needs_old_setuptools else tools
 
 
 @contextmanager

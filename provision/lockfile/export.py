@@ -12,7 +12,7 @@ def explicit_list(lock: Lock) -> str:
         *([f"# The lock's {wheels} wheels are in: provision export --format requirements"] if wheels else []),
         f"# platform: {lock.build.platform}",
         "@EXPLICIT",
-        *(f"{one.url}#{one.md5 or one.sha256}" for one in _dependencies_first(lock.managed_by("conda"))),
+        *(f"{one.url}#{one.md5 or one.sha256}" for one in dependencies_first(lock.managed_by("conda"))),
     ]
     return "\n".join([*lines, ""])
 
@@ -38,7 +38,7 @@ def requirements_text(lock: Lock) -> str:
     return "\n".join([*lines, ""])
 
 
-def _dependencies_first(packages: list[Package]) -> list[Package]:
+def dependencies_first(packages: list[Package]) -> list[Package]:
     """Depth first, which ends on a cycle such as python and pip, where graphlib would raise."""
     waiting = {package.name: package for package in packages}
     ordered: list[Package] = []

@@ -1,0 +1,1 @@
+"""A Dockerfile or an Apptainer definition that installs a lock."""

@@ -1,0 +1,45 @@
+"""A container's activation scripts, which are written before its environment exists."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from provision.core import redact
+from provision.environment.state import OWN_FOLDER
+from provision.install.activation import Activation
+from provision.install.libraries import opens_cuda_by_name, xla_changes
+from provision.lockfile.model import Lock
+from provision.render.activation import Change, env_vars_scripts, hook_script
+from provision.render.templates import Templates
+
+PREFIX = Path("/opt/env")
+_SECRET_NAME = re.compile(r"(^|_)(TOKEN|KEY|APIKEY|SECRET|PASSWORD|PASSWD|CREDENTIALS?|AUTH)$", re.IGNORECASE)
+
+
+def secret_names(variables: Mapping[str, str]) -> list[str]:
+    """Everyone who can pull a container can read its variables."""
+    return [name for name, value in variables.items() if _SECRET_NAME.search(name) or redact(value) != value]
+
+
+def site_of(lock: Lock) -> Path:
+    return PREFIX / f"lib/python{lock.python}/site-packages"
+
+
+def exposes_cuda(lock: Lock) -> bool:
+    return opens_cuda_by_name(lock.build, (package.name for package in lock.managed_by("pip")))
+
+
+def activation_scripts(lock: Lock, activation: Activation, templates: Templates) -> dict[Path, str]:
+    changes = activation.changes(PREFIX, list(_exposed(lock)))
+    script = "activate.d/env_vars.sh"
+    return {
+        PREFIX / "etc/conda" / script: env_vars_scripts(templates, str(PREFIX), changes)[script],
+        PREFIX / OWN_FOLDER / "activate.sh": hook_script(templates, "activate", "sh", PREFIX),
+    }
+
+
+def _exposed(lock: Lock) -> Iterator[Change]:
+    """What install/libraries.py finds in an environment's files. The build makes the links."""
+    if any(package.name.startswith("nvidia-cuda-nvcc-cu") for package in lock.packages):
+        yield from xla_changes(lock.build, site_of(lock) / "nvidia" / "cuda_nvcc")
+    yield Change("prepend", "LD_LIBRARY_PATH", PREFIX / OWN_FOLDER / "lib")
