@@ -43,11 +43,13 @@ class WheelSource:
         """None if the module's __getattr__ knows the name, as it may either return it or raise."""
         parent, _, name = dotted.rpartition(".")
         text = self._text(parent)
+        if re.search(rf"^del .*\b{name}\b", text, re.MULTILINE):
+            return False
         if dotted in self._paths or (name in text and name in _top_level_names(text)):
             return True
-        if re.search(r"^ {0,4}def __getattr__\((?!self)", text, re.MULTILINE) and _is_quoted(name, text):
+        if re.search(r"def __getattr__\((?!self)", text) and _is_quoted(name, text):
             return None
-        return not re.search(rf"\bdel {name}\b", text) and self._defines(parent, name, set())
+        return self._defines(parent, name, set())
 
     def _text(self, module: str) -> str:
         path = self._paths.get(module, "")
@@ -75,9 +77,7 @@ def _is_quoted(name: str, text: str) -> bool:
 
 @lru_cache(maxsize=32)
 def _top_level_names(text: str) -> frozenset[str]:
-    return frozenset(_bound_names(ast.parse(text))) - set(
-        re.findall(r"^ {0,4}del (\w+)$", text, re.MULTILINE)
-    )
+    return frozenset(_bound_names(ast.parse(text)))
 
 
 def _bound_names(node: ast.AST) -> Iterator[str]:

@@ -1,4 +1,5 @@
 # What popular packages removed or added, under the first release that has the change. `explain` and `repair` read it.
+# tools/verify_api_changes.py compares the dotted names with the real wheels.
 #
 #   removed, added  entries: a dotted name, Class.attribute, function(keyword=), or a phrase of the error
 #                   (any entry with a space). * stands for any part of a name
@@ -19,8 +20,8 @@ python:
              collections.Sized, collections.Container, collections.Iterator, collections.Set]
     '3.11': [inspect.getargspec, inspect.formatargspec, inspect.ArgSpec, asyncio.coroutine,
              'is not allowed: use default_factory']
-    '3.12': [distutils, distutils.*, imp, asyncore, pkgutil.ImpImporter, configparser.SafeConfigParser,
-             FileFinder.find_module, ssl.wrap_socket]
+    '3.12': [distutils, imp, asyncore, pkgutil.ImpImporter, configparser.SafeConfigParser, FileFinder.find_module,
+             ssl.wrap_socket]
     '3.13': [cgi, imghdr, audioop, pyaudioop, aifc, sunau, pipes, lib2to3, telnetlib, crypt]
   added:
     '3.8': [typing.Literal, typing.Protocol, typing.TypedDict, typing.Final, typing.get_args, typing.get_origin,
@@ -39,17 +40,19 @@ python:
 
 numpy:
   removed:
+    '1.23': [numpy.asscalar, numpy.alen]
     '1.24': [numpy.float, numpy.int, numpy.bool, numpy.object, numpy.complex, numpy.str, numpy.long,
              numpy.unicode, numpy.typeDict, numpy.warnings]
-    '1.23': [numpy.asscalar, numpy.alen]
     '1.25': [numpy.testing.Tester]
-    '2.0': [numpy.float_, numpy.complex_, numpy.unicode_, numpy.string_, numpy.Inf, numpy.NaN, numpy.NINF,
-            numpy.PINF, numpy.infty, numpy.product, numpy.cumproduct, numpy.alltrue, numpy.sometrue, numpy.round_,
-            numpy.mat, numpy.int0, numpy.bool8, numpy.msort, numpy.find_common_type, numpy.lib.function_base,
+    '2.0': [numpy.float_, numpy.complex_, numpy.unicode_, numpy.string_, numpy.Inf, numpy.NaN, numpy.NINF, numpy.PINF,
+            numpy.infty, numpy.product, numpy.cumproduct, numpy.alltrue, numpy.sometrue, numpy.round_, numpy.mat,
+            numpy.int0, numpy.bool8, numpy.msort, numpy.find_common_type, numpy.lib.function_base,
             numpy.lib.arraysetops, numpy.lib.pad, numpy.ComplexWarning, numpy.VisibleDeprecationWarning,
             numpy.core.numeric.ComplexWarning, numpy.AxisError, was removed in the NumPy 2.0 release,
-            was removed from the ndarray class in NumPy 2.0, Unable to avoid copy while creating an array]
+            was removed from the ndarray class in NumPy 2.0, Unable to avoid copy while creating an array as requested,
+            numpy.asfarray, numpy.lib.index_tricks]
     '2.4': [numpy.trapz, numpy.in1d]
+    '2.5': [numpy.row_stack, numpy.distutils]
   added:
     '1.25': [numpy.exceptions, numpy.dtypes]
     '1.26.1': [numpy._core, numpy._core.*]
@@ -69,6 +72,7 @@ scipy:
              coo_matrix.A]
     '1.15': [scipy.signal.cwt, scipy.signal.ricker, scipy.misc.derivative]
     '1.16': [scipy._lib._util._lazywhere]
+    '1.17': [scipy.special.sph_harm]
   adapted: {'1.13': [gensim>=4.3.3]}
 
 pillow:
@@ -97,33 +101,34 @@ setuptools:
   modules: pkg_resources setuptools
   removed:
     '59.6': [distutils.version]
-    '70': [pkg_resources.packaging, pkg_resources._vendor.packaging]
-    '71': [pkg_resources.extern, setuptools.extern]
+    '70': [pkg_resources.packaging]
+    '71': [pkg_resources.extern, setuptools.extern, pkg_resources._vendor.packaging]
     '82': [pkg_resources]
 
 pydantic:
   removed:
-    '2.0': [pydantic.BaseSettings, pydantic.fields.ModelField, pydantic.fields.Undefined,
-            pydantic.main.ModelMetaclass, FieldInfo.required, FieldInfo.in_, FieldInfo.type_,
-            has been moved to the `pydantic-settings` package, you MUST specify `skip_on_failure=True`,
-            has been removed in V2, is not supported in Pydantic v2, is removed. use `pattern` instead,
-            A non-annotated attribute was detected]
+    '2.0': [pydantic.BaseSettings, pydantic.fields.ModelField, pydantic.fields.Undefined, pydantic.main.ModelMetaclass,
+            FieldInfo.required, FieldInfo.type_, has been moved to the `pydantic-settings` package,
+            you MUST specify `skip_on_failure=True`, has been removed in V2, is not supported in Pydantic v2,
+            is removed. use `pattern` instead, A non-annotated attribute was detected]
     '2.11': ["argument of type 'bool' is not iterable"]
   added:
     '2.0': [pydantic.field_validator, pydantic.model_validator, pydantic.RootModel, pydantic.TypeAdapter,
             pydantic.computed_field, pydantic.field_serializer, pydantic.AliasChoices, pydantic.GetCoreSchemaHandler,
             pydantic._internal, '*.model_dump', '*.model_validate', '*.model_json_schema']
-  adapted: {'2.0': [deepspeed>=0.15]}
+  adapted: {'2.0': [deepspeed>=0.11.2]}
 
 keras:
   active: true
   removed:
     '2.9': [keras.preprocessing.sequence.pad_sequences]
     '2.13': [keras.engine, keras.engine.*, keras.utils.generic_utils, keras.utils.np_utils, keras.layers.core,
-             keras.layers.convolutional, keras.utils.vis_utils, keras.wrappers]
-    '3.0': [keras.src.engine, keras.__internal__, keras.preprocessing.text, keras.backend.get_session,
-            keras.preprocessing.image.ImageDataGenerator, keras.saving.legacy, keras.layers.experimental,
-            tensorflow.keras.layers.experimental, is not supported in Keras 3, but this is not yet supported in Transformers,
+             keras.layers.convolutional, keras.utils.vis_utils, keras.wrappers, keras.backend.get_session,
+             keras.saving.legacy]
+    '3.0': [keras.src.engine, keras.__internal__, keras.preprocessing.text,
+            keras.preprocessing.image.ImageDataGenerator, keras.layers.experimental,
+            tensorflow.keras.layers.experimental, is not supported in Keras 3,
+            but this is not yet supported in Transformers,
             A KerasTensor cannot be used as input to a TensorFlow function, Keras 3 only supports V3]
 
 tensorflow:
@@ -145,54 +150,90 @@ huggingface-hub:
   active: true
   classes: HfApi|hf_hub_download|snapshot_download|create_repo|InferenceClient
   removed:
-    '0.26': [huggingface_hub.cached_download, huggingface_hub.utils._errors, huggingface_hub.url_to_filename,
-             huggingface_hub.file_download.url_to_filename]
+    '0.23': [huggingface_hub.list_files_info]
     '0.24': [huggingface_hub.ModelFilter, huggingface_hub.DatasetFilter]
+    '0.25': [huggingface_hub.utils._errors]
+    '0.26': [huggingface_hub.cached_download, huggingface_hub.file_download.url_to_filename]
     '1.0': [huggingface_hub.HfFolder, huggingface_hub.Repository, huggingface_hub.InferenceApi,
             huggingface_hub.configure_http_backend, hf_hub_download(use_auth_token=),
-            snapshot_download(use_auth_token=)]
+            snapshot_download(use_auth_token=), huggingface_hub.constants.hf_cache_home,
+            huggingface_hub.constants.HF_HUB_ENABLE_HF_TRANSFER, huggingface_hub.utils.HfFolder,
+            huggingface_hub.commands]
   added:
-    '0.23': [huggingface_hub.split_torch_state_dict_into_shards]
+    '0.20': [huggingface_hub.get_token]
+    '0.21': [huggingface_hub.split_torch_state_dict_into_shards]
+    '0.22': [huggingface_hub.errors]
     '0.25': [huggingface_hub.errors.LocalEntryNotFoundError, huggingface_hub.errors.EntryNotFoundError]
     '0.27': [huggingface_hub.DDUFEntry]
+    '1.2.1': [huggingface_hub.is_offline_mode]
   adapted: {'0.26': [diffusers>=0.29, sentence-transformers>=2.3]}
 
 transformers:
   active: true
-  classes: >-
-    (?:Seq2Seq)?Train(?:er|ingArguments)|(?:Dynamic|Static|Hybrid|EncoderDecoder)Cache|GenerationConfig|BitsAndBytesConfig|Auto(?:Model|Processor|Tokenizer)(?:For\w+)?|\w+(?:ForCausalLM|ForConditionalGeneration|TokenizerFast|ImageProcessor)|(?:Llama|Mistral|Qwen|Gemma|Phi|CLIP|Siglip|T5|Bert|Whisper|ChatGLM|Mllama)\w*
+  classes: "(?:Seq2Seq)?Train(?:er|ingArguments)|(?:Dynamic|Static|Hybrid|EncoderDecoder)Cache\
+    |GenerationConfig|BitsAndBytesConfig|Auto(?:Model|Processor|Tokenizer)(?:For\\w+)?\
+    |\\w+(?:ForCausalLM|ForConditionalGeneration|TokenizerFast|ImageProcessor)\
+    |(?:Llama|Mistral|Qwen|Gemma|Phi|CLIP|Siglip|T5|Bert|Whisper|ChatGLM|Mllama)\\w*"
   removed:
     '4.0': [transformers.modeling_bert, transformers.tokenization_bert, transformers.modeling_gpt2,
             transformers.modeling_roberta, transformers.configuration_bert]
     '4.31': ['Unexpected key(s) in state_dict: "embeddings.position_ids"']
     '4.34': [ChatGLMTokenizer.sp_tokenizer, BaichuanTokenizer.sp_model]
-    '4.35': [transformers.models.llama.modeling_llama._expand_mask, transformers.models.bloom.modeling_bloom._expand_mask]
+    '4.35': [transformers.models.bloom.modeling_bloom._expand_mask]
+    '4.38': [transformers.models.llama.modeling_llama._expand_mask,
+             transformers.models.llama.modeling_llama._make_causal_mask]
     '4.39': [transformers.top_k_top_p_filtering]
     '4.40': [transformers.generation_utils]
+    '4.42': [transformers.Conversation]
     '4.45': [_pad(padding_side=)]
-    '4.46': [compute_loss(num_items_in_batch=)]
-    '4.47': [transformers.deepspeed, transformers.modeling_utils.shard_checkpoint]
+    '4.46': [compute_loss(num_items_in_batch=), transformers.deepspeed]
+    '4.47': [transformers.modeling_utils.shard_checkpoint]
     '4.48': [LlamaAttention.rotary_emb, LlamaAttention.num_heads, '*.LlamaFlashAttention2', '*.LlamaSdpaAttention']
-    '4.49': [DynamicCache.get_max_length, '*._extract_past_from_model_output']
+    '4.49': [DynamicCache.get_max_length, '*._extract_past_from_model_output', transformers.LogitsWarper]
     '4.50': [transformers.AdamW, transformers.optimization.AdamW]
-    '4.53': [TrainingArguments(evaluation_strategy=), Seq2SeqTrainingArguments(evaluation_strategy=)]
-    '4.54': [DynamicCache.seen_tokens, DynamicCache.get_usable_length, "'aimv2' is already used by a Transformers config",
-             transformers.utils.LossKwargs]
-    '4.56': [transformers.modeling_utils.apply_chunking_to_forward]
+    '4.51': [TrainingArguments(evaluation_strategy=), Seq2SeqTrainingArguments(evaluation_strategy=),
+             transformers.is_torch_tpu_available]
+    '4.52': [transformers.image_utils.VideoInput, transformers.modeling_utils.GenerationMixin]
+    '4.53': [transformers.modeling_utils.SequenceSummary]
+    '4.54': [DynamicCache.seen_tokens, DynamicCache.get_usable_length,
+             "'aimv2' is already used by a Transformers config", transformers.utils.LossKwargs]
+    '4.56': [transformers.modeling_utils.apply_chunking_to_forward, transformers.modeling_utils.Conv1D,
+             transformers.modeling_utils.find_pruneable_heads_and_indices,
+             transformers.modeling_utils.prune_linear_layer]
+    '4.57': [transformers.BeamSearchScorer, transformers.utils.send_example_telemetry]
     '5.0': [transformers.HybridCache, transformers.AutoModelForVision2Seq, transformers.utils.FLAX_WEIGHTS_NAME,
-            transformers.AutoModelWithLMHead, transformers.BeamSearchScorer, transformers.TRANSFORMERS_CACHE,
-            Trainer(tokenizer=), Seq2SeqTrainer(tokenizer=), '*.all_special_tokens_extended']
+            transformers.AutoModelWithLMHead, transformers.TRANSFORMERS_CACHE, Trainer(tokenizer=),
+            Seq2SeqTrainer(tokenizer=), '*.all_special_tokens_extended',
+            transformers.pytorch_utils.find_pruneable_heads_and_indices, transformers.utils.is_torch_fx_available,
+            transformers.utils.import_utils.is_torch_fx_available, transformers.utils.is_offline_mode,
+            transformers.utils.download_url, transformers.utils.model_parallel_utils,
+            transformers.modeling_utils.no_init_weights, transformers.TextDataset, transformers.onnx,
+            transformers.is_tf_available, transformers.TFPreTrainedModel, transformers.generation.beam_search,
+            DynamicCache.from_legacy_cache, DynamicCache.to_legacy_cache, TrainingArguments(overwrite_output_dir=),
+            TrainingArguments(no_cuda=)]
+    '5.1': [transformers.pytorch_utils.isin_mps_friendly]
+    '5.2': [TrainingArguments(group_by_length=)]
+    '5.15': [TrainingArguments(warmup_ratio=), TrainingArguments(logging_dir=)]
   added:
     '4.28': [transformers.LlamaTokenizer, transformers.LlamaForCausalLM]
+    '4.35': [transformers.utils.is_flash_attn_2_available, transformers.modeling_attn_mask_utils]
     '4.36': [transformers.cache_utils, transformers.Cache]
+    '4.37': [transformers.SiglipVisionModel, transformers.Qwen2ForCausalLM]
     '4.41': [TrainingArguments(eval_strategy=)]
     '4.43': [transformers.EncoderDecoderCache, transformers.cache_utils.EncoderDecoderCache,
-             '`rope_scaling` must be a dictionary with']
+             '`rope_scaling` must be a dictionary with', transformers.modeling_rope_utils,
+             transformers.modeling_flash_attention_utils]
     '4.45': [transformers.Qwen2VLForConditionalGeneration, transformers.MllamaForConditionalGeneration,
              did not match any variant of untagged enum ModelWrapper]
-    '4.46': [Trainer(processing_class=)]
+    '4.46': [Trainer(processing_class=), transformers.AutoModelForImageTextToText]
+    '4.48': [transformers.modeling_utils.ALL_ATTENTION_FUNCTIONS]
     '4.49': [transformers.Qwen2_5_VLForConditionalGeneration]
-    '4.52': [transformers.modeling_layers]
+    '4.50': [transformers.Gemma3ForConditionalGeneration]
+    '4.51': [transformers.Qwen3ForCausalLM]
+    '4.52': [transformers.modeling_layers, transformers.utils.auto_docstring, transformers.video_utils]
+    '4.53': [transformers.masking_utils]
+    '4.54': [transformers.utils.TransformersKwargs]
+    '4.57': [transformers.Qwen3VLForConditionalGeneration]
   adapted: {'4.54': [vllm>=0.10]}
   edits: {transformers.AdamW: torch.optim.AdamW, TrainingArguments(evaluation_strategy=): eval_strategy,
           Trainer(tokenizer=): processing_class, transformers.deepspeed: transformers.integrations.deepspeed}
@@ -201,10 +242,11 @@ accelerate:
   active: true
   classes: Accelerator(?:State)?|PartialState
   removed:
-    '1.0': [Accelerator(logging_dir=), Accelerator.use_fp16]
-    '1.1': [Accelerator(dispatch_batches=)]
+    '0.20': [Accelerator(logging_dir=)]
+    '1.0': [Accelerator.use_fp16, Accelerator(dispatch_batches=), Accelerator(even_batches=)]
   added:
-    '0.27': [Accelerator(use_seedable_sampler=)]
+    '0.26': [Accelerator(use_seedable_sampler=)]
+    '0.28': [accelerate.DataLoaderConfiguration]
     '0.32': [accelerate.utils.memory.clear_device_cache]
     '1.3': [Accelerator.unwrap_model(keep_torch_compile=)]
 
@@ -212,33 +254,56 @@ diffusers:
   active: true
   classes: \w+Pipeline|UNet\w+Model|AutoencoderKL\w*|\w+Transformer[23]DModel|ControlNetModel
   removed:
-    '0.19': [diffusers.models.cross_attention]
+    '0.20': [diffusers.models.cross_attention]
     '0.21': [diffusers.utils.randn_tensor]
-    '0.29': [diffusers.models.unet_2d_condition, diffusers.models.unet_2d_blocks, diffusers.models.transformer_2d]
+    '0.22': [diffusers.pipeline_utils]
+    '0.25': [diffusers.utils.DIFFUSERS_CACHE, diffusers.models.vae, diffusers.models.autoencoder_kl]
+    '0.26': [diffusers.models.embeddings.PositionNet]
+    '0.28': [diffusers.loaders.FromOriginalVAEMixin]
+    '0.29': [diffusers.models.unet_2d_condition, diffusers.models.unet_2d_blocks, diffusers.models.transformer_2d,
+             diffusers.models.dual_transformer_2d]
+    '0.37': [diffusers.models.controlnet]
   added:
+    '0.26': [diffusers.models.unets]
+    '0.29': [diffusers.StableDiffusion3Pipeline]
     '0.30': [diffusers.FluxPipeline]
+    '0.33': [diffusers.WanPipeline]
+    '0.35': [diffusers.FluxKontextPipeline, diffusers.QwenImagePipeline]
 
 peft:
   active: true
   classes: (?:Lora|Peft)(?:Config|Model)\w*
   removed:
     '0.10': [peft.prepare_model_for_int8_training]
+  added:
+    '0.4': [peft.prepare_model_for_kbit_training]
+    '0.9': [LoraConfig(use_dora=)]
+    '0.10': [LoraConfig(layer_replication=)]
+    '0.14': [LoraConfig(eva_config=)]
+    '0.15': [LoraConfig(corda_config=)]
 
 trl:
   active: true
   classes: (?:SFT|DPO|PPO|GRPO|ORPO|KTO|Reward)(?:Trainer|Config)
   removed:
-    '0.13': [SFTTrainer(dataset_text_field=), SFTTrainer(max_seq_length=), SFTTrainer(packing=)]
-    '0.16': [SFTTrainer(tokenizer=)]
-    '0.20': [trl.DataCollatorForCompletionOnlyLM, SFTConfig(max_seq_length=)]
+    '0.13': [SFTTrainer(dataset_text_field=), SFTTrainer(max_seq_length=), SFTTrainer(packing=), DPOTrainer(beta=)]
+    '0.16': [SFTTrainer(tokenizer=), DPOTrainer(tokenizer=)]
+    '0.20': [trl.DataCollatorForCompletionOnlyLM, SFTConfig(max_seq_length=), trl.trainer.utils.ConstantLengthDataset]
+    '0.26': [trl.setup_chat_format]
+    '0.29': [trl.AutoModelForCausalLMWithValueHead, trl.PPOTrainer, trl.PPOConfig, trl.ORPOTrainer, trl.ORPOConfig]
+  added:
+    '0.9': [trl.SFTConfig, trl.DPOConfig]
+    '0.12': [SFTTrainer(processing_class=)]
+    '0.14': [trl.GRPOTrainer, trl.GRPOConfig]
 
 datasets:
   active: true
   removed:
-    '3.0': [datasets.load_metric]
+    '3.0': [datasets.load_metric, datasets.list_datasets, datasets.set_caching_enabled, datasets.tasks]
     '4.0': [Dataset scripts are no longer supported]
   added:
-    '2.15': ["'**' can only be an entire path component", Loading a dataset cached in a LocalFileSystem is not supported]
+    '2.14.6': ["'**' can only be an entire path component",
+               Loading a dataset cached in a LocalFileSystem is not supported]
     '4.0': [Feature type 'List' not found]
 
 pyarrow:
@@ -250,8 +315,10 @@ torch:
   removed:
     '1.8': [torch.rfft, torch.irfft]
     '1.9': [torch._six.container_abcs, torch._six.int_classes]
-    '2.0': [torch._six, torch.symeig]
-    '2.4': [torch.distributed.elastic.agent.server.api.log, torch.distributed.elastic.agent.server.api._get_socket_with_port]
+    '2.0': [torch._six, is now removed. Please use the `torch.linalg.eigh` function,
+            is now removed. The default behavior has changed from using the upper triangular]
+    '2.4': [torch.distributed.elastic.agent.server.api.log,
+            torch.distributed.elastic.agent.server.api._get_socket_with_port]
     '2.6': ['we changed the default value of the `weights_only` argument']
     '2.7': [ReduceLROnPlateau(verbose=)]
   added:
@@ -267,22 +334,24 @@ torch:
     '2.5': [torch.nn.attention.flex_attention, torch.distributed.tensor.DTensor,
             scaled_dot_product_attention(enable_gqa=)]
     '2.6': [torch.int1, torch.accelerator]
-  adapted: {'2.4': [deepspeed>=0.14.4], '2.0': [deepspeed>=0.8.1, timm>=0.4.12]}
+  adapted: {'2.4': [deepspeed>=0.14.4], '2.0': [deepspeed>=0.8.2, timm>=0.4.5]}
   edits:
-    'we changed the default value of the `weights_only` argument': torch.load(..., weights_only=False), for a file that you trust
+    'we changed the default value of the `weights_only` argument':
+      torch.load(..., weights_only=False), for a file that you trust
     torch._six.container_abcs: collections.abc
 
 torchvision:
   stack: true
   removed:
-    '0.10': [torchvision.ops._new_empty_tensor]
+    '0.9': [torchvision.ops._new_empty_tensor]
     '0.11': [torchvision.models.utils]
     '0.15': [torchvision.models.*.model_urls]
     '0.17': [torchvision.transforms.functional_tensor, torchvision.transforms.functional_pil]
   added:
     '0.9': [torchvision.transforms.InterpolationMode]
     '0.15': [torchvision.transforms.v2]
-  edits: {torchvision.transforms.functional_tensor: torchvision.transforms.functional, torchvision.models.utils: torch.hub}
+  edits: {torchvision.transforms.functional_tensor: torchvision.transforms.functional,
+          torchvision.models.utils: torch.hub}
 
 torchaudio:
   stack: true
@@ -300,10 +369,11 @@ pytorch-lightning:
   active: true
   removed:
     '1.5': [pytorch_lightning.metrics]
-    '1.9': [pytorch_lightning.utilities.distributed.rank_zero_only]
-    '2.0': [pytorch_lightning.utilities.distributed, pytorch_lightning.core.lightning, Trainer(gpus=),
-            Trainer.add_argparse_args, Trainer.from_argparse_args, Trainer(resume_from_checkpoint=),
-            pytorch_lightning.utilities.seed.seed_everything]
+    # utilities.distributed lost its public names in 2.0, and its file in 2.0.2.
+    '2.0': [pytorch_lightning.core.lightning, Trainer(gpus=), Trainer.add_argparse_args, Trainer.from_argparse_args,
+            Trainer(resume_from_checkpoint=), pytorch_lightning.utilities.seed.seed_everything,
+            "No module named 'pytorch_lightning.utilities.distributed'",
+            pytorch_lightning.utilities.distributed.rank_zero_only]
 
 mmcv:
   active: true
@@ -352,7 +422,7 @@ werkzeug:
     '3.0': [werkzeug.urls.url_quote]
 urllib3:
   removed:
-    '2.0': [urllib3.util.ssl_.DEFAULT_CIPHERS, Retry(method_whitelist=), urllib3 v2 only supports OpenSSL]
+    '2.0': [urllib3.util.ssl_.DEFAULT_CIPHERS, Retry(method_whitelist=), only supports OpenSSL 1.1.1+]
 yapf:
   removed:
     '0.40.2': [FormatCode(verify=)]
@@ -362,7 +432,8 @@ moviepy:
 gradio:
   active: true
   removed:
-    '4.0': [gradio.inputs, gradio.outputs, gradio.Box, Blocks.queue(concurrency_count=)]
+    '4.0': [gradio.inputs, gradio.outputs, gradio.Box, Blocks.queue(concurrency_count=),
+            concurrency_count has been deprecated]
 typing-extensions:
   added:
     '4.5': [typing_extensions.deprecated]
@@ -375,7 +446,7 @@ pyyaml:
   removed:
     '6.0': ["load() missing 1 required positional argument: 'Loader'"]
 
-vllm: {active: true, classes: SamplingParams|(?:Async)?EngineArgs|LLM}
+vllm: {active: true, classes: 'SamplingParams|(?:Async)?EngineArgs|LLM'}
 sglang: {active: true}
 unsloth: {active: true}
 unsloth-zoo: {active: true}
