@@ -1,9 +1,9 @@
 """A container's activation scripts, which are written before its environment exists."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from provision.catalog.import_rules import import_rules
 from provision.core import redact
 from provision.environment.state import OWN_FOLDER
 from provision.install.activation import Activation
@@ -13,12 +13,12 @@ from provision.render.activation import Change, env_vars_scripts, hook_script
 from provision.render.templates import Templates
 
 PREFIX = Path("/opt/env")
-_SECRET_NAME = re.compile(r"(^|_)(TOKEN|KEY|APIKEY|SECRET|PASSWORD|PASSWD|CREDENTIALS?|AUTH)$", re.IGNORECASE)
 
 
 def secret_names(variables: Mapping[str, str]) -> list[str]:
     """Everyone who can pull a container can read its variables."""
-    return [name for name, value in variables.items() if _SECRET_NAME.search(name) or redact(value) != value]
+    secret = import_rules().variables["secret"]
+    return [name for name, value in variables.items() if name in secret or redact(value) != value]
 
 
 def site_of(lock: Lock) -> Path:

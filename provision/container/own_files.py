@@ -10,7 +10,7 @@ from provision.core import processes
 
 # What builds and provision itself leave in a project.
 _PRODUCTS = re.compile(
-    r"build|dist|Dockerfile.*|(provision|environment|conda-lock).*\.ya?ml|.*\.(egg-info|sqsh|sif|def|tar)"
+    r"build|dist|Dockerfile.*|(provision|environment|conda-lock).*\.ya?ml|.*\.(sqsh|sif|def|tar)"
 )
 # Neither format can quote the others.
 _PLAIN_PATH = re.compile(r"[\w ./+=@,()-]+")
@@ -43,6 +43,7 @@ def _stays_out(path: Path, ignored: set[Path]) -> bool:
     is_environment = any(os.path.exists(path / mark) for mark in ("conda-meta", "pyvenv.cfg"))
     is_beside_setup = any((path.parent / name).exists() for name in ("pyproject.toml", "setup.py"))
     is_product = (is_beside_setup and _PRODUCTS.fullmatch(path.name)) or path.name == "__pycache__"
+    is_product = is_product or path.suffix == ".egg-info"
     return path.name.startswith(".") or path in ignored or is_environment or bool(is_product)
 
 

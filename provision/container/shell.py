@@ -8,7 +8,7 @@ REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 def literal(text: object) -> str:
-    """For one line. Apptainer would fill in {{ name }} and start a section at %, and Docker a heredoc at <<."""
+    """For one line. Apptainer acts on {{ name }} and a leading %, and Docker reads << as a heredoc."""
     return re.sub(r"([{<])(?=\1)", r"\1''", re.sub("^%", "''%", quoting.sh(text)))
 
 

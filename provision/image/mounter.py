@@ -12,6 +12,7 @@ import os
 import signal
 import sys
 import zipfile
+from contextlib import suppress
 
 _NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
 _READ_ONLY, _NO_SUID, _NO_DEVICES, _REMOUNT, _BIND, _RECURSIVE, _SLAVE = 1, 2, 4, 32, 0x1000, 0x4000, 0x80000
@@ -55,7 +56,9 @@ def _make_writable(folder: str) -> None:
         target = os.path.join(folder, entry.name)
         if entry.is_symlink():
             os.symlink(os.readlink(entry.path), target)
-        else:
+            continue
+        # A stale network mount there is of no use to the command either.
+        with suppress(OSError):
             os.mkdir(target) if entry.is_dir() else os.mknod(target)
             _mount(entry.path, target, "", _BIND | _RECURSIVE)
     os.close(real)

@@ -5,6 +5,7 @@ import base64
 import hashlib
 import io
 import json
+import os
 import platform
 import re
 import socket
@@ -33,8 +34,9 @@ def _tar(files, mode):
     with tarfile.open(fileobj=packed, mode=mode) as archive:
         for name, text in files.items():
             member = tarfile.TarInfo(name)
-            member.size, member.mode = len(text.encode()), 0o755 if re.match(r"(\w+/)?bin/", name) else 0o644
-            archive.addfile(member, io.BytesIO(text.encode()))
+            data = os.fsencode(text)
+            member.size, member.mode = len(data), 0o755 if re.match(r"(\w+/)?bin/", name) else 0o644
+            archive.addfile(member, io.BytesIO(data))
     return packed.getvalue()
 
 
@@ -175,8 +177,8 @@ class World:
             {
                 "_path": path,
                 "path_type": "hardlink",
-                "sha256": hashlib.sha256(text.encode()).hexdigest(),
-                "size_in_bytes": len(text.encode()),
+                "sha256": hashlib.sha256(os.fsencode(text)).hexdigest(),
+                "size_in_bytes": len(os.fsencode(text)),
             }
             for path, text in files.items()
         ]
