@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from provision.catalog.api_changes import PYTHON, package_api, package_apis
 from provision.catalog.known_packages import known_packages
-from provision.core import Finding, NextStep, Remedy, next_step
+from provision.core import Finding, NextStep, Remedy, next_step, shell_command
 from provision.environment.packages import release
 from provision.explain.clashes import (
     Clash,
@@ -22,6 +22,7 @@ from provision.explain.rules import read_table
 
 CLASH, PYTHON_CLASH, NOT_INSTALLED = "package-clash", "python-version-clash", "package-missing"
 DEEP_DOCTOR = next_step("doctor", deep=True)
+MIXED = "package-files-mixed"
 _LONGEST_QUOTE = 300
 
 
@@ -31,7 +32,7 @@ def exception_finding(chain: Sequence[Failure], examined: Examined) -> Finding |
         failure, clash = min(clashes, key=lambda pair: pair[1].change is None)
         return _clash_finding(failure, clash, examined)
     # An exception that was handled says less than the one that ended the run.
-    return _missing_package(chain[0], examined)
+    return _missing_package(chain[0], examined) or _mixed_files(chain[0], examined)
 
 
 def _quoted(failure: Failure) -> str:
@@ -162,6 +163,30 @@ def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
         remedy = Remedy(advice, examined.install("pip", name))
     facts = {"package": name} | ({"caller": caller} if caller else {})
     return Finding(NOT_INSTALLED, "error", summary, (_quoted(failure),), remedy, facts, failure.imports)
+
+
+def _mixed_files(failure: Failure, examined: Examined) -> Finding | None:
+    """No release fails to import a part of itself."""
+    missing, frame = Missing.of(failure), failure.raised_in
+    if not (missing and missing.module and frame and frame.is_importing and frame.module):
+        return None
+    if frame.module.partition(".")[0] != missing.module.partition(".")[0]:
+        return None
+    name = distribution_of(frame.module, examined)
+    summary = (
+        f"{examined.described(name)} lacks a part of itself, so files of two releases are probably mixed."
+    )
+    advice = (
+        "In a notebook, restart the kernel: it still holds the earlier release. Otherwise uninstall it, and any"
+        " package that installs the same module, and install it again. doctor lists such packages."
+    )
+    spec = examined.described(name).replace(" ", "==")
+    reinstall = shell_command("python", "-m", "pip", "install", "--force-reinstall", "--no-deps", spec)
+    steps = filter(
+        None, [examined.other_command(reinstall), next_step("doctor", prefix=examined.prefix or False)]
+    )
+    remedy = Remedy(advice, *steps)
+    return Finding(MIXED, "error", summary, (_quoted(failure),), remedy, {"package": name}, failure.imports)
 
 
 def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:

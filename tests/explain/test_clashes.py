@@ -225,3 +225,9 @@ def test_each_change_is_listed_once_and_each_edit_belongs_to_one():
     listed = [(change.package, change.entry) for change in api_changes()]
     assert len(listed) == len(set(listed))
     assert {(name, entry) for name, api in package_apis().items() for entry in api.edits} <= set(listed)
+
+
+def test_a_package_that_lacks_a_part_of_itself_is_reinstalled():
+    (finding,) = explain_text(traceback("ImportError: cannot import name 'a' from 'peft.b'", "peft/c.py"), {})
+    assert finding.code == "package-files-mixed"
+    assert "--force-reinstall --no-deps peft" in finding.fix

@@ -13,14 +13,14 @@ from provision.core.documents import TextLoader
 from provision.core.remedies import NextStep
 from provision.explain import templates
 from provision.explain.derived_facts import STEPS
-from provision.explain.exceptions import CLASH, NOT_INSTALLED, PYTHON_CLASH
+from provision.explain.exceptions import CLASH, MIXED, NOT_INSTALLED, PYTHON_CLASH
 from provision.explain.patterns import Pattern
 from provision.explain.prefilter import PhraseFilter, WordFilter
 from provision.explain.rules import DATA, load_rules
 from tests.support.logs import explain_text
 
 RULES = load_rules().rules
-CODES = {rule.code for rule in RULES} | {CLASH, PYTHON_CLASH, NOT_INSTALLED}
+CODES = {rule.code for rule in RULES} | {CLASH, PYTHON_CLASH, NOT_INSTALLED, MIXED}
 
 
 def test_rules_name_only_codes_and_steps_that_exist():

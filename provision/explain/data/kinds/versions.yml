@@ -52,6 +52,10 @@ model-too-new:
         (?P<package>transformers)/models/auto/configuration_auto\.py(?:(?!Traceback).){0,600}?^KeyError: '(?P<model>[\w.-]+)'
         (?P<package>peft)/config\.py(?:(?!Traceback).){0,400}?got an unexpected keyword argument '(?P<model>\w+)'
     - match: |
+        Can't get attribute '(?P<model>\w+)' on <module '(?P<package>(?!__main__)\w+)[\w.]*' from '[^']{0,300}-packages
+      summary: The model was saved by another release of {package} than the installed one, which does not have {model}.
+      advice: Install the release that saved it; that is usually a newer one.
+    - match: |
         Tokenizer class (?P<model>\w+) does not exist or is not currently imported
       summary: The model was saved by a newer transformers than the installed one, which does not know {model}.
       commands: pip-upgrade transformers
