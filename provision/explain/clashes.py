@@ -126,6 +126,7 @@ def find_clash(failure: Failure, subject: Installed | None = None) -> Clash | No
         _known_change(failure, missing, frames, subject)
         or (missing and _named_sides(failure, missing, frames, subject))
         or _failed_import(failure, missing, frames, subject)
+        or _parts_of_one_project(failure, frames, subject)
     )
     return _with_versions(clash, subject) if clash and subject else clash
 
@@ -174,21 +175,30 @@ def _named_sides(
     # A package that fails on a name of its own has a bug or damaged files, unless it only reports the lookup.
     if frame_owner(last, installed) == provider and last and last.function not in _RELAYS:
         return None
-    is_a_likely_name = api_changes.package_of_class(missing.name) == provider
-    if not caller and not borrowed_code(frame):
-        # One script that names something unknown has a typo as often as an old import.
-        is_a_project = len({one.path for one in frames}) != 1
-        is_imported = bool(missing.module) and "has no attribute" not in failure.message
-        is_plausible = is_a_likely_name or (is_a_project and is_imported)
-        if not (is_plausible and package_api(provider).active) and not _shows_install(failure, frames):
-            return None
-    needs_newer = is_a_likely_name if caller is None else package_api(caller).active
-    return Clash(provider, caller, "too-old" if needs_newer else "too-new", missing.symbol, frame=frame)
+    if not caller and not borrowed_code(frame) and not _is_plausible(failure, missing, provider, frames):
+        return None
+    return Clash(provider, caller, _likely_direction(missing, caller, provider), missing.symbol, frame=frame)
 
 
-def _shows_install(failure: Failure, frames: list[Frame]) -> bool:
-    """A lone `cannot import name` line whose module is in site-packages."""
-    return not frames and "-packages" in failure.message
+def _is_plausible(failure: Failure, missing: Missing, provider: str, frames: list[Frame]) -> bool:
+    """Whether code outside site-packages is more likely written for another release than misspelled."""
+    api = package_api(provider)
+    if "Did you mean" in failure.message or not missing.module:
+        return False
+    is_imported = "has no attribute" not in failure.message
+    is_a_project = len({one.path for one in frames if not one.module}) > 1
+    if api.active:
+        return is_imported or is_a_project or api_changes.package_of_class(missing.name) == provider
+    is_installed = "-packages" in failure.message or provider in package_apis()
+    return is_installed and provider != PYTHON and (is_a_project or (is_imported and not frames))
+
+
+def _likely_direction(missing: Missing, caller: str | None, provider: str) -> Direction:
+    """A project that follows its dependencies asks for what is new. Otherwise modules tend to move away,
+    while an unknown name in a growing library is usually a later one: its well-known removals are listed."""
+    api = package_api(provider)
+    is_growing = (api.active or api.stack) and bool(missing.name) and not caller
+    return "too-old" if is_growing or package_api(caller or "").active else "too-new"
 
 
 def _provider(
@@ -196,11 +206,14 @@ def _provider(
 ) -> str | None:
     if missing.module:
         path = re.search(r"\(([^()]+\.py)\)", failure.message)
-        is_own_file = path and not Frame(path[1].replace("\\", "/")).module and not Frame(path[1]).is_python
+        is_own_file = path and "-packages" not in path[1] and not Frame(path[1]).is_python
         provider = distribution_of(missing.module, installed)
         if missing.is_whole_package or "partially initialized" in failure.message:
             return None
-        return None if is_own_file and not package_api(provider).active else provider
+        is_checkout = (
+            path and package_api(provider).active and path[1].count(missing.module.split(".")[0]) > 1
+        )
+        return None if is_own_file and not is_checkout else provider
     if owner := api_changes.package_of_class(missing.owner.partition(".")[0]):
         return owner
     last = frames[-1] if frames else None
@@ -225,6 +238,18 @@ def _failed_import(
         return None
     is_stack = package_api(raiser).stack
     return Clash(raiser, caller, "too-old" if is_stack else "too-new", frame=importing[-1])
+
+
+def _parts_of_one_project(failure: Failure, frames: list[Frame], installed: Installed | None) -> Clash | None:
+    """Such as gradio and gradio-client: they are released together, and use each other's internals."""
+    raiser = frame_owner(frames[-1], installed) if frames else None
+    if not raiser or failure.error not in ("KeyError", "AttributeError", "TypeError"):
+        return None
+    frame = _calling_frame(frames, raiser, installed)
+    caller = frame_owner(frame, installed)
+    if caller and package_api(caller).active and raiser.startswith(f"{caller}-"):
+        return Clash(raiser, caller, "too-new", frame=frame)
+    return None
 
 
 def _with_versions(clash: Clash, installed: Installed) -> Clash:

@@ -143,7 +143,7 @@ def _provider(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
     wanted = wanted.lower() if "program" in facts else wanted
     owners = (name for name, files in providers if any(fnmatchcase(wanted, one) for one in files.split()))
     owner = next(owners, None)
-    return {"conda_package": owner, "no_conda_package": _yes(not owner)}
+    return {"conda_package": owner, "no_conda_package": _yes(not owner), "is_opengl": _yes(owner == "libgl")}
 
 
 def _built_package(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from provision.catalog.api_changes import PYTHON, package_api, package_apis
-from provision.catalog.known_packages import known_packages
+from provision.catalog.known_packages import known_package, known_packages
 from provision.core import Finding, NextStep, Remedy, next_step, shell_command
 from provision.environment.packages import release
 from provision.explain.clashes import (
@@ -78,7 +78,9 @@ def _reason(clash: Clash, user: str) -> str:
         return f"{user} requires {clash.limit}."
     if clash.symbol:
         return f"It uses {clash.symbol}, which this release of {name} does not have."
-    return f"It fails inside {name} while it is being imported."
+    return (
+        f"The error is raised where it calls {name}." if clash.provider != PYTHON else "Its syntax is newer."
+    )
 
 
 def _remedy(failure: Failure, clash: Clash, examined: Examined) -> Remedy:
@@ -105,7 +107,17 @@ def _remedy(failure: Failure, clash: Clash, examined: Examined) -> Remedy:
         steps.append(examined.install("pip", pin))
     elif not is_too_new:
         steps.append(examined.upgrade(provider))
-    return Remedy(_choices([this_side, other_side, edit], is_searched=True), *steps, repair)
+    other_way = None
+    if not clash.limit:
+        age = "newer" if is_too_new else "older"
+        other_way = (
+            f"{'a newer' if is_too_new else 'an older'} {provider} if the code is the {age} of the two"
+        )
+    advice = _choices([this_side, other_side, edit, other_way], is_searched=True)
+    spelling = (
+        "If you wrote that line, check its spelling first. " if clash.frame and not (caller or change) else ""
+    )
+    return Remedy(spelling + advice, *steps, repair)
 
 
 def _choices(ways: Iterable[str | None], is_searched: bool) -> str:
@@ -156,6 +168,10 @@ def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
             "run", "--", "python", "-c", f"import {missing.module}", prefix=examined.prefix or False
         )
         remedy = Remedy("Activate that environment, or start the program through run:", step)
+    elif package_api(name).stack or known_package(name).needs_planning:
+        summary = f"{name} is not installed, and {_user_of(caller, frame, examined)} imports it."
+        advice = "It must be the build for your torch and CUDA, which pip alone does not choose. create does:"
+        remedy = Remedy(advice, next_step("create", pip=name != "torch" and name))
     else:
         summary = f"{name} is not installed, and {_user_of(caller, frame, examined)} imports it."
         check = "" if is_known else f" Check first that {name} is its name on PyPI."
@@ -173,9 +189,7 @@ def _mixed_files(failure: Failure, examined: Examined) -> Finding | None:
     if frame.module.partition(".")[0] != missing.module.partition(".")[0]:
         return None
     name = distribution_of(frame.module, examined)
-    summary = (
-        f"{examined.described(name)} lacks a part of itself, so files of two releases are probably mixed."
-    )
+    summary = f"{examined.described(name)} lacks a part of itself: two releases are probably mixed."
     advice = (
         "In a notebook, restart the kernel: it still holds the earlier release. Otherwise uninstall it, and any"
         " package that installs the same module, and install it again. doctor lists such packages."
@@ -213,7 +227,7 @@ def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
             " this code worked before, or is someone else's, try the packages of the day that it last worked:"
         )
         return Remedy(advice, next_step("create", as_of="YYYY-MM-DD"))
-    if frame:
+    if frame and not borrowed_code(frame):
         return Remedy(f"Nothing points to the environment. Look at the last frame, in {frame.path}.")
     return Remedy(
         "Give the whole traceback if there is one. This imports every installed package:", DEEP_DOCTOR

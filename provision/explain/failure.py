@@ -10,7 +10,7 @@ from provision.explain import cleanup
 
 _FILE = r"(?:\.pyx?|>)"
 _FRAME = re.compile(
-    rf'File "(?P<a>[^"]+)",? ?line ?\d+(?:, ?in ?(?P<fa>\S+))?'
+    rf'[`*]*(?:File ?"|(?=\S+\.py", ))(?P<a>[^"]+)",? ?line ?\d+(?:, ?in ?(?P<fa>[\w<>.]+))?'
     rf"|(?:File )?(?P<b>(?:[A-Z]:|[~.]*)?[\w/\\<][^\"':]*?{_FILE})(?::\d+[,:]?(?= in|$)|(?= in ))"
     r"(?: in (?P<fb>[\w<>.]+).*)?$"
     r"|(?P<c>Cell In|Input In) ?\["
@@ -38,7 +38,9 @@ _WRAPPER = re.compile(
 _ENDS_MESSAGE = re.compile(r"[$#(>] ?\S|Traceback|File \"|During handling|The above exception|\[end of|note:")
 _LONGEST_MESSAGE = 600
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(.*)")
-_PYTHON = re.compile(r"<frozen |.*/[Ll]ib(?:64)?/python\d[\d.]*t?/|.*(?:[Pp]ython|envs/|conda)[^/]*/[Ll]ib/")
+_PYTHON = re.compile(
+    r"<frozen |.*/pydev/|.*/[Ll]ib(?:64)?/python\d[\d.]*t?/|.*(?:[Pp]ython|envs/|conda)[^/]*/[Ll]ib/"
+)
 _IMPORT = re.compile(r"(?:from \w[\w.]* )?import [\w.]+(?: as \w+)?(?:, ?[\w.]+(?: as \w+)?)*", re.ASCII)
 
 
@@ -57,7 +59,7 @@ class Frame:
 
     @property
     def is_python(self) -> bool:
-        """Whether it belongs to the standard library."""
+        """Whether it belongs to the standard library, or to a debugger."""
         return not _INSTALLED.match(self.path) and bool(_PYTHON.match(self.path))
 
     @property
@@ -190,7 +192,7 @@ def _frame(lines: list[str], number: int) -> tuple[Frame, int] | None:
 
 
 def _error(line: str, after_frames: bool) -> tuple[str, str] | None:
-    if found := _ERROR.match(line):
+    if found := _ERROR.match(line.lstrip("`*")):
         return (
             (found["error"], found["message"] or "") if after_frames or found["message"] is not None else None
         )

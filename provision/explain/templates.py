@@ -30,6 +30,8 @@ def commands(
             yield NextStep(_fill(command, facts), dict(_option(option, facts) for option in options))
         elif program in _MANAGERS:
             yield examined.install(_MANAGERS[program], *(_fill(spec, facts) for spec in rest.split()))
+        elif program == "reproduce":
+            yield examined.repair(tuple(filter(None, facts.get("modules", "").split(","))))
         elif program == "pip-upgrade":
             yield examined.upgrade(_fill(rest, facts))
         elif other := examined.other_command(_fill(template, facts, shell_command)):

@@ -16,7 +16,17 @@ from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
 from provision.catalog.package_builds import SourceBuild
-from provision.core import Progress, WorkFailed, files, get_logger, pip_name, processes, settings
+from provision.core import (
+    Progress,
+    Remedy,
+    WorkFailed,
+    files,
+    get_logger,
+    next_step,
+    pip_name,
+    processes,
+    settings,
+)
 from provision.core.text import read_text
 from provision.install.activation import Activation
 from provision.install.build_settings import archs_in, build_variables
@@ -191,9 +201,11 @@ def _failure(name: str, log: Path, *, offline: bool) -> WorkFailed:
         f"Building {name} failed.",
         [*(errors[:5] or lines[-5:]), f"The whole log: {log}"],
         code="build-failed",
-        fix="If it was killed, run the command again with MAX_JOBS=1. "
-        "Otherwise take it from conda-forge with --add, "
-        "or choose another version of the package, of the framework or of Python.",
+        fix=Remedy(
+            "Take it from conda-forge with --add, or choose another version of the package, of the framework "
+            "or of Python. If it was killed, run the command again with MAX_JOBS=1. To look for the cause:",
+            next_step("explain", str(log)),
+        ),
     )
 
 

@@ -84,6 +84,13 @@ HUB = ("diffusers", "huggingface-hub", "too-new", "huggingface-hub<0.26")
             ("transformers", "accelerate", "too-old", None),
         ),
         (
+            "KeyError: 'schema'",
+            ["gradio/blocks.py config", "gradio_client/utils.py info"],
+            ("gradio", "gradio-client", "too-new", None),
+        ),
+        ("ImportError: cannot import name 'a' from 'diffusers'", [], (None, "diffusers", "too-old", None)),
+        ("ModuleNotFoundError: No module named 'diffusers.a'", [], (None, "diffusers", "too-new", None)),
+        (
             "ValueError: that name is taken",
             ["segkit/models.py", "registry/core.py register"],
             ("segkit", "registry", "too-new", None),
@@ -112,7 +119,9 @@ def test_both_sides_and_the_direction_are_named(error, frames, expected):
         traceback(
             "AttributeError: module 'numpy' has no attribute 'arrray'", "numpy/__init__.py __getattr__"
         ),
-        traceback("ImportError: cannot import name 'AutoModle' from 'transformers'"),
+        traceback(
+            "ImportError: cannot import name 'AutoModle' from 'transformers'. Did you mean: 'AutoModel'?"
+        ),
         traceback("ImportError: cannot import name 'load' from 'utils' (/data/ana/utils.py)"),
         traceback("ModuleNotFoundError: No module named 'models'"),
         traceback("ModuleNotFoundError: No module named 'models.unet'"),

@@ -128,7 +128,7 @@ build-tool-missing:
         (?P<program>Ninja) is required to load C\+\+ extensions
         (?P<program>CMake) (?:must be installed|is not installed|[\d.]+ or higher is required)
         No such file or directory: '(?P<program>@BUILDTOOL)'
-        \b(?P<program>@BUILDTOOL)@Q(?: failed)?: (?:(?:command )?not found|No such file)
+        \b(?P<program>@BUILDTOOL)@Q(?: failed)?: (?:command not|not found|No such file)
         @NOFIND (?:the |command |executable |program )?@Q(?P<program>@BUILDTOOL)[`'" ]
         (?P<program>ffmpeg|pkg-config|swig) (?:was |is )?not (?:found|installed)
       summary: The program {program} is needed, but is missing or too old.

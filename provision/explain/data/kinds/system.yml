@@ -21,7 +21,8 @@ system-library-missing:
         - "{lib} is needed[[ by {package}]], but this machine does not have it, or has another version."
         - FFmpeg's libraries are needed, but are missing or of a version that the package does not support.
       advice:
-        - "{conda_package?}Install it into a conda environment, which needs no root. For OpenCV's libGL, opencv-python-headless is enough."
+        - "{is_opengl?}Install it into a conda environment, which needs no root. If OpenCV asks for it, opencv-python-headless is enough."
+        - "{conda_package?}Install it into a conda environment, which needs no root."
         - Install the library from conda-forge, which needs no root; or reinstall the package that needs it, so that both come from one source.
       commands: |
         conda-install {conda_package}

@@ -16,7 +16,7 @@ version-requirement:
     - Install a version that fits. repair also tries other releases of the package that asks.
   commands: |
     pip-install {spec}{not_stack?}
-    repair
+    reproduce
   replaces: [package-missing, extra-missing]
   rules:
     - match: |
@@ -26,13 +26,14 @@ version-requirement:
       advice: Use an older transformers, or create an environment with a newer torch.
       commands: |
         pip-install {fitting}
-        repair
+        reproduce
     - match: |
         (?P<needed>@NAME)(?P<specifier>@SPECIFIER) is required for a normal functioning of this module
         (?P<needed>MM\w+)==(?P<found>\S+) is used but incompatible\. Please install \w+(?P<specifier>@SPECIFIER)
         (?P<complainer>Numba) needs (?P<needed>\w+) (?P<most>@VERSION) or less
         (?P<complainer>\w+) requires version '(?P<least>@VERSION)' or newer of '(?P<needed>@NAME)'
         (?:Contextual)?VersionConflict: \((?P<needed>@NAME) (?P<found>\S+) .{0,400}?Requirement\.parse\('[\w.-]+(?P<specifier>@SPECIFIER)
+        version of (?P<needed>@PACKAGE) you are using is not compatible, please use a version that is greater than (?P<least>@VERSION)
         require users to upgrade (?P<needed>torch) to at least v(?P<least>@VERSION)
         Detected (?:incompatible|mismatched) (?P<needed>Protobuf) Gencode/Runtime (?:major )?versions.{0,200}?gencode (?P<least>@VERSION)
       hints: |
@@ -55,6 +56,11 @@ model-too-new:
         Can't get attribute '(?P<model>\w+)' on <module '(?P<package>(?!__main__)\w+)[\w.]*' from '[^']{0,300}-packages
       summary: The model was saved by another release of {package} than the installed one, which does not have {model}.
       advice: Install the release that saved it; that is usually a newer one.
+    - match: |
+        Error: [^\n]{0,200}?was (?:created|saved|pickled) (?:by|with) an older version of (?P<library>\w+)
+      summary: The file was saved by an older {library} than the installed one.
+      advice: Delete it and let the program make it again, or install the release that saved it.
+      commands: ''
     - match: |
         Tokenizer class (?P<model>\w+) does not exist or is not currently imported
       summary: The model was saved by a newer transformers than the installed one, which does not know {model}.
@@ -102,3 +108,14 @@ requirements-conflict:
     Remove or widen the pin on one side, or keep the two packages in separate environments. For an old
     project, create takes the versions of its time, and loosens pins that cannot hold:
   commands: provision create --from requirements.txt --upgrade
+
+python-abi-mismatch:
+  match: |
+    (?:undefined symbol|Symbol not found): _{0,2}(?P<symbol>(?-i:Py[A-Z_])\w+)
+    module was compiled for Python (?P<built_for>@VERSION), but the interpreter version is incompatible
+  derive: package
+  summary: "A compiled module[[ of {package}]] was built for another Python[[ ({built_for})]] than the one that runs."
+  advice: >-
+    Install it again with this Python, and update Python to the last release of its series. If PYTHONPATH
+    leads to another Python's packages, unset it.
+  commands: doctor
