@@ -81,9 +81,8 @@ def package_of_module(module: str) -> str | None:
     return next(owners, None)
 
 
-def package_of_class(name: str) -> str | None:
-    owners = (package for package, api in package_apis().items() if re.fullmatch(api.classes, name))
-    return next(owners, None) if name else None
+def packages_of_class(name: str) -> list[str]:
+    return [package for package, api in package_apis().items() if name and re.fullmatch(api.classes, name)]
 
 
 def _is_in(module: str, parent: str) -> bool:

@@ -19,13 +19,13 @@ Direction = Literal["too-new", "too-old"]
 _SHAPES = [
     re.compile(pattern.replace(" ", " ?"))
     for pattern in (
-        r"cannot import name '(?P<name>\w+)' from (?:partially initialized module )?'(?P<module>[\w.]+)'",
+        r"cannot import name '?(?P<name>\w+)'? from (?:partially initialized module )?'?(?P<module>[\w.]*\w)",
         r"No module named '?(?P<module>\w+(?:\.\w+)*)",
         r"[Mm]odule '?(?P<module>[\w.]+)'?(?: from '[^']*')? has no attribute '?(?P<name>\w+)",
         r"(?:type object '(?P<owner>\w+)') has no attribute '(?P<name>\w+)'",
         r"'(?:\w+\.)*(?P<owner>\w+)' object has no attribute '(?P<name>\w+)'",
         r"^(?P<owner>\w+) has no attribute (?P<name>\w+)",
-        r"(?P<owner>[\w.]+?)(?:\.__init__)?\(\) got an unexpected keyword argument '(?P<keyword>\w+)'",
+        r"(?P<owner>[\w.]+?)(?:\.__init__)?\(\) got an unexpected keyword argument '?(?P<keyword>\w+)",
         r"(?P<owner>[\w.]+?)(?:\.__init__)?\(\) (?P<arguments>missing \d+ required|takes (?:from )?\d+ )",
     )
 ]
@@ -171,9 +171,14 @@ def _named_sides(
         return None
     frame = _calling_frame(frames, provider, installed)
     caller = frame_owner(frame, installed)
-    last = frames[-1] if frames else None
     # A package that fails on a name of its own has a bug or damaged files, unless it only reports the lookup.
-    if frame_owner(last, installed) == provider and last and last.function not in _RELAYS:
+    # A call's error is raised in the function's decorator, if it has one.
+    inner = frames[-2:] if missing.keyword or missing.arguments else frames[-1:]
+    if (
+        inner
+        and all(frame_owner(one, installed) == provider for one in inner)
+        and inner[-1].function not in _RELAYS
+    ):
         return None
     if not caller and not borrowed_code(frame) and not _is_plausible(failure, missing, provider, frames):
         return None
@@ -183,22 +188,24 @@ def _named_sides(
 def _is_plausible(failure: Failure, missing: Missing, provider: str, frames: list[Frame]) -> bool:
     """Whether code outside site-packages is more likely written for another release than misspelled."""
     api = package_api(provider)
-    if "Did you mean" in failure.message or not missing.module:
+    if "Did you mean" in failure.message:
         return False
     is_imported = "has no attribute" not in failure.message
     is_a_project = len({one.path for one in frames if not one.module}) > 1
-    if api.active:
-        return is_imported or is_a_project or api_changes.package_of_class(missing.name) == provider
+    if not missing.module:
+        return api.active and (is_a_project or not frames)
+    if api.active or known_package(provider).needs_planning:
+        return is_imported or is_a_project or provider in api_changes.packages_of_class(missing.name)
     is_installed = "-packages" in failure.message or provider in package_apis()
     return is_installed and provider != PYTHON and (is_a_project or (is_imported and not frames))
 
 
 def _likely_direction(missing: Missing, caller: str | None, provider: str) -> Direction:
-    """A project that follows its dependencies asks for what is new. Otherwise modules tend to move away,
-    while an unknown name in a growing library is usually a later one: its well-known removals are listed."""
+    """An install takes the newest releases, so too new is the rule. But a fast-growing library is more often
+    too old for a project that follows it, and for an unknown name: its well-known removals are listed."""
     api = package_api(provider)
-    is_growing = (api.active or api.stack) and bool(missing.name) and not caller
-    return "too-old" if is_growing or package_api(caller or "").active else "too-new"
+    asks_for_news = package_api(caller).active if caller else bool(missing.name)
+    return "too-old" if asks_for_news and (api.active or api.stack) else "too-new"
 
 
 def _provider(
@@ -208,14 +215,18 @@ def _provider(
         path = re.search(r"\(([^()]+\.py)\)", failure.message)
         is_own_file = path and "-packages" not in path[1] and not Frame(path[1]).is_python
         provider = distribution_of(missing.module, installed)
+        # Compiled helpers call themselves by names, such as lib, that are no package's.
+        if "has no attribute" in failure.message and missing.module in ("lib", "ffi"):
+            return None
         if missing.is_whole_package or "partially initialized" in failure.message:
             return None
         is_checkout = (
             path and package_api(provider).active and path[1].count(missing.module.split(".")[0]) > 1
         )
         return None if is_own_file and not is_checkout else provider
-    if owner := api_changes.package_of_class(missing.owner.partition(".")[0]):
-        return owner
+    if owners := api_changes.packages_of_class(missing.owner.partition(".")[0]):
+        in_frames = (frame_owner(frame, installed) for frame in reversed(frames))
+        return next((name for name in in_frames if name in owners), owners[0])
     last = frames[-1] if frames else None
     # A decorator's frame shows whose function was called.
     is_relay = last and last.module and last.function in _RELAYS and not missing.name

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from provision.catalog.api_changes import PYTHON, package_api, package_apis
+from provision.catalog.api_changes import PYTHON, package_api, package_apis, packages_of_class
 from provision.catalog.known_packages import known_package, known_packages
 from provision.core import Finding, NextStep, Remedy, next_step, shell_command
 from provision.environment.packages import release
@@ -215,7 +215,10 @@ def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
     if failure.imports:
         advice = "An import should not fail. repair reproduces this one, and searches for versions that work:"
         return Remedy(advice, examined.repair(failure.imports))
-    provider = distribution_of(missing.module) if missing and missing.module else None
+    provider = None
+    if missing:
+        owners = packages_of_class(missing.owner.partition(".")[0])
+        provider = distribution_of(missing.module) if missing.module else next(iter(owners), None)
     if provider in package_apis() and provider != PYTHON:
         advice = (
             f"Check the spelling. If it is right, the code was written for another release of {provider}:"

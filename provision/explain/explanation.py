@@ -83,7 +83,9 @@ def _with_exception(
     pairs = list(zip(hits, plain.findings, strict=True))
     errors = [hit for hit in hits if hit.rule.severity == "error" and not hit.rule.is_fallback]
     if found is None:
-        is_explained = any(not hit.is_nonfatal or _is_about(hit, chain) for hit in errors)
+        is_explained = any(not hit.is_nonfatal for hit in errors) or any(
+            _is_about(hit, chain) for hit in hits if hit.rule.severity == "error"
+        )
         return (
             plain
             if is_explained

@@ -22,7 +22,7 @@ _ERROR = re.compile(
 _INLINE_ERROR = re.compile(rf"(?<![\w.]){_ERROR.pattern}")
 # Programs that catch an exception often print its text alone.
 _BARE_MESSAGE = re.compile(
-    r"(?:cannot import name '|No module named '|module '[\w.]+' has no attribute '"
+    r"(?:cannot import name |No module named '|module '[\w.]+' has no attribute '"
     r"|[\w.]+\(\) got an unexpected keyword).*"
 )
 _START = re.compile(r"Traceback \(most recent|(?:\w+ )?Traceback ?\(most")
@@ -35,7 +35,11 @@ _WRAPPER = re.compile(
     r"|Engine (?:core initialization|process) failed|WorkerProc initialization failed"
     r"|Error in model execution|failed to be inspected|Error building extension|Error compiling objects"
 )
-_ENDS_MESSAGE = re.compile(r"[$#(>] ?\S|Traceback|File \"|During handling|The above exception|\[end of|note:")
+_LAZY_IMPORT = re.compile(r"Failed to import ([\w.]+) because of the following error[^:]*: ?")
+_ENDS_MESSAGE = re.compile(
+    r"[$#(>] ?\S|Process finished|failed \(exitcode|"
+    r"Traceback|File \"|During handling|The above exception|\[end of|note:"
+)
 _LONGEST_MESSAGE = 600
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(.*)")
 _PYTHON = re.compile(
@@ -137,13 +141,22 @@ def final_failures(text: str) -> list[Failure]:
         if wrapper.link and not found[-1].link:
             # Only the outer traceback shows the user's own import.
             found[-1] = replace(found[-1], frames=wrapper.frames + found[-1].frames)
-    chain = found[-1:]
+    chain = [_unwrapped(one) for one in found[-1:]]
     for later, earlier in zip(reversed(found), reversed(found[:-1]), strict=False):
         if not later.link:
             break
-        is_root = later.link == _CAUSED and chain[0] is later
+        is_root = later.link == _CAUSED and chain[0].frames is later.frames
         chain.insert(0 if is_root else len(chain), earlier)
     return chain
+
+
+def _unwrapped(failure: Failure) -> Failure:
+    """Lazy imports repeat the real error after the name of each module that they were importing."""
+    *modules, message = _LAZY_IMPORT.split(failure.message)
+    if not modules or not message:
+        return failure
+    frame = Frame(f"site-packages/{modules[-1].replace('.', '/')}.py", "<module>")
+    return replace(failure, error="", message=message, frames=(*failure.frames, frame))
 
 
 def _repeats(found: list[Failure]) -> bool:

@@ -14,7 +14,7 @@ _PYTHON_FILE = re.compile(
 )
 _QUOTED_ROOT = re.compile(r'File "(/[^"\n]{1,400}?)/lib(?:64)?/python\d')
 _NOT_ENVIRONMENTS = re.compile(
-    r"/usr(/local)?|.*/\.local|.*/pip-build-env-.*|.*/builds-v\d/.*|.*/uv/python/.*"
+    r"//.*|/usr(/local)?|.*/\.local|.*/pip-build-env-.*|.*/builds-v\d/.*|.*/uv/python/.*"
 )
 # What `python -m` runs is the program, not an import.
 _MAIN_MODULE = re.compile(r"in _run_code\n(?:exec\(.*\n)?File .* in <module>")

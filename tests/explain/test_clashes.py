@@ -77,7 +77,18 @@ HUB = ("diffusers", "huggingface-hub", "too-new", "huggingface-hub<0.26")
             ["segkit/io.py"],
             ("segkit", "pyyaml", "too-new", None),
         ),
-        ("ModuleNotFoundError: No module named 'rich.a'", ["peft/io.py"], ("peft", "rich", "too-old", None)),
+        ("ModuleNotFoundError: No module named 'rich.a'", ["peft/io.py"], ("peft", "rich", "too-new", None)),
+        (
+            "TypeError: Trainer.__init__() got an unexpected keyword argument 'a'",
+            ["segkit/fit.py fit", "pytorch_lightning/utilities/argparse.py insert_env_defaults"],
+            ("segkit", "pytorch-lightning", "too-new", None),
+        ),
+        (
+            "RuntimeError: Failed to import diffusers.a because of the following error (look up):\n"
+            "module 'torch' has no attribute 'xpu'",
+            [],
+            ("diffusers", "torch", "too-old", "torch>=2.3"),
+        ),
         (
             "TypeError: Accelerator.__init__() got an unexpected keyword argument 'a'",
             ["transformers/trainer.py build"],

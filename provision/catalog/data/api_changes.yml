@@ -173,7 +173,7 @@ transformers:
   classes: "(?:Seq2Seq)?Train(?:er|ingArguments)|(?:Dynamic|Static|Hybrid|EncoderDecoder)Cache\
     |GenerationConfig|BitsAndBytesConfig|Auto(?:Model|Processor|Tokenizer)(?:For\\w+)?\
     |\\w+(?:ForCausalLM|ForConditionalGeneration|TokenizerFast|ImageProcessor)\
-    |(?:Llama|Mistral|Qwen|Gemma|Phi|CLIP|Siglip|T5|Bert|Whisper|ChatGLM|Mllama)\\w*"
+    |(?:Llama|Mistral|Qwen|Gemma|Phi|CLIP|Siglip|T5|Bert|Whisper|ChatGLM|Mllama|GPT2|Roberta|Bart|Wav2Vec2)\\w*"
   removed:
     '4.0': [transformers.modeling_bert, transformers.tokenization_bert, transformers.modeling_gpt2,
             transformers.modeling_roberta, transformers.configuration_bert]
@@ -367,6 +367,7 @@ triton:
 
 pytorch-lightning:
   active: true
+  classes: Trainer|Lightning\w+
   removed:
     '1.5': [pytorch_lightning.metrics]
     # utilities.distributed lost its public names in 2.0, and its file in 2.0.2.
@@ -457,7 +458,8 @@ bitsandbytes: {active: true}
 xformers: {active: true}
 flash-attn: {active: true}
 torchao: {active: true}
-lightning: {active: true}
+lightning: {active: true, classes: Trainer}
+pyopenssl: {modules: OpenSSL}
 torchmetrics: {active: true}
 torch-geometric: {active: true}
 ultralytics: {active: true}

@@ -40,7 +40,8 @@ no-matching-release:
   notes: The index offers {offered}.
   advice: >-
     Releases are built for the Pythons of their time, and for a recent enough glibc and pip. Use an older Python
-    for an old pin and a newer one for a new pin, or ask for a version that is offered. create chooses the Python:
+    for an old pin and a newer one for a new pin, or ask for a version that is offered. If none is offered, check
+    also the spelling, and any --no-index or --index-url. create chooses the Python:
   commands: provision create[[ --pip {requirement}]]
   facts: |
     from versions: (?:[^)]{0,3000}, )?(?P<offered>(?:[\w.+]+, ){2}[\w.+]+)\)
@@ -294,7 +295,7 @@ build-failed:
     ^(?-i:error): (?!subprocess-exited|metadata-generation|command ')[^\n]{1,300}
     Failed (?:building wheel for|to build) [`']?@NAME
   near: |
-    subprocess-exited-with-error|Failed (?:building wheel|to (?:download and )?build)|ninja: build stopped|Error (?:compiling objects|building extension)|metadata-generation-failed
+    subprocess-exited-with-error|Failed (?:building wheel|to (?:download and )?build)|ninja: build stopped|Error (?:compiling objects|building extension)|metadata-generation-failed|error: command '\S+' failed with exit
   facts: *built
   derive: built_package
   summary: "[[{package}]][[{unnamed?}A package]] failed to build from source. This is the first error under the installer's own messages."

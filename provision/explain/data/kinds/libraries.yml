@@ -114,7 +114,9 @@ cuda-lib-missing:
         Could not (?:load dynamic library|dlopen library)|Couldn't open CUDA library|dlerror:|NCCL INFO|Failed to load image Python extension|Applied workaround for CuDNN
     - match: |
         (?:library version|CUDA binary) (?:not found:?|at|not found at) \S{0,400}?(?P<lib>libbitsandbytes_cuda\w+\.(?:so|dll))
-      summary: This bitsandbytes has no binary for the environment's CUDA ({lib}).
+        CUDA SETUP: Something unexpected happened\. Please compile from source
+        (?P<lib>libbitsandbytes\w*\.so): undefined symbol: __fatbinwrap
+      summary: This bitsandbytes has no binary for the environment's CUDA[[ ({lib})]].
       notes: []
       advice: Install a release of bitsandbytes that was built for this CUDA, and unset BNB_CUDA_VERSION.
       commands: pip-upgrade bitsandbytes

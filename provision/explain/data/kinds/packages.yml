@@ -112,10 +112,10 @@ extension-abi-mismatch:
     packages/(?P<package>(?!libpyg)\w+)\S{0,200}\.so: undefined symbol: (?P<symbol>@TORCHSYMBOL)
     undefined symbol: (?P<symbol>@TORCHSYMBOL)
     Symbol not found: _(?P<symbol>_ZNK?(?:2at|3c10|5torch)\w+)
-    (?P<lib>lib(?:torch_cuda(?:_cu|_cpp)?|c10_cuda)\.so): cannot open shared object
+    (?P<lib>lib(?:torch_cuda(?:_cu|_cpp)?|c10_cuda)\.so): cannot open shared
     Could not load this library: \S{0,400}/(?P<package>@PYG|libpyg)
     Expected PyTorch version (?P<built_for>@VERSION) but found version
-    xFormers can't load C\+\+/CUDA extensions\. xFormers was built for: PyTorch (?P<built_for>@VERSION)
+    (?P<package>xFormers) can't load C\+\+/CUDA extensions\. xFormers was built for: PyTorch (?P<built_for>@VERSION)
     undefined symbol: (?P<symbol>_ZN\w{0,40}?(?:N2at6Tensor|N3c10)\w*)
     undefined symbol: (?P<symbol>(?:at|c10|torch|caffe2)::[\w:]+)
     Cannot find (?P<package>DGL) C\+\+ \w+ library at \S+_pytorch_

@@ -62,7 +62,7 @@ not-writable:
   commands: provision create
 
 index-unreachable:
-  summary: The installer cannot reach its package index.
+  summary: The installer cannot reach a package index or a repository.
   replaces: [no-matching-release]
   rules:
     - match: |
@@ -71,6 +71,7 @@ index-unreachable:
       advice: A proxy probably signs with your site's own certificate. Use the system's certificates, rather than turning the check off.
       commands: export SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt PIP_CERT=/etc/ssl/certs/ca-certificates.crt CONDA_SSL_VERIFY=/etc/ssl/certs/ca-certificates.crt
     - match: |
+        fatal: unable to access '[^']+': (?:gnutls|Failed to connect|Could not resolve|OpenSSL|Operation timed|Recv failure)
         CondaHTTPError: HTTP (?:000|5\d\d)
         after connection broken by '(?:NewConnection|Proxy|ConnectTimeout)Error.{0,3000}?(?:No matching distribution|Could not install packages)
       advice: Compute nodes often have no network. Install on the login node, set https_proxy if your site has a proxy, or carry the packages over in a pack.

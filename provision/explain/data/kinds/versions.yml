@@ -51,6 +51,7 @@ model-too-new:
     - match: |
         has model type @Q(?P<model>[\w.-]+)@Q but (?P<package>Transformers) does not recognize this architecture
         (?P<package>transformers)/models/auto/configuration_auto\.py(?:(?!Traceback).){0,600}?^KeyError: '(?P<model>[\w.-]+)'
+        No module named '(?P<package>transformers)\.models\.(?P<model>\w+)'
         (?P<package>peft)/config\.py(?:(?!Traceback).){0,400}?got an unexpected keyword argument '(?P<model>\w+)'
     - match: |
         Can't get attribute '(?P<model>\w+)' on <module '(?P<package>(?!__main__)\w+)[\w.]*' from '[^']{0,300}-packages
@@ -80,11 +81,12 @@ extra-missing:
     requires the (?P<package>[\w-]+) library but it was not found in your environment
     requires the following packages that were not found in your environment: (?P<package>[\w-]+)
     the package (?P<package>flash_attn) seems to be not installed
-    PackageNotFoundError: (?:No package metadata was found for )?(?:The ')?(?P<package>(?!torch\b|No package)[\w.-]*\w)
+    PackageNotFoundError: (?:The ')?(?P<package>(?!torch\b|No package)[\w.-]*\w)
     DistributionNotFound: The '(?P<package>\w[\w.-]*)
+    No package metadata was found for (?P<package>(?!torch\b)[\w.-]*\w)
     Missing optional dependency '(?P<package>@NAME)'
   hints: |
-    ImportError:~(?:@ABSENT|requires|required|needs?|please|install).{0,200}?pip install (?:-U |--upgrade )?@Q(?P<package>\w[\w.-]*\w(?:\[[\w,-]+\])?)(?![\w.-]*[+:])
+    ImportError:~(?:@ABSENT|requires|required|needs?|please|install).{0,200}?pip3? install (?:-U |--upgrade )?@Q(?P<package>\w[\w.-]*\w(?:\[[\w,-]+\])?)(?![\w.-]*[+:])
   unless: |
     Disabling PyTorch because
   derive: pypi_name
@@ -119,3 +121,13 @@ python-abi-mismatch:
     Install it again with this Python, and update Python to the last release of its series. If PYTHONPATH
     leads to another Python's packages, unset it.
   commands: doctor
+
+wrong-python:
+  match: |
+    No module named '(?P<module>\w+)'.{0,600}?failed \(exitcode: 1\).{0,80}?of binary: (?P<python>\S+)
+  near: |
+    /\.local/bin/(?:torchrun|accelerate|deepspeed)|/usr/(?:local/)?bin/(?:torchrun|accelerate|deepspeed)
+  summary: The launcher is not the environment's own, so it started {python}, which does not have {module}.
+  advice: Start it through the environment's Python, and install torch there if it is missing.
+  commands: python -m torch.distributed.run --help
+  replaces: [package-missing, user-site-shadows]
