@@ -24,7 +24,7 @@ class Need:
 
 
 @dataclass(frozen=True)
-class Clash:
+class RuntimeClash:
     copy: Loaded
     # The imports that fail, in order: the first loads the copy, the last needs more than it has.
     imports: tuple[str, ...]
@@ -55,7 +55,7 @@ def best_copy(subject: Subject, name: str) -> Loaded | None:
     return max(filter(None, copies), key=lambda copy: level(copy)[1], default=None)
 
 
-def clashes(subject: Subject, name: str) -> Iterator[Clash]:
+def clashes(subject: Subject, name: str) -> Iterator[RuntimeClash]:
     """One for each copy that some import loads and that is too old for some file."""
     loads = sorted(subject.loads.needed, key=_report_order)
     loaders: dict[object, list[Load]] = {}
@@ -78,7 +78,7 @@ def _report_order(load: Load) -> tuple[bool, int, str]:
     return load.module.is_standard, load.module.import_name.count("."), load.module.name
 
 
-def _confirmed(subject: Subject, name: str, loaders: list[Load], needs: list[Need]) -> Clash | None:
+def _confirmed(subject: Subject, name: str, loaders: list[Load], needs: list[Need]) -> RuntimeClash | None:
     """A package may import another first, which brings a better copy; then nothing fails."""
     in_need = {need.load.module.name for need in needs}
     wanted = loaders[0].process.by_name[name].elf
@@ -92,7 +92,7 @@ def _confirmed(subject: Subject, name: str, loaders: list[Load], needs: list[Nee
             if copy and copy.elf is wanted:
                 ordered = sorted(needs, key=lambda need: need.load is not load)
                 imports = dict.fromkeys([start, ordered[0].load.module.import_name])
-                return Clash(copy, tuple(imports), ordered)
+                return RuntimeClash(copy, tuple(imports), ordered)
     return None
 
 

@@ -59,7 +59,7 @@ class Clash:
 
 
 @dataclass(frozen=True)
-class Missing:
+class MissingName:
     """What an exception says is not there."""
 
     module: str = ""
@@ -69,7 +69,7 @@ class Missing:
     arguments: str = ""
 
     @classmethod
-    def of(cls, failure: Failure) -> "Missing | None":
+    def of(cls, failure: Failure) -> "MissingName | None":
         matches = filter(None, (shape.search(failure.message) for shape in _SHAPES))
         found = min(matches, key=lambda match: match.start(), default=None)
         if found is None:
@@ -120,7 +120,7 @@ def borrowed_code(frame: Frame | None) -> str | None:
 
 
 def find_clash(failure: Failure, subject: Installed | None = None) -> Clash | None:
-    missing = Missing.of(failure)
+    missing = MissingName.of(failure)
     frames = [frame for frame in failure.frames if not frame.is_python]
     clash = (
         _known_change(failure, missing, frames, subject)
@@ -132,7 +132,7 @@ def find_clash(failure: Failure, subject: Installed | None = None) -> Clash | No
 
 
 def _known_change(
-    failure: Failure, missing: Missing | None, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName | None, frames: list[Frame], installed: Installed | None
 ) -> Clash | None:
     symbol = missing.symbol if missing else ""
     # A method is listed under its own name where many classes have it.
@@ -164,7 +164,7 @@ def _calling_frame(frames: list[Frame], provider: str, installed: Installed | No
 
 
 def _named_sides(
-    failure: Failure, missing: Missing, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName, frames: list[Frame], installed: Installed | None
 ) -> Clash | None:
     provider = _provider(failure, missing, frames, installed)
     if provider is None:
@@ -185,7 +185,7 @@ def _named_sides(
     return Clash(provider, caller, _likely_direction(missing, caller, provider), missing.symbol, frame=frame)
 
 
-def _is_plausible(failure: Failure, missing: Missing, provider: str, frames: list[Frame]) -> bool:
+def _is_plausible(failure: Failure, missing: MissingName, provider: str, frames: list[Frame]) -> bool:
     """Whether code outside site-packages is more likely written for another release than misspelled."""
     api = package_api(provider)
     if "Did you mean" in failure.message:
@@ -200,7 +200,7 @@ def _is_plausible(failure: Failure, missing: Missing, provider: str, frames: lis
     return is_installed and provider != PYTHON and (is_a_project or (is_imported and not frames))
 
 
-def _likely_direction(missing: Missing, caller: str | None, provider: str) -> Direction:
+def _likely_direction(missing: MissingName, caller: str | None, provider: str) -> Direction:
     """An install takes the newest releases, so too new is the rule. But a fast-growing library is more often
     too old for a project that follows it, and for an unknown name: its well-known removals are listed."""
     api = package_api(provider)
@@ -209,7 +209,7 @@ def _likely_direction(missing: Missing, caller: str | None, provider: str) -> Di
 
 
 def _provider(
-    failure: Failure, missing: Missing, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName, frames: list[Frame], installed: Installed | None
 ) -> str | None:
     if missing.module:
         path = re.search(r"\(([^()]+\.py)\)", failure.message)
@@ -235,7 +235,7 @@ def _provider(
 
 
 def _failed_import(
-    failure: Failure, missing: Missing | None, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName | None, frames: list[Frame], installed: Installed | None
 ) -> Clash | None:
     """No package fails while it is imported, if what it calls is of the release that it was written for."""
     importing = [frame for frame in frames if frame.is_importing]

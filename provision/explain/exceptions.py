@@ -9,7 +9,7 @@ from provision.core import Finding, NextStep, Remedy, next_step, shell_command
 from provision.environment.packages import release
 from provision.explain.clashes import (
     Clash,
-    Missing,
+    MissingName,
     borrowed_code,
     distribution_of,
     find_clash,
@@ -153,7 +153,7 @@ def _python_remedy(clash: Clash, examined: Examined) -> Remedy:
 
 
 def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
-    missing = Missing.of(failure)
+    missing = MissingName.of(failure)
     if missing is None or not missing.is_whole_package or missing.module in sys.stdlib_module_names:
         return None
     name, frame = distribution_of(missing.module), failure.raised_in
@@ -183,7 +183,7 @@ def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
 
 def _mixed_files(failure: Failure, examined: Examined) -> Finding | None:
     """No release fails to import a part of itself."""
-    missing, frame = Missing.of(failure), failure.raised_in
+    missing, frame = MissingName.of(failure), failure.raised_in
     if not (missing and missing.module and frame and frame.is_importing and frame.module):
         return None
     if frame.module.partition(".")[0] != missing.module.partition(".")[0]:
@@ -191,8 +191,8 @@ def _mixed_files(failure: Failure, examined: Examined) -> Finding | None:
     name = distribution_of(frame.module, examined)
     summary = f"{examined.described(name)} lacks a part of itself: two releases are probably mixed."
     advice = (
-        "In a notebook, restart the kernel: it still holds the earlier release. Otherwise uninstall it, and any"
-        " package that installs the same module, and install it again. doctor lists such packages."
+        "In a notebook, restart the kernel: it still holds the earlier release. Otherwise uninstall it, and"
+        " any package that installs the same module, and install it again. doctor lists such packages."
     )
     spec = examined.described(name).replace(" ", "==")
     reinstall = shell_command("python", "-m", "pip", "install", "--force-reinstall", "--no-deps", spec)
@@ -205,7 +205,7 @@ def _mixed_files(failure: Failure, examined: Examined) -> Finding | None:
 
 def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
     """A step that can help with an exception whose cause is not known."""
-    frame, missing = failure.raised_in, Missing.of(failure)
+    frame, missing = failure.raised_in, MissingName.of(failure)
     package = frame_owner(frame, examined)
     if missing and missing.is_whole_package:
         advice = (

@@ -8,7 +8,7 @@ from provision.binaries.search import Loaded, SearchRule
 from provision.catalog import library_facts
 from provision.core import Finding, Remedy, RepairActions, Version, first_lines, join_truncated, next_step
 from provision.diagnose import cxx_runtime
-from provision.diagnose.cxx_runtime import LIBGCC, LIBSTDCXX, Clash, best_copy, level, own_copy
+from provision.diagnose.cxx_runtime import LIBGCC, LIBSTDCXX, RuntimeClash, best_copy, level, own_copy
 from provision.diagnose.subject import Subject
 from provision.environment.integrity import altered_libraries
 
@@ -28,7 +28,7 @@ def check(subject: Subject) -> Iterator[Finding]:
     yield from findings.values() or _older_than_the_system(subject)
 
 
-def _with_clash(subject: Subject, name: str, clash: Clash, cause: Finding) -> Finding:
+def _with_clash(subject: Subject, name: str, clash: RuntimeClash, cause: Finding) -> Finding:
     copy, asking = clash.copy, clash.needs[0]
     needs = (f"{need.asker.path} needs {join_truncated(sorted(need.versions))}." for need in clash.needs)
     first_wins = f"The first {name} in a process is used for every later import."
@@ -43,7 +43,7 @@ def _with_clash(subject: Subject, name: str, clash: Clash, cause: Finding) -> Fi
     return replace(cause, evidence=evidence, facts=facts, imports=clash.imports)
 
 
-def _cause(subject: Subject, name: str, clash: Clash, every: list[Clash]) -> Finding:
+def _cause(subject: Subject, name: str, clash: RuntimeClash, every: list[RuntimeClash]) -> Finding:
     copy, own, best = clash.copy, own_copy(subject, name), best_copy(subject, name)
     if copy.rule is SearchRule.PRELOAD:
         return _forced(subject, name, copy)
