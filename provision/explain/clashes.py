@@ -19,13 +19,13 @@ Direction = Literal["too-new", "too-old"]
 _SHAPES = [
     re.compile(pattern.replace(" ", " ?"))
     for pattern in (
-        r"cannot import name '(?P<name>\w+)' from (?:partially initialized module )?'(?P<module>[\w.]+)'",
+        r"cannot import name '?(?P<name>\w+)'? from (?:partially initialized module )?'?(?P<module>[\w.]*\w)",
         r"No module named '?(?P<module>\w+(?:\.\w+)*)",
         r"[Mm]odule '?(?P<module>[\w.]+)'?(?: from '[^']*')? has no attribute '?(?P<name>\w+)",
         r"(?:type object '(?P<owner>\w+)') has no attribute '(?P<name>\w+)'",
         r"'(?:\w+\.)*(?P<owner>\w+)' object has no attribute '(?P<name>\w+)'",
         r"^(?P<owner>\w+) has no attribute (?P<name>\w+)",
-        r"(?P<owner>[\w.]+?)(?:\.__init__)?\(\) got an unexpected keyword argument '(?P<keyword>\w+)'",
+        r"(?P<owner>[\w.]+?)(?:\.__init__)?\(\) got an unexpected keyword argument '?(?P<keyword>\w+)",
         r"(?P<owner>[\w.]+?)(?:\.__init__)?\(\) (?P<arguments>missing \d+ required|takes (?:from )?\d+ )",
     )
 ]
@@ -59,7 +59,7 @@ class Clash:
 
 
 @dataclass(frozen=True)
-class Missing:
+class MissingName:
     """What an exception says is not there."""
 
     module: str = ""
@@ -69,7 +69,7 @@ class Missing:
     arguments: str = ""
 
     @classmethod
-    def of(cls, failure: Failure) -> "Missing | None":
+    def of(cls, failure: Failure) -> "MissingName | None":
         matches = filter(None, (shape.search(failure.message) for shape in _SHAPES))
         found = min(matches, key=lambda match: match.start(), default=None)
         if found is None:
@@ -120,18 +120,19 @@ def borrowed_code(frame: Frame | None) -> str | None:
 
 
 def find_clash(failure: Failure, subject: Installed | None = None) -> Clash | None:
-    missing = Missing.of(failure)
+    missing = MissingName.of(failure)
     frames = [frame for frame in failure.frames if not frame.is_python]
     clash = (
         _known_change(failure, missing, frames, subject)
         or (missing and _named_sides(failure, missing, frames, subject))
         or _failed_import(failure, missing, frames, subject)
+        or _parts_of_one_project(failure, frames, subject)
     )
     return _with_versions(clash, subject) if clash and subject else clash
 
 
 def _known_change(
-    failure: Failure, missing: Missing | None, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName | None, frames: list[Frame], installed: Installed | None
 ) -> Clash | None:
     symbol = missing.symbol if missing else ""
     # A method is listed under its own name where many classes have it.
@@ -163,46 +164,69 @@ def _calling_frame(frames: list[Frame], provider: str, installed: Installed | No
 
 
 def _named_sides(
-    failure: Failure, missing: Missing, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName, frames: list[Frame], installed: Installed | None
 ) -> Clash | None:
     provider = _provider(failure, missing, frames, installed)
     if provider is None:
         return None
     frame = _calling_frame(frames, provider, installed)
     caller = frame_owner(frame, installed)
-    last = frames[-1] if frames else None
     # A package that fails on a name of its own has a bug or damaged files, unless it only reports the lookup.
-    if frame_owner(last, installed) == provider and last and last.function not in _RELAYS:
+    # A call's error is raised in the function's decorator, if it has one.
+    inner = frames[-2:] if missing.keyword or missing.arguments else frames[-1:]
+    if (
+        inner
+        and all(frame_owner(one, installed) == provider for one in inner)
+        and inner[-1].function not in _RELAYS
+    ):
         return None
-    is_a_likely_name = api_changes.package_of_class(missing.name) == provider
-    if not caller and not borrowed_code(frame):
-        # One script that names something unknown has a typo as often as an old import.
-        is_a_project = len({one.path for one in frames}) != 1
-        is_imported = bool(missing.module) and "has no attribute" not in failure.message
-        is_plausible = is_a_likely_name or (is_a_project and is_imported)
-        if not (is_plausible and package_api(provider).active) and not _shows_install(failure, frames):
-            return None
-    needs_newer = is_a_likely_name if caller is None else package_api(caller).active
-    return Clash(provider, caller, "too-old" if needs_newer else "too-new", missing.symbol, frame=frame)
+    if not caller and not borrowed_code(frame) and not _is_plausible(failure, missing, provider, frames):
+        return None
+    return Clash(provider, caller, _likely_direction(missing, caller, provider), missing.symbol, frame=frame)
 
 
-def _shows_install(failure: Failure, frames: list[Frame]) -> bool:
-    """A lone `cannot import name` line whose module is in site-packages."""
-    return not frames and "-packages" in failure.message
+def _is_plausible(failure: Failure, missing: MissingName, provider: str, frames: list[Frame]) -> bool:
+    """Whether code outside site-packages is more likely written for another release than misspelled."""
+    api = package_api(provider)
+    if "Did you mean" in failure.message:
+        return False
+    is_imported = "has no attribute" not in failure.message
+    is_a_project = len({one.path for one in frames if not one.module}) > 1
+    if not missing.module:
+        return api.active and (is_a_project or not frames)
+    if api.active or known_package(provider).needs_planning:
+        return is_imported or is_a_project or provider in api_changes.packages_of_class(missing.name)
+    is_installed = "-packages" in failure.message or provider in package_apis()
+    return is_installed and provider != PYTHON and (is_a_project or (is_imported and not frames))
+
+
+def _likely_direction(missing: MissingName, caller: str | None, provider: str) -> Direction:
+    """An install takes the newest releases, so too new is the rule. But a fast-growing library is more often
+    too old for a project that follows it, and for an unknown name: its well-known removals are listed."""
+    api = package_api(provider)
+    asks_for_news = package_api(caller).active if caller else bool(missing.name)
+    return "too-old" if asks_for_news and (api.active or api.stack) else "too-new"
 
 
 def _provider(
-    failure: Failure, missing: Missing, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName, frames: list[Frame], installed: Installed | None
 ) -> str | None:
     if missing.module:
         path = re.search(r"\(([^()]+\.py)\)", failure.message)
-        is_own_file = path and not Frame(path[1].replace("\\", "/")).module and not Frame(path[1]).is_python
+        is_own_file = path and "-packages" not in path[1] and not Frame(path[1]).is_python
         provider = distribution_of(missing.module, installed)
+        # Compiled helpers call themselves by names, such as lib, that are no package's.
+        if "has no attribute" in failure.message and missing.module in ("lib", "ffi"):
+            return None
         if missing.is_whole_package or "partially initialized" in failure.message:
             return None
-        return None if is_own_file and not package_api(provider).active else provider
-    if owner := api_changes.package_of_class(missing.owner.partition(".")[0]):
-        return owner
+        is_checkout = (
+            path and package_api(provider).active and path[1].count(missing.module.split(".")[0]) > 1
+        )
+        return None if is_own_file and not is_checkout else provider
+    if owners := api_changes.packages_of_class(missing.owner.partition(".")[0]):
+        in_frames = (frame_owner(frame, installed) for frame in reversed(frames))
+        return next((name for name in in_frames if name in owners), owners[0])
     last = frames[-1] if frames else None
     # A decorator's frame shows whose function was called.
     is_relay = last and last.module and last.function in _RELAYS and not missing.name
@@ -211,7 +235,7 @@ def _provider(
 
 
 def _failed_import(
-    failure: Failure, missing: Missing | None, frames: list[Frame], installed: Installed | None
+    failure: Failure, missing: MissingName | None, frames: list[Frame], installed: Installed | None
 ) -> Clash | None:
     """No package fails while it is imported, if what it calls is of the release that it was written for."""
     importing = [frame for frame in frames if frame.is_importing]
@@ -225,6 +249,18 @@ def _failed_import(
         return None
     is_stack = package_api(raiser).stack
     return Clash(raiser, caller, "too-old" if is_stack else "too-new", frame=importing[-1])
+
+
+def _parts_of_one_project(failure: Failure, frames: list[Frame], installed: Installed | None) -> Clash | None:
+    """Such as gradio and gradio-client: they are released together, and use each other's internals."""
+    raiser = frame_owner(frames[-1], installed) if frames else None
+    if not raiser or failure.error not in ("KeyError", "AttributeError", "TypeError"):
+        return None
+    frame = _calling_frame(frames, raiser, installed)
+    caller = frame_owner(frame, installed)
+    if caller and package_api(caller).active and raiser.startswith(f"{caller}-"):
+        return Clash(raiser, caller, "too-new", frame=frame)
+    return None
 
 
 def _with_versions(clash: Clash, installed: Installed) -> Clash:

@@ -3,13 +3,13 @@
 import sys
 from collections.abc import Iterable, Sequence
 
-from provision.catalog.api_changes import PYTHON, package_api, package_apis
-from provision.catalog.known_packages import known_packages
-from provision.core import Finding, NextStep, Remedy, next_step
+from provision.catalog.api_changes import PYTHON, package_api, package_apis, packages_of_class
+from provision.catalog.known_packages import known_package, known_packages
+from provision.core import Finding, NextStep, Remedy, next_step, shell_command
 from provision.environment.packages import release
 from provision.explain.clashes import (
     Clash,
-    Missing,
+    MissingName,
     borrowed_code,
     distribution_of,
     find_clash,
@@ -22,6 +22,7 @@ from provision.explain.rules import read_table
 
 CLASH, PYTHON_CLASH, NOT_INSTALLED = "package-clash", "python-version-clash", "package-missing"
 DEEP_DOCTOR = next_step("doctor", deep=True)
+MIXED = "package-files-mixed"
 _LONGEST_QUOTE = 300
 
 
@@ -31,7 +32,7 @@ def exception_finding(chain: Sequence[Failure], examined: Examined) -> Finding |
         failure, clash = min(clashes, key=lambda pair: pair[1].change is None)
         return _clash_finding(failure, clash, examined)
     # An exception that was handled says less than the one that ended the run.
-    return _missing_package(chain[0], examined)
+    return _missing_package(chain[0], examined) or _mixed_files(chain[0], examined)
 
 
 def _quoted(failure: Failure) -> str:
@@ -77,7 +78,9 @@ def _reason(clash: Clash, user: str) -> str:
         return f"{user} requires {clash.limit}."
     if clash.symbol:
         return f"It uses {clash.symbol}, which this release of {name} does not have."
-    return f"It fails inside {name} while it is being imported."
+    return (
+        f"The error is raised where it calls {name}." if clash.provider != PYTHON else "Its syntax is newer."
+    )
 
 
 def _remedy(failure: Failure, clash: Clash, examined: Examined) -> Remedy:
@@ -104,7 +107,17 @@ def _remedy(failure: Failure, clash: Clash, examined: Examined) -> Remedy:
         steps.append(examined.install("pip", pin))
     elif not is_too_new:
         steps.append(examined.upgrade(provider))
-    return Remedy(_choices([this_side, other_side, edit], is_searched=True), *steps, repair)
+    other_way = None
+    if not clash.limit:
+        age = "newer" if is_too_new else "older"
+        other_way = (
+            f"{'a newer' if is_too_new else 'an older'} {provider} if the code is the {age} of the two"
+        )
+    advice = _choices([this_side, other_side, edit, other_way], is_searched=True)
+    spelling = (
+        "If you wrote that line, check its spelling first. " if clash.frame and not (caller or change) else ""
+    )
+    return Remedy(spelling + advice, *steps, repair)
 
 
 def _choices(ways: Iterable[str | None], is_searched: bool) -> str:
@@ -140,7 +153,7 @@ def _python_remedy(clash: Clash, examined: Examined) -> Remedy:
 
 
 def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
-    missing = Missing.of(failure)
+    missing = MissingName.of(failure)
     if missing is None or not missing.is_whole_package or missing.module in sys.stdlib_module_names:
         return None
     name, frame = distribution_of(missing.module), failure.raised_in
@@ -155,6 +168,10 @@ def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
             "run", "--", "python", "-c", f"import {missing.module}", prefix=examined.prefix or False
         )
         remedy = Remedy("Activate that environment, or start the program through run:", step)
+    elif package_api(name).stack or known_package(name).needs_planning:
+        summary = f"{name} is not installed, and {_user_of(caller, frame, examined)} imports it."
+        advice = "It must be the build for your torch and CUDA, which pip alone does not choose. create does:"
+        remedy = Remedy(advice, next_step("create", pip=name != "torch" and name))
     else:
         summary = f"{name} is not installed, and {_user_of(caller, frame, examined)} imports it."
         check = "" if is_known else f" Check first that {name} is its name on PyPI."
@@ -164,9 +181,31 @@ def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
     return Finding(NOT_INSTALLED, "error", summary, (_quoted(failure),), remedy, facts, failure.imports)
 
 
+def _mixed_files(failure: Failure, examined: Examined) -> Finding | None:
+    """No release fails to import a part of itself."""
+    missing, frame = MissingName.of(failure), failure.raised_in
+    if not (missing and missing.module and frame and frame.is_importing and frame.module):
+        return None
+    if frame.module.partition(".")[0] != missing.module.partition(".")[0]:
+        return None
+    name = distribution_of(frame.module, examined)
+    summary = f"{examined.described(name)} lacks a part of itself: two releases are probably mixed."
+    advice = (
+        "In a notebook, restart the kernel: it still holds the earlier release. Otherwise uninstall it, and"
+        " any package that installs the same module, and install it again. doctor lists such packages."
+    )
+    spec = examined.described(name).replace(" ", "==")
+    reinstall = shell_command("python", "-m", "pip", "install", "--force-reinstall", "--no-deps", spec)
+    steps = filter(
+        None, [examined.other_command(reinstall), next_step("doctor", prefix=examined.prefix or False)]
+    )
+    remedy = Remedy(advice, *steps)
+    return Finding(MIXED, "error", summary, (_quoted(failure),), remedy, {"package": name}, failure.imports)
+
+
 def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
     """A step that can help with an exception whose cause is not known."""
-    frame, missing = failure.raised_in, Missing.of(failure)
+    frame, missing = failure.raised_in, MissingName.of(failure)
     package = frame_owner(frame, examined)
     if missing and missing.is_whole_package:
         advice = (
@@ -176,7 +215,10 @@ def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
     if failure.imports:
         advice = "An import should not fail. repair reproduces this one, and searches for versions that work:"
         return Remedy(advice, examined.repair(failure.imports))
-    provider = distribution_of(missing.module) if missing and missing.module else None
+    provider = None
+    if missing:
+        owners = packages_of_class(missing.owner.partition(".")[0])
+        provider = distribution_of(missing.module) if missing.module else next(iter(owners), None)
     if provider in package_apis() and provider != PYTHON:
         advice = (
             f"Check the spelling. If it is right, the code was written for another release of {provider}:"
@@ -188,7 +230,7 @@ def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
             " this code worked before, or is someone else's, try the packages of the day that it last worked:"
         )
         return Remedy(advice, next_step("create", as_of="YYYY-MM-DD"))
-    if frame:
+    if frame and not borrowed_code(frame):
         return Remedy(f"Nothing points to the environment. Look at the last frame, in {frame.path}.")
     return Remedy(
         "Give the whole traceback if there is one. This imports every installed package:", DEEP_DOCTOR

@@ -10,7 +10,7 @@ from provision.explain import cleanup
 
 _FILE = r"(?:\.pyx?|>)"
 _FRAME = re.compile(
-    rf'File "(?P<a>[^"]+)",? ?line ?\d+(?:, ?in ?(?P<fa>\S+))?'
+    rf'[`*]*(?:File ?"|(?=\S+\.py", ))(?P<a>[^"]+)",? ?line ?\d+(?:, ?in ?(?P<fa>[\w<>.]+))?'
     rf"|(?:File )?(?P<b>(?:[A-Z]:|[~.]*)?[\w/\\<][^\"':]*?{_FILE})(?::\d+[,:]?(?= in|$)|(?= in ))"
     r"(?: in (?P<fb>[\w<>.]+).*)?$"
     r"|(?P<c>Cell In|Input In) ?\["
@@ -22,7 +22,7 @@ _ERROR = re.compile(
 _INLINE_ERROR = re.compile(rf"(?<![\w.]){_ERROR.pattern}")
 # Programs that catch an exception often print its text alone.
 _BARE_MESSAGE = re.compile(
-    r"(?:cannot import name '|No module named '|module '[\w.]+' has no attribute '"
+    r"(?:cannot import name |No module named '|module '[\w.]+' has no attribute '"
     r"|[\w.]+\(\) got an unexpected keyword).*"
 )
 _START = re.compile(r"Traceback \(most recent|(?:\w+ )?Traceback ?\(most")
@@ -35,10 +35,16 @@ _WRAPPER = re.compile(
     r"|Engine (?:core initialization|process) failed|WorkerProc initialization failed"
     r"|Error in model execution|failed to be inspected|Error building extension|Error compiling objects"
 )
-_ENDS_MESSAGE = re.compile(r"[$#(>] ?\S|Traceback|File \"|During handling|The above exception|\[end of|note:")
+_LAZY_IMPORT = re.compile(r"Failed to import ([\w.]+) because of the following error[^:]*: ?")
+_ENDS_MESSAGE = re.compile(
+    r"[$#(>] ?\S|Process finished|failed \(exitcode|"
+    r"Traceback|File \"|During handling|The above exception|\[end of|note:"
+)
 _LONGEST_MESSAGE = 600
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(.*)")
-_PYTHON = re.compile(r"<frozen |.*/[Ll]ib(?:64)?/python\d[\d.]*t?/|.*(?:[Pp]ython|envs/|conda)[^/]*/[Ll]ib/")
+_PYTHON = re.compile(
+    r"<frozen |.*/pydev/|.*/[Ll]ib(?:64)?/python\d[\d.]*t?/|.*(?:[Pp]ython|envs/|conda)[^/]*/[Ll]ib/"
+)
 _IMPORT = re.compile(r"(?:from \w[\w.]* )?import [\w.]+(?: as \w+)?(?:, ?[\w.]+(?: as \w+)?)*", re.ASCII)
 
 
@@ -57,7 +63,7 @@ class Frame:
 
     @property
     def is_python(self) -> bool:
-        """Whether it belongs to the standard library."""
+        """Whether it belongs to the standard library, or to a debugger."""
         return not _INSTALLED.match(self.path) and bool(_PYTHON.match(self.path))
 
     @property
@@ -135,13 +141,22 @@ def final_failures(text: str) -> list[Failure]:
         if wrapper.link and not found[-1].link:
             # Only the outer traceback shows the user's own import.
             found[-1] = replace(found[-1], frames=wrapper.frames + found[-1].frames)
-    chain = found[-1:]
+    chain = [_unwrapped(one) for one in found[-1:]]
     for later, earlier in zip(reversed(found), reversed(found[:-1]), strict=False):
         if not later.link:
             break
-        is_root = later.link == _CAUSED and chain[0] is later
+        is_root = later.link == _CAUSED and chain[0].frames is later.frames
         chain.insert(0 if is_root else len(chain), earlier)
     return chain
+
+
+def _unwrapped(failure: Failure) -> Failure:
+    """Lazy imports repeat the real error after the name of each module that they were importing."""
+    *modules, message = _LAZY_IMPORT.split(failure.message)
+    if not modules or not message:
+        return failure
+    frame = Frame(f"site-packages/{modules[-1].replace('.', '/')}.py", "<module>")
+    return replace(failure, error="", message=message, frames=(*failure.frames, frame))
 
 
 def _repeats(found: list[Failure]) -> bool:
@@ -190,7 +205,7 @@ def _frame(lines: list[str], number: int) -> tuple[Frame, int] | None:
 
 
 def _error(line: str, after_frames: bool) -> tuple[str, str] | None:
-    if found := _ERROR.match(line):
+    if found := _ERROR.match(line.lstrip("`*")):
         return (
             (found["error"], found["message"] or "") if after_frames or found["message"] is not None else None
         )

@@ -16,7 +16,17 @@ from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
 from provision.catalog.package_builds import SourceBuild
-from provision.core import Progress, WorkFailed, files, get_logger, pip_name, processes, settings
+from provision.core import (
+    Progress,
+    Remedy,
+    WorkFailed,
+    files,
+    get_logger,
+    next_step,
+    pip_name,
+    processes,
+    settings,
+)
 from provision.core.text import read_text
 from provision.install.activation import Activation
 from provision.install.build_settings import archs_in, build_variables
@@ -59,8 +69,7 @@ class Builder:
     def _build(self, package: Package, folder: Path) -> Path:
         source = self.origins.source_of(package, self.progress)
         with _scratch(folder) as scratch:
-            facts, row = read_facts(source), known_package(package.name).source
-            facts = replace(facts, needs_torch=True, compiles=True) if row else facts
+            facts = source_facts(package, source)
             if source.is_dir():
                 # A build leaves its object files behind, and the next would reuse them for another torch.
                 inside = package.git.subdirectory if package.git else ""
@@ -94,7 +103,6 @@ class Builder:
             self._run(local.entry, local.facts, scratch, arguments)
 
     def _run(self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str]) -> None:
-        """A build that needs the framework or undeclared tools sees the environment. Others do not."""
         log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
         options = ["--python", str(self.prefix / "bin" / "python")]
         if self.origins.offline:
@@ -107,17 +115,8 @@ class Builder:
         }
         slow = f"{f' for {archs}' if archs else ''}, with MAX_JOBS={variables['MAX_JOBS']}. Its log: {log}"
         self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
-        if facts.needs_torch or facts.undeclared_tools:
-            frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
-            provided = {*frameworks, *(package.name for package in self.lock.packages)}
-            tools = [
-                spec
-                for spec in (*facts.build_requires, *facts.undeclared_tools, *row.tools)
-                if pip_name(spec) not in provided
-            ]
-            if facts.needs_old_setuptools:
-                tools.append(OLD_SETUPTOOLS)
-            _install_tools(tools, scratch / "tools", options)
+        if sees_environment(facts):
+            _install_tools(build_tools(facts, row, self.lock), scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
         elif facts.needs_old_setuptools:
@@ -153,6 +152,25 @@ class Builder:
             done = "{} of {} files, ".format(*counts[-1]) if counts else ""
             if (text := f"Still building {name}: {done}{(time.monotonic() - start) // 60:.0f} min") != shown:
                 self.progress.step(shown := text)
+
+
+def source_facts(package: Package, source: Path) -> SourceFacts:
+    facts = read_facts(source)
+    return replace(facts, needs_torch=True, compiles=True) if known_package(package.name).source else facts
+
+
+def sees_environment(facts: SourceFacts) -> bool:
+    """A build that needs the framework or undeclared tools does. Others are isolated."""
+    return bool(facts.needs_torch or facts.undeclared_tools)
+
+
+def build_tools(facts: SourceFacts, row: SourceBuild, lock: Lock) -> list[str]:
+    """What a build that sees the environment needs besides."""
+    frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
+    provided = {*frameworks, *(package.name for package in lock.packages)}
+    wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
+    tools = [spec for spec in wanted if pip_name(spec) not in provided]
+    return [*tools, OLD_SETUPTOOLS] if facts.needs_old_setuptools else tools
 
 
 @contextmanager
@@ -191,9 +209,11 @@ def _failure(name: str, log: Path, *, offline: bool) -> WorkFailed:
         f"Building {name} failed.",
         [*(errors[:5] or lines[-5:]), f"The whole log: {log}"],
         code="build-failed",
-        fix="If it was killed, run the command again with MAX_JOBS=1. "
-        "Otherwise take it from conda-forge with --add, "
-        "or choose another version of the package, of the framework or of Python.",
+        fix=Remedy(
+            "Take it from conda-forge with --add, or choose another version of the package, of the framework "
+            "or of Python. If it was killed, run the command again with MAX_JOBS=1. To look for the cause:",
+            next_step("explain", str(log)),
+        ),
     )
 
 
