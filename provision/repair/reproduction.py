@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from provision.core import pip_name
 from provision.environment.packages import allows
-from provision.explain.clashes import Missing, find_clash, frame_owner
+from provision.explain.clashes import MissingName, find_clash, frame_owner
 from provision.explain.failure import Failure
 from provision.repair.bench import Bench
 from provision.repair.suspects import suspects_in, without_paths
@@ -56,7 +56,7 @@ def _guesses(failure: Failure, suspects: tuple[str, ...], bench: Bench) -> Itera
     """Exercises first: they let either side move, while looking up a name tests only its provider."""
     owners = dict.fromkeys(filter(None, (frame_owner(frame, bench.subject) for frame in failure.frames)))
     yield from filter(None, map(bench.exercise_of, owners))
-    if not (missing := Missing.of(failure)) or missing.arguments:
+    if not (missing := MissingName.of(failure)) or missing.arguments:
         return
     if missing.module:
         yield _LOOKUP.format(module=missing.module, path=[missing.name])

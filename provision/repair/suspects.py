@@ -6,7 +6,7 @@ from provision.catalog.api_changes import PYTHON
 from provision.check.probe import ProbeFailure
 from provision.core import pip_name
 from provision.diagnose.subject import Subject
-from provision.explain.clashes import Missing, distribution_of, find_clash, frame_owner
+from provision.explain.clashes import MissingName, distribution_of, find_clash, frame_owner
 from provision.explain.failure import Failure, last_failure
 
 _MOST = 3
@@ -16,7 +16,7 @@ _NOT_ABOUT_VERSIONS = re.compile(r"^(Permission|Memory|Connection\w*)Error|No sp
 
 def suspects_in(failure: Failure, subject: Subject) -> tuple[str, ...]:
     """The likeliest first. A name comes with its limit where that is known, as in numpy<2."""
-    clash, missing = find_clash(failure, subject), Missing.of(failure)
+    clash, missing = find_clash(failure, subject), MissingName.of(failure)
     named = [clash.limit or clash.provider, clash.caller] if clash else []
     if missing and missing.module and not missing.is_whole_package:
         named.append(distribution_of(missing.module, subject))

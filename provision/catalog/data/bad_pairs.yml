@@ -30,7 +30,7 @@
 - pair: {datasets: 2.0-2.14.6, pyarrow: 21-}
   reason: This datasets uses PyExtensionType, which pyarrow 21 removed.
   fails: import datasets
-- pair: {gensim: 4.2-4.3.2, scipy: 1.13-}
+- pair: {gensim: 4.3.0-4.3.2, scipy: 1.13-}
   reason: This gensim imports scipy.linalg.triu, which SciPy 1.13 removed.
   fails: import gensim
 - pair: {librosa: 0.8, numpy: 1.24-}

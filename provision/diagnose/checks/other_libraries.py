@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from provision.binaries.image import InvalidElf, WrongArchitecture
 from provision.catalog import load_catalog
+from provision.catalog.known_packages import known_packages
 from provision.core import Finding, Remedy, RepairActions, first_lines, join_truncated
-from provision.diagnose.loads import TORCH_LIBRARY, is_stack_library
+from provision.diagnose.loads import TORCH_LIBRARY, Load, is_stack_library
+from provision.diagnose.requirements import family_of
 from provision.diagnose.subject import Subject
 
 
@@ -49,6 +51,10 @@ def check_missing(subject: Subject) -> Iterator[Finding]:
         and subject.is_required(load)
     ]
     if absent:
+        remedy, actions = _without_a_display(subject, absent[0][0], absent[0][1].name) or (
+            Remedy("Install that package again, or the conda package or the module that has the library."),
+            RepairActions(),
+        )
         yield Finding(
             "library-missing",
             # Another package may load it in a way that its files do not show.
@@ -56,9 +62,25 @@ def check_missing(subject: Subject) -> Iterator[Finding]:
             f"{join_truncated(load.module.package for load, _ in absent)} cannot find "
             f"{join_truncated(missing.name for _, missing in absent)}.",
             first_lines(f"{missing.asker.path} needs {missing.name}." for _, missing in absent),
-            Remedy("Install that package again, or the conda package or the module that has the library."),
+            remedy,
             imports=(absent[0][0].module.import_name,),
+            actions=actions,
         )
+
+
+def _without_a_display(subject: Subject, load: Load, library: str) -> tuple[Remedy, RepairActions] | None:
+    """OpenCV's usual wheel needs a desktop's libraries. Its headless twin has all but the windows."""
+    installed = subject.distribution_of(load.module)
+    if not installed or (twin := f"{installed.name}-headless") not in known_packages():
+        return None
+    # With two of them installed, the finding about their files has the cure.
+    if sum(family_of(name) == family_of(twin) for name in subject.distributions) > 1:
+        return None
+    advice = f"Use {twin}, which does not need {library}"
+    if installed.name in subject.locked_wheels or subject.is_from_conda(installed.name):
+        return Remedy(f"{advice}, in place of {installed.name}:", subject.pip_install(twin)), RepairActions()
+    actions = RepairActions("pip", (f"{twin}=={installed.version}",), remove=(installed.name,))
+    return subject.repair_hint(f"{advice}:"), actions
 
 
 def check_damaged(subject: Subject) -> Iterator[Finding]:
