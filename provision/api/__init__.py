@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from provision.api.checks import check
     from provision.api.creation import create
     from provision.api.diagnosis import doctor, explain, repair, undo_repair
+    from provision.api.editing import add, remove_packages
     from provision.api.exports import export, pack
+    from provision.api.listing import packages, why
     from provision.api.locks import check_lock, lock
     from provision.api.nodes import Via
     from provision.api.plans import plan, render
@@ -20,6 +22,7 @@ else:
     _EXPORTS = {
         "api.checks": "check", "api.creation": "create", "api.diagnosis": "doctor explain repair undo_repair",
         "api.exports": "export pack", "api.locks": "check_lock lock", "api.nodes": "Via",
+        "api.editing": "add remove_packages", "api.listing": "packages why",
         "api.plans": "plan render", "core": "NextStep Progress ProvisionError",
     }  # fmt: skip
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
@@ -34,6 +37,7 @@ else:
 
 
 __all__ = [
-    "NextStep", "Progress", "ProvisionError", "Via", "check", "check_lock", "create", "doctor", "explain",
-    "export", "lock", "pack", "plan", "render", "repair", "undo_repair",
+    "NextStep", "Progress", "ProvisionError", "Via", "add", "check", "check_lock", "create", "doctor",
+    "explain", "export", "lock", "pack", "packages", "plan", "remove_packages", "render", "repair",
+    "undo_repair", "why",
 ]  # fmt: skip

@@ -26,7 +26,7 @@ from provision.catalog import load_catalog
 from provision.catalog.vendors import vendors_are_enabled
 from provision.check.requested import HOLD_BACK, Requested, write_requested
 from provision.check.runner import cached_check
-from provision.core import SILENT, Progress, Remedy, Version, files, next_step
+from provision.core import SILENT, Progress, Remedy, Version, files, next_step, retry_with
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, ProvisionError, conflicting_options
 from provision.environment.inventory import installed_by_hand
@@ -44,7 +44,7 @@ from provision.plan.compatibility import require_runnable
 from provision.plan.package_refusal import PackageRefused
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
-from provision.recipe.model import HeldBack, Recipe
+from provision.recipe.model import DEFAULT_ENVIRONMENT, HeldBack, Recipe
 from provision.sources.local import local_packages
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ def create(
             summary, "Leave out --locked, --offline, --no-check and --via, or a lock's --from."
         )
     project, host = project_of(options), probe()
-    place = _usable_prefix(project, prefix, name)
+    place = usable_prefix(project, prefix, name)
     if host.driver.problem:
         progress.note(f"NVIDIA driver problem: {host.driver.problem}.")
     # A lock that cannot change already has its target.
@@ -139,11 +139,12 @@ def create(
     if via and via.dry_run and is_fixed:
         via.send(via.command_job(next_step("check", prefix=place, json=True), options.get("dir")), progress)
     node = via.target_for(options, progress) if via and not is_fixed else None
-    creation = _Creation(options, project, place, host, node, progress, locked, offline, kernel, force)
+    creation = Creation(options, project, place, host, node, progress, locked, offline, kernel, force)
     result = creation.install()
     # Of another tool's lock with no framework, nothing is known that could be checked.
     if not no_check and (result.lock.build.framework or result.lock.inputs != "{}"):
         result = creation.check_on_node(result, via) if via else creation.check(result, hold_back)
+    locks.lock_followers(creation.pending, progress, offline)
     if compile:
         from provision.host.limits import read_limits
         from provision.install.wheels import compile_bytecode
@@ -159,13 +160,18 @@ def validate(
     """Raises what `create` would raise at its start, so that a mistake costs no wait in the queue."""
     from provision.api.nodes import validated_cuda
 
-    _usable_prefix(project_of(options), prefix, name)
+    usable_prefix(project_of(options), prefix, name)
     if not installable_kind(options):
         validated_cuda(options)
 
 
-def _usable_prefix(project: Project, prefix: PathLike | None, name: str | None) -> Path:
+def usable_prefix(project: Project, prefix: PathLike | None, name: str | None) -> Path:
     place = named_prefix(prefix, name) or project.prefix()
+    if (prefix or name) and (owner := project.owner_of(place)) and owner != project:
+        env = owner.env or DEFAULT_ENVIRONMENT
+        fix = Remedy("Choose another place, or work on that environment:", retry_with(env=env))
+        summary = f"{place} is this project's environment '{env}'."
+        raise BadInput(summary, code="environment-of-another-project", fix=fix)
     # A finished environment may be read-only, and then there may be nothing to write.
     is_new = not os.path.exists(state_file(place))
     if is_new:
@@ -177,7 +183,7 @@ def _usable_prefix(project: Project, prefix: PathLike | None, name: str | None) 
 
 
 @dataclass
-class _Creation:
+class Creation:
     options: StackOptions
     project: Project
     prefix: Path
@@ -188,8 +194,10 @@ class _Creation:
     offline: bool
     kernel: bool
     force: bool
+    # The names of entries to take out of the recipe.
+    removed: tuple[str, ...] = ()
     # The project's locks. Empty for a lock or a pack from elsewhere.
-    _pending: list[PendingLock] = field(default_factory=list)
+    pending: list[PendingLock] = field(default_factory=list)
 
     def check_on_node(self, result: CreateResult, via: Via) -> CreateResult:
         try:
@@ -203,7 +211,7 @@ class _Creation:
         """A lock that was already there is the team's, so only `hold_back` lets a failure change it."""
         report, is_cached = cached_check(self.prefix, self.host, self.progress, binary_rows)
         result = replace(result, check=report, check_is_cached=is_cached)
-        if report.culprits and self._pending and not self.offline and (hold_back or self._pending[0].solved):
+        if report.culprits and self.pending and not self.offline and (hold_back or self.pending[0].solved):
             result = self._hold_back(result, report)
         assert result.check
         return replace(result, check=with_causes(result.check, self.prefix))
@@ -215,7 +223,7 @@ class _Creation:
             self._sync(pending.workspace.here, pending.lock)
             return cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
 
-        workspace = Workspace(self.project, self._pending[0].workspace.recipe)
+        workspace = Workspace(self.project, self.pending[0].workspace.recipe)
         search = VersionSearch(workspace, attempt, self.progress)
         if not (found := search.run(failed)):
             self._sync(workspace.here, result.lock)
@@ -277,8 +285,8 @@ class _Creation:
     def install(self) -> CreateResult:
         kind = installable_kind(self.options)
         if not kind:
-            self._pending = self._solve()
-            return self._install(self._pending[0].workspace.here, self._pending[0].lock)
+            self.pending = self._solve()
+            return self._install(self.pending[0].workspace.here, self.pending[0].lock)
         if any(value for key, value in self.options.items() if key not in _PLACING):
             summary = (
                 f"A {kind} is installed unchanged, so flags that choose packages cannot be used with it."
@@ -301,6 +309,7 @@ class _Creation:
             node=self.node,
             kernel=self.kernel,
             online=not self.offline,
+            removed=self.removed,
         )
         if "nvcc" in workspace.recipe.features:
             require_compilable(self.prefix)
@@ -364,11 +373,11 @@ class _Creation:
         )
         # The files of a project that has an environment change only once that has, so that the two match.
         saves_first = not os.path.exists(state_file(prefix))
-        saved = locks.save(self._pending) if self._pending and saves_first else None
+        saved = locks.save(self.pending) if self.pending and saves_first else None
         project.hide_local_files()
         changed = self._sync(recipe, lock, origins)
-        if self._pending and not saves_first:
-            saved = locks.save(self._pending)
+        if self.pending and not saves_first:
+            saved = locks.save(self.pending)
         project.remember(prefix, self._cuda_home)
         by_hand = installed_by_hand(
             prefix, lock, [one.path for one in local_packages(project.folder, recipe.local)]
@@ -381,7 +390,10 @@ class _Creation:
         compiler = Compiler(activation.toolkit, activation.own_nvcc, tuple(activation.archs))
         framework, cuda = load_catalog().frameworks.get(lock.build.framework), lock.build.cuda
         has_none = not (compiler.toolkit or compiler.own_nvcc)
-        if changed and cuda and framework and framework.compiles_extensions and has_none:
+        is_news = saves_first or bool(
+            saved and any(one.name == lock.build.framework for one in saved.updates)
+        )
+        if changed and is_news and cuda and framework and framework.compiles_extensions and has_none:
             compiler = replace(
                 compiler,
                 others=self.host.toolkits,
@@ -398,5 +410,7 @@ class _Creation:
             return None
         from provision.install.kernel import register_kernel
 
-        is_default = self.prefix.parent.name == ".provision"
-        return register_kernel(self.prefix, (self.project.folder if is_default else self.prefix).name)
+        project = self.project
+        is_inside = self.prefix.parents[1 if project.env else 0].name == ".provision"
+        own = "-".join(filter(None, [project.folder.name, project.env]))
+        return register_kernel(self.prefix, own if is_inside else self.prefix.name)

@@ -24,6 +24,8 @@ from provision.api.options import (
 )
 from provision.core import SILENT, BadInput, Finding, Progress, Remedy, has_error, next_step
 from provision.host.target import Target, common_target
+from provision.project.folder import Project, selecting
+from provision.recipe.model import DEFAULT_ENVIRONMENT
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -89,12 +91,17 @@ def repair(
 
     `preview` sees each round of changes first, also in a dry run. Without `confirm`, the answer is yes.
     """
+    from provision.environment.state import read_state
     from provision.repair.case import Case
     from provision.repair.workflow import repair_case
 
-    case = Case.here(find_prefix(dir, prefix, name), _target_for(options, None))
+    found = find_prefix(dir, prefix, name)
+    case = Case.here(found, _target_for(options, None))
     case = case.with_imports(split_commas(import_)).with_toolkit(as_path(cuda_home))
-    return repair_case(case.with_log(as_path(log), progress), progress, dry_run, preview, confirm)
+    state = read_state(found)
+    owner = Project(Path(state.project)).owner_of(found) if state else None
+    with selecting((owner.env or DEFAULT_ENVIRONMENT) if owner else None):
+        return repair_case(case.with_log(as_path(log), progress), progress, dry_run, preview, confirm)
 
 
 @entry_point

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provision.api.options import Several, StackOptions, entry_point, several
 from provision.api.solving import PendingLock, solve
 from provision.api.workspaces import open_workspace
-from provision.core import SILENT, Progress, Remedy, next_step
+from provision.core import SILENT, NextStep, Progress, ProvisionError, Remedy, next_step
 from provision.core.files import Authorship, authorship
 from provision.host.machine import local_host
 from provision.lockfile.model import Lock
-from provision.project.workspace import EVERYTHING
+from provision.project.folder import Project, selected_environment, selecting
+from provision.project.workspace import EVERYTHING, Workspace
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -43,6 +44,9 @@ class LockResult:
     new_platforms: tuple[str, ...]
     # The user's own packages on the first platform. Empty where nothing was solved.
     requested: tuple[Choice, ...] = ()
+    # The named environments that were locked with the default one.
+    environments: Mapping[str, LockResult] = field(default_factory=dict)
+    dry_run: bool = False
 
     @property
     def updates(self) -> tuple[VersionChange, ...]:
@@ -52,7 +56,10 @@ class LockResult:
     def as_json(self) -> dict[str, Any]:
         changes = list(map(asdict, self.changes))
         report = {"lock": str(self.path), "packages": len(self.locks[0].packages), "changes": changes}
-        return report | {"requested": [choice.as_json() for choice in self.requested]}
+        report["requested"] = [choice.as_json() for choice in self.requested]
+        if self.environments:
+            report["environments"] = {name: one.as_json() for name, one in self.environments.items()}
+        return report | ({"dry_run": True} if self.dry_run else {})
 
 
 @dataclass(frozen=True)
@@ -73,40 +80,100 @@ def lock(
     *,
     update: bool | Several = False,
     offline: bool = False,
+    dry_run: bool = False,
     via: Via | None = None,
     progress: Progress = SILENT,
     **options: Unpack[StackOptions],
 ) -> LockResult:
-    """Writes the project's three files. `update` moves every package, or the named ones, to the newest."""
+    """Writes the project's three files. `update` moves every package, or the named ones, to the newest.
+
+    Without `env`, the named environments are locked too. `dry_run` solves, and writes nothing.
+    """
     node = via.target_for(options, progress) if via else None
     workspace = open_workspace(options, local_host().target, progress, node=node, online=not offline)
     moving = [EVERYTHING] if update is True else several(update or None)
-    return save(solve(workspace, progress, moving, offline=offline, imported=bool(options.get("from_"))))
+    imported = bool(options.get("from_"))
+    pending = solve(workspace, progress, moving, offline=offline, imported=imported, dry_run=dry_run)
+    result = replace(_result(pending), dry_run=True) if dry_run else save(pending)
+    names = [] if selected_environment() else list(workspace.recipe.environments)
+    if dry_run and names and pending[0].solved:
+        progress.note(f"These environments would follow: {', '.join(names)}.")
+        return result
+    everything = [EVERYTHING] if update is True else []
+    others = {
+        name: lock_named(workspace.project, name, progress, everything, offline, dry_run) for name in names
+    }
+    return replace(result, environments=others)
+
+
+def lock_named(
+    project: Project, name: str, progress: Progress, update: list[str], offline: bool, dry_run: bool = False
+) -> LockResult:
+    """Brings a named environment's lock up to date with the saved recipe and the default's lock."""
+    try:
+        workspace = _named_workspace(project, name, progress)
+        if update or any(one.stale_reasons() for one in workspace.every_platform()):
+            progress.step(f"Locking the environment {name}")
+        pending = solve(workspace, progress, update, offline=offline, imported=False, dry_run=dry_run)
+    except ProvisionError as error:
+        error.evidence += (f"That is in the environment {name}. The default one is locked.",)
+        steps = (
+            replace(one, options={**one.options, "env": name}) if isinstance(one, NextStep) else one
+            for one in error.remedy.steps
+        )
+        error.remedy = Remedy(error.remedy.advice, *steps)
+        raise
+    return replace(_result(pending), dry_run=True) if dry_run else save(pending)
+
+
+def lock_followers(pending: list[PendingLock], progress: Progress, offline: bool) -> None:
+    """The named environments follow a new default lock. One that cannot does not fail the command."""
+    is_new = any(one.solved for one in pending)
+    for name in pending[0].workspace.recipe.environments if is_new else ():
+        try:
+            progress.step(f"Locking the environment {name}")
+            lock_named(pending[0].workspace.project, name, SILENT, [], offline)
+        except ProvisionError as error:
+            text = f"The lock of the environment {name} is not current: {error.summary} To see why:"
+            progress.note(text, next_step("lock", env=name))
+
+
+def _named_workspace(project: Project, name: str, progress: Progress) -> Workspace:
+    with selecting(name):
+        return open_workspace({"dir": project.folder}, local_host().target, progress)
 
 
 @entry_point
 def check_lock(
     *, via: Via | None = None, progress: Progress = SILENT, **options: Unpack[StackOptions]
 ) -> LockStatus:
-    """Whether the saved lock matches the recipe and these options. Offline."""
+    """Whether the saved lock matches the recipe and these options; without `env`, every lock. Offline."""
     node = via.target_for(options, progress) if via else None
     platforms = open_workspace(options, local_host().target, progress, node=node).every_platform()
+    for name in () if selected_environment() else platforms[0].recipe.environments:
+        platforms += _named_workspace(platforms[0].project, name, progress).every_platform()
     reasons = [
-        reason for one in platforms for reason in one.stale_reasons() or one.environment_file_reasons()
+        f"In the environment {one.project.env}: {reason}" if one.project.env else reason
+        for one in platforms
+        for reason in one.stale_reasons() or one.environment_file_reasons()
     ]
     edited = any(authorship(one.environment_file) is Authorship.EDITED for one in platforms)
     remedy = Remedy("Then:" if edited else "To update it:", next_step("lock")) if reasons else Remedy()
     return LockStatus(tuple(dict.fromkeys(reasons)), remedy)
 
 
-def save(pending: list[PendingLock]) -> LockResult:
-    result = LockResult(
+def _result(pending: list[PendingLock]) -> LockResult:
+    return LockResult(
         pending[0].workspace.project.lock_file,
         tuple(one.lock for one in pending),
         tuple(change for one in pending for change in _changes(one.workspace.saved_lock, one.lock)),
         tuple(one.lock.build.platform for one in pending if one.workspace.saved_lock is None),
         pending[0].solved.choices if pending[0].solved else (),
     )
+
+
+def save(pending: list[PendingLock]) -> LockResult:
+    result = _result(pending)
     for one in pending:
         if one.solved:
             one.workspace.save(one.solved.plan, one.lock)

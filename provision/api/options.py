@@ -7,13 +7,13 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ParamSpec, TypedDict, TypeVar
+from typing import Any, ParamSpec, TypedDict, TypeVar, cast
 
 from provision.core import Remedy, next_step
 from provision.core.errors import BadInput, conflicting_options, from_os_error, invalid_value, suggest
 from provision.host import target as targets
 from provision.host.target import Target
-from provision.project.folder import Project
+from provision.project.folder import Project, selected_environment, selecting
 from provision.recipe.values import parse_name
 
 P = ParamSpec("P")
@@ -44,6 +44,8 @@ class StackOptions(TargetOptions, total=False):
     without: Several
     add: Several
     pip: Several
+    extra: Several
+    group: Several
     as_of: str
     cuda_home: PathLike
     recipe: PathLike
@@ -51,10 +53,14 @@ class StackOptions(TargetOptions, total=False):
     upgrade: bool
     platform: Several
     dir: PathLike
+    env: str
 
 
 def entry_point(function: Callable[P, T]) -> Callable[P, T]:
-    """Checks the keywords, and turns a failure of the system, such as a full disk, into a ProvisionError."""
+    """Checks the keywords, and turns a failure of the system, such as a full disk, into a ProvisionError.
+
+    A function that takes `dir` also takes `env`, which holds for every Project within the call.
+    """
     code, shared = function.__code__, str(function.__annotations__.get("options"))
     known = [*code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]]
     known += [
@@ -63,6 +69,8 @@ def entry_point(function: Callable[P, T]) -> Callable[P, T]:
         if kind.__name__ in shared
         for key in kind.__annotations__
     ]
+
+    known += ["env"] if "dir" in known else []
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -75,7 +83,8 @@ def entry_point(function: Callable[P, T]) -> Callable[P, T]:
             if name in StackOptions.__annotations__ and {int, float} & set(map(type, several(value))):
                 raise invalid_value(f"{name}={value!r} is a number.", "Give versions as strings: '3.10'.")
         try:
-            return function(*args, **kwargs)
+            with selecting(cast("str | None", kwargs.pop("env", None))):
+                return function(*args, **kwargs)
         except OSError as error:
             raise from_os_error(error) from error
 
@@ -128,8 +137,11 @@ def find_prefix(
     """The environment that is named, else the project's, else the active one."""
     if found := named_prefix(prefix, name):
         return found
-    project, or_active = Project.around(as_path(dir)), or_active and not dir
+    project, or_active = Project.around(as_path(dir)), or_active and not dir and not selected_environment()
     if project.is_in_use:
+        # One whose entry was deleted can still be removed.
+        if project.env and not project.prefix().exists():
+            project.require_known()
         return project.prefix()
     if or_active and (active := os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX")):
         return Path(active)

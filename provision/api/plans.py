@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from provision.api.options import StackOptions, entry_point
 from provision.api.workspaces import cuda_home, open_workspace
 from provision.catalog.vendors import vendors_are_enabled
-from provision.core import SILENT, Progress
+from provision.core import SILENT, Progress, pip_name
 from provision.host.machine import local_host
 from provision.plan.model import Plan
 from provision.project.workspace import Workspace
@@ -56,9 +56,17 @@ def plan(
     workspace, chosen = _planned(workspace)
     recipe = workspace.recipe
     channels, indexes = workspace.contacts(chosen)
-    unsolved = (*(pin.name for pin in chosen.pins if pin.requested), *recipe.local)
+    unsolved = (
+        *(pin.name for pin in chosen.pins if pin.requested),
+        *recipe.local,
+        *map(pip_name, workspace.local_requirements),
+    )
     return PlanResult(
-        **vars(chosen), local=recipe.local, channels=channels, indexes=indexes, unsolved=unsolved
+        **vars(chosen),
+        local=recipe.local,
+        channels=channels,
+        indexes=indexes,
+        unsolved=tuple(dict.fromkeys(unsolved)),
     )
 
 

@@ -37,13 +37,19 @@ class PendingLock:
 
 
 def solve(
-    workspace: Workspace, progress: Progress, update: Collection[str] = (), *, offline: bool, imported: bool
+    workspace: Workspace,
+    progress: Progress,
+    update: Collection[str] = (),
+    *,
+    offline: bool,
+    imported: bool,
+    dry_run: bool = False,
 ) -> list[PendingLock]:
     """Saves nothing, so that a failure on any platform leaves the project unchanged.
 
     The user did not write the entries of an `imported` file, so those are relaxed until they solve.
     """
-    pending = _Solving(progress, update, offline, imported).run(workspace)
+    pending = _Solving(progress, update, offline, imported, dry_run).run(workspace)
     for one in pending:
         if one.solved:
             _report(one.workspace, one.solved, progress, update)
@@ -51,8 +57,11 @@ def solve(
 
 
 class _Solving:
-    def __init__(self, progress: Progress, update: Collection[str], offline: bool, imported: bool) -> None:
+    def __init__(
+        self, progress: Progress, update: Collection[str], offline: bool, imported: bool, dry_run: bool
+    ) -> None:
         self._progress, self._update, self._offline, self._imported = progress, update, offline, imported
+        self._dry_run = dry_run
         self._announced: set[str] = set()
         self._tried_pythons: set[Version] = set()
         self._first_builds: dict[str, Build] = {}
@@ -94,8 +103,11 @@ class _Solving:
             workspace = Workspace(workspace.project, recipe)
 
     def _solve(self, workspace: Workspace) -> PendingLock:
-        if not self._update and not workspace.stale_reasons():
-            return PendingLock(workspace, workspace.keep_lock(self._progress))
+        has_news = self._imported and workspace.differs_from_other_lock()
+        if not self._update and not has_news and not workspace.stale_reasons():
+            kept = workspace.saved_lock if self._dry_run else workspace.keep_lock(self._progress)
+            assert kept
+            return PendingLock(workspace, kept)
         from provision.backends.conda_solver import CondaSolver
 
         def solving() -> Solved:
@@ -104,7 +116,9 @@ class _Solving:
                 from provision.project.locking import Locking
 
                 announce = partial(self._announce, bool(workspace.recipe.other_targets))
-                return Locking(workspace, conda, self._progress, announce, self._update, self._offline).run()
+                return Locking(
+                    workspace, conda, self._progress, announce, self._update, self._offline, self._imported
+                ).run()
 
         from provision.backends.retries import with_retries
 

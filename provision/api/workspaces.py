@@ -16,7 +16,16 @@ from provision.api.options import (
     typed_target,
 )
 from provision.catalog import Source, wheel_indexes
-from provision.core import Progress, Remedy, conda_name, conflicting_options, documents, next_step, pip_name
+from provision.core import (
+    Progress,
+    Remedy,
+    conda_name,
+    conflicting_options,
+    documents,
+    join_truncated,
+    next_step,
+    pip_name,
+)
 from provision.host.target import Target, parse_platform
 from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe
@@ -41,9 +50,12 @@ def open_workspace(
     node: Target | None = None,
     kernel: bool = False,
     online: bool = False,
+    removed: tuple[str, ...] = (),
 ) -> Workspace:
     """`online` lets an import ask the index for the dates of the file's pins."""
-    project, flags = project_of(options), _flags(options, node)
+    project, flags = project_of(options), replace(_flags(options, node), removed=removed)
+    if flags == Flags() and not options.get("from_") and not kernel:
+        project.require_known()
     if options.get("upgrade") and not options.get("from_"):
         fix = Remedy("To move a lock to newer versions:", next_step("lock", update=True))
         raise conflicting_options("--upgrade needs --from.", fix)
@@ -66,6 +78,8 @@ def installable_kind(options: StackOptions) -> str | None:
         return None
     import tarfile
 
+    if file.is_dir():
+        return None
     if file.is_file() and tarfile.is_tarfile(file):
         return "pack"
     text = documents.read_text(file)
@@ -88,6 +102,7 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
         features.add("torch")
     if options.get("jax") == "auto":
         features.add("jax")
+    wheels = several(options.get("pip"))
     return Flags(
         base=None if recipe is None else read_recipe(find_recipe(os.fspath(recipe))),
         choices={
@@ -98,12 +113,26 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
         features=frozenset(features),
         without=frozenset(map(values.parse_omission, split_commas(options.get("without")))),
         add=tuple(map(values.parse_conda_spec, several(options.get("add")))),
-        pip=tuple(map(values.parse_pip_spec, several(options.get("pip")))),
+        pip=tuple(values.parse_pip_spec(spec) for spec in wheels if not values.is_local(spec)),
+        local=tuple(local_entry(spec, project_of(options)) for spec in wheels if values.is_local(spec)),
+        extras=tuple(map(values.parse_extra, split_commas(options.get("extra")))),
+        groups=tuple(map(values.parse_group, split_commas(options.get("group")))),
         as_of=None if as_of is None else values.parse_as_of(str(as_of)),
         target=typed_target(options),
         platforms=tuple(dict.fromkeys(map(parse_platform, split_commas(options.get("platform"))))),
         described=tuple(described_targets(options, node)),
     )
+
+
+def local_entry(typed: str, project: Project) -> str:
+    """A path is typed from the current folder, as for pip, and saved from the project's."""
+    from provision.sources.local import relative_entry
+
+    editable, rest = values.split_local(typed.strip())
+    written = os.path.expanduser(values.local_path(rest))
+    path = Path(os.path.realpath(written if os.path.exists(written) else project.folder / written))
+    entry = values.with_extras(relative_entry(path, project.folder), values.extras_of(rest))
+    return values.parse_local(f"-e {entry}" if editable else entry)
 
 
 def _imported(
@@ -117,10 +146,14 @@ def _imported(
 ) -> "Imported":
     from provision.backends.release_days import release_days
     from provision.importing.importer import import_file
+    from provision.importing.readers.project import Selection
 
     if kind := installable_kind({"from_": file}):
         summary = f"{file} is a {kind}, so there is nothing to plan or solve."
         raise conflicting_options(summary, Remedy("To install it:", next_step("create", from_=file)))
+    own = os.path.relpath(os.path.realpath(file if file.is_dir() else file.parent), project.folder)
+    typed = (values.extras_of(one) for one in flags.local if values.local_path(one) == own)
+    extras = (*flags.extras, *next(typed, ()))
     saved = None if online else project.recipe()
     imported = import_file(
         file,
@@ -131,9 +164,15 @@ def _imported(
         sources=Source.enabled(),
         use_pyg_index=wheel_indexes()["pyg"].is_enabled,
         as_of=flags.as_of or (saved.as_of if saved else None),
+        selection=Selection(extras, tuple(name for name in flags.groups if ":" not in name)),
         release_days=partial(release_days, platform=target.platform or "linux-64") if online else None,
     )
-    progress.step(f"Read {file}{', with these changes:' if imported.changes else '.'}")
+    names = (
+        join_truncated(map(os.path.normpath, imported.files), 8)
+        if len(imported.files) > 1 or file.is_dir()
+        else file
+    )
+    progress.step(f"Read {names}{', with these changes:' if imported.changes else '.'}")
     for change in imported.changes:
         progress.detail(f"{change.what}: {change.why}")
     return imported

@@ -130,7 +130,8 @@ class PackageIndex:
         if not wheels:
             return []
         if wheels[0].url not in self._requirements:
-            self._requirements[wheels[0].url] = list(_requirements(self._mirrors.to_local(wheels[0].url)))
+            lines = wheel_requirements(self._mirrors.to_local(wheels[0].url))
+            self._requirements[wheels[0].url] = parsed_requirements(lines or ())
         return self._requirements[wheels[0].url]
 
 
@@ -168,19 +169,25 @@ def _by_version(files: Iterable[ReleaseFile]) -> list[Release]:
     return [Release(version, tuple(grouped[version])) for version in sorted(grouped)]
 
 
-def _requirements(url: str) -> Iterator[Requirement]:
+def wheel_requirements(url: str) -> list[str] | None:
+    """None where the wheel cannot be read."""
     from provision.backends.download import HTTP_ERRORS
 
     try:
         with zipfile.ZipFile(_RemoteFile(url)) as wheel:
             name = next(name for name in wheel.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
-            lines = email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist", [])
+            return email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist", [])
     except (*HTTP_ERRORS, OSError, ValueError, zipfile.BadZipFile, StopIteration) as error:
         _log.debug("cannot read the metadata of %s: %s", url, error)
-        return
+        return None
+
+
+def parsed_requirements(lines: Iterable[str]) -> list[Requirement]:
+    parsed = []
     for line in lines:
         with suppress(InvalidRequirement):
-            yield Requirement(line)
+            parsed.append(Requirement(line))
+    return parsed
 
 
 class _RemoteFile(io.RawIOBase):

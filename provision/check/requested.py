@@ -2,18 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from provision.core import conda_name, files, pip_name
+from provision.core import conda_name, files
 from provision.core.records import read_record, record_text
-from provision.core.specs import pip_address
 from provision.environment.state import OWN_FOLDER
 from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
 from provision.smoke.standalone.results import Hint, Result
-from provision.sources.local import local_packages
+from provision.sources.local import OwnRequirements, local_packages
 
 HOLD_BACK = Hint("To search for older versions that work:", options={"hold_back": True})
 _FILE = f"{OWN_FOLDER}/requested.json"
@@ -43,23 +41,14 @@ class Requested:
     def of(cls, project: Path, recipe: Recipe, lock: Lock) -> "Requested":
         """The packages come from the lock, which may have been installed without its recipe."""
         inputs, local = json.loads(lock.inputs), local_packages(project, recipe.local)
-        wheels = [*inputs.get("pip", ()), *(spec for one in local for spec in one.requires())]
-        names = [*map(conda_name, inputs.get("add", ())), *_names(wheels, lock)]
+        wheels = [*inputs.get("pip", ()), *OwnRequirements.of(project, recipe).specs]
+        names = [*map(conda_name, inputs.get("add", ())), *map(lock.name_of, wheels)]
         return cls(
             sorted(set(names)),
             {one.entry: str(one.path) for one in local},
             list(recipe.checks),
             [os.path.normpath(project / folder) for folder in recipe.check_imports],
         )
-
-
-def _names(specs: Iterable[str], lock: Lock) -> Iterable[str]:
-    for spec in specs:
-        address = pip_address(spec) if not lock.find(pip_name(spec)) else None
-        # Only the lock knows the name behind a bare address.
-        start = address and address.partition("#")[0].removesuffix("/")
-        stems = (start, start.rpartition("@")[0] + "@") if start else ()
-        yield next((one.name for one in lock.packages if one.url.startswith(stems)), pip_name(spec))
 
 
 def read_requested(prefix: Path) -> Requested:

@@ -2,10 +2,23 @@
 
 import gc
 import os
+import signal
 import sys
+
+_ON_WINDOWS = """\
+error: provision does not run on Windows itself. [unsupported-platform]
+fix: Use it in WSL (`wsl --install`), where you can plan, lock and create as on Linux.
+     To use the locked versions in a Windows virtual environment, run this in WSL or on the server:
+  provision packages --freeze > versions.txt
+     and then on Windows:
+  pip install -r versions.txt"""
 
 
 def main() -> None:
+    if not hasattr(signal, "SIGHUP"):
+        # Windows has neither the signals nor the file locks that the modules below import.
+        print(_ON_WINDOWS, file=sys.stderr)
+        sys.exit(2)
     # A command makes many objects and little garbage; at the default it spends a tenth of its time looking.
     gc.set_threshold(100_000)
     _demote_python_path()

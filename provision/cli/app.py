@@ -24,11 +24,12 @@ from provision.cli import (
     export,
     gpus,
     lock,
+    packages,
     plan,
     repair,
     run,
 )
-from provision.cli.options import switch
+from provision.cli.options import Env, switch
 from provision.cli.output import show_error, show_job_files
 from provision.cli.steps import invocation
 from provision.core import redact, shell_command
@@ -38,10 +39,10 @@ COMMANDS: tuple[Callable[..., None], ...] = (
     *(create.create, plan.plan, plan.render, lock.lock, check.check, doctor.doctor, repair.repair),
     *(gpus.probe, gpus.gpus, explain.explain, environments.activate, environments.deactivate),
     *(environments.remove, environments.list_environments, run.run, export.pack, plan.recipes, export.export),
-    cache.cache,
+    *(packages.add, packages.packages, cache.cache),
 )
 
-_WITH_SHORT_FLAG = ("prefix", "name", "output", "yes", "verbose")
+_WITH_SHORT_FLAG = ("prefix", "name", "output", "yes", "verbose", "editable")
 
 app = typer.Typer(
     help="Locked, checked conda environments for CUDA work. Start with: "
@@ -63,6 +64,9 @@ def _register(name: str, command: Callable[..., None]) -> None:
             parameters += inspect.signature(groups[key]).parameters.values()
         else:
             parameters.append(parameter)
+    names = {one.name for one in parameters}
+    if adds_env := "dir" in names and "env" not in names:
+        parameters.append(Parameter("env", Parameter.KEYWORD_ONLY, default=None, annotation=Env))
     verbose = switch("Log each child command, its time, and the reasons for choices.")
     parameters.append(Parameter("verbose", Parameter.KEYWORD_ONLY, default=verbose, annotation=bool))
     for one in parameters:
@@ -75,9 +79,15 @@ def _register(name: str, command: Callable[..., None]) -> None:
         invocation.values = dict(values)
         if values.pop("verbose"):
             _log_to_standard_error()
+        env = values.pop("env") if adds_env else values.get("env")
         for key, group in groups.items():
             values[key] = group(**{field.name: values.pop(field.name) for field in dataclasses.fields(group)})
-        command(**values)
+        if env is None:
+            return command(**values)
+        from provision.project.folder import selecting
+
+        with selecting(env):
+            return command(**values)
 
     flat = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in parameters]
     call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]

@@ -7,10 +7,23 @@ from typing import Annotated
 
 import typer
 
+from provision import api
 from provision.cli import output, progress
-from provision.cli.options import EnvironmentFlags, Folder, Json, given, switch
+from provision.cli.options import EditFlags, EnvironmentFlags, Folder, Json, given, switch
+from provision.cli.packages import show_edit
 from provision.cli.steps import invocation
-from provision.core import BadInput, NextStep, Remedy, first_lines, invalid_value, next_step, quoting, suggest
+from provision.core import (
+    BadInput,
+    NextStep,
+    Remedy,
+    conflicting_options,
+    first_lines,
+    invalid_value,
+    next_step,
+    quoting,
+    suggest,
+)
+from provision.core.remedies import flag_of
 
 _SCRIPT_KINDS = dict.fromkeys(("bash", "zsh", "dash", "sh"), "sh") | {
     "fish": "fish",
@@ -97,12 +110,26 @@ def list_environments(json: Json = False) -> None:
 
 def remove(
     where: EnvironmentFlags,
+    edit: EditFlags,
+    packages: Annotated[
+        list[str] | None, typer.Argument(metavar="[PKG]...", help="Remove only these, from the recipe too.")
+    ] = None,
     dir: Folder = None,
     yes: bool = switch("Do not ask. It asks only on a terminal."),
     force: bool = switch("Remove it even while processes are using it."),
     json: Json = False,
 ) -> None:
-    """Delete an environment that provision made. The project's files and your own stay."""
+    """Remove packages; or, with none named, delete the environment.
+
+    The project's files and your own stay when an environment is deleted.
+    """
+    if packages:
+        result = progress.call(api.remove_packages, packages, force=force, dir=dir, **given(where, edit))
+        return show_edit(result, json)
+    if stray := next(iter(given(edit)), None):
+        raise conflicting_options(
+            f"{flag_of(stray)} is for removing packages, and none is named.", "Name one."
+        )
     from provision.api import environments
 
     prefix = environments.removable_prefix(dir=dir, **given(where))

@@ -1,6 +1,7 @@
 """lock."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,7 @@ from provision.cli.options import JobFlags, Json, Offline, StackFlags, given, sw
 from provision.core import Remedy, conflicting_options, next_step, retry_with
 
 if TYPE_CHECKING:
-    from provision.api.locks import LockStatus, VersionChange
+    from provision.api.locks import LockResult, LockStatus, VersionChange
 
 
 def lock(
@@ -33,26 +34,44 @@ def lock(
     if packages and not update:
         fix = Remedy("To move them to their newest versions:", retry_with(update=True))
         raise conflicting_options("Package names need --update.", fix)
+    # With --via, it is the job that is previewed.
+    dry_run = job.dry_run and not job.via
+    job = replace(job, dry_run=False) if dry_run else job
     if check:
         return _show_status(progress.call(api.check_lock, via=job.for_api(), **given(stack)), json)
     result = progress.call(
-        api.lock, update=packages or update, offline=offline, via=job.for_api(), **given(stack)
+        api.lock,
+        update=packages or update,
+        offline=offline,
+        dry_run=dry_run,
+        via=job.for_api(),
+        **given(stack),
     )
     if json:
         return output.show_json(result.as_json())
-    show_changes(result.updates)
-    for one in result.locks:
-        platform = f" on {one.build.platform}" if len(result.locks) > 1 else ""
-        output.say(f"{result.path} holds {len(one.packages)} packages{platform}: {one.build}.")
+    for one in (result, *result.environments.values()):
+        _show_lock(one)
+    if dry_run:
+        return output.say("That was a dry run: nothing was written.")
     output.say("To install them:")
     output.show_steps(next_step("create"))
 
 
-def show_changes(changes: Sequence["VersionChange"]) -> None:
+def _show_lock(result: "LockResult") -> None:
+    show_changes(
+        result.changes if result.dry_run else result.updates, "would be" if result.dry_run else "is now"
+    )
+    for one in result.locks:
+        platform = f" on {one.build.platform}" if len(result.locks) > 1 else ""
+        verb = "would hold" if result.dry_run and result.changes else "holds"
+        output.say(f"{result.path} {verb} {len(one.packages)} packages{platform}: {one.build}.")
+
+
+def show_changes(changes: Sequence["VersionChange"], after: str = "is now") -> None:
 
     for platform in dict.fromkeys(change.platform for change in changes):
         rows = ((one.name, one.old or "-", one.new or "-") for one in changes if one.platform == platform)
-        output.show_table(("package", "was", "is now"), rows)
+        output.show_table(("package", "was" if after == "is now" else "is", after), rows)
 
 
 def _show_status(status: "LockStatus", json: bool) -> None:

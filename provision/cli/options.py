@@ -17,6 +17,9 @@ Offline = Annotated[bool, Option("--offline", help="Use only what is in the cach
 Folder = Annotated[
     Path | None, Option("--dir", metavar="DIR", help="The folder of the project's files. Default: this one.")
 ]
+Env = Annotated[
+    str | None, Option("--env", metavar="NAME", help="One of the recipe's `environments`, such as ci.")
+]
 
 
 def option(metavar: str | None, help: str, default: object = None, **more: Any) -> Any:
@@ -51,14 +54,20 @@ class StackFlags(TargetFlags):
     jax: str | None = option("VERSION", "Default: the newest that fits.")
     without: list[str] | None = option("PKG", "Leave out torch, torchvision, torchaudio or a --with.")
     add: list[str] | None = option("SPEC", "Add a conda package. Repeatable.")
-    pip: list[str] | None = option("SPEC", "Add a package from PyPI. Repeatable.")
+    pip: list[str] | None = option("SPEC", "Add a package from PyPI, or a folder: '-e .'. Repeatable.")
+    extra: list[str] | None = option("NAME", "Add an extra of the project's own package. Repeatable.")
+    group: list[str] | None = option("NAME", "Add a dependency group of pyproject.toml. Repeatable.")
     as_of: str | None = option("DATE|none", "Solve what is not pinned as of this day, such as 2024-01-30.")
     cuda_home: str | None = option("DIR|auto", "The CUDA toolkit to compile with.")
     recipe: str | None = option("NAME|FILE", "Start from a recipe; see `recipes`.")
-    from_: Path | None = option("FILE", "Start from an environment.yml, requirements.txt, lock or pack.")
+    from_: Path | None = option(
+        "FILE|DIR",
+        "Start from a repository, pyproject.toml, environment.yml, requirements.txt, lock or pack.",
+    )
     upgrade: bool = switch("With --from: move to a stack that the target runs.")
     platform: list[str] | None = option("NAME", "linux-64 or linux-aarch64. Repeatable.")
     dir: Folder = None
+    env: Env = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +87,7 @@ class JobFlags:
     time: str | None = option("2h", "With --via: the time limit.")
     via_option: list[str] | None = option("TEXT", "An sbatch option or a submit file's line. Repeatable.")
     queue_timeout: str | None = option("1h", "With --via: how long to wait for a node.")
-    dry_run: bool = switch("With --via: only print the job file.")
+    dry_run: bool = switch("With --via: only print the job file. For lock: only show what would change.")
 
     def for_api(self, **others: object) -> "Via | None":
         """`others` are the command's own options that need a scheduler."""
@@ -93,6 +102,13 @@ class JobFlags:
         from provision.api.nodes import Via
 
         return Via(values.pop("via"), **values)
+
+
+@dataclass(frozen=True)
+class EditFlags:
+    no_install: bool = switch("Only change the recipe and the lock.")
+    no_check: bool = switch("Skip the smoke test.")
+    offline: Offline = False
 
 
 def given(*groups: object) -> dict[str, Any]:

@@ -30,10 +30,14 @@ class Invocation:
         return Remedy(remedy.advice, *map(self._located, remedy.steps))
 
     def _located(self, step: NextStep | str) -> NextStep | str:
-        """Adds the user's --dir, -p and -n, unless the step already says where it applies."""
-        if isinstance(step, str) or step.command is None or step.options.keys() & _LOCATION:
+        """Adds the user's --env, and --dir, -p and -n unless the step already says where it applies."""
+        if isinstance(step, str) or step.command is None:
             return step
-        accepted = self.accepted[step.command]
+        accepted, env = self.accepted[step.command], self.values.get("env")
+        if env and "env" in accepted and "env" not in step.options:
+            step = replace(step, options={**step.options, "env": env})
+        if step.options.keys() & _LOCATION:
+            return step
         typed = {key: self.values.get(key) for key in _LOCATION}
         if "recipe" in accepted and "recipe" not in self.values and not any(typed.values()):
             # This command found the project from a subfolder. The next one would start a new project there.

@@ -31,7 +31,5 @@ def pip_name(spec: str) -> str:
 def merge_specs(old: Iterable[str], new: Iterable[str], name_of: Callable[[str], str]) -> tuple[str, ...]:
     """A new spec for a package takes the place of its old ones."""
     new = list(new)
-    replaced = {name_of(spec) for spec in new}
-    old = list(old)
-    kept = [spec for spec in old if name_of(spec) not in replaced or spec in new]
-    return tuple(dict.fromkeys([*kept, *new]))
+    merged = ([one for one in new if name_of(one) == name_of(spec)] or [spec] for spec in old)
+    return tuple(dict.fromkeys([*(spec for specs in merged for spec in specs), *new]))

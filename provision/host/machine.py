@@ -49,21 +49,28 @@ class Host:
 def probe(environ: Mapping[str, str] = os.environ, *, outside: Path | None = None) -> Host:
     """`environ` says where to look for toolkits. No program in the prefix `outside` is run."""
     glibc = own_glibc()
-    if glibc is None or platform.machine() not in PLATFORMS:
+    if glibc is None or not _is_supported():
         raise BadInput(
             "provision works on Linux with glibc, on x86_64 or aarch64: "
             "torch's CUDA builds exist only there.",
             [f"This is {sys.platform} on {platform.machine()}{'' if glibc else ', without glibc'}."],
             code="unsupported-platform",
-            fix=Remedy("Run it on the server. These work here too:", next_step("plan"), next_step("lock")),
+            fix=Remedy(
+                "Run that command on the server. Here you can plan, lock for the server, "
+                "and print the locked versions for a virtual environment of your own:",
+                *(next_step("plan"), next_step("lock"), next_step("packages", freeze=True)),
+            ),
         )
     return Host(PLATFORMS[platform.machine()], glibc, query_driver(), find_toolkits(environ, outside=outside))
 
 
 def local_host() -> Host:
     """For the commands that only plan: on another system, they see a login node."""
-    is_supported = own_glibc() is not None and platform.machine() in PLATFORMS
-    return probe() if is_supported else Host(own_platform(), COMMON_GLIBC, Driver(), ())
+    return probe() if _is_supported() else Host(own_platform(), COMMON_GLIBC, Driver(), ())
+
+
+def _is_supported() -> bool:
+    return sys.platform == "linux" and own_glibc() is not None and platform.machine() in PLATFORMS
 
 
 def own_glibc() -> Version | None:

@@ -133,7 +133,13 @@ def parse_glibc(text: str) -> Version:
 
 def parse_platform(text: str) -> str:
     if text not in PLATFORMS.values():
-        fix = suggest(text, PLATFORMS.values())
+        fix = Remedy(suggest(text, PLATFORMS.values()))
+        if re.match("osx|mac|darwin|win", text, re.IGNORECASE):
+            advice = (
+                "Environments are for Linux, so leave it out. A teammate on macOS, or on Windows in WSL, can "
+                "still run `provision plan` and `provision lock`, and give pip or uv the locked versions:"
+            )
+            fix = Remedy(advice, next_step("packages", freeze=True))
         raise invalid_value(f"'{text}' is not a supported platform.", fix)
     return text
 

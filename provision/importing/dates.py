@@ -7,9 +7,11 @@ from pathlib import Path
 from provision.catalog.import_rules import import_rules
 from provision.core import processes
 from provision.importing.listing import Adjustments, Listing
+from provision.sources.lock_files import lock_beside
 
 # From versions by project, the day of each that the index knows.
 ReleaseDays = Callable[[Mapping[str, str]], Mapping[str, date]]
+_ABANDONED = timedelta(365)
 _OVERRIDE = "--as-of names another day, or none."
 
 
@@ -36,13 +38,24 @@ def date_of(
     return days[name]
 
 
+def project_date(folder: Path, changes: Adjustments) -> date | None:
+    """A project that is still worked on gets today's releases, and one with a lock gets that lock's."""
+    committed = None if lock_beside(folder) else _last_commit(folder)
+    if not committed or committed + _ABANDONED > date.today():
+        return None
+    day = committed + timedelta(1)
+    changes.add("Solving", f"as of {day}", f"the project's last commit is from {committed}. {_OVERRIDE}")
+    return day
+
+
 def _last_commit(path: Path) -> date | None:
     """A shallow clone has one commit, which seems to have added every file."""
-    git = ("git", "-C", path.resolve().parent, "--literal-pathspecs")
+    folder, name = (path, ".") if path.is_dir() else (path.resolve().parent, path.resolve().name)
+    git = ("git", "-C", folder, "--literal-pathspecs")
     if processes.output_of(*git, "rev-parse", "--is-shallow-repository").strip() != "false":
         return None
     # The author's date, which a rebase keeps.
-    log = ("log", "-1", "--no-show-signature", "--format=%ad", "--date=short", "--", path.resolve().name)
+    log = ("log", "-1", "--no-show-signature", "--format=%ad", "--date=short", "--", name)
     try:
         return date.fromisoformat(processes.output_of(*git, *log).strip())
     except ValueError:

@@ -15,15 +15,16 @@ from provision.core import BadInput, redact, settings
 from provision.core.documents import Node
 from provision.host.machine import own_glibc
 from provision.host.target import Target
-from provision.importing import places
+from provision.importing import followed, places
 from provision.importing.candidates import Candidates
-from provision.importing.dates import ReleaseDays, date_of
+from provision.importing.dates import ReleaseDays, date_of, project_date
 from provision.importing.gpu_packages import with_routes
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
 from provision.importing.pins import beside_planned, settle_pyg, with_implied_extensions, with_one_owner
 from provision.importing.readers import read_listing
+from provision.importing.readers.project import Selection
 from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
 from provision.recipe import values
@@ -37,6 +38,7 @@ class Imported:
     changes: tuple[Adjustment, ...]
     # The stack keys that the file and the flags leave open, whatever the recipe says.
     guesses: tuple[str, ...]
+    files: tuple[Path, ...] = ()
 
 
 def import_file(
@@ -50,13 +52,18 @@ def import_file(
     use_pyg_index: bool,
     as_of: AsOf | None = None,
     release_days: ReleaseDays | None = None,
+    selection: Selection | None = None,
 ) -> Imported:
     """`overrides` are the STACK_KEYS that flags set. They and `as_of` win over the file."""
     changes = Adjustments()
-    listing = applicable(read_listing(path, target.platform or "linux-64", changes), overrides, changes)
+    listing = read_listing(path, target.platform or "linux-64", changes, selection)
+    listing = applicable(listing, overrides, changes)
     listing = with_implied_extensions(listing, changes)
-    intent = read_intent(listing, overrides, changes)
-    as_of = as_of or date_of(path, listing, release_days, changes)
+    intent = read_intent(followed.without_overruled(listing, overrides), overrides, changes)
+    if as_of is None and followed.has_only_own_files(listing):
+        as_of = project_date(listing.projects[0], changes)
+    elif as_of is None:
+        as_of = date_of(listing.files[0], listing, release_days, changes)
     request = Request(
         replace(_outline(intent, target, overrides), as_of=as_of),
         load_catalog(),
@@ -69,13 +76,17 @@ def import_file(
     # The stack matters most, so its changes are reported first.
     moves = Adjustments()
     candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin)
-    stack = choose_stack(candidates, moves, upgrade=upgrade)
+    if followed.decides_stack(listing, intent.framework):
+        stack = followed.open_stack(candidates, listing, moves)
+    else:
+        stack = choose_stack(candidates, moves, upgrade=upgrade)
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
-    recipe = replace(recipe, check_imports=_source_folders(path, project))
+    recipe = replace(recipe, check_imports=_source_folders(listing.files[0], project))
+    recipe = followed.with_own_files(recipe, listing, project)
     stated = {"python": intent.python, intent.framework: intent.version, "cuda": intent.cuda}
     guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)
-    return Imported(recipe, (*moves, *changes), guesses)
+    return Imported(recipe, (*moves, *changes), guesses, tuple(dict.fromkeys(listing.files)))
 
 
 def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
@@ -122,6 +133,7 @@ def _filled(
     if compiling := [*_compiling(listing, exported), *(path for path in local if local[path])]:
         changes.add("Added", "nvcc", f"{compiling[0]} asks for a compiler, which must match the framework.")
         features |= {"nvcc"}
+    entries = [entry for entry in entries if not entry.is_followed]
     entries = list(without_leftovers(entries, changes, exported=exported))
     needs_old_channel = exported and places.used_replaced_channels(listing)
     entries = Packages(stack, changes, "nvcc" in features, needs_old_channel).kept(entries)

@@ -31,6 +31,8 @@ class Entry:
     address: str = ""
     selector: Condition | None = None
     marker: Condition | None = None
+    # It stays in the project's own file, so it has a say in the stack but is not copied into the recipe.
+    is_followed: bool = False
 
     def __str__(self) -> str:
         return self.written.text()
@@ -55,6 +57,12 @@ class Listing:
     indexes: list[tuple[str, Node]] = field(default_factory=list)
     local: list[LocalEntry] = field(default_factory=list)
     variables: dict[str, Node] = field(default_factory=dict)
+    # The folders whose own files were read, those of them that are no packages, and their groups.
+    projects: list[Path] = field(default_factory=list)
+    uninstalled: list[LocalEntry] = field(default_factory=list)
+    groups: list[tuple[Path, str]] = field(default_factory=list)
+    # The files that it was read from.
+    files: list[Path] = field(default_factory=list)
 
     def named(self, *projects: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.project in projects]

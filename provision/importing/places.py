@@ -13,6 +13,8 @@ from provision.importing import addresses
 from provision.importing.listing import Adjustments, Entry, Listing, LocalEntry
 from provision.importing.stack import ImportedStack
 from provision.recipe import values
+from provision.sources.declared import PROJECT_FILES
+from provision.sources.local import relative_entry
 from provision.sources.metadata import read_facts
 
 _FORGE = "conda-forge"
@@ -124,8 +126,7 @@ def local_packages(listing: Listing, project: Path, changes: Adjustments) -> Ite
         if found is None:
             why = "no setup.py or pyproject.toml is there yet. Try: git submodule update --init --recursive"
             changes.add("Kept", written, why)
-        path = os.path.relpath(found or next(_possible_paths(entry, written, project)), project)
-        dotted = path if path.partition("/")[0] in (".", "..") else f"./{path}"
+        dotted = relative_entry(found or next(_possible_paths(entry, written, project)), project)
         flag = "-e " if entry.editable else ""
         yield values.parse_local(f"{flag}{dotted}{bracket}{extras}"), _compiles(found)
 
@@ -139,7 +140,7 @@ def _possible_paths(entry: LocalEntry, written: str, project: Path) -> Iterator[
 
 
 def _is_package(path: Path) -> bool:
-    return os.path.isfile(path) or any(os.path.isfile(path / name) for name in ("setup.py", "pyproject.toml"))
+    return os.path.isfile(path) or any(os.path.isfile(path / name) for name in PROJECT_FILES)
 
 
 def _compiles(path: Path | None) -> bool:

@@ -31,6 +31,7 @@ from provision.environment.state import (
 )
 from provision.install.activation import Activation, install_activation, script_record
 from provision.install.cache import borrow_from_read_only_cache, is_cached
+from provision.install.local_folders import folders_to_build, record_folders, removed_folders
 from provision.install.origins import Origins
 from provision.install.own_files import Incoming, delete_files
 from provision.install.removal import EDITS_FOLDER, erase, keep_edits
@@ -111,8 +112,10 @@ class Installer:
             "finished and not moved: %s; build key %s, was %s", is_intact, self._keys[0], state.built_for
         )
         built = state.local if is_intact and state.built_for in self._keys else []
-        local = [entry for entry in self.recipe.local if entry not in built]
-        return work_needed(self.prefix, self.lock, state, self._keys), local
+        work = work_needed(self.prefix, self.lock, state, self._keys)
+        if gone := removed_folders(self.prefix, state, self.project, self.recipe.local):
+            work = replace(work, wheel_removals=(*work.wheel_removals, *gone))
+        return work, folders_to_build(self.prefix, built, self.project, self.recipe.local)
 
     def _refresh(self, state: State, work: Work) -> bool:
         """No package changes. Many runs may do this at once, since each file is written atomically."""
@@ -167,6 +170,7 @@ class Installer:
             if state.prefix != wanted.prefix:
                 _move_scripts(state.prefix, self.prefix)
             write_state(wanted)
+        record_folders(self.prefix, self.project, self.recipe.local)
         Incoming.forget(self.prefix)
 
     def _incoming(self, work: Work, local: list[str]) -> Incoming:

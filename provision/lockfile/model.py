@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from provision.catalog import Build, load_catalog
 from provision.core import Manager, Version
+from provision.core.specs import pip_address, pip_name
 
 
 class GitSource(NamedTuple):
@@ -75,6 +76,13 @@ class Lock:
     def find(self, *names: str) -> Package | None:
         return next((package for package in self.packages if package.name in names), None)
 
+    def name_of(self, spec: str) -> str:
+        """Of a pip requirement. Only the lock knows the name behind a bare address."""
+        address = pip_address(spec) if not self.find(pip_name(spec)) else None
+        start = address and address.partition("#")[0].removesuffix("/")
+        stems = (start, start.rpartition("@")[0] + "@") if start else ()
+        return next((one.name for one in self.packages if one.url.startswith(stems)), pip_name(spec))
+
     @property
     def python(self) -> Version:
         version = next(package.version for package in self.managed_by("conda") if package.name == "python")
@@ -88,5 +96,5 @@ class Conditions:
     platform: str
     glibc: Version
     cuda: Version | None
-    # Earlier choices, kept where they still fit.
+    # Earlier choices, kept where they still fit. A wheel with no URL stands for any file of its version.
     preferred: tuple[Package, ...] = ()

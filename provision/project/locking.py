@@ -24,7 +24,6 @@ from provision.plan.model import Plan
 from provision.plan.package_refusal import nearest_option, retry_for
 from provision.plan.planner import rank_plans
 from provision.plan.routes import Learned
-from provision.project.contents import differences
 from provision.project.workspace import EVERYTHING, Workspace
 from provision.solve.choices import Choice, Review, without_duplicates
 from provision.solve.demands import DemandReader
@@ -46,6 +45,7 @@ class Solved:
     choices: tuple[Choice, ...]
     notes: tuple[str, ...]
     python_wish: PythonWish | None
+    review: Review
 
 
 @dataclass
@@ -59,6 +59,8 @@ class Locking:
     announce: Callable[[Plan], None] = lambda plan: None
     update: Collection[str] = ()
     offline: bool = False
+    # Whether the request has --from. A lock beside that project then wins over the saved one.
+    imported: bool = False
     _learned: Learned = field(default_factory=Learned)
     _noted: set[str] = field(default_factory=set)
 
@@ -84,12 +86,7 @@ class Locking:
 
     @cached_property
     def _preferred(self) -> tuple[Package, ...]:
-        kept = [one for one in self._earlier if not self._moving & {EVERYTHING, pip_name(one.name)}]
-        saved = self.workspace.saved_lock
-        if saved and "as_of" in differences(saved.inputs, self.workspace.inputs):
-            # A later date asks for later releases.
-            kept = [one for one in kept if one.manager == "conda" or one.git]
-        return tuple(kept)
+        return tuple(self.workspace.preferred(self.update, imported=self.imported))
 
     @cached_property
     def _mirrors(self) -> Mirrors:
@@ -103,7 +100,8 @@ class Locking:
     def _vendor_files(self) -> VendorFiles:
         saved, glibc = self.workspace.saved_lock, self.workspace.request().target.glibc or COMMON_GLIBC
         stack = (saved.build.key, saved.python) if saved else None
-        return VendorFiles(self._mirrors, self._index, glibc, self.offline, self._preferred, stack)
+        earlier = tuple(one for one in self._preferred if one in self._earlier)
+        return VendorFiles(self._mirrors, self._index, glibc, self.offline, earlier, stack)
 
     def _plans(self) -> list[Plan]:
         return list(self.workspace.plans(self.update, self._learned))
@@ -178,7 +176,7 @@ class Locking:
                 asked := wanted.asked or wanted.spec
             ):
                 pip = [spec if one == asked else one for one in pip] if wanted.is_requested else [*pip, spec]
-        limits = tuple(limit for route in plan.routes for limit in route.limits)
+        limits = (*(limit for route in plan.routes for limit in route.limits), *self.workspace.constraints)
         binary = tuple(pip_name(route.spec) for route in plan.routes if route.kind == "pypi" and route.build)
         return replace(listed, pip=tuple(pip), limits=limits, binary=binary)
 
@@ -289,4 +287,4 @@ class Locking:
             error.python_wish = wish
             raise
         notes = [*plan.warnings, *notes, *review.notes()]
-        return Solved(workspace, plan, lock, tuple(review.choices()), tuple(notes), wish)
+        return Solved(workspace, plan, lock, tuple(review.choices()), tuple(notes), wish, review)

@@ -1,16 +1,20 @@
 """Builds a request from the saved recipe, the flags and the machine."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, load_catalog
+from provision.core import BadInput, Remedy, retry_with
 from provision.core.files import Authorship, authorship
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target, by_platform
 from provision.project.folder import Project
+from provision.recipe.environments import dropping, extended
 from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, AsOf, Recipe
+from provision.recipe.values import local_path, parse_group, with_extras
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,12 @@ class Flags:
     without: frozenset[str] = frozenset()
     add: tuple[str, ...] = ()
     pip: tuple[str, ...] = ()
+    local: tuple[str, ...] = ()
+    # Extras of the project's own package, and dependency groups.
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    # The names of entries to take out of the recipe's lists.
+    removed: tuple[str, ...] = ()
     as_of: AsOf | None = None
     # --driver, --gpu and --glibc, which hold on every platform.
     target: Target = field(default_factory=Target)
@@ -42,18 +52,14 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
             environment_file=saved.environment_file,
             # The stack is replaced; what the project has added to it stays.
             name=base.name or saved.name,
-            add=merge_specs(saved.add, base.add, conda_name),
-            pip=merge_specs(saved.pip, base.pip, pip_name),
-            variables={**saved.variables, **base.variables},
-            channels=tuple(dict.fromkeys(saved.channels + base.channels)),
-            indexes=tuple(dict.fromkeys(saved.indexes + base.indexes)),
-            find_links=tuple(dict.fromkeys(saved.find_links + base.find_links)),
-            local=tuple(dict.fromkeys(saved.local + base.local)),
+            **extended(saved, base),
             as_of=base.as_of or saved.as_of,
-            held_back={**saved.held_back, **base.held_back},
-            checks=tuple(dict.fromkeys(saved.checks + base.checks)),
-            check_imports=tuple(dict.fromkeys(saved.check_imports + base.check_imports)),
+            environments={**saved.environments, **base.environments},
         )
+    if flags.removed:
+        held = {name: one for name, one in base.held_back.items() if name not in map(pip_name, flags.removed)}
+        base = replace(dropping(base, flags.removed), held_back=held)
+    base = _with_own_files(project, base, flags)
     new = {*flags.add, *flags.pip} - {*base.add, *base.pip}
     versioned = {pip_name(spec) for spec in new if re.search("[<>=@]", spec)}
     # --without tensorflow also removes that framework's version.
@@ -69,7 +75,32 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
         environment_file=_environment_file(project, base.environment_file),
     )
     first, *others = by_platform(_targets(recipe, saved, flags, machine))
-    return replace(recipe, target=first, other_targets=tuple(others))
+    return project.as_saved(replace(recipe, target=first, other_targets=tuple(others)))
+
+
+def _with_own_files(project: Project, base: Recipe, flags: Flags) -> Recipe:
+    local = merge_specs(base.local, flags.local, local_path)
+    others = tuple(one for one in base.dependencies_of if local_path(one) not in map(local_path, local))
+    paths = list(map(local_path, (*local, *others)))
+    # The project's own package: the one in its folder, else the first.
+    own = "." if "." in paths else next(iter(paths), None)
+    if flags.extras and not own:
+        summary = "--extra needs a package of your own, and the recipe has none."
+        fix = Remedy("To install the one in this folder:", retry_with(pip="-e ."))
+        raise BadInput(summary, code="unknown-extra", fix=fix)
+
+    def widened(entries: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(with_extras(one, flags.extras) if local_path(one) == own else one for one in entries)
+
+    has_own_file = os.path.isfile(project.folder / "pyproject.toml")
+    folder = f"{own}:" if own and not has_own_file else ""
+    groups = (parse_group(one if ":" in one else folder + one) for one in flags.groups)
+    return replace(
+        base,
+        local=widened(local),
+        dependencies_of=widened(others),
+        groups=merge_specs(base.groups, groups, str),
+    )
 
 
 def _kept_framework(saved: Recipe | None, flags: Flags) -> set[str]:
@@ -110,5 +141,8 @@ def _worth_recording(machine: Target, recipe: Recipe) -> Target:
 
 
 def _environment_file(project: Project, name: str) -> str:
-    in_the_way = authorship(project.folder / name) == Authorship.FOREIGN
-    return "environment.provision.yml" if name == ENVIRONMENT_FILE and in_the_way else name
+    usual = f"environment.{project.env}.yml" if project.env else ENVIRONMENT_FILE
+    if name == ENVIRONMENT_FILE:
+        name = usual
+    in_the_way = name == usual and authorship(project.folder / name) == Authorship.FOREIGN
+    return name.replace("environment.", "environment.provision.") if in_the_way else name

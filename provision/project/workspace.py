@@ -1,21 +1,24 @@
 """Brings a project's three files in sync with a request."""
 
+import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from provision.catalog import Source, load_catalog, wheel_indexes
+from provision.catalog import Source, load_catalog, pypi_name, wheel_indexes
 from provision.catalog.known_packages import known_package
 from provision.catalog.vendors import vendors_are_enabled
-from provision.core import BadInput, Progress, documents, files
+from provision.core import BadInput, Progress, Version, documents, files, pip_name
 from provision.core.files import Authorship
 from provision.core.specs import pip_address
 from provision.host.machine import own_glibc
 from provision.host.target import own_platform
 from provision.lockfile.file import lock_text
-from provision.lockfile.model import Lock
+from provision.lockfile.model import Lock, Package
 from provision.plan.candidates import Request
 from provision.plan.compiler import nvcc_origin
 from provision.plan.model import Plan
@@ -24,10 +27,14 @@ from provision.plan.planner import rank_plans
 from provision.plan.routes import Demand, Learned
 from provision.project.contents import differences, environment_text, lock_inputs, recipe_text
 from provision.project.folder import Project
+from provision.project.preferences import first_of_each, followed_inputs, offered_by
 from provision.recipe.editor import edit_recipe
 from provision.recipe.model import STACK_KEYS, Recipe
 from provision.render.templates import Templates
 from provision.solve.requirements import Requirements, parse_requirements, with_spec_channels
+
+if TYPE_CHECKING:
+    from provision.project.own_files import OwnFiles
 
 EVERYTHING = "*"
 
@@ -50,7 +57,25 @@ class Workspace:
         self.templates = Templates(project.folder)
         self.here = recipe.for_platform(platform or own_platform())
         self.environment_file = project.folder / self.here.environment_file
-        self.inputs = lock_inputs(self.here, self.templates)
+
+    @cached_property
+    def inputs(self) -> str:
+        outside = followed_inputs(self._default_lock) if self._default_lock else {}
+        return lock_inputs(self.here, self.templates, outside | (self._own.inputs() if self._own else {}))
+
+    @cached_property
+    def _own(self) -> "OwnFiles | None":
+        if not self.here.has_own_files:
+            return None
+        from provision.project.own_files import OwnFiles
+
+        return OwnFiles(self.project.folder, self.here)
+
+    @cached_property
+    def _default_lock(self) -> Lock | None:
+        """The one that a named environment follows."""
+        locks = self.project.default.locks() if self.project.env else {}
+        return locks.get(self.here.target.platform or own_platform())
 
     def every_platform(self) -> list["Workspace"]:
         """This one first."""
@@ -71,7 +96,8 @@ class Workspace:
             return [f"{self.project.lock_file} does not exist."]
         if self.saved_lock is None:
             return [f"The lock does not cover {self.here.target.platform}."]
-        return [*differences(self.saved_lock.inputs, self.inputs).values()] + [
+        changed = dict.fromkeys(differences(self.saved_lock.inputs, self.inputs).values())
+        return [*(changed or (self._own.missing_from(self.saved_lock) if self._own else ()))] + [
             f"The lock covers {platform}, which is no longer requested."
             for platform in sorted(self._saved_locks.keys() - self._platforms())
         ]
@@ -95,10 +121,10 @@ class Workspace:
         unpinned = {name.lower() for name in update} & {EVERYTHING, "python", framework.name, framework.conda}
         if unpinned or lock is None or lock.build.framework != framework.name:
             return True
-        return bool(differences(lock.inputs, self.inputs).keys() & STACK_KEYS)
+        return bool(differences(lock.inputs, self.inputs).keys() & {*STACK_KEYS, "default_stack"})
 
-    def request(self, learned: Learned | None = None) -> Request:
-        return Request(
+    def request(self, learned: Learned | None = None, update: Collection[str] = ()) -> Request:
+        request = Request(
             self.here,
             load_catalog(),
             Source.enabled(),
@@ -108,10 +134,58 @@ class Workspace:
             tuple(self.local_requirements),
             learned or Learned(),
         )
+        if not self._own and not self._default_lock:
+            return request
+        from provision.project.own_request import OwnRequest, StackPreference
+
+        is_free = {*map(pip_name, update), *update} & {EVERYTHING, self.here.framework}
+        own = self._own.narrowing(request, follow_lock=not is_free) if self._own else OwnRequest.of(request)
+        if (lock := self._default_lock) and not {*update} & {self.here.framework, "python"}:
+            own = replace(
+                own, preference=StackPreference(str(lock.build.version), lock.python, lock.build.key)
+            )
+        return own
+
+    def preferred(self, update: Collection[str], *, imported: bool = False) -> list[Package]:
+        """The versions to keep where they fit, less those that `update` names."""
+        saved, default = self.saved_lock, self._default_lock
+        moving = {name if name == EVERYTHING else pip_name(name) for name in update}
+        earlier = list(saved.packages) if saved and EVERYTHING not in moving else []
+        if saved and "as_of" in differences(saved.inputs, self.inputs):
+            # A later date asks for later releases.
+            earlier = [one for one in earlier if one.manager == "conda" or one.git]
+        theirs = []
+        if self._own and EVERYTHING not in moving:
+            theirs = self._own.locked(saved.python if saved else self._first_python())
+        sources = [theirs, earlier] if imported else [earlier, theirs]
+        if default and json.loads(default.inputs).get("as_of") == json.loads(self.inputs).get("as_of"):
+            # On another release of the framework, the default's versions may be too new.
+            is_apart = (
+                saved
+                and not self.chooses_stack(update)
+                and saved.build.version.series != default.build.version.series
+            )
+            sources.insert(2 if is_apart else 0, offered_by(default))
+        packages = first_of_each(*sources) if theirs or default else earlier
+        return [one for one in packages if not moving & {pip_name(one.name), pypi_name(one.name)}]
+
+    def differs_from_other_lock(self) -> bool:
+        """Whether a uv.lock or the like has other versions than the saved lock."""
+        if not self._own or not (saved := self.saved_lock):
+            return False
+        ours = {pypi_name(one.name): one.version.partition("+")[0] for one in saved.packages}
+        return any(ours.get(one.name, one.version) != one.version for one in self._own.locked(saved.python))
+
+    def _first_python(self) -> Version:
+        with suppress(BadInput):
+            return next(self.plans()).python
+        return load_catalog().pythons[0]
 
     def plans(self, update: Collection[str] = (), learned: Learned | None = None) -> Iterator[Plan]:
         """The locked stack stays first for as long as it fits: adding a package must not change it."""
-        request, lock = self.request(learned), self.saved_lock
+        request, lock = self.request(learned, update), self.saved_lock
+        if self._own:
+            self._own.require_stack(request)
         if lock is None or self.chooses_stack(update):
             return rank_plans(request)
         ranked = list(rank_plans(request))
@@ -126,6 +200,11 @@ class Workspace:
         else:
             # Newly requested extensions are a reason to move to a build that has them prebuilt.
             kept = [plan for plan in kept if plan.extensions != "source"]
+        if not kept and self._own:
+            # The project's own file has ruled out the locked Python or the locked release: keep the other.
+            ranked.sort(key=lambda plan: (plan.extensions == "source", plan.build.key != lock.build.key))
+            same = [plan for plan in ranked if plan.build.key == ranked[0].build.key]
+            kept = [plan for plan in same if plan.python.series == lock.python]
         return chain(kept, (plan for plan in ranked if plan not in kept))
 
     def wants_compiler(self, plan: Plan) -> bool:
@@ -165,16 +244,14 @@ class Workspace:
         origin = f"{self.here.environment_file} as rendered"
         return parse_requirements(environment_text(self.templates, self.here, plan), origin)
 
-    @cached_property
+    @property
     def local_requirements(self) -> list[str]:
-        """The project's own folders are not locked, but what they need is."""
-        if not self.here.local:
-            return []
-        from provision.sources.local import local_packages
+        """The project's own folders are not locked, but what they need is. Without the stack."""
+        return self._own.specs if self._own else []
 
-        return [
-            spec for one in local_packages(self.project.folder, self.here.local) for spec in one.requires()
-        ]
+    @property
+    def constraints(self) -> list[str]:
+        return self._own.requirements.constraints if self._own else []
 
     def require_writable(self) -> None:
         files.require_writable(self.project.folder, "--dir")
@@ -199,11 +276,13 @@ class Workspace:
         return list(texts)
 
     def _recipe_text(self) -> str | None:
+        whole = self.project.whole_recipe(self.recipe)
         if not self.project.exists:
-            return recipe_text(self.templates, self.recipe)
-        if self.project.recipe() == self.recipe:
+            return recipe_text(self.templates, whole)
+        if self.project.default.recipe() == whole:
             return None
-        return edit_recipe(documents.read_text(self.project.recipe_file), self.recipe)
+        text = edit_recipe(documents.read_text(self.project.recipe_file), whole)
+        return text.replace("\n", "\r\n") if b"\r\n" in self.project.recipe_file.read_bytes() else text
 
     def keep_lock(self, progress: Progress) -> Lock:
         """For a lock that is current. Restores what is missing beside it, and solves nothing."""
@@ -215,12 +294,21 @@ class Workspace:
         if drift and files.authorship(self.environment_file) in (Authorship.EDITED, Authorship.FOREIGN):
             progress.note(drift[0])
         elif drift:
-            request = Request(self.here, load_catalog(), learned=_shown_by(lock))
-            with suppress(BadInput):
-                for plan in (plan for plan in rank_plans(request) if _is_locked(plan, lock)):
-                    if self.environment_checksum(plan) == lock.environment_checksum:
-                        self.save(plan)
+            plan = self.locked_plan()
+            if plan and self.environment_checksum(plan) == lock.environment_checksum:
+                self.save(plan)
         return lock
+
+    def locked_plan(self) -> Plan | None:
+        """The plan that the saved lock was made from, as far as it can be told."""
+        lock, plans = self.saved_lock, []
+        assert lock
+        request = Request(self.here, load_catalog(), learned=_shown_by(lock))
+        with suppress(BadInput):
+            request = self._own.narrowing(request, follow_lock=False) if self._own else request
+            plans = [plan for plan in rank_plans(request) if _is_locked(plan, lock)]
+        same = (plan for plan in plans if self.environment_checksum(plan) == lock.environment_checksum)
+        return next(same, next(iter(plans), None))
 
 
 def _shown_by(lock: Lock) -> Learned:

@@ -22,7 +22,8 @@ CudaChoice = Version | Literal["auto", "cpu"]
 # "none" turns every rule that goes by release dates off.
 AsOf = date | Literal["none"]
 # These keys change neither the lock nor whether it is current.
-UNLOCKED_KEYS = ("variables", "checks", "check_imports")
+UNLOCKED_KEYS = ("variables", "checks", "check_imports", "environments")
+DEFAULT_ENVIRONMENT = "default"
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,9 @@ class Recipe:
     indexes: tuple[str, ...] = ()
     # Folders of the project that are installed as packages: "./ops", or "-e ." for an editable one.
     local: tuple[str, ...] = ()
+    # Folders whose dependencies are installed without the folder itself, and dependency groups: "dev".
+    dependencies_of: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
     as_of: AsOf | None = None
     held_back: Mapping[str, HeldBack] = field(default_factory=dict)
     # Shell commands that must succeed, and folders whose files' import statements must work.
@@ -68,6 +72,7 @@ class Recipe:
     # For a lock that serves several platforms: the target on each of the others.
     other_targets: tuple[Target, ...] = ()
     environment_file: str = ENVIRONMENT_FILE
+    environments: Mapping[str, "Overrides"] = field(default_factory=dict)
 
     def __eq__(self, other: object) -> bool:
         """Compares versions as written: 2.10 allows any patch and 2.10.0 does not, though they are equal."""
@@ -120,6 +125,11 @@ class Recipe:
         return (*self.channels, *self.pip, *self.find_links, *self.indexes)
 
     @property
+    def has_own_files(self) -> bool:
+        """Whether some of its requirements are declared in the project's own files."""
+        return bool(self.local or self.dependencies_of or self.groups)
+
+    @property
     def wants_pyg(self) -> bool:
         """Its own metadata names no torch, so a bare request for it needs the planner's choice too."""
         bare = {spec.lower().replace("_", "-") for spec in self.pip}
@@ -143,6 +153,8 @@ class Recipe:
             "find_links": list(self.find_links),
             "indexes": list(self.indexes),
             "local": list(self.local),
+            "dependencies_of": list(self.dependencies_of),
+            "groups": list(self.groups),
             "as_of": self.as_of and str(self.as_of),
             "held_back": {name: str(held) for name, held in self.held_back.items()},
             "checks": list(self.checks),
@@ -150,5 +162,21 @@ class Recipe:
             "variables": dict(self.variables),
             "target": targets if self.other_targets else targets[0],
             "environment_file": self.environment_file != ENVIRONMENT_FILE and self.environment_file,
+            "environments": {name: one.as_document() for name, one in self.environments.items()},
         }
         return {key: value for key, value in document.items() if value}
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """An entry of `environments`. recipe/environments.py applies it."""
+
+    # Its `without` may name anything that would be inherited.
+    own: Recipe = field(default_factory=Recipe)
+    # The STACK_KEYS that it sets. One that is "auto" undoes the default environment's choice.
+    stack_keys: frozenset[str] = frozenset()
+
+    def as_document(self) -> dict[str, Any]:
+        document = self.own.as_document()
+        stack = {key: document.get(key, "auto") for key in STACK_KEYS if key in self.stack_keys}
+        return stack | {key: value for key, value in document.items() if key not in ("version", *STACK_KEYS)}

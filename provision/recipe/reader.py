@@ -1,6 +1,7 @@
 """Reads provision.yml and the ready recipes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -8,14 +9,21 @@ from typing import TypeVar
 from provision.core import BadInput, documents, files, pip_name, suggest
 from provision.host.target import Target, by_platform, target_from_fields
 from provision.recipe import values
-from provision.recipe.model import ENVIRONMENT_FILE, RECIPE_FORMAT, STACK_KEYS, Recipe
+from provision.recipe.model import (
+    DEFAULT_ENVIRONMENT,
+    ENVIRONMENT_FILE,
+    RECIPE_FORMAT,
+    STACK_KEYS,
+    Overrides,
+    Recipe,
+)
 
 T = TypeVar("T")
 
 _KEYS = (
     "version", "name", *STACK_KEYS, "with", "without",
     "channels", "add", "pip", "find_links", "indexes", "local", "variables", "target", "environment_file",
-    "as_of", "held_back", "checks", "check_imports",
+    "as_of", "held_back", "checks", "check_imports", "dependencies_of", "groups",
 )  # fmt: skip
 _TARGET_KEYS = ("platform", "driver", "gpus", "glibc")
 
@@ -26,8 +34,24 @@ def read_recipe(path: Path) -> Recipe:
 
 def parse_recipe(document: documents.Node) -> Recipe:
     document.require_format(RECIPE_FORMAT)
-    fields = document.filled(_KEYS)
+    fields = document.filled((*_KEYS, "environments"))
+    entries = fields["environments"].fields() if "environments" in fields else {}
+    environments = {_environment_name(name, node): _overrides(node) for name, node in entries.items()}
+    return replace(_recipe(fields, values.parse_companion), environments=environments)
 
+
+def _environment_name(name: str, node: documents.Node) -> str:
+    if name == DEFAULT_ENVIRONMENT:
+        raise node.error("the default environment has no entry.", "Put its keys at the top of the file.")
+    return replace(node, value=name).parsed(values.parse_environment_name)
+
+
+def _overrides(node: documents.Node) -> Overrides:
+    fields = node.filled([key for key in _KEYS if key != "version"])
+    return Overrides(_recipe(fields, str), frozenset(fields.keys() & STACK_KEYS))
+
+
+def _recipe(fields: dict[str, documents.Node], parse_omission: Callable[[str], str]) -> Recipe:
     def single(key: str, parse: Callable[[str], T]) -> T | None:
         return fields[key].parsed(parse) if key in fields else None
 
@@ -42,13 +66,15 @@ def parse_recipe(document: documents.Node) -> Recipe:
     return Recipe(
         name=single("name", values.parse_name),
         features=frozenset(several("with", values.parse_feature)),
-        without=frozenset(several("without", values.parse_companion)),
+        without=frozenset(several("without", parse_omission)),
         channels=several("channels", values.parse_channel),
         add=several("add", values.parse_conda_spec),
         pip=several("pip", values.parse_pip_spec),
         find_links=several("find_links", values.parse_address),
         indexes=several("indexes", values.parse_address),
         local=several("local", values.parse_local),
+        dependencies_of=several("dependencies_of", values.parse_local),
+        groups=several("groups", values.parse_group),
         as_of=single("as_of", values.parse_as_of),
         held_back={pip_name(name): node.parsed(values.parse_held_back) for name, node in held.items()},
         checks=several("checks", values.parse_command),

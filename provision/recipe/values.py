@@ -1,12 +1,14 @@
 """Turns what people type, in a flag or in a recipe, into checked values."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
+from difflib import get_close_matches
 
 from provision.catalog import FRAMEWORKS, Source, load_catalog
-from provision.core import BadInput, Version, invalid_value, redact, suggest
+from provision.core import BadInput, Remedy, Version, invalid_value, next_step, pip_name, redact, suggest
 from provision.core.specs import BARE_ADDRESS
 from provision.recipe.model import FEATURES, OMISSIONS, AsOf, CudaChoice, HeldBack
 
@@ -120,7 +122,11 @@ def parse_companion(text: str) -> str:
 
 def parse_omission(text: str) -> str:
     """--without also removes what an earlier --with added to the recipe."""
-    return _one_of(text, (*load_catalog().companions(), *FEATURES), "something that can be left out")
+    choices = (*load_catalog().companions(), *FEATURES)
+    if re.fullmatch(_NAME, text) and not get_close_matches(text.lower(), choices, cutoff=0.8):
+        summary = f"--without is for parts of the stack ({', '.join(choices)}), and '{text}' is not one."
+        raise invalid_value(summary, Remedy("To remove a package of your own:", next_step("remove", text)))
+    return _one_of(text, choices, "something that can be left out")
 
 
 def parse_name(text: str) -> str:
@@ -168,6 +174,56 @@ def split_local(entry: str) -> tuple[bool, str]:
     return bool(flag), entry[flag.end() if flag else 0 :]
 
 
+def is_local(text: str) -> bool:
+    """Whether pip would read it as a path: `.`, `-e .[dev]`, `libs/ops`, or a wheel's file."""
+    editable, path = split_local(text.strip())
+    start = path.partition("[")[0]
+    is_path = editable or start.startswith((".", "~")) or "/" in start or start.endswith((".whl", ".tar.gz"))
+    return is_path and not re.search("://|@|;", path)
+
+
+def local_path(entry: str) -> str:
+    """What identifies an entry of `local`: its path, without `-e` and extras."""
+    return os.path.normpath(split_local(entry)[1].partition("[")[0])
+
+
+def extras_of(spec: str) -> list[str]:
+    return list(map(pip_name, re.findall(r"[\w.-]+", spec.partition("[")[2].partition("]")[0])))
+
+
+def with_extras(entry: str, extras: Iterable[str]) -> str:
+    names = ",".join(dict.fromkeys([*extras_of(entry), *extras]))
+    return entry.partition("[")[0] + (f"[{names}]" if names else "")
+
+
+def parse_extra(text: str) -> str:
+    if not re.fullmatch(_NAME, text.strip()):
+        raise invalid_value(f"'{text}' is not the name of an extra or a group.", "Write it like dev.")
+    return pip_name(text.strip())
+
+
+def parse_group(text: str) -> str:
+    """NAME, or FOLDER:NAME for a group in another folder's pyproject.toml."""
+    folder, name = split_group(text)
+    folder = parse_local(folder.removesuffix("pyproject.toml") or ".").rstrip("/")
+    return parse_extra(name) if folder == "." else f"{folder}:{parse_extra(name)}"
+
+
+def split_group(entry: str) -> tuple[str, str]:
+    folder, _, name = entry.rpartition(":")
+    return folder or ".", name
+
+
+def parse_environment_name(text: str) -> str:
+    # It becomes part of file names, beside those of the platforms.
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,40}", text, re.ASCII) or re.fullmatch(
+        "provision|linux-.*", text
+    ):
+        fix = "Use letters, digits and dashes, as in ci or dev. For an environment's folder, use -p."
+        raise invalid_value(f"'{text}' cannot name an entry of `environments`.", fix)
+    return text
+
+
 def parse_conda_spec(text: str) -> str:
     spec = text.strip()
     found = _CONDA_SPEC.fullmatch(spec)
@@ -187,7 +243,12 @@ def parse_pip_spec(text: str) -> str:
     except InvalidRequirement:
         spec = ""
     if not spec or not spec.isprintable():
-        raise invalid_value(f"'{text}' is not a pip requirement.", "Write it like einops or 'einops==0.7.0'.")
+        fix = "Write it like einops or 'einops==0.7.0'."
+        if is_local(text):
+            fix = "In provision.yml, a folder goes under `local`."
+        elif text.startswith(("-r", "--requirement")):
+            fix = "To read a requirements file, use --from FILE."
+        raise invalid_value(f"'{text}' is not a pip requirement.", fix)
     return spec
 
 

@@ -94,6 +94,16 @@ class Review:
         flags_now = (*choice.flags, "far-behind") if is_far else choice.flags
         return Choice(name, package.version, flags_now, str(newest.version), self._why_older(package, newer))
 
+    def why_behind(self, name: str) -> str:
+        """For any package of the solution that is not at its newest release."""
+        package = next(one for one in self.solution.packages if pypi_name(one.name) == name)
+        newer = [
+            one for one in self.index.final_releases(name) if one.version > PythonVersion(package.version)
+        ]
+        if name in self.solution.held_for_glibc:
+            return f"newer releases need a glibc above {self.solution.glibc}"
+        return self._why_older(package, newer)
+
     def _why_older(self, package: Package, newer: list[Release]) -> str:
         name, dating, following = pypi_name(package.name), self.solution.dating, newer[0]
         cutoff = dating.cutoffs.of(name) if dating else None

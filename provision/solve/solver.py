@@ -138,7 +138,8 @@ class _Attempt:
         catalog, versions = load_catalog(), python_distributions(conda)
         routed = (route.wanted.name for route in self.plan.routes if route.kind == "conda-forge")
         negotiable = versions.keys() - {*catalog.frameworks, *catalog.tied, *routed}
-        if negotiable - self._incidental(conda) and (self.requested or solver.recipe.cutoff):
+        follows = any(not one.url for one in solver.preferred)
+        if negotiable - self._incidental(conda) and (self.requested or solver.recipe.cutoff or follows):
             with suppress(Unsolvable):
                 conda = self._following(conda, wheels_over(conda, negotiable), conditions)
         chosen = wheels_over(conda, self._incidental(conda))
@@ -153,7 +154,7 @@ class _Attempt:
     def _dating(self) -> Dating:
         solver, build = self.solver, self.plan.build
         locked = {pypi_name(package.name): package.version for package in solver.preferred}
-        if not locked.get(build.framework, "").startswith(f"{build.version.series}."):
+        if build.framework in locked and not locked[build.framework].startswith(f"{build.version.series}."):
             locked = {}
         stack = {pin.name for pin in self.plan.pins if not pin.requested} | {*load_catalog().tied}
         return Dating(solver.recipe, build, stack, self.requested, locked, solver.index)

@@ -249,9 +249,11 @@ class WheelSolver:
     ) -> UvResult:
         mirrors, conditions = self.mirrors, self.conditions
         # uv keeps the versions that it finds in its output file, where they still fit.
-        preferred = [mirrors.locate(package) for package in conditions.preferred if package.manager == "pip"]
+        wheels = [package for package in conditions.preferred if package.manager == "pip"]
+        preferred = [mirrors.locate(package) for package in wheels if package.url]
         earlier = python_distributions(conditions.preferred)
         versions = {name: earlier[name] for name in self.offered if name in earlier}
+        versions |= {package.name: package.version for package in wheels if not package.url}
         if output == _PYLOCK:
             (folder / output).write_text(pylock_text(preferred, versions))
         else:

@@ -1,13 +1,11 @@
 """Reads a source package's metadata without running any of its code."""
 
-import ast
 import email
 import os
 import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,6 +14,7 @@ from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
 from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
+from provision.sources.setup_script import SetupScript
 
 # The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"
@@ -55,7 +54,7 @@ def read_facts(source: Path) -> SourceFacts:
         for name, read in _files(source):
             suffixes.add(os.path.splitext(name)[1])
             if _METADATA_FILES.fullmatch(name):
-                texts[PurePosixPath(name).name] = read().decode(errors="replace")
+                texts[PurePosixPath(name).name] = read().decode("utf-8-sig", errors="replace")
         project = parse_toml(texts.get("pyproject.toml", ""))
     except (tarfile.TarError, zipfile.BadZipFile, EOFError, ValueError) as error:
         summary = f"{source.name} cannot be read as a source package."
@@ -63,24 +62,25 @@ def read_facts(source: Path) -> SourceFacts:
         raise WorkFailed(summary, [str(error)], code="source-unreadable", fix=fix) from None
     build_requires = tuple(project.get("build-system", {}).get("requires", ["setuptools", "wheel"]))
     setup, declared = texts.get("setup.py", ""), project.get("project", {})
+    script = SetupScript(setup)
     published = email.message_from_string(texts.get("PKG-INFO", ""))
-    name = published["Name"] or declared.get("name") or _literal_argument(setup, "name") or ""
+    name = published["Name"] or declared.get("name") or script.literal("name") or ""
     requires = (
         published.get_all("Requires-Dist")
         or list(_egg_requirements(texts.get("requires.txt", "")))
         or declared.get("dependencies")
-        or _literal_argument(setup, "install_requires")
+        or script.literal("install_requires")
         or ()
     )
     imported = re.findall(r"^\s*(?:import|from)\s+(\w+)", setup, re.MULTILINE)
     declared_tools = set(map(pip_name, build_requires))
     used = declared_tools.union(map(pip_name, imported))
-    listed = declared.get("optional-dependencies") or _literal_argument(setup, "extras_require")
+    listed = declared.get("optional-dependencies") or script.literal("extras_require")
     extras: dict[str, list[str]] = {pip_name(extra): [] for extra in published.get_all("Provides-Extra", [])}
     return SourceFacts(
         name=pip_name(str(name)),
         requires=_lines(requires),
-        extras=extras | _extras_in_markers(_lines(requires)) | _listed_extras(listed),
+        extras=extras | _extras_in_markers(_lines(requires)) | listed_extras(listed),
         build_requires=build_requires,
         needs_torch=bool(used & set(build_frameworks()))
         and not known_package(pip_name(str(name))).isolated_build,
@@ -106,7 +106,7 @@ def _extras_in_markers(requires: Iterable[str]) -> dict[str, list[str]]:
     return extras
 
 
-def _listed_extras(listed: Any) -> dict[str, list[str]]:
+def listed_extras(listed: Any) -> dict[str, list[str]]:
     """A key of extras_require may have the form extra:marker."""
     extras: dict[str, list[str]] = {}
     for key, specs in listed.items() if isinstance(listed, dict) else ():
@@ -120,7 +120,8 @@ def _files(source: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
     """Names are relative to the package's top folder."""
     if source.is_dir():
         for folder, inner, names in os.walk(source):
-            inner[:] = [name for name in inner if not name.startswith(".")]
+            is_environment = "pyvenv.cfg" in names or "conda-meta" in inner
+            inner[:] = [name for name in inner if not name.startswith(".") and not is_environment]
             paths = (Path(folder, name) for name in names)
             yield from ((str(path.relative_to(source)), path.read_bytes) for path in paths)
     elif source.suffix == ".zip":
@@ -133,23 +134,6 @@ def _files(source: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
             for member in archive:
                 if member.isfile() and (file := archive.extractfile(member)):
                     yield member.name.removeprefix("./").partition("/")[2], file.read
-
-
-def _literal_argument(setup: str, keyword: str) -> Any:
-    """An argument of setup(), where it is a constant, given in place or through one variable."""
-    with suppress(SyntaxError, ValueError, KeyError):
-        nodes = list(ast.walk(ast.parse(setup)))
-        named = {
-            node.targets[0].id: node.value
-            for node in nodes
-            if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name)
-        }
-        calls = (
-            node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup")
-        )
-        for value in (given.value for call in calls for given in call.keywords if given.arg == keyword):
-            return ast.literal_eval(named[value.id] if isinstance(value, ast.Name) else value)
-    return None
 
 
 def _egg_requirements(text: str) -> Iterator[str]:

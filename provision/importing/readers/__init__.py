@@ -1,27 +1,80 @@
 """Reads a file into a Listing. The format is detected from the content, since names such as env.txt vary."""
 
+import os
 import re
 from pathlib import Path
 
-from provision.core import BadInput, documents
+from provision.catalog import FRAMEWORKS
+from provision.core import BadInput, Remedy, documents, retry_with
 from provision.importing.listing import Adjustments, Listing
 from provision.importing.readers.conda_specs import is_conda_list, read_conda_list
 from provision.importing.readers.environment import read_environment
+from provision.importing.readers.project import Selection, has_tests, read_project
 from provision.importing.readers.requirements import PipReader
+from provision.importing.repository import declared_project, find_files
+from provision.sources.declared import PROJECT_FILES, Declared
+from provision.sources.lock_files import LOCK_FILES
 
 _YAML = re.compile(r"^\s*([\"']?\w[\w-]*[\"']?\s*:(\s|$)|\{|- |<{7})", re.MULTILINE)
 
 
-def read_listing(path: Path, platform: str, changes: Adjustments) -> Listing:
-    text, listing = documents.read_text(path), Listing()
+def read_listing(
+    path: Path, platform: str, changes: Adjustments, selection: Selection | None = None
+) -> Listing:
+    """`path` is a file, or a repository's folder."""
+    listing, selection = Listing(), selection or Selection()
     pip = PipReader(listing, platform, changes)
+    if path.is_dir():
+        _read_repository(path, selection, pip)
+    elif path.name in (*PROJECT_FILES, *LOCK_FILES) and path.is_file():
+        if not (project := declared_project(path.parent)):
+            summary = f"{path} declares no project and no dependencies."
+            if path.name in LOCK_FILES:
+                summary = (
+                    f"{path} gives versions, but no pyproject.toml beside it says what the project needs."
+                )
+            fix = Remedy("To look for the repository's other files:", retry_with(from_=path.parent))
+            raise BadInput(summary, code="file-invalid", fix=fix)
+        _read_project(project, selection, pip)
+    else:
+        _read_list(path, pip)
+    if not listing.entries and not listing.local and not listing.projects:
+        fix = Remedy("Give a pyproject.toml, an environment.yml, a requirements.txt, or a conda list.")
+        raise BadInput(f"{path} lists no packages.", code="file-invalid", fix=fix)
+    return listing
+
+
+def _read_list(path: Path, pip: PipReader) -> None:
+    text = documents.read_text(path)
+    pip.listing.files.append(path)
+    if path.suffix == ".toml":
+        fix = "A project's file must be named pyproject.toml, and the lock beside it uv.lock or pylock.toml."
+        raise BadInput(f"{path} is not a file that provision reads.", code="file-invalid", fix=fix)
     if _YAML.search(text):
         read_environment(text, path, pip)
     elif is_conda_list(text):
-        read_conda_list(text, str(path), listing)
+        read_conda_list(text, str(path), pip.listing)
     else:
         pip.read_file(path)
-    if not listing.entries and not listing.local:
-        fix = "Give an environment.yml, a requirements.txt, or what `conda list --export` printed."
-        raise BadInput(f"{path} lists no packages.", code="file-invalid", fix=fix)
-    return listing
+
+
+def _read_project(project: Declared, selection: Selection, pip: PipReader) -> None:
+    pip.listing.files += [project.file, *project.included]
+    read_project(project.file.parent, selection, pip)
+
+
+def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None:
+    found, listing = find_files(folder), pip.listing
+    if found.conda:
+        _read_list(found.conda, pip)
+    # An environment.yml without a framework mostly holds only Python and CUDA.
+    if found.pip and not listing.named(*FRAMEWORKS):
+        _read_list(found.pip, pip)
+    if found.project:
+        _read_project(found.project, selection, pip)
+    is_empty = not listing.entries and not listing.projects
+    if found.for_tests and not listing.named("pytest") and (has_tests(folder) or is_empty):
+        _read_list(found.for_tests, pip)
+    read = {os.path.realpath(path) for path in listing.files} | pip.files_read
+    for path in (one for one in found.lists if os.path.realpath(one) not in read):
+        pip.changes.add("Left out", str(path.relative_to(folder)), "--from FILE adds one to the recipe.")

@@ -35,6 +35,10 @@ class PipReader:
     changes: Adjustments
     _seen: set[tuple[str, bool]] = field(default_factory=set)
 
+    @property
+    def files_read(self) -> set[str]:
+        return {path for path, _ in self._seen}
+
     def read_file(self, path: Path, selector: Condition | None = None, *, limits: bool = False) -> None:
         """A file is read once, so one that includes itself does no harm."""
         if (key := (os.path.realpath(path), limits)) not in self._seen:

@@ -1,0 +1,126 @@
+"""A project's pyproject.toml, setup.cfg or setup.py. The recipe points to it, and copies nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from packaging.markers import Marker
+
+from provision.catalog import load_catalog
+from provision.core import pip_name
+from provision.core.documents import Node
+from provision.core.text import read_text
+from provision.host.target import marker_environment
+from provision.importing.bounds import Bound
+from provision.importing.listing import Entry, LocalEntry
+from provision.importing.readers.requirements import PipReader, pip_entry
+from provision.recipe.values import extras_of, with_extras
+from provision.sources.declared import Declared, read_declared
+from provision.sources.local import LocalPackage, OwnRequirements, local_packages, relative_entry
+from provision.sources.lock_files import lock_beside
+
+# What projects call the extra or the group that their tests need, the likeliest first.
+TEST_NAMES = ("test", "tests", "testing", "dev", "develop", "development")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """From --extra and --group."""
+
+    extras: Sequence[str] = ()
+    groups: Sequence[str] = ()
+
+
+def has_tests(folder: Path) -> bool:
+    patterns = ("tests", "test", "test_*.py", "conftest.py", "[!.]*/tests", "src/*/tests", "[!.]*/test_*.py")
+    return any(any(folder.glob(pattern)) for pattern in patterns)
+
+
+def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
+    listing, changes, declared = pip.listing, pip.changes, read_declared(folder)
+    file, folder = declared.file.name, folder.resolve()
+    extras, groups = (
+        list(selection.extras),
+        list(dict.fromkeys([*declared.default_groups, *selection.groups])),
+    )
+    # The line `-e .[train]` of another file has chosen too.
+    listed = [one for one in listing.local if (one.beside / one.path.partition("[")[0]).resolve() == folder]
+    listing.local[:] = [one for one in listing.local if one not in listed]
+    extras += [extra for one in listed for extra in extras_of(one.path)]
+
+    def requirements() -> OwnRequirements:
+        """With the folders that it takes other packages from."""
+        packages = [LocalPackage(with_extras(".", extras), folder, True)]
+        while (found := OwnRequirements(packages, [(packages[0], name) for name in groups])).unlisted_folders:
+            first = found.unlisted_folders[0]
+            source = first.owner.declared.folders[pip_name(first.spec)]
+            other = local_packages(folder, [relative_entry(source.path, folder)])[0]
+            packages.append(replace(other, editable=source.editable))
+        return found
+
+    for name in declared.default_groups:
+        changes.add("Took", f"the group {name}", f"{file} has it installed by default.")
+    has_runner = "pytest" in (*map(pip_name, requirements().specs), *(one.name for one in listing.entries))
+    needs_runner = selection == Selection() and not has_runner and has_tests(folder)
+    if needs_runner and (tools := _for_tests(declared)):
+        kind, chosen = ("group", groups) if tools in declared.groups else ("extra", extras)
+        if tools not in chosen:
+            chosen.append(tools)
+            changes.add("Took", f"the {kind} {tools}", "the repository has tests.")
+    for kind, names, chosen in (("extra", declared.extras, extras), ("group", declared.groups, groups)):
+        for name in (name for name in names if name not in chosen and name):
+            changes.add(f"Left out the {kind}", name, f"--{kind} NAME adds one.")
+    found = requirements()
+    for package in found.packages:
+        path = with_extras(".", extras) if package.path == folder else package.entry
+        is_installed = (
+            package.path.is_file() or package.declared.is_installable or (listed and package.path == folder)
+        )
+        (listing.local if is_installed else listing.uninstalled).append(
+            LocalEntry(path, package.editable, folder)
+        )
+    listing.groups += [(folder, name) for name in groups]
+    listing.projects.append(folder)
+    listing.entries += [replace(pip_entry(one.line, pip.platform), is_followed=True) for one in found.listed]
+    if declared.python:
+        line = Node(f"Python {declared.python}", str(declared.file), 1)
+        bound = Bound(tuple(declared.python.split("||")))
+        listing.entries.append(Entry("conda", "python", "python", line, "python", bound, is_followed=True))
+    _add_indexes(found, [*extras, *groups], pip)
+    _report(declared, folder, bool(listed), pip)
+
+
+def _for_tests(declared: Declared) -> str | None:
+    known = [name for name in TEST_NAMES if name in declared.groups or name in declared.extras]
+    members = {name: declared.groups.get(name) or declared.extras.get(name, []) for name in known}
+    with_runner = (name for name in known if any(str(one).startswith("pytest") for one in members[name]))
+    return next(with_runner, next(iter(known), None))
+
+
+def _add_indexes(found: OwnRequirements, chosen: list[str], pip: PipReader) -> None:
+    environment = marker_environment(pip.platform, load_catalog().pythons[0])
+    names = {"", *map(pip_name, found.specs)}
+    for owner in found.owners:
+        for index in owner.declared.indexes:
+            applies = index.extra in ("", *chosen) and index.package in names
+            if applies and (not index.marker or Marker(index.marker).evaluate(environment)):
+                file = owner.declared.file
+                number = read_text(file).partition(index.url)[0].count("\n") + 1
+                pip.read_line(Node(f"--extra-index-url {index.url}", str(file), number), file)
+
+
+def _report(declared: Declared, folder: Path, is_listed: bool, pip: PipReader) -> None:
+    changes, file = pip.changes, declared.file.name
+    stays = f"Its dependencies stay in {file}, and the lock follows that file."
+    if declared.is_installable or is_listed:
+        changes.add("Took", f"{declared.name or 'the project'} as an editable package", stays)
+    else:
+        why = "it has no package to build. --pip '-e .' installs it anyway."
+        changes.add("Took", f"only the dependencies of {declared.name or 'the project'}", f"{why} {stays}")
+    if declared.is_computed:
+        why = "that would mean running its code. Add what is missing with `provision add`."
+        changes.add("Could not read", f"the dependencies that {file} computes", why)
+    for spec in declared.overrides:
+        changes.drop(f"the override {spec}", "provision does not overrule a package's requirements.")
+    if lock := lock_beside(folder):
+        changes.add("Took", f"versions from {lock.name}", "each is kept where it fits the stack.")

@@ -1,0 +1,90 @@
+"""Finds the files of a repository that say what it needs."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from provision.core import BadInput, Remedy, retry_with
+from provision.core.files import Authorship, authorship
+from provision.core.text import read_text
+from provision.sources.declared import PROJECT_FILES, Declared, read_declared
+
+_CONDA = re.compile(r"(conda[-_./])?(env|environment|conda)s?([-_./][\w.+-]+)?\.ya?ml", re.IGNORECASE)
+_PIP = re.compile(r"([\w.+-]*requirements[\w.+-]*|requirements/[\w.+-]+)\.txt", re.IGNORECASE)
+_MAIN = re.compile(
+    r"(requirements/)?(requirements|environment|env|conda)([-_.](base|main|common|core|runtime|prod))?\.\w+"
+    r"|requirements/(base|main|common|core|runtime|prod|default)\.txt",
+    re.IGNORECASE,
+)
+_FOR_TESTS = re.compile(r"(?<![a-z])(tests?|testing|dev)(?![a-z])", re.IGNORECASE)
+_SIDE = re.compile(
+    r"(?<![a-z])(docs?|lint|style|build|ci|optional|extras?|constraints|mac\w*|osx|win\w*)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class RepositoryFiles:
+    # None where no file describes a project, as when pyproject.toml has only the settings of tools.
+    project: Declared | None
+    conda: Path | None
+    pip: Path | None
+    for_tests: Path | None
+    # Every list of packages that was found.
+    lists: tuple[Path, ...]
+
+
+def declared_project(folder: Path) -> Declared | None:
+    if not any(os.path.isfile(folder / name) for name in PROJECT_FILES):
+        return None
+    found = read_declared(folder)
+    return (
+        found if found.is_installable or found.requires is not None or found.groups or found.extras else None
+    )
+
+
+def find_files(folder: Path) -> RepositoryFiles:
+    paths = sorted(
+        path for pattern in ("*", "requirements/*") for path in folder.glob(pattern) if path.is_file()
+    )
+    names = {path: path.relative_to(folder).as_posix() for path in paths}
+    conda = [
+        path
+        for path in paths
+        if _CONDA.fullmatch(names[path]) and "lock" not in path.name
+        if authorship(path) is Authorship.FOREIGN
+        and re.search("^dependencies:", read_text(path), re.MULTILINE)
+    ]
+    pip = [path for path in paths if _PIP.fullmatch(names[path]) and authorship(path) is Authorship.FOREIGN]
+    project = declared_project(folder)
+    has_own = bool(project and project.requires)
+
+    def main(files: list[Path], *, is_needed: bool) -> Path | None:
+        usual = sorted((one for one in files if _MAIN.fullmatch(names[one])), key=lambda one: len(names[one]))
+        others = [one for one in files if not _FOR_TESTS.search(names[one]) and not _SIDE.search(names[one])]
+        if not usual and len(others) > 1 and is_needed:
+            summary = f"{folder} has several lists of packages, and none is clearly the main one."
+            fix = Remedy("Name the one to use, such as:", retry_with(from_=others[0]))
+            raise BadInput(summary, [names[one] for one in others], code="file-ambiguous", fix=fix)
+        return next(iter(usual or (others if is_needed else ())), None)
+
+    has_usual_pip = any(_MAIN.fullmatch(names[one]) for one in pip)
+    environment = main(conda, is_needed=not has_own and not has_usual_pip)
+    requirements = main(pip, is_needed=not has_own and not environment)
+    if project and has_own:
+        # Beside setup.py, the habit is loose ranges there and pins in requirements.txt.
+        is_read = requirements and Path(os.path.normpath(requirements)) in project.included
+        requirements = None if is_read or project.file.name == "pyproject.toml" else requirements
+    for_tests = sorted(
+        (one for one in pip if _FOR_TESTS.search(names[one])), key=lambda one: "test" not in one.name
+    )
+    if not (project or environment or requirements or for_tests):
+        fix = "Name the file with --from FILE, or the packages with --pip."
+        summary = (
+            f"{folder} has no pyproject.toml with a project, setup.py, environment.yml or requirements.txt."
+        )
+        raise BadInput(
+            summary, [f"It has {names[one]}." for one in (*conda, *pip)], code="file-invalid", fix=fix
+        )
+    return RepositoryFiles(project, environment, requirements, next(iter(for_tests), None), (*conda, *pip))

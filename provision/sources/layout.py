@@ -1,0 +1,54 @@
+"""Whether a project's folder is a package, or only scripts with a list of dependencies."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+# Without these settings of their own, these backends need a module that is named like the project.
+_NAMED_MODULE = {
+    "poetry": ("poetry", ("packages", "include")),
+    "hatchling": ("hatch", ("build",)),
+    "flit": ("flit", ("module", "metadata")),
+    "uv_build": ("uv", ("build-backend",)),
+}
+# The folders that setuptools passes over when it looks for the one package at the top.
+_NOT_PACKAGES = (
+    "ci bin debian doc docs documentation manpages news newsfragments changelog test tests unit_test "
+    "unit_tests example examples scripts tools util utils python build dist venv env requirements tasks "
+    "fabfile site_scons benchmark benchmarks exercise exercises htmlcov"
+)
+
+
+def can_be_installed(folder: Path, name: str, pyproject: Mapping[str, Any]) -> bool:
+    tools = pyproject.get("tool", {})
+    if (
+        tools.get("poetry", {}).get("package-mode") is False
+        or tools.get("pdm", {}).get("distribution") is False
+    ):
+        return False
+    if (said := tools.get("uv", {}).get("package")) is not None:
+        return bool(said)
+    if os.path.isfile(folder / "setup.py"):
+        return True
+    if not name:
+        return False
+    backend = pyproject.get("build-system", {}).get("build-backend", "setuptools")
+    module = name.replace("-", "_")
+    for start, (tool, keys) in _NAMED_MODULE.items():
+        if backend.startswith(start):
+            stems = {path.stem.lower() for top in (folder, folder / "src") for path in top.glob("*")}
+            return module in stems or any(key in tools.get(tool, {}) for key in keys)
+    is_configured = tools.get("setuptools", {}).keys() & {"packages", "py-modules", "package-dir"}
+    if not backend.startswith("setuptools") or is_configured or "project" not in pyproject:
+        return "poetry" not in tools or "build-system" in pyproject
+    if os.path.isdir(folder / "src"):
+        return "build-system" in pyproject or any(folder.glob("src/*/__init__.py"))
+    names = [path.name for path in folder.iterdir() if path.is_dir() and path.name.isidentifier()]
+    packages = [one for one in names if one not in _NOT_PACKAGES.split() and not one.startswith("_")]
+    if "build-system" not in pyproject:
+        return [one.lower() for one in packages] == [module]
+    modules = [
+        path for path in folder.glob("*.py") if path.stem not in ("conftest", "noxfile", "test", "tests")
+    ]
+    return len(packages or modules) <= 1

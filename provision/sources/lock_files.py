@@ -1,0 +1,61 @@
+"""The versions in another tool's lock that lies beside a project: uv.lock, pylock.toml or poetry.lock."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+from packaging.markers import Marker
+
+from provision.core import BadInput, Version, pip_name
+from provision.core.text import read_text
+from provision.host.target import marker_environment
+from provision.lockfile.model import Package
+from provision.sources.declared import read_toml
+
+LOCK_FILES = ("uv.lock", "pylock.toml", "poetry.lock", "pdm.lock")
+
+
+def lock_beside(folder: Path) -> Path | None:
+    return next((folder / name for name in LOCK_FILES if os.path.isfile(folder / name)), None)
+
+
+def preferred_python(folder: Path) -> Version | None:
+    """From .python-version, which uv and pyenv go by."""
+    found = re.search(r"^\W*(?:cpython[-@])?(3\.\d+)", read_text(folder / ".python-version"), re.MULTILINE)
+    return Version.parse(found[1]) if found else None
+
+
+def locked_versions(path: Path, platform: str, python: Version) -> list[Package]:
+    """For that target. Only a package from git has an address: the others are looked up by version."""
+    document, environment = read_toml(path), marker_environment(platform, python)
+    packages = {}
+    try:
+        for entry in document.get("package") or document.get("packages") or ():
+            markers = entry.get("resolution-markers") or [entry.get("marker") or entry.get("markers")]
+            # Extras and groups are chosen in the recipe, so markers on them do not count.
+            tests = [one for one in markers if isinstance(one, str) and not re.search("extra|_groups", one)]
+            if "version" in entry and (not tests or any(Marker(one).evaluate(environment) for one in tests)):
+                name, (url, commit) = pip_name(entry["name"]), _git_address(entry)
+                packages[name] = Package(name, entry["version"].partition("+")[0], "pip", url, commit)
+    except (AttributeError, TypeError, KeyError, ValueError) as error:
+        fix = "Write it again with the tool that made it, or move it away."
+        raise BadInput(
+            f"{path} cannot be read as a lock.", [str(error)], code="file-invalid", fix=fix
+        ) from None
+    return list(packages.values())
+
+
+def _git_address(entry: Mapping[str, Any]) -> tuple[str, str]:
+    source = entry.get("vcs") or entry.get("source") or {}
+    url, inside = source.get("url", ""), source.get("subdirectory")
+    commit = source.get("commit-id") or source.get("resolved_reference") or ""
+    if "git" in source:
+        parts = urlsplit(source["git"])
+        url, commit = re.split("[?#]", source["git"])[0], parts.fragment
+        inside = parse_qs(parts.query).get("subdirectory", [""])[0]
+    return (
+        (f"git+{url}@{commit}{f'#subdirectory={inside}' if inside else ''}", commit) if commit else ("", "")
+    )

@@ -1,0 +1,104 @@
+"""Reads the arguments of a setup.py by parsing it. None of its code is run."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+_MOST_STEPS = 20
+
+
+class SetupScript:
+    def __init__(self, text: str) -> None:
+        nodes: list[ast.AST] = []
+        with suppress(SyntaxError, ValueError, RecursionError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            nodes = list(ast.walk(ast.parse(text)))
+        # Every statement that gives a name its value or changes it, and the `with` blocks that open a file.
+        self._definitions: dict[str, list[ast.AST]] = {}
+        for node in nodes:
+            for name, value in _defined_by(node):
+                self._definitions.setdefault(name, []).append(value)
+        calls = (
+            one for one in nodes if isinstance(one, ast.Call) and ast.unparse(one.func).endswith("setup")
+        )
+        self.arguments = dict(pair for call in calls for pair in self._keywords(call))
+
+    def _keywords(self, node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+        """Also those of setup(**options)."""
+        if isinstance(node, ast.Dict):
+            pairs = zip(node.keys, node.values, strict=True)
+            yield from ((str(key.value), value) for key, value in pairs if isinstance(key, ast.Constant))
+        for given in node.keywords if isinstance(node, ast.Call) else ():
+            if given.arg:
+                yield given.arg, given.value
+            for options in () if given.arg else self._definitions.pop(ast.unparse(given.value), ()):
+                yield from self._keywords(options)
+
+    def literal(self, keyword: str) -> Any:
+        """None unless it is made of constants, variables and `+`. Of a dict, the entries that are."""
+        with suppress(ValueError, KeyError, TypeError):
+            return self._value(self.arguments[keyword], _MOST_STEPS)
+        return None
+
+    def _value(self, node: ast.AST, steps: int) -> Any:
+        if not steps:
+            raise ValueError("a variable is defined by itself")
+        if isinstance(node, ast.Name):
+            return self._value(self._definitions[node.id][0], steps - 1)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+            return self._value(node.left, steps - 1) + self._value(node.right, steps - 1)
+        if isinstance(node, ast.List | ast.Tuple):
+            items: list[Any] = []
+            for one in node.elts:
+                value = self._value(one.value if isinstance(one, ast.Starred) else one, steps - 1)
+                items += value if isinstance(one, ast.Starred) else [value]
+            return items
+        if isinstance(node, ast.Dict) or (isinstance(node, ast.Call) and ast.unparse(node.func) == "dict"):
+            entries = {}
+            for key, value in self._keywords(node):
+                with suppress(ValueError, KeyError, TypeError):
+                    entries[key] = self._value(value, steps - 1)
+            return entries
+        if isinstance(node, ast.Constant):
+            return node.value
+        raise ValueError("only running the script gives this value")
+
+    def is_changed_later(self, keyword: str) -> bool:
+        """As by `requires.append(...)`, so that `literal` gives only a part."""
+        node = self.arguments.get(keyword)
+        return isinstance(node, ast.Name) and len(self._definitions.get(node.id, ())) > 1
+
+    def texts_behind(self, keyword: str) -> list[str]:
+        """The strings that go into computing an argument, such as the name of a requirements file."""
+        waiting = [self.arguments[keyword]] if keyword in self.arguments else []
+        seen: set[str] = set()
+        texts = []
+        for start in waiting:
+            for node in ast.walk(start):
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    texts.append(node.value)
+                elif isinstance(node, ast.Name) and node.id not in seen:
+                    seen.add(node.id)
+                    waiting += self._definitions.get(node.id, ())
+                    waiting += self._definitions.get(f"{node.id} opens", ())
+        return texts
+
+
+def _defined_by(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    if isinstance(node, ast.FunctionDef):
+        yield node.name, node
+    elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and node.value:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        yield from ((one.id, node.value) for one in targets if isinstance(one, ast.Name))
+    elif isinstance(node, ast.For) and isinstance(node.target, ast.Name):
+        yield node.target.id, node
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        if node.func.attr in ("append", "extend") and isinstance(node.func.value, ast.Name):
+            yield node.func.value.id, node
+    elif isinstance(node, ast.With):
+        # Scripts call every file `f`, so a variable depends on the block that sets it and not on that name.
+        inside = (one for statement in node.body for one in ast.walk(statement))
+        names = {name for one in inside if not isinstance(one, ast.With) for name, _ in _defined_by(one)}
+        yield from ((f"{name} opens", item.context_expr) for name in names for item in node.items)
