@@ -349,6 +349,9 @@ class Creation:
                 )
             pack.unpack_project(self.project.folder)
             recipe, lock = self.project.recipe(), self.project.lock(pack.platform)
+            if not lock and (other := next((one for one in self.project.named() if one.locks()), None)):
+                fix = Remedy("To install that:", retry_with(env=str(other.env)))
+                raise conflicting_options(f"{file} holds the environment '{other.env}'.", fix)
             if not recipe or not lock:
                 fix = Remedy("In the original project, make it again:", next_step("pack", dir="."))
                 raise BadInput(f"{file} has no recipe or no lock.", code="file-damaged", fix=fix)

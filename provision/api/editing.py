@@ -132,7 +132,6 @@ class _Edit:
 
     def run(self, prefix: PathLike | None, name: str | None, added: list[str]) -> EditResult:
         project = self.project
-        project.require_known()
         options: StackOptions = {**self.options, "dir": project.folder}
         if self.no_install:
             workspace = open_workspace(options, local_host().target, self.progress, removed=self.removed)

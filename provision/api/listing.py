@@ -25,6 +25,7 @@ from provision.environment.packages import allows
 from provision.lockfile.model import Lock, Package
 from provision.project.dependents import DependencyGraph, Dependent, name_in, requested_in
 from provision.project.folder import Project
+from provision.project.preferences import identity
 from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.solve.provided import python_distributions
@@ -82,8 +83,7 @@ def packages(
     workspace, lock = _locked(dir, platform, progress)
     origins = {name_in(lock, one): one.by for one in reversed(list(requested_in(workspace)))}
     listed = (
-        ListedPackage(one.name, one.version, one.manager, origins.get(pypi_name(one.name)))
-        for one in lock.packages
+        ListedPackage(one.name, one.version, one.manager, origins.get(identity(one))) for one in lock.packages
     )
     ordered = tuple(sorted(listed, key=lambda one: one.name))
     return PackageList(
@@ -128,8 +128,7 @@ def why(
             else Remedy("To add it:", next_step("add", package))
         )
         raise BadInput(f"'{package}' is not in the lock.", code="not-in-lock", fix=fix)
-    name = pypi_name(found.name)
-    dependents = graph.dependents.get(name, [])
+    name, dependents = pypi_name(found.name), graph.dependents.get(identity(found), [])
     if graph.unread:
         progress.note(
             f"This may be incomplete: cannot read what {join_truncated(sorted(graph.unread))} require."
@@ -140,7 +139,7 @@ def why(
     moved = None
     if is_behind and not held and not workspace.stale_reasons():
         moved, held = _trial(workspace, found, str(newest), progress)
-    chain = tuple(graph.chain(name))
+    chain = tuple(graph.chain(identity(found)))
     return Provenance(
         found.name, found.version, found.manager, tuple(dependents), chain, newest, tuple(held), moved
     )

@@ -8,10 +8,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from provision.catalog import Build
-from provision.core import BadInput, Progress, Remedy, Version
+from provision.core import BadInput, Progress, Remedy, Version, join_truncated
 from provision.host.target import own_platform
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
+from provision.project.preferences import departures
 from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.solve.errors import (
@@ -190,6 +191,8 @@ def _report(workspace: Workspace, solved: Solved, progress: Progress, update: Co
         progress.detail(line)
     for note in solved.notes:
         progress.note(note)
+    if workspace.default_lock and (others := departures(solved.lock, workspace.default_lock)):
+        progress.note(f"These differ from the default environment: {join_truncated(others, 8)}.")
     for package in solved.lock.packages:
         if package.url.startswith(("file:", "git+file:")):
             advice = "For a file in the project, use `local`."

@@ -31,7 +31,7 @@ from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe
 from provision.project.workspace import Workspace
 from provision.recipe import values
-from provision.recipe.model import FEATURES, STACK_KEYS
+from provision.recipe.model import FEATURES, STACK_KEYS, Recipe
 from provision.recipe.reader import find_recipe, read_recipe
 
 if TYPE_CHECKING:
@@ -66,10 +66,23 @@ def open_workspace(
         target = full_recipe(project, flags, machine).for_platform(machine.platform).target
         imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
         flags, guesses = replace(flags, base=imported.recipe), imported.guesses
+        if imported.is_project:
+            # The import has applied these to the project that it read.
+            flags = replace(flags, extras=(), groups=tuple(one for one in flags.groups if ":" in one))
+        if imported.has_open_stack and (saved := project.recipe()):
+            flags, guesses = replace(flags, base=_on_saved_stack(imported.recipe, saved)), ()
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
     return Workspace(project, recipe, guesses=guesses)
+
+
+def _on_saved_stack(imported: Recipe, saved: Recipe) -> Recipe:
+    """Reading a project again undoes none of the choices that were made since."""
+    if saved.framework not in (imported.framework, ""):
+        return imported
+    chosen = {key: saved.choice(key) for key in STACK_KEYS if saved.choice(key) not in (None, "auto")}
+    return imported.with_choices(**chosen, features=imported.features | saved.features, without=saved.without)
 
 
 def installable_kind(options: StackOptions) -> str | None:
@@ -152,9 +165,10 @@ def _imported(
         summary = f"{file} is a {kind}, so there is nothing to plan or solve."
         raise conflicting_options(summary, Remedy("To install it:", next_step("create", from_=file)))
     own = os.path.relpath(os.path.realpath(file if file.is_dir() else file.parent), project.folder)
-    typed = (values.extras_of(one) for one in flags.local if values.local_path(one) == own)
-    extras = (*flags.extras, *next(typed, ()))
-    saved = None if online else project.recipe()
+    saved = project.recipe()
+    entries = (*flags.local, *((*saved.local, *saved.dependencies_of) if saved else ()))
+    typed = (values.extras_of(one) for one in entries if values.local_path(one) == own)
+    extras = (*next(typed, ()), *flags.extras)
     imported = import_file(
         file,
         target,
@@ -163,7 +177,7 @@ def _imported(
         upgrade=upgrade,
         sources=Source.enabled(),
         use_pyg_index=wheel_indexes()["pyg"].is_enabled,
-        as_of=flags.as_of or (saved.as_of if saved else None),
+        as_of=flags.as_of or (saved.as_of if saved and not online else None),
         selection=Selection(extras, tuple(name for name in flags.groups if ":" not in name)),
         release_days=partial(release_days, platform=target.platform or "linux-64") if online else None,
     )

@@ -41,7 +41,8 @@ class Requested:
     def of(cls, project: Path, recipe: Recipe, lock: Lock) -> "Requested":
         """The packages come from the lock, which may have been installed without its recipe."""
         inputs, local = json.loads(lock.inputs), local_packages(project, recipe.local)
-        wheels = [*inputs.get("pip", ()), *OwnRequirements.of(project, recipe).specs]
+        own = inputs["requires"] if "requires" in inputs else OwnRequirements(local).specs
+        wheels = [*inputs.get("pip", ()), *own]
         names = [*map(conda_name, inputs.get("add", ())), *map(lock.name_of, wheels)]
         return cls(
             sorted(set(names)),

@@ -39,6 +39,9 @@ class Imported:
     # The stack keys that the file and the flags leave open, whatever the recipe says.
     guesses: tuple[str, ...]
     files: tuple[Path, ...] = ()
+    # Whether a project's own file was read, and whether the stack is left to it.
+    is_project: bool = False
+    has_open_stack: bool = False
 
 
 def import_file(
@@ -76,7 +79,7 @@ def import_file(
     # The stack matters most, so its changes are reported first.
     moves = Adjustments()
     candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin)
-    if followed.decides_stack(listing, intent.framework):
+    if is_open := followed.decides_stack(listing, intent.framework):
         stack = followed.open_stack(candidates, listing, moves)
     else:
         stack = choose_stack(candidates, moves, upgrade=upgrade)
@@ -86,7 +89,14 @@ def import_file(
     recipe = followed.with_own_files(recipe, listing, project)
     stated = {"python": intent.python, intent.framework: intent.version, "cuda": intent.cuda}
     guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)
-    return Imported(recipe, (*moves, *changes), guesses, tuple(dict.fromkeys(listing.files)))
+    return Imported(
+        recipe,
+        (*moves, *changes),
+        guesses,
+        tuple(dict.fromkeys(listing.files)),
+        bool(listing.projects),
+        is_open,
+    )
 
 
 def _source_folders(file: Path, project: Path) -> tuple[str, ...]:

@@ -85,7 +85,8 @@ def applicable(listing: Listing, overrides: Mapping[str, Any], changes: Adjustme
         chosen = not entry.selector or entry.selector(pythons[0])
         if chosen and (not entry.marker or any(map(entry.marker, asked))):
             return True
-        changes.drop(str(entry), "the selector or marker is for another platform or Python.")
+        if not entry.is_followed:
+            changes.drop(str(entry), "the selector or marker is for another platform or Python.")
         return False
 
     entries = list(filter(counts, listing.entries))

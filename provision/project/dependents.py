@@ -20,6 +20,7 @@ from provision.environment.installation import Installation
 from provision.environment.packages import same_version
 from provision.host.target import marker_environment
 from provision.lockfile.model import Lock, Package
+from provision.project.preferences import identity
 from provision.project.workspace import Workspace
 from provision.sources.cache import fetch_source
 from provision.sources.local import OwnRequirements
@@ -52,8 +53,11 @@ def requested_in(workspace: Workspace) -> Iterator[Dependent]:
 
 
 def name_in(lock: Lock, wish: Dependent) -> str:
-    """As PyPI knows it."""
-    return pypi_name(conda_name(wish.spec)) if wish.is_conda else pypi_name(lock.name_of(wish.spec))
+    """The `identity` of the package that it asks for."""
+    if not wish.is_conda:
+        return pypi_name(lock.name_of(wish.spec))
+    name = conda_name(wish.spec)
+    return next((identity(one) for one in lock.managed_by("conda") if one.name == name), pypi_name(name))
 
 
 @dataclass
@@ -66,7 +70,7 @@ class DependencyGraph:
 
     @cached_property
     def packages(self) -> dict[str, Package]:
-        return {pypi_name(one.name): one for one in self.lock.packages}
+        return {identity(one): one for one in self.lock.packages}
 
     @cached_property
     def dependents(self) -> dict[str, list[Dependent]]:
@@ -97,10 +101,11 @@ class DependencyGraph:
         names = [name]
         while (first := next(iter(self.dependents.get(names[0], ())), None)) and first.package:
             names.insert(0, first.package)
+        names = [self.packages[one].name for one in names]
         return [first.by, *names] if first else names
 
     def _needs_of(self, package: Package, needs: list[Requirement], extra: str) -> Iterator[Dependent]:
-        by, name = f"{package.name} {package.version}", pypi_name(package.name)
+        by, name = f"{package.name} {package.version}", identity(package)
         for other, versions in package.dependencies.items():
             yield Dependent(by, f"{other} {versions}".removesuffix(" *").strip(), name, is_conda=True)
         for one in needs:

@@ -60,7 +60,7 @@ class Workspace:
 
     @cached_property
     def inputs(self) -> str:
-        outside = followed_inputs(self._default_lock) if self._default_lock else {}
+        outside = followed_inputs(self.default_lock) if self.default_lock else {}
         return lock_inputs(self.here, self.templates, outside | (self._own.inputs() if self._own else {}))
 
     @cached_property
@@ -72,7 +72,7 @@ class Workspace:
         return OwnFiles(self.project.folder, self.here)
 
     @cached_property
-    def _default_lock(self) -> Lock | None:
+    def default_lock(self) -> Lock | None:
         """The one that a named environment follows."""
         locks = self.project.default.locks() if self.project.env else {}
         return locks.get(self.here.target.platform or own_platform())
@@ -134,13 +134,13 @@ class Workspace:
             tuple(self.local_requirements),
             learned or Learned(),
         )
-        if not self._own and not self._default_lock:
+        if not self._own and not self.default_lock:
             return request
         from provision.project.own_request import OwnRequest, StackPreference
 
         is_free = {*map(pip_name, update), *update} & {EVERYTHING, self.here.framework}
         own = self._own.narrowing(request, follow_lock=not is_free) if self._own else OwnRequest.of(request)
-        if (lock := self._default_lock) and not {*update} & {self.here.framework, "python"}:
+        if (lock := self.default_lock) and not {*update} & {self.here.framework, "python"}:
             own = replace(
                 own, preference=StackPreference(str(lock.build.version), lock.python, lock.build.key)
             )
@@ -148,7 +148,7 @@ class Workspace:
 
     def preferred(self, update: Collection[str], *, imported: bool = False) -> list[Package]:
         """The versions to keep where they fit, less those that `update` names."""
-        saved, default = self.saved_lock, self._default_lock
+        saved, default = self.saved_lock, self.default_lock
         moving = {name if name == EVERYTHING else pip_name(name) for name in update}
         earlier = list(saved.packages) if saved and EVERYTHING not in moving else []
         if saved and "as_of" in differences(saved.inputs, self.inputs):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from provision.core import BadInput, documents, files, pip_name
 from provision.sources import poetry
@@ -116,9 +116,8 @@ class _ProjectReader:
         self._standard(document)
         self._dynamic(document)
         self._poetry(_table(document, "tool.poetry"))
-        texts = {
-            name: documents.read_text(folder / name) for name in self._present if name.startswith("setup")
-        }
+        scripts = (name for name in self._present if name.startswith("setup"))
+        texts = {name: (folder / name).read_text("utf-8-sig", "replace") for name in scripts}
         for name, text in texts.items():
             self.reading = folder / name
             (self._setup_cfg if name == "setup.cfg" else self._setup_py)(text)
@@ -126,8 +125,6 @@ class _ProjectReader:
         self._uv(_table(document, "tool.uv"))
         if found.requires is None and "project" in document and not found.is_computed:
             found.requires = []
-        for choice in found.python.split("||"):
-            SpecifierSet(choice)
         found.is_installable = can_be_installed(folder, found.name, document)
         tables = [document.get("project"), _table(document, "tool.poetry")]
         found.digest = files.digest(json.dumps([tables, texts, found.requires], default=str))[:16]
@@ -136,10 +133,20 @@ class _ProjectReader:
     def _fill(self, name: Any, requires: list[str] | None, python: Any, extras: Mapping[str, Any]) -> None:
         found = self._found
         found.name = found.name or pip_name(name or "")
-        found.python = found.python or (python or "").strip()
+        found.python = found.python or self._python_range(python or "")
         found.extras = {pip_name(key): _strings(specs) for key, specs in extras.items()} | found.extras
         if found.requires is None and requires is not None:
             found.file, found.requires, found.is_computed = self.reading, _strings(requires), False
+
+    def _python_range(self, text: str) -> str:
+        """Older releases of setuptools accepted >=3.6.*, and anything else."""
+        versions = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", text.strip())
+        try:
+            return versions if all(SpecifierSet(choice) for choice in versions.split("||")) else ""
+        except InvalidSpecifier:
+            if self.reading.name == PROJECT_FILES[0]:
+                raise
+        return ""
 
     def _standard(self, document: Mapping[str, Any]) -> None:
         project, found = document.get("project", {}), self._found

@@ -83,6 +83,8 @@ class OwnRequirements:
     listed: list[OwnRequirement] = field(default_factory=list, init=False)
     # The requirements that a project takes from a folder which is not among `packages`.
     unlisted_folders: list[OwnRequirement] = field(default_factory=list, init=False)
+    # The extras and groups that were read, such as ("group", "dev").
+    parts: set[tuple[str, str]] = field(default_factory=set, init=False)
     _seen: set[tuple[Path, str, str]] = field(default_factory=set, init=False)
 
     @classmethod
@@ -131,6 +133,7 @@ class OwnRequirements:
             if (package.path, extra, "") in self._seen or (package.path, extra, marker) in self._seen:
                 continue
             self._seen.add((package.path, extra, marker))
+            self.parts.add(("extra", extra))
             specs = declared.extras.get(extra) if extra else declared.requires
             built = _from_build(package, extra) if specs is None else []
             self._add(package, specs or built, extra and f"extra {extra}", marker, is_from_build=bool(built))
@@ -184,6 +187,7 @@ class OwnRequirements:
                 else fix
             )
             raise BadInput(f"{file} has no dependency group '{name}'.", code="unknown-group", fix=fix)
+        self.parts.add(("group", name))
         for member in groups[name]:
             if isinstance(member, dict):
                 yield from self._group(package, pip_name(member["include-group"]), (*within, name))

@@ -67,10 +67,11 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
         if tools not in chosen:
             chosen.append(tools)
             changes.add("Took", f"the {kind} {tools}", "the repository has tests.")
-    for kind, names, chosen in (("extra", declared.extras, extras), ("group", declared.groups, groups)):
-        for name in (name for name in names if name not in chosen and name):
-            changes.add(f"Left out the {kind}", name, f"--{kind} NAME adds one.")
     found = requirements()
+    included = found.parts
+    for kind, names, chosen in (("extra", declared.extras, extras), ("group", declared.groups, groups)):
+        for name in (name for name in names if name and name not in chosen and (kind, name) not in included):
+            changes.add(f"Left out the {kind}", name, f"--{kind} NAME adds one.")
     for package in found.packages:
         path = with_extras(".", extras) if package.path == folder else package.entry
         is_installed = (
@@ -111,12 +112,12 @@ def _add_indexes(found: OwnRequirements, chosen: list[str], pip: PipReader) -> N
 
 def _report(declared: Declared, folder: Path, is_listed: bool, pip: PipReader) -> None:
     changes, file = pip.changes, declared.file.name
-    stays = f"Its dependencies stay in {file}, and the lock follows that file."
+    stays = f"its dependencies stay in {file}, and the lock follows that file."
     if declared.is_installable or is_listed:
         changes.add("Took", f"{declared.name or 'the project'} as an editable package", stays)
     else:
-        why = "it has no package to build. --pip '-e .' installs it anyway."
-        changes.add("Took", f"only the dependencies of {declared.name or 'the project'}", f"{why} {stays}")
+        why = f"it has no package to build (--pip '-e .' tries anyway); {stays}"
+        changes.add("Took", f"only the dependencies of {declared.name or 'the project'}", why)
     if declared.is_computed:
         why = "that would mean running its code. Add what is missing with `provision add`."
         changes.add("Could not read", f"the dependencies that {file} computes", why)
