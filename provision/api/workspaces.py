@@ -63,7 +63,9 @@ def open_workspace(
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
-        target = full_recipe(project, flags, machine).for_platform(machine.platform).target
+        target = (
+            full_recipe(project, replace(flags, extras=()), machine).for_platform(machine.platform).target
+        )
         imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
         flags, guesses = replace(flags, base=imported.recipe), imported.guesses
         if imported.is_project:

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -156,11 +156,22 @@ def _filled(
         channels=places.channels(listing, entries, stack, changes, nvcc="nvcc" in features),
         find_links=find_links,
         indexes=indexes,
-        local=tuple(local),
+        local=_once_each(local),
         variables=_variables(listing.variables, changes),
     )
     planned = replace(request, recipe=_listing(recipe, entries))
     return _listing(recipe, with_one_owner(beside_planned(entries, stack, planned, changes), stack, changes))
+
+
+def _once_each(folders: Iterable[str]) -> tuple[str, ...]:
+    """Two files may name one folder, with different extras."""
+    entries: dict[str, str] = {}
+    for entry in folders:
+        path = values.local_path(entry)
+        entries[path] = (
+            values.with_extras(entries[path], values.extras_of(entry)) if path in entries else entry
+        )
+    return tuple(entries.values())
 
 
 def _listing(recipe: Recipe, entries: list[Entry]) -> Recipe:

@@ -72,12 +72,12 @@ def find_files(folder: Path) -> RepositoryFiles:
     has_usual_pip = any(_MAIN.fullmatch(names[one]) for one in pip)
     environment = main(conda, is_needed=not has_own and not has_usual_pip)
     requirements = main(pip, is_needed=not has_own and not environment)
-    if project and has_own:
-        # Beside setup.py, the habit is loose ranges there and pins in requirements.txt.
-        is_read = requirements and Path(os.path.normpath(requirements)) in project.included
-        requirements = None if is_read or project.file.name == "pyproject.toml" else requirements
+    # Beside setup.py, the habit is loose ranges there and pins in requirements.txt.
+    if project and has_own and project.file.name == "pyproject.toml":
+        requirements = None
     for_tests = sorted(
-        (one for one in pip if _FOR_TESTS.search(names[one])), key=lambda one: "test" not in one.name
+        (one for one in pip if _FOR_TESTS.search(names[one])),
+        key=lambda one: ("test" not in one.name, len(one.name)),
     )
     if not (project or environment or requirements or for_tests):
         fix = "Name the file with --from FILE, or the packages with --pip."

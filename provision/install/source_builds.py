@@ -141,7 +141,7 @@ class Builder:
                 name, replace(facts, undeclared_tools=(*facts.undeclared_tools, missing)), scratch, arguments
             )
         else:
-            raise _failure(name, log, offline=offline)
+            raise _failure(name, log, offline=offline, is_users=is_users)
 
     def _wait(self, child: processes.Child, name: str, log: Path) -> int:
         start, shown = time.monotonic(), ""
@@ -176,7 +176,7 @@ def _install_tools(specs: list[str], folder: Path, options: list[str]) -> None:
         raise network_failure("download the build tools", outcome.report) or unexplained
 
 
-def _failure(name: str, log: Path, *, offline: bool) -> WorkFailed:
+def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFailed:
     lines = [line.strip()[:300] for line in read_text(log).splitlines()]
     if offline and (tries := list(filter(_DOWNLOAD.search, lines))):
         return WorkFailed(
@@ -187,13 +187,17 @@ def _failure(name: str, log: Path, *, offline: bool) -> WorkFailed:
             "Or build it by hand, and add its wheel with --pip URL.",
         )
     errors = [line for line in lines if re.search(r"error:|Error\b|Killed", line)]
+    otherwise = (
+        "correct the folder's build. To install only what it needs, move it from `local` to `dependencies_of`."
+        if is_users
+        else "take it from conda-forge with --add, "
+        "or choose another version of the package, of the framework or of Python."
+    )
     return WorkFailed(
         f"Building {name} failed.",
         [*(errors[:5] or lines[-5:]), f"The whole log: {log}"],
         code="build-failed",
-        fix="If it was killed, run the command again with MAX_JOBS=1. "
-        "Otherwise take it from conda-forge with --add, "
-        "or choose another version of the package, of the framework or of Python.",
+        fix=f"If it was killed, run the command again with MAX_JOBS=1. Otherwise {otherwise}",
     )
 
 

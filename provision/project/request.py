@@ -60,6 +60,10 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
         held = {name: one for name, one in base.held_back.items() if name not in map(pip_name, flags.removed)}
         base = replace(dropping(base, flags.removed), held_back=held)
     base = _with_own_files(project, base, flags)
+    # A companion that was left out comes back as part of the stack, built for the same framework.
+    if returning := base.without.intersection(flags.pip, load_catalog().companions()):
+        base = replace(base, without=base.without - returning)
+        flags = replace(flags, pip=tuple(spec for spec in flags.pip if spec not in returning))
     new = {*flags.add, *flags.pip} - {*base.add, *base.pip}
     versioned = {pip_name(spec) for spec in new if re.search("[<>=@]", spec)}
     # --without tensorflow also removes that framework's version.

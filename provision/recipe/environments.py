@@ -7,7 +7,7 @@ from typing import Any
 from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, load_catalog
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target
-from provision.recipe.model import ENVIRONMENT_FILE, STACK_KEYS, Overrides, Recipe
+from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, STACK_KEYS, Overrides, Recipe
 from provision.recipe.values import local_path
 
 # The lists that are extended, each with what identifies an entry. One of the same name takes its place.
@@ -48,7 +48,7 @@ def resolved(default: Recipe, name: str, entry: Overrides) -> Recipe:
         **choices,
         **extended(dropping(default, own.without), own),
         name=own.name or (default.name and f"{default.name}-{name}"),
-        features=(default.features - own.without) | own.features,
+        features=(default.features - own.without) | (own.features & {*FEATURES}),
         without=default.without.difference(own.features, own.versions) | omissions,
         as_of=own.as_of or default.as_of,
         environment_file=f"{stem}.{name}.yml"
@@ -95,7 +95,7 @@ def entry_for(default: Recipe, name: str, wanted: Recipe) -> Overrides:
         for one in getattr(wanted, key)
         if one not in getattr(before, key)
     }
-    restored = (default.without - wanted.without) & {DEFAULT_FRAMEWORK}
+    restored = default.without - wanted.without
     changes["without"] = frozenset((own.without - returned) | dropped)
     changes["features"] = (wanted.features - default.features) | (wanted.features & own.features) | restored
     if _targets(wanted, Recipe(), wanted.cuda == "cpu") != _targets(default, own, wanted.cuda == "cpu"):

@@ -37,7 +37,7 @@ def parse_recipe(document: documents.Node) -> Recipe:
     fields = document.filled((*_KEYS, "environments"))
     entries = fields["environments"].fields() if "environments" in fields else {}
     environments = {_environment_name(name, node): _overrides(node) for name, node in entries.items()}
-    return replace(_recipe(fields, values.parse_companion), environments=environments)
+    return replace(_recipe(fields, values.parse_feature, values.parse_companion), environments=environments)
 
 
 def _environment_name(name: str, node: documents.Node) -> str:
@@ -48,10 +48,12 @@ def _environment_name(name: str, node: documents.Node) -> str:
 
 def _overrides(node: documents.Node) -> Overrides:
     fields = node.filled([key for key in _KEYS if key != "version"])
-    return Overrides(_recipe(fields, str), frozenset(fields.keys() & STACK_KEYS))
+    return Overrides(_recipe(fields, values.parse_stack_part, str), frozenset(fields.keys() & STACK_KEYS))
 
 
-def _recipe(fields: dict[str, documents.Node], parse_omission: Callable[[str], str]) -> Recipe:
+def _recipe(
+    fields: dict[str, documents.Node], parse_with: Callable[[str], str], parse_without: Callable[[str], str]
+) -> Recipe:
     def single(key: str, parse: Callable[[str], T]) -> T | None:
         return fields[key].parsed(parse) if key in fields else None
 
@@ -65,8 +67,8 @@ def _recipe(fields: dict[str, documents.Node], parse_omission: Callable[[str], s
     }
     return Recipe(
         name=single("name", values.parse_name),
-        features=frozenset(several("with", values.parse_feature)),
-        without=frozenset(several("without", parse_omission)),
+        features=frozenset(several("with", parse_with)),
+        without=frozenset(several("without", parse_without)),
         channels=several("channels", values.parse_channel),
         add=several("add", values.parse_conda_spec),
         pip=several("pip", values.parse_pip_spec),

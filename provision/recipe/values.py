@@ -120,6 +120,11 @@ def parse_companion(text: str) -> str:
     return _one_of(text, (*load_catalog().companions(), *OMISSIONS), "a package that can be left out")
 
 
+def parse_stack_part(text: str) -> str:
+    """A named environment may also take back a companion that the default leaves out."""
+    return _one_of(text, (*FEATURES, *load_catalog().companions()), "something that provision can add")
+
+
 def parse_omission(text: str) -> str:
     """--without also removes what an earlier --with added to the recipe."""
     choices = (*load_catalog().companions(), *FEATURES)

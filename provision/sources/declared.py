@@ -31,6 +31,7 @@ class IndexSource(NamedTuple):
     package: str = ""
     marker: str = ""
     extra: str = ""
+    option: str = "--extra-index-url"
 
 
 @dataclass
@@ -179,6 +180,8 @@ class _ProjectReader:
                     specs += self._listed_in(other[1], (*within, path))
                 elif index := re.fullmatch(r"(?:-i|--(?:extra-)?index-url)[ =]*(.+)", line):
                     self._found.indexes.append(IndexSource(index[1]))
+                elif page := re.fullmatch(r"(?:-f|--find-links)[ =]*(.+)", line):
+                    self._found.indexes.append(IndexSource(page[1], option="--find-links"))
                 elif not (spec := re.sub(r"^-e +", "", line)).startswith(("-", ".")):
                     specs.append(spec)
         return specs

@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -17,7 +17,14 @@ class SetupScript:
             nodes = list(ast.walk(ast.parse(text)))
         # Every statement that gives a name its value or changes it, and the `with` blocks that open a file.
         self._definitions: dict[str, list[ast.AST]] = {}
+        # By variable, what statements such as extras["dev"] = [...] put into it.
+        self._items: dict[str, dict[str, ast.AST]] = {}
         for node in nodes:
+            match node:
+                case ast.Assign(
+                    targets=[ast.Subscript(value=ast.Name(id=name), slice=ast.Constant(value=key))]
+                ):
+                    self._items.setdefault(name, {}).setdefault(str(key), node.value)
             for name, value in _defined_by(node):
                 self._definitions.setdefault(name, []).append(value)
         calls = (
@@ -46,7 +53,19 @@ class SetupScript:
         if not steps:
             raise ValueError("a variable is defined by itself")
         if isinstance(node, ast.Name):
-            return self._value(self._definitions[node.id][0], steps - 1)
+            first = self._value(self._definitions[node.id][0], steps - 1)
+            return (
+                first | self._entries(self._items[node.id].items(), steps)
+                if node.id in self._items
+                else first
+            )
+        if isinstance(node, ast.Subscript):
+            key, name = self._value(node.slice, steps - 1), ast.unparse(node.value)
+            item = self._items.get(name, {}).get(key) or dict(self._keywords(self._definitions[name][0]))[key]
+            return self._value(item, steps - 1)
+        if isinstance(node, ast.JoinedStr):
+            parts = (one.value if isinstance(one, ast.FormattedValue) else one for one in node.values)
+            return "".join(self._value(part, steps - 1) for part in parts)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
             return self._value(node.left, steps - 1) + self._value(node.right, steps - 1)
         if isinstance(node, ast.List | ast.Tuple):
@@ -56,14 +75,17 @@ class SetupScript:
                 items += value if isinstance(one, ast.Starred) else [value]
             return items
         if isinstance(node, ast.Dict) or (isinstance(node, ast.Call) and ast.unparse(node.func) == "dict"):
-            entries = {}
-            for key, value in self._keywords(node):
-                with suppress(ValueError, KeyError, TypeError):
-                    entries[key] = self._value(value, steps - 1)
-            return entries
+            return self._entries(self._keywords(node), steps)
         if isinstance(node, ast.Constant):
             return node.value
         raise ValueError("only running the script gives this value")
+
+    def _entries(self, pairs: Iterable[tuple[str, ast.AST]], steps: int) -> dict[str, Any]:
+        entries = {}
+        for key, value in pairs:
+            with suppress(ValueError, KeyError, TypeError):
+                entries[key] = self._value(value, steps - 1)
+        return entries
 
     def is_changed_later(self, keyword: str) -> bool:
         """As by `requires.append(...)`, so that `literal` gives only a part."""

@@ -65,12 +65,16 @@ def _read_project(project: Declared, selection: Selection, pip: PipReader) -> No
 
 def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None:
     found, listing = find_files(folder), pip.listing
+    # Another list may include these, but they stay the project's own.
+    pip.pass_over(found.project.included if found.project else ())
     if found.conda:
         _read_list(found.conda, pip)
     # An environment.yml without a framework mostly holds only Python and CUDA.
     if found.pip and not listing.named(*FRAMEWORKS):
         _read_list(found.pip, pip)
     if found.project:
+        if not listing.entries:
+            listing.files.clear()
         _read_project(found.project, selection, pip)
     is_empty = not listing.entries and not listing.projects
     if found.for_tests and not listing.named("pytest") and (has_tests(folder) or is_empty):

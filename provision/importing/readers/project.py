@@ -59,7 +59,7 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
         return found
 
     for name in declared.default_groups:
-        changes.add("Took", f"the group {name}", f"{file} has it installed by default.")
+        changes.add("Took the group", name, f"{file} makes that a default.")
     has_runner = "pytest" in (*map(pip_name, requirements().specs), *(one.name for one in listing.entries))
     needs_runner = selection == Selection() and not has_runner and has_tests(folder)
     if needs_runner and (tools := _for_tests(declared)):
@@ -107,7 +107,7 @@ def _add_indexes(found: OwnRequirements, chosen: list[str], pip: PipReader) -> N
             if applies and (not index.marker or Marker(index.marker).evaluate(environment)):
                 file = owner.declared.file
                 number = read_text(file).partition(index.url)[0].count("\n") + 1
-                pip.read_line(Node(f"--extra-index-url {index.url}", str(file), number), file)
+                pip.read_line(Node(f"{index.option} {index.url}", str(file), number), file)
 
 
 def _report(declared: Declared, folder: Path, is_listed: bool, pip: PipReader) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -38,6 +38,9 @@ class PipReader:
     @property
     def files_read(self) -> set[str]:
         return {path for path, _ in self._seen}
+
+    def pass_over(self, paths: Iterable[Path]) -> None:
+        self._seen.update((os.path.realpath(path), False) for path in paths)
 
     def read_file(self, path: Path, selector: Condition | None = None, *, limits: bool = False) -> None:
         """A file is read once, so one that includes itself does no harm."""

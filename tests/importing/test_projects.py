@@ -1,0 +1,335 @@
+"""pyproject.toml, setup.cfg and setup.py, and the files that --from finds in a repository."""
+
+from textwrap import dedent
+
+import pytest
+
+from provision import api
+from provision.core import BadInput, Version
+from provision.project.folder import Project
+from provision.sources.declared import read_declared
+from provision.sources.local import OwnRequirements
+from provision.sources.lock_files import locked_versions
+from provision.sources.poetry import specifier
+
+BUILT = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
+NAMED = '[project]\nname = "mine"\nversion = "1"\n'
+PACKAGE = BUILT + NAMED
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    """repository(files, **options) renders it, and returns the recipe, the requirements and the plan."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PROVISION_TORCH_INDEX", raising=False)
+
+    def render(files, **options):
+        write(tmp_path, files)
+        plan = api.render(**{"from_": ".", "gpu": "A100", "driver": "570", **options}).plan
+        recipe = Project(tmp_path).recipe()
+        return recipe, OwnRequirements.of(tmp_path, recipe).specs, plan
+
+    return render
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text))
+
+
+def refusal(repository, files, **options):
+    with pytest.raises(BadInput) as error:
+        repository(files, **options)
+    return error.value
+
+
+READ_BY_SCRIPT = """
+with open("README.txt") as f:
+    readme = f.read()
+with open(os.path.join(HERE, "requirements.txt")) as f:
+    needs = f.read().splitlines()
+setup(name="mine", long_description=readme, install_requires=needs, python_requires=">=3.9.*",
+      extras_require=dict(dev=["pytest"]))
+"""
+LISTS = {
+    "requirements.txt": "# core\neinops>=0.7  # why\n-r more.txt\n",
+    "more.txt": "tqdm",
+    "README.txt": "a b",
+}
+FORMS = {
+    "standard": {
+        "pyproject.toml": NAMED + 'requires-python = ">=3.9"\ndependencies = ["einops>=0.7", "tqdm"]\n'
+        'optional-dependencies.Dev = ["pytest"]',
+        "mine.egg-info/requires.txt": "left-by-an-earlier-build",
+    },
+    "dynamic": {
+        "pyproject.toml": NAMED + 'requires-python = ">=3.9"\ndynamic = ["dependencies"]\n'
+        '[tool.setuptools.dynamic]\ndependencies.file = ["requirements.txt"]\n'
+        'optional-dependencies.dev.file = "dev.txt"',
+        "dev.txt": "pytest",
+        **LISTS,
+    },
+    "poetry": {
+        "pyproject.toml": '[tool.poetry]\nname = "mine"\nextras.dev = ["pytest"]\n[tool.poetry.dependencies]\n'
+        'python = ">=3.9"\neinops = ">= 0.7"\ntqdm = "*"\npytest = {version = "*", optional = true}'
+    },
+    "setup.cfg": {
+        "pyproject.toml": "[tool.ruff]",
+        "setup.py": "setup()",
+        "setup.cfg": "[metadata]\nname = mine\n[options]\npython_requires = >=3.9\ninstall_requires =\n"
+        "  einops>=0.7  # 100%\n  tqdm\n[options.extras_require]\ndev = pytest",
+    },
+    "setup.py": {
+        "setup.py": 'LOW = "0.7"\nCORE = [f"einops>={LOW}"]\nextras = {}\nextras["test"] = ["pytest"]\n'
+        'extras["dev"] = extras["test"] + []\nextras["gpu"] = computed()\nsetup(name="mine", '
+        'python_requires=">=3.9", install_requires=CORE + ["tqdm"], extras_require=extras)'
+    },
+    "setup.py reads a file": {"setup.py": READ_BY_SCRIPT, **LISTS},
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_every_form_declares_the_same(tmp_path, form, saved):
+    for name, text in FORMS[form].items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(saved(text).encode())
+    found = read_declared(tmp_path)
+    assert (found.name, found.requires, found.python) == ("mine", ["einops>=0.7", "tqdm"], ">=3.9")
+    assert found.extras["dev"] == ["pytest"]
+
+
+@pytest.mark.parametrize(
+    ("poetry", "pip"),
+    {
+        "^1.2.3": ">=1.2.3,<2",
+        "^0.2.3": ">=0.2.3,<0.3",
+        "^0.0.3": ">=0.0.3,<0.0.4",
+        "^0": ">=0,<1",
+        "~1.2.3": ">=1.2.3,<1.3",
+        "~1": ">=1,<2",
+        "1.2.*": "==1.2.*",
+        "2.1.0+cu118": "==2.1.0+cu118",
+        ">=1.2 <2": ">=1.2,<2",
+        "~3.9 || ~3.11": ">=3.9,<3.10||>=3.11,<3.12",
+    }.items(),
+)
+def test_poetrys_ranges(poetry, pip):
+    assert specifier(poetry) == pip
+
+
+def test_the_file_chooses_the_stack_and_nothing_is_copied(repository, tmp_path):
+    text = (
+        PACKAGE + 'requires-python = ">=3.9,<3.11"\ndependencies = ["torch==2.4.1", "torchvision", "einops"]'
+    )
+    recipe, _, plan = repository({"pyproject.toml": text})
+    assert (recipe.local, recipe.pip, recipe.versions, recipe.python) == (("-e .",), (), {}, None)
+    assert (str(plan.build.version), str(plan.python), recipe.without) == ("2.4.1", "3.10", {"torchaudio"})
+
+    write(tmp_path, {"pyproject.toml": text.replace("2.4.1", "2.5.1").replace("einops", "torchaudio")})
+    plan = api.plan()
+    assert str(plan.build.version) == "2.5.1"
+    assert "torchaudio" in [pin.name for pin in plan.pins]
+
+
+@pytest.mark.parametrize(
+    ("allowed", "python"), [("==3.10.12", "3.10.12"), ("<=3.11", "3.10"), ("~=3.11.0", "3.11")]
+)
+def test_a_range_of_pythons_counts_down_to_the_patch(repository, allowed, python):
+    assert str(repository({"pyproject.toml": PACKAGE + f'requires-python = "{allowed}"'})[2].python) == python
+
+
+@pytest.mark.parametrize("flag", [{"python": "3.12"}, {"torch": "2.4"}])
+def test_a_flag_against_the_file_is_refused(repository, flag):
+    text = PACKAGE + 'requires-python = "<3.12"\ndependencies = ["torch>=2.5"]'
+    error = refusal(repository, {"pyproject.toml": text}, **flag)
+    assert (error.code, error.remedy.retry) == ("no-stack-fits", dict.fromkeys(flag, "auto"))
+    assert "line 8: torch>=2.5" in error.evidence[0]
+
+
+PARTS = (
+    PACKAGE
+    + """
+[project.optional-dependencies]
+plots = ["matplotlib"]
+test = ["pytest"]
+all = ["mine[plots,all]; python_version >= '3.10'"]
+[dependency-groups]
+lint = ["ruff"]
+dev = [{include-group = "Lint"}, "ipython"]
+docs = ["sphinx", "mine[plots]"]
+loop = [{include-group = "loop"}]
+"""
+)
+
+
+def test_the_default_group_and_what_the_tests_need_are_taken(repository):
+    assert repository({"pyproject.toml": PARTS})[1] == ["ruff", "ipython"]
+    recipe, specs, _ = repository({"tests/test_a.py": ""})
+    assert (recipe.local, recipe.groups, specs) == (("-e .[test]",), ("dev",), ["pytest", "ruff", "ipython"])
+
+
+def test_extras_and_groups_may_include_others(repository):
+    assert repository({"pyproject.toml": PARTS}, extra="all")[1][0] == "matplotlib ; python_version >= '3.10'"
+    recipe, specs, _ = repository({}, group="docs")
+    assert recipe.local == ("-e .[all]",)
+    assert {"sphinx", "matplotlib"} < set(specs)
+    assert "mine" not in " ".join(specs)
+
+
+@pytest.mark.parametrize(
+    ("option", "code", "hint"),
+    [
+        ({"group": "loop"}, "file-invalid", "include-group"),
+        ({"group": "plots"}, "unknown-group", "--extra plots"),
+        ({"extra": "docs"}, "unknown-extra", "--group docs"),
+    ],
+)
+def test_a_wrong_extra_or_group(repository, option, code, hint):
+    error = refusal(repository, {"pyproject.toml": PARTS}, **option)
+    assert (error.code, hint in error.fix) == (code, True)
+
+
+def test_uvs_sources(repository):
+    text = """
+    dependencies = ["torch", "tools[fast]", "ops[gpu]", "core"]
+    [tool.uv]
+    workspace.members = ["libs/*"]
+    index = [
+      {name = "cpu", url = "https://example.org/whl/cpu", explicit = true},
+      {name = "gpu", url = "https://example.org/whl/cu124", explicit = true},
+      {name = "lab", url = "https://example.org/lab/simple"},
+    ]
+    [tool.uv.sources]
+    torch = [{index = "cpu", marker = "os_name == 'nt'"}, {index = "gpu", marker = "os_name == 'posix'"}]
+    tools = {git = "https://example.org/tools.git", tag = "v1", subdirectory = "py"}
+    ops = {path = "ops", editable = true}
+    core = {workspace = true}
+    """
+    recipe, specs, _ = repository(
+        {
+            "pyproject.toml": PACKAGE + dedent(text),
+            "src/mine/__init__.py": "",
+            "ops/setup.py": "setup(name='ops', extras_require={'gpu': ['ninja']})",
+            "libs/a/pyproject.toml": PACKAGE.replace("mine", "core") + 'dependencies = ["rich"]',
+        }
+    )
+    assert (str(recipe.cuda), recipe.indexes) == ("12.4", ("https://example.org/lab/simple",))
+    assert recipe.local == ("-e .", "-e ./ops", "-e ./libs/a")
+    assert specs == [
+        "torch",
+        "tools[fast] @ git+https://example.org/tools.git@v1#subdirectory=py",
+        "ninja",
+        "rich",
+    ]
+
+
+def test_poetrys_groups_and_conditions(repository):
+    text = """
+    [tool.poetry]
+    package-mode = false
+    [tool.poetry.dependencies]
+    python = "^3.10"
+    numpy = [{version = "^1.24", python = "<3.11"}, {version = "^2", python = ">=3.11", extras = ["x"]}]
+    tools = {git = "git@example.org:lab/tools.git", rev = "abc"}
+    [tool.poetry.group.test.dependencies]
+    pytest = "^8"
+    [tool.poetry.group.docs]
+    optional = true
+    dependencies.sphinx = "*"
+    """
+    recipe, specs, _ = repository({"pyproject.toml": text})
+    assert (recipe.local, recipe.dependencies_of, recipe.groups) == ((), (".",), ("test",))
+    assert specs == [
+        'numpy>=1.24,<2 ; (python_version < "3.11")',
+        'numpy[x]>=2,<3 ; (python_version >= "3.11")',
+        "tools @ git+ssh://git@example.org/lab/tools.git@abc",
+        "pytest>=8,<9",
+    ]
+
+
+HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n' + NAMED
+
+
+@pytest.mark.parametrize(
+    ("text", "others", "is_installable"),
+    [
+        (NAMED, ["main.py"], False),
+        (NAMED, ["src/mine/__init__.py"], True),
+        (NAMED, ["mine/__init__.py", "tests/test_a.py"], True),
+        (PACKAGE, ["models/a.py", "data/b.py"], False),
+        (PACKAGE + "[tool.uv]\npackage = false", ["mine/__init__.py"], False),
+        (HATCH, ["train.py"], False),
+        (HATCH, ["src/mine/__init__.py", "data/b.py"], True),
+    ],
+)
+def test_a_folder_of_scripts_is_no_package(tmp_path, text, others, is_installable):
+    write(tmp_path, {"pyproject.toml": text, **dict.fromkeys(others, "")})
+    assert read_declared(tmp_path).is_installable == is_installable
+
+
+def test_the_settings_of_tools_are_no_project(repository):
+    files = {"pyproject.toml": "[tool.ruff]", "setup.cfg": "[flake8]", "requirements.txt": "einops"}
+    assert refusal(repository, files, from_="pyproject.toml").remedy.retry.keys() == {"from_"}
+    more = {"requirements-dev.txt": "pytest", "requirements-docs.txt": "sphinx", "tests/test_a.py": ""}
+    recipe = repository(more)[0]
+    assert (recipe.local, recipe.pip) == ((), ("einops", "pytest"))
+
+
+def test_a_list_that_the_project_reads_is_not_copied(repository):
+    more = {"requirements-dev.txt": "-r requirements.txt\n-e .\npytest-cov", "tests/test_a.py": ""}
+    recipe, specs, _ = repository({**FORMS["dynamic"], **more})
+    assert (recipe.pip, specs) == ((), ["einops>=0.7", "tqdm", "pytest"])
+
+
+def test_lists_that_are_alternatives_are_not_guessed_at(repository):
+    error = refusal(repository, {"requirements-cpu.txt": "torch", "requirements-gpu.txt": "torch"})
+    assert (error.code, error.evidence) == (
+        "file-ambiguous",
+        ("requirements-cpu.txt", "requirements-gpu.txt"),
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["[project", NAMED + 'dependencies = "einops"', NAMED + 'dependencies = ["a=1"]', "project = 1"]
+)
+def test_a_mistake_in_the_file_names_it(repository, tmp_path, text):
+    assert "pyproject.toml" in refusal(repository, {"pyproject.toml": text}).summary
+    assert not (tmp_path / "provision.yml").exists()
+
+
+COMMIT = "a" * 40
+UV_LOCK = f"""
+[[package]]
+name = "numpy"
+version = "2.0.2"
+resolution-markers = ["python_full_version < '3.11'"]
+[[package]]
+name = "numpy"
+version = "2.3.0"
+resolution-markers = ["python_full_version >= '3.11'"]
+[[package]]
+name = "torch"
+version = "2.5.1+cu124"
+[[package]]
+name = "tools"
+version = "1"
+source.git = "https://example.org/tools.git?branch=main#{COMMIT}"
+"""
+
+
+def test_another_tools_lock_gives_the_versions_for_the_target(repository, tmp_path):
+    files = {
+        "pyproject.toml": PACKAGE + 'dependencies = ["torch"]',
+        "uv.lock": UV_LOCK,
+        ".python-version": "3.10",
+    }
+    plan = repository(files)[2]
+    assert (str(plan.build.version), str(plan.python)) == ("2.5.1", "3.10")
+    found = locked_versions(tmp_path / "uv.lock", "linux-64", Version.parse("3.10"))
+    assert [(one.version, one.url) for one in found] == [
+        ("2.0.2", ""),
+        ("2.5.1", ""),
+        ("1", f"git+https://example.org/tools.git@{COMMIT}"),
+    ]
