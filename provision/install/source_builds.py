@@ -188,7 +188,7 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
         )
     errors = [line for line in lines if re.search(r"error:|Error\b|Killed", line)]
     otherwise = (
-        "correct the folder's build. To install only what it needs, move it from `local` to `dependencies_of`."
+        "correct its build. To install only what it needs, move it from `local` to `dependencies_of`."
         if is_users
         else "take it from conda-forge with --add, "
         "or choose another version of the package, of the framework or of Python."

@@ -123,10 +123,10 @@ class Review:
             return "conda installs it, and this is the release that fits there"
         if obstacle := self._misfit(name, following) or self._obstacle(following) or self._unmet(following):
             return f"{following.version} {obstacle}"
-        if any(
-            one.name == name and one.version == package.version for one in self.solution.conditions.preferred
-        ):
-            return f"it was locked before, and `provision lock --update {name}` moves it"
+        for one in self.solution.conditions.preferred:
+            if one.name == name and one.version == package.version:
+                why = "it was locked before" if one.url else "the lock that this one follows has it"
+                return f"{why}, and `provision lock --update {name}` moves it"
         return "its newer releases conflict with the other packages"
 
     def _misfit(self, name: str, release: Release) -> str:

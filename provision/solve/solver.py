@@ -118,6 +118,9 @@ class _Attempt:
         conditions = Conditions(build.platform, glibc, build.cuda, solver.preferred)
         dating = self._dating() if self.dated and not wheels_only else None
         conda = self._first_conda(conditions)
+        if (closer := self._at_preferred_versions(conda, conditions)) != conda:
+            wheels_before = (one for one in conditions.preferred if one.manager == "pip")
+            conda, conditions = closer, replace(conditions, preferred=(*closer, *wheels_before))
         wheels = WheelSolver(
             self.requirements, _python_version(conda), {}, conditions, solver.index, solver.offline
         )
@@ -138,8 +141,7 @@ class _Attempt:
         catalog, versions = load_catalog(), python_distributions(conda)
         routed = (route.wanted.name for route in self.plan.routes if route.kind == "conda-forge")
         negotiable = versions.keys() - {*catalog.frameworks, *catalog.tied, *routed}
-        follows = any(not one.url for one in solver.preferred)
-        if negotiable - self._incidental(conda) and (self.requested or solver.recipe.cutoff or follows):
+        if negotiable - self._incidental(conda) and (self.requested or solver.recipe.cutoff):
             with suppress(Unsolvable):
                 conda = self._following(conda, wheels_over(conda, negotiable), conditions)
         chosen = wheels_over(conda, self._incidental(conda))
@@ -181,6 +183,26 @@ class _Attempt:
                     self.solver.progress.step(
                         f"The channel has no {name} {self._conda_bounds.pop(name)} that fits"
                     )
+
+    def _at_preferred_versions(self, conda: list[Package], conditions: Conditions) -> list[Package]:
+        """Where a lock that is followed has a wheel, and here conda installs that package."""
+        catalog = load_catalog()
+        followed = [one for one in conditions.preferred if not one.url]
+        wanted = _differing(conda, followed)
+        names = (one.name for one in conda if "python" in one.dependencies)
+        free = wanted.keys() - {*catalog.frameworks, *catalog.tied}
+        limits = [f"{name} =={wanted[pypi_name(name)]}" for name in names if pypi_name(name) in free]
+        # The channel may lack some of those versions, so a group that fails is tried in halves.
+        kept: list[str] = []
+        groups = [limits] if limits else []
+        for group in groups:
+            try:
+                conda = self._solve_conda(conditions, [*kept, *group])
+                kept += group
+            except Unsolvable:
+                half = len(group) // 2
+                groups += [group[:half], group[half:]] if half else []
+        return conda
 
     def _solve_conda(
         self, conditions: Conditions, limits: Collection[str] = (), keep: Collection[Package] = ()

@@ -82,7 +82,7 @@ FORMS = {
     },
     "setup.py": {
         "setup.py": 'LOW = "0.7"\nCORE = [f"einops>={LOW}"]\nextras = {}\nextras["test"] = ["pytest"]\n'
-        'extras["dev"] = extras["test"] + []\nextras["gpu"] = computed()\nsetup(name="mine", '
+        'extras["dev"] = extras["test"] + []\nextras["gpu"] = found()\nsetup(name="mine", '
         'python_requires=">=3.9", install_requires=CORE + ["tqdm"], extras_require=extras)'
     },
     "setup.py reads a file": {"setup.py": READ_BY_SCRIPT, **LISTS},

@@ -144,6 +144,22 @@ def test_a_named_environment_follows_the_defaults_versions(user, world):
     assert not (user.folder / ".provision/envs/dev").exists()
 
 
+@slow
+def test_conda_follows_the_defaults_wheels_as_far_as_the_channel_can(user, world):
+    for name, versions in (("numpy", ("2.2.0", "2.3.0")), ("six", ("1", "2")), ("idna", ("2",))):
+        for version in versions:
+            world.conda_module(name, version, name)
+    world.wheel("six", "1")
+    world.wheel("idna", "1")
+    world.wheel("web", "1", ["six", "idna"])
+    world.conda("tool", "1", depends=["six", "idna"])
+    user.provision("lock", *STACK, "--pip", "web")
+    with (user.folder / "provision.yml").open("a") as recipe:
+        recipe.write("environments:\n  other: {add: [tool], without: [web]}\n")
+    assert "default environment: idna 2 (not 1)." in user.provision("lock").err
+    assert listed(user, "--env", "other").items() > {("six", "1"), ("numpy", "2.2.0")}
+
+
 def test_the_versions_are_printed_for_any_system(user, world):
     user.provision("lock", *STACK)
     pins = user.provision("packages", "--freeze").out.splitlines()
