@@ -190,7 +190,7 @@ class _Attempt:
         followed = [one for one in conditions.preferred if not one.url]
         wanted = _differing(conda, followed)
         names = (one.name for one in conda if "python" in one.dependencies)
-        free = wanted.keys() - {*catalog.frameworks, *catalog.tied}
+        free = wanted.keys() - {*catalog.frameworks, *catalog.tied, *_INCIDENTAL}
         limits = [f"{name} =={wanted[pypi_name(name)]}" for name in names if pypi_name(name) in free]
         # The channel may lack some of those versions, so a group that fails is tried in halves.
         kept: list[str] = []

@@ -141,7 +141,7 @@ class _ProjectReader:
 
     def _python_range(self, text: str) -> str:
         """Older releases of setuptools accepted >=3.6.*, and anything else."""
-        versions = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", text.strip())
+        versions = re.sub(r"([<>]=?\s*[\d.]*\d)\.\*", r"\1", text.strip(" \n'\""))
         try:
             return versions if all(SpecifierSet(choice) for choice in versions.split("||")) else ""
         except InvalidSpecifier:

@@ -71,7 +71,8 @@ FORMS = {
         **LISTS,
     },
     "poetry": {
-        "pyproject.toml": '[tool.poetry]\nname = "mine"\nextras.dev = ["pytest"]\n[tool.poetry.dependencies]\n'
+        "pyproject.toml": '[tool.poetry]\nname = "mine"\nextras.dev = ["pytest"]\n'
+        "[tool.poetry.dependencies]\n"
         'python = ">=3.9"\neinops = ">= 0.7"\ntqdm = "*"\npytest = {version = "*", optional = true}'
     },
     "setup.cfg": {
