@@ -16,13 +16,22 @@ from provision.api.options import (
     typed_target,
 )
 from provision.catalog import Source, wheel_indexes
-from provision.core import Progress, Remedy, conda_name, conflicting_options, documents, next_step, pip_name
+from provision.core import (
+    Progress,
+    Remedy,
+    conda_name,
+    conflicting_options,
+    documents,
+    join_truncated,
+    next_step,
+    pip_name,
+)
 from provision.host.target import Target, parse_platform
 from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe
 from provision.project.workspace import Workspace
 from provision.recipe import values
-from provision.recipe.model import FEATURES, STACK_KEYS
+from provision.recipe.model import FEATURES, STACK_KEYS, Recipe
 from provision.recipe.reader import find_recipe, read_recipe
 
 if TYPE_CHECKING:
@@ -41,9 +50,12 @@ def open_workspace(
     node: Target | None = None,
     kernel: bool = False,
     online: bool = False,
+    removed: tuple[str, ...] = (),
 ) -> Workspace:
     """`online` lets an import ask the index for the dates of the file's pins."""
-    project, flags = project_of(options), _flags(options, node)
+    project, flags = project_of(options), replace(_flags(options, node), removed=removed)
+    if flags == Flags() and not options.get("from_") and not kernel:
+        project.require_known()
     if options.get("upgrade") and not options.get("from_"):
         fix = Remedy("To move a lock to newer versions:", next_step("lock", update=True))
         raise conflicting_options("--upgrade needs --from.", fix)
@@ -51,13 +63,28 @@ def open_workspace(
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
-        target = full_recipe(project, flags, machine).for_platform(machine.platform).target
+        target = (
+            full_recipe(project, replace(flags, extras=()), machine).for_platform(machine.platform).target
+        )
         imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
         flags, guesses = replace(flags, base=imported.recipe), imported.guesses
+        if imported.is_project:
+            # The import has applied these to the project that it read.
+            flags = replace(flags, extras=(), groups=tuple(one for one in flags.groups if ":" in one))
+        if imported.has_open_stack and (saved := project.recipe()):
+            flags, guesses = replace(flags, base=_on_saved_stack(imported.recipe, saved)), ()
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
     return Workspace(project, recipe, guesses=guesses)
+
+
+def _on_saved_stack(imported: Recipe, saved: Recipe) -> Recipe:
+    """Reading a project again undoes none of the choices that were made since."""
+    if saved.framework not in (imported.framework, ""):
+        return imported
+    chosen = {key: saved.choice(key) for key in STACK_KEYS if saved.choice(key) not in (None, "auto")}
+    return imported.with_choices(**chosen, features=imported.features | saved.features, without=saved.without)
 
 
 def installable_kind(options: StackOptions) -> str | None:
@@ -66,6 +93,8 @@ def installable_kind(options: StackOptions) -> str | None:
         return None
     import tarfile
 
+    if file.is_dir():
+        return None
     if file.is_file() and tarfile.is_tarfile(file):
         return "pack"
     text = documents.read_text(file)
@@ -88,6 +117,7 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
         features.add("torch")
     if options.get("jax") == "auto":
         features.add("jax")
+    wheels = several(options.get("pip"))
     return Flags(
         base=None if recipe is None else read_recipe(find_recipe(os.fspath(recipe))),
         choices={
@@ -98,12 +128,26 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
         features=frozenset(features),
         without=frozenset(map(values.parse_omission, split_commas(options.get("without")))),
         add=tuple(map(values.parse_conda_spec, several(options.get("add")))),
-        pip=tuple(map(values.parse_pip_spec, several(options.get("pip")))),
+        pip=tuple(values.parse_pip_spec(spec) for spec in wheels if not values.is_local(spec)),
+        local=tuple(local_entry(spec, project_of(options)) for spec in wheels if values.is_local(spec)),
+        extras=tuple(map(values.parse_extra, split_commas(options.get("extra")))),
+        groups=tuple(map(values.parse_group, split_commas(options.get("group")))),
         as_of=None if as_of is None else values.parse_as_of(str(as_of)),
         target=typed_target(options),
         platforms=tuple(dict.fromkeys(map(parse_platform, split_commas(options.get("platform"))))),
         described=tuple(described_targets(options, node)),
     )
+
+
+def local_entry(typed: str, project: Project) -> str:
+    """A path is typed from the current folder, as for pip, and saved from the project's."""
+    from provision.sources.local import relative_entry
+
+    editable, rest = values.split_local(typed.strip())
+    written = os.path.expanduser(values.local_path(rest))
+    path = Path(os.path.realpath(written if os.path.exists(written) else project.folder / written))
+    entry = values.with_extras(relative_entry(path, project.folder), values.extras_of(rest))
+    return values.parse_local(f"-e {entry}" if editable else entry)
 
 
 def _imported(
@@ -117,11 +161,16 @@ def _imported(
 ) -> "Imported":
     from provision.backends.release_days import release_days
     from provision.importing.importer import import_file
+    from provision.importing.readers.project import Selection
 
     if kind := installable_kind({"from_": file}):
         summary = f"{file} is a {kind}, so there is nothing to plan or solve."
         raise conflicting_options(summary, Remedy("To install it:", next_step("create", from_=file)))
-    saved = None if online else project.recipe()
+    own = os.path.relpath(os.path.realpath(file if file.is_dir() else file.parent), project.folder)
+    saved = project.recipe()
+    entries = (*flags.local, *((*saved.local, *saved.dependencies_of) if saved else ()))
+    typed = (values.extras_of(one) for one in entries if values.local_path(one) == own)
+    extras = (*next(typed, ()), *flags.extras)
     imported = import_file(
         file,
         target,
@@ -130,10 +179,16 @@ def _imported(
         upgrade=upgrade,
         sources=Source.enabled(),
         use_pyg_index=wheel_indexes()["pyg"].is_enabled,
-        as_of=flags.as_of or (saved.as_of if saved else None),
+        as_of=flags.as_of or (saved.as_of if saved and not online else None),
+        selection=Selection(extras, tuple(name for name in flags.groups if ":" not in name)),
         release_days=partial(release_days, platform=target.platform or "linux-64") if online else None,
     )
-    progress.step(f"Read {file}{', with these changes:' if imported.changes else '.'}")
+    names = (
+        join_truncated(map(os.path.normpath, imported.files), 8)
+        if len(imported.files) > 1 or file.is_dir()
+        else file
+    )
+    progress.step(f"Read {names}{', with these changes:' if imported.changes else '.'}")
     for change in imported.changes:
         progress.detail(f"{change.what}: {change.why}")
     return imported

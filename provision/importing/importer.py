@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,16 @@ from provision.core import BadInput, redact, settings
 from provision.core.documents import Node
 from provision.host.machine import own_glibc
 from provision.host.target import Target
-from provision.importing import places
+from provision.importing import followed, places
 from provision.importing.candidates import Candidates
-from provision.importing.dates import ReleaseDays, date_of
+from provision.importing.dates import ReleaseDays, date_of, project_date
 from provision.importing.gpu_packages import with_routes
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
 from provision.importing.pins import beside_planned, settle_pyg, with_implied_extensions, with_one_owner
 from provision.importing.readers import read_listing
+from provision.importing.readers.project import Selection
 from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
 from provision.recipe import values
@@ -37,6 +38,10 @@ class Imported:
     changes: tuple[Adjustment, ...]
     # The stack keys that the file and the flags leave open, whatever the recipe says.
     guesses: tuple[str, ...]
+    files: tuple[Path, ...] = ()
+    # Whether a project's own file was read, and whether the stack is left to it.
+    is_project: bool = False
+    has_open_stack: bool = False
 
 
 def import_file(
@@ -50,13 +55,18 @@ def import_file(
     use_pyg_index: bool,
     as_of: AsOf | None = None,
     release_days: ReleaseDays | None = None,
+    selection: Selection | None = None,
 ) -> Imported:
     """`overrides` are the STACK_KEYS that flags set. They and `as_of` win over the file."""
     changes = Adjustments()
-    listing = applicable(read_listing(path, target.platform or "linux-64", changes), overrides, changes)
+    listing = read_listing(path, target.platform or "linux-64", changes, selection)
+    listing = applicable(listing, overrides, changes)
     listing = with_implied_extensions(listing, changes)
-    intent = read_intent(listing, overrides, changes)
-    as_of = as_of or date_of(path, listing, release_days, changes)
+    intent = read_intent(followed.without_overruled(listing, overrides), overrides, changes)
+    if as_of is None and followed.has_only_own_files(listing):
+        as_of = project_date(listing.projects[0], changes)
+    elif as_of is None:
+        as_of = date_of(listing.files[0], listing, release_days, changes)
     request = Request(
         replace(_outline(intent, target, overrides), as_of=as_of),
         load_catalog(),
@@ -69,13 +79,24 @@ def import_file(
     # The stack matters most, so its changes are reported first.
     moves = Adjustments()
     candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin)
-    stack = choose_stack(candidates, moves, upgrade=upgrade)
+    if is_open := followed.decides_stack(listing, intent.framework):
+        stack = followed.open_stack(candidates, listing, moves)
+    else:
+        stack = choose_stack(candidates, moves, upgrade=upgrade)
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
-    recipe = replace(recipe, check_imports=_source_folders(path, project))
+    recipe = replace(recipe, check_imports=_source_folders(listing.files[0], project))
+    recipe = followed.with_own_files(recipe, listing, project)
     stated = {"python": intent.python, intent.framework: intent.version, "cuda": intent.cuda}
     guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)
-    return Imported(recipe, (*moves, *changes), guesses)
+    return Imported(
+        recipe,
+        (*moves, *changes),
+        guesses,
+        tuple(dict.fromkeys(listing.files)),
+        bool(listing.projects),
+        is_open,
+    )
 
 
 def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
@@ -122,6 +143,7 @@ def _filled(
     if compiling := [*_compiling(listing, exported), *(path for path in local if local[path])]:
         changes.add("Added", "nvcc", f"{compiling[0]} asks for a compiler, which must match the framework.")
         features |= {"nvcc"}
+    entries = [entry for entry in entries if not entry.is_followed]
     entries = list(without_leftovers(entries, changes, exported=exported))
     needs_old_channel = exported and places.used_replaced_channels(listing)
     entries = Packages(stack, changes, "nvcc" in features, needs_old_channel).kept(entries)
@@ -134,11 +156,22 @@ def _filled(
         channels=places.channels(listing, entries, stack, changes, nvcc="nvcc" in features),
         find_links=find_links,
         indexes=indexes,
-        local=tuple(local),
+        local=_once_each(local),
         variables=_variables(listing.variables, changes),
     )
     planned = replace(request, recipe=_listing(recipe, entries))
     return _listing(recipe, with_one_owner(beside_planned(entries, stack, planned, changes), stack, changes))
+
+
+def _once_each(folders: Iterable[str]) -> tuple[str, ...]:
+    """Two files may name one folder, with different extras."""
+    entries: dict[str, str] = {}
+    for entry in folders:
+        path = values.local_path(entry)
+        entries[path] = (
+            values.with_extras(entries[path], values.extras_of(entry)) if path in entries else entry
+        )
+    return tuple(entries.values())
 
 
 def _listing(recipe: Recipe, entries: list[Entry]) -> Recipe:
