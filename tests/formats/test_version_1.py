@@ -268,7 +268,7 @@ def test_the_remembered_check_is_reported(user, installed):
     assert [check["name"] for check in checks] == ["import", "ipykernel", "binaries"]
     path.write_text(json.dumps(state | {"checked": state["checked"] | LATER}))
     (user.root / OWN / "requested.json").unlink()
-    recorded, is_cached = cached_check(installed, probe(user.variables), SILENT)
+    recorded, is_cached = cached_check(installed, probe(user.variables), SILENT, lambda _: [])
     assert (recorded.as_json(), is_cached) == (state["checked"]["report"], True)
 
 

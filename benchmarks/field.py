@@ -1,0 +1,197 @@
+"""The field trial: installs other people's repositories with provision and with a peer, and runs them.
+
+    python benchmarks/field.py DIR
+
+DIR holds the checkouts, and `list.tsv` with the columns `folder`, `set`, `repository`, `script` and `help`
+(yes or no). The checkouts are not changed. docs/field-trial.md has the method.
+"""
+
+import argparse
+import csv
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from trial.hosts import remove_other_hosts
+from trial.offline import OFFLINE
+from trial.peer import install_with_peer
+from trial.session import Attempt, Finished, OutOfTime
+
+from provision.core import settings
+
+PARTS = Path(__file__).resolve().with_name("trial")
+TYPED = ("--from", ".", "--upgrade", "--gpu", "H100", "--driver", "570")
+MOST_COMMANDS = 4
+JUDGE_SECONDS = 180
+_AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
+_NOT_SERVED = re.compile(r"mirror has no|as they are served here|404 Not Found|does not exist \(perhaps")
+_NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
+
+
+@dataclass
+class Outcome:
+    folder: str
+    tool: str
+    commit: str = ""
+    result: str = ""
+    detail: str = ""
+    lock_seconds: float | None = None
+    typed: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def fresh_attempt(checkout: Path, log: Path, seconds: float) -> Iterator[Attempt]:
+    """Its folder is beside the cache, so that files are linked. It is deleted with the environment."""
+    cache = settings.cache_dir()
+    cache.mkdir(parents=True, exist_ok=True)
+    log.unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory(prefix="field-", dir=cache.parent) as name:
+        kept = ("PATH", "LANG", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "HTTPS_PROXY", "https_proxy")
+        variables = {name: os.environ[name] for name in kept if name in os.environ} | {
+            **{f"PROVISION_{source}": "none" for source in ("TORCH_INDEX", "PYG_INDEX", "VENDOR_WHEELS")},
+            "HOME": name,
+            "PIP_CONFIG_FILE": os.devnull,
+            "PROVISION_CACHE_DIR": str(cache),
+            "UV_CACHE_DIR": str(cache / "wheels"),
+            "UV_SYSTEM_CERTS": "1",
+            "UV_PYTHON_DOWNLOADS": "never",
+            "MAMBA_ROOT_PREFIX": str(cache.parent / "field-mamba"),
+            # As on the target, so that the peer too takes a build for CUDA.
+            "CONDA_OVERRIDE_CUDA": "12.8",
+        }
+        copy = shutil.copytree(checkout, Path(name, checkout.name), symlinks=True)
+        yield Attempt(copy, Path(name, "env"), log, variables, seconds)
+
+
+def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str) -> Finished:
+    """Types the first command, and then each that provision gives."""
+    words = [verb, *TYPED]
+    variables = {name: value for name, value in attempt.variables.items() if name != "CONDA_OVERRIDE_CUDA"}
+    while True:
+        outcome.typed.append(shlex.join(words))
+        flags = [] if "--json" in words else ["--json"]
+        done = attempt.run(sys.executable, PARTS / "offline.py", *words, *flags, variables=variables)
+        answer = json.loads(done.output or "{}")
+        if not done.code:
+            attempt.prefix = Path(answer.get("prefix", attempt.prefix))
+            return done
+        failed = [row for row in (answer.get("check") or {}).get("checks", ()) if row["status"] == "fail"]
+        error = answer.get("error", {})
+        outcome.detail = error.get("summary") or "; ".join(
+            f"{row['name']}: {row['detail']}" for row in failed
+        )
+        words = [word for word in shlex.split(error.get("command") or "")[1:] if word != "--json"]
+        is_new = words[:1] == [verb] and shlex.join(words) not in outcome.typed
+        if not is_new or len(outcome.typed) == MOST_COMMANDS:
+            return done
+
+
+def lock_seconds(history: Sequence[Finished]) -> float:
+    """From the start of the last command to its first step after locking."""
+    last = history[-1]
+    return round(next((at for at, line in last.messages if _AFTER_LOCKING.match(line)), last.seconds), 1)
+
+
+def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
+    attempt.seconds_left = JUDGE_SECONDS
+    variables = {**attempt.variables, "PATH": f"{attempt.prefix}/bin:/usr/bin:/bin"}
+    python = attempt.prefix / "bin" / "python"
+    done = attempt.run(*OFFLINE, python, PARTS / "judge.py", row["script"], row["help"], variables=variables)
+    outcome.detail = _last_line(done) if done.code else ""
+    missing = re.search(r"No module named '(\w+)", outcome.detail)
+    addresses = " ".join(line for line in outcome.removed if "://" in line).lower().replace("-", "_")
+    if not done.code:
+        outcome.result = "no H100 code" if "H100 code: False" in done.output else "works"
+    elif missing and re.search(rf"\b{missing[1].lower()}(\.git|@| @|$)", addresses):
+        outcome.result = "needs another host"
+    elif _NEEDS_GPU.search(outcome.detail):
+        outcome.result = "needs a GPU"
+    else:
+        outcome.result = "false Ready" if outcome.tool == "provision" else "script fails"
+
+
+def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> Outcome:
+    checkout, outcome = options.dir / row["folder"], Outcome(row["folder"], tool)
+    commit = ["git", "-C", checkout, "rev-parse", "--short=10", "HEAD"]
+    outcome.commit = subprocess.check_output(commit, text=True).strip()
+    with fresh_attempt(checkout, options.out / f"{row['folder']}.{tool}.log", options.seconds) as attempt:
+        outcome.removed = remove_other_hosts(attempt.checkout)
+        try:
+            try:
+                if tool == "peer":
+                    done = install_with_peer(attempt)
+                else:
+                    done = install_with_provision(attempt, outcome, "lock" if options.lock_only else "create")
+            finally:
+                outcome.lock_seconds = lock_seconds(attempt.history) if tool == "provision" else None
+            if done.code:
+                is_unserved = _NOT_SERVED.search(done.output if tool == "provision" else done.errors)
+                outcome.result = "not served" if is_unserved else "fails"
+                outcome.detail = outcome.detail or _last_line(done)
+            elif options.lock_only:
+                outcome.result = "locks"
+            else:
+                judge(attempt, row, outcome)
+        except OutOfTime:
+            outcome.result, outcome.detail = "not finished", _last_line(attempt.history[-1])
+    return outcome
+
+
+def _last_line(done: Finished) -> str:
+    return "".join(done.errors.strip().splitlines()[-1:]).strip()[:300]
+
+
+def print_table(rows: Sequence[Mapping[str, str]], folder: Path) -> None:
+    totals = {"provision": Counter[str](), "peer": Counter[str]()}
+    print("| Repository | Commit | provision | Lock, s | Peer | Lines removed |\n|---|---|---|---|---|---|")
+    for row in rows:
+        paths = {tool: folder / f"{row['folder']}.{tool}.json" for tool in totals}
+        found = {
+            tool: Outcome(**json.loads(path.read_text())) for tool, path in paths.items() if path.exists()
+        }
+        for tool, outcome in found.items():
+            totals[tool][outcome.result] += 1
+        ours, peers = (found.get(tool, Outcome(row["folder"], tool, result="not run")) for tool in totals)
+        cells = [row["repository"], ours.commit or peers.commit, ours.result, ours.lock_seconds or ""]
+        print("|", " | ".join(map(str, [*cells, peers.result, len(ours.removed or peers.removed)])), "|")
+    for tool, counts in totals.items():
+        print(f"\n{tool}:", ", ".join(f"{count} {name}" for name, count in counts.most_common()) or "not run")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("dir", type=Path, metavar="DIR")
+    parser.add_argument("--only", nargs="+", metavar="NAME", help="sets or folders")
+    parser.add_argument("--tool", choices=("provision", "peer"), help="by default both")
+    parser.add_argument("--lock-only", action="store_true", help="type `lock` for `create`")
+    parser.add_argument("--seconds", type=float, default=240, help="the limit for one installation")
+    parser.add_argument("--out", type=Path, help="for logs and results, which are not repeated; DIR/results")
+    options = parser.parse_args()
+    options.out = (options.out or options.dir / "results").resolve()
+    options.out.mkdir(parents=True, exist_ok=True)
+    with (options.dir / "list.tsv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    rows = [row for row in rows if not options.only or {row["set"], row["folder"]} & set(options.only)]
+    tools = ["provision"] if options.lock_only else [options.tool] if options.tool else ["provision", "peer"]
+    for row, tool in ((row, tool) for row in rows for tool in tools):
+        if not (path := options.out / f"{row['folder']}.{tool}.json").exists():
+            outcome = try_one(row, tool, options)
+            path.write_text(json.dumps(asdict(outcome), indent=1))
+            said = (row["folder"], tool, outcome.result, outcome.lock_seconds, outcome.detail)
+            print(*said, sep="\t", file=sys.stderr, flush=True)
+    print_table(rows, options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""Runs in the environment under trial, in Python 3.6 or later: judge.py SCRIPT yes|no.
+
+It runs the script's imports, and with "yes" its --help. It shares nothing with provision's check.
+"""
+
+import ast
+import os
+import runpy
+import sys
+
+
+def report_gpu_code() -> None:
+    torch = sys.modules.get("torch")
+    if torch:
+        archs = getattr(torch._C, "_cuda_getArchFlags", str)() or ""
+        print("\nH100 code:", "sm_90" in archs, flush=True)
+
+
+def main(script: str, has_help: str) -> None:
+    top, parts = os.path.dirname(os.path.abspath(script)), [os.path.basename(script)[:-3]]
+    while top != os.getcwd() and os.path.exists(os.path.join(top, "__init__.py")):
+        top, package = os.path.split(top)
+        parts.insert(0, package)
+    # What `python SCRIPT` or `python -m` gives.
+    sys.path[:1] = [top, os.getcwd()]
+    sys.argv = [script]
+    with open(script, "rb") as file:
+        tree = ast.parse(file.read(), script)
+    tree.body = [
+        node
+        for node in tree.body
+        if isinstance(node, (ast.Import, ast.ImportFrom))
+        or (isinstance(node, ast.Expr) and "id='sys'" in ast.dump(node) and "attr='path'" in ast.dump(node))
+    ]
+    names = {"__name__": "script", "__file__": os.path.abspath(script), "__package__": ".".join(parts[:-1])}
+    exec(compile(tree, script, "exec"), names)
+    report_gpu_code()
+    if has_help == "yes":
+        sys.argv.append("--help")
+        if len(parts) > 1:
+            runpy.run_module(".".join(parts), run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(script, run_name="__main__")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,45 @@
+"""Installs a repository as its README would say: micromamba for a conda file, and uv for the rest."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from trial.offline import UV, guarded
+from trial.session import Attempt, Finished
+
+_DEFAULT_PYTHON = "3.11"
+_README_PYTHON = re.compile(r"python\W{0,6}(3\.\d+)", re.IGNORECASE)
+# They exist only on PyTorch's and NVIDIA's channels, so they go with those.
+_OTHER_CHANNELS = re.compile(r"(pytorch-cuda|pytorch-mutex|cpuonly)\b")
+
+
+def install_with_peer(attempt: Attempt) -> Finished:
+    """Returns the step that failed, or the last."""
+    for command in _commands(attempt.checkout, attempt.prefix):
+        done = attempt.run(*command, variables=guarded(attempt.variables) if command[0] == UV else None)
+        if done.code:
+            break
+    return done
+
+
+def _commands(checkout: Path, prefix: Path) -> Iterator[list[str | Path]]:
+    create: list[str | Path] = ["micromamba", "create", "--yes", "--quiet", "--no-rc", "--prefix", prefix]
+    create += ["--override-channels", "--channel", "conda-forge"]
+    install: list[str | Path] = [UV, "pip", "install", "--python", prefix / "bin" / "python"]
+    if conda_file := min(checkout.glob("env*.y*ml"), key=lambda path: len(path.name), default=None):
+        entries = yaml.safe_load(conda_file.read_text())["dependencies"]
+        yield [*create, *(one for one in entries if isinstance(one, str) and not _OTHER_CHANNELS.match(one))]
+        # micromamba would hand these to pip, whose builds could not be kept off the network.
+        if wheels := [line for one in entries if isinstance(one, dict) for line in one["pip"] or ()]:
+            (checkout / "peer.txt").write_text("\n".join(wheels))
+            yield [*install, "-r", "peer.txt"]
+        return
+    readme = "".join(path.read_text(errors="replace") for path in checkout.glob("[Rr][Ee][Aa][Dd]*.md"))
+    named = _README_PYTHON.search(readme)
+    yield [*create, f"python={named[1] if named else _DEFAULT_PYTHON}", "pip"]
+    if (checkout / "requirements.txt").exists():
+        yield [*install, "-r", "requirements.txt"]
+    if not (checkout / "requirements.txt").exists() or re.search(r"pip3? install (-e )?\.", readme):
+        yield [*install, "-e", "."]
