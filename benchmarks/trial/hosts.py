@@ -3,13 +3,19 @@
 import re
 from pathlib import Path
 
-_LISTS = ("*requirements*.txt", "requirements/*.txt", "env*.yml", "env*.yaml", "pyproject.toml", "setup.py")
+_LISTS = ("*requirements*.txt", "requirements/*.txt", "*.yml", "*.yaml", "pyproject.toml", "setup.py")
 _ADDRESS = re.compile(r"(https?|ssh|git)://|git\+")
 _OPTION = re.compile(r"(?<=\w)\s+(-f|-i|--find-links|--(extra-)?index-url)[ =]\S+")
 # In a project's own file most addresses are only links.
 _REQUIRED = re.compile(r"@\s*(git\+|https?://)|git\+|\b(git|index)\s*=|download\.pytorch\.org|data\.pyg\.org")
 _CHANNELS = re.compile(r"^channels:.*\n((\s*(-|#).*|\s*)\n)*", re.MULTILINE)
-_PREFIX = re.compile(r"(?<=- )(?!conda-forge::)[\w/.-]+::")
+_PREFIX = re.compile(r"(?<=- )([\w/.-]+)::")
+# provision replaces all but the first, and the peer is given conda-forge alone.
+_NEVER_CONTACTED = ("conda-forge", "pytorch", "pyg", "defaults", "anaconda")
+
+
+def is_conda_file(path: Path) -> bool:
+    return bool(re.search("^dependencies:", path.read_text(errors="replace"), re.MULTILINE))
 
 
 def remove_other_hosts(checkout: Path) -> list[str]:
@@ -19,7 +25,9 @@ def remove_other_hosts(checkout: Path) -> list[str]:
         found: list[str] = []
         text = path.read_text(errors="replace")
         if path.suffix in (".yml", ".yaml"):
-            text = _with_conda_forge_only(text, found)
+            if not is_conda_file(path):
+                continue
+            text = _without_other_channels(text, found)
         pattern, kept = _REQUIRED if path.suffix in (".toml", ".py") else _ADDRESS, []
         for line in text.splitlines():
             if path.suffix == ".txt" and (option := _OPTION.search(line)):
@@ -35,10 +43,11 @@ def remove_other_hosts(checkout: Path) -> list[str]:
     return removed
 
 
-def _with_conda_forge_only(text: str, found: list[str]) -> str:
-    if not re.search("^dependencies:", text, re.MULTILINE):
-        return text
+def _without_other_channels(text: str, found: list[str]) -> str:
     block = _CHANNELS.search(text)
-    names = re.findall(r"^\s*-\s*(\S+)", block[0], re.MULTILINE) if block else ["defaults"]
-    found += [f"channel {name}" for name in (*names, *_PREFIX.findall(text)) if name != "conda-forge"]
-    return "channels:\n  - conda-forge\n" + _PREFIX.sub("", _CHANNELS.sub("", text))
+    names = re.findall(r"^\s*-\s*(\S+)", block[0], re.MULTILINE) if block else []
+    others = [name for name in (*names, *_PREFIX.findall(text)) if name not in _NEVER_CONTACTED]
+    found += [f"channel {name}" for name in dict.fromkeys(others)]
+    kept = "".join(f"  - {name}\n" for name in names if name not in others)
+    text = _CHANNELS.sub(f"channels:\n{kept}" if kept else "", text)
+    return _PREFIX.sub(lambda prefix: "" if prefix[1] in others else prefix[0], text)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import yaml
 
+from trial.hosts import is_conda_file
 from trial.offline import UV, guarded
 from trial.session import Attempt, Finished
 
@@ -28,9 +29,11 @@ def _commands(checkout: Path, prefix: Path) -> Iterator[list[str | Path]]:
     create: list[str | Path] = ["micromamba", "create", "--yes", "--quiet", "--no-rc", "--prefix", prefix]
     create += ["--override-channels", "--channel", "conda-forge"]
     install: list[str | Path] = [UV, "pip", "install", "--python", prefix / "bin" / "python"]
-    if conda_file := min(checkout.glob("env*.y*ml"), key=lambda path: len(path.name), default=None):
+    conda_files = filter(is_conda_file, checkout.glob("[!.]*.y*ml"))
+    if conda_file := min(conda_files, key=lambda path: ("cpu" in path.name, len(path.name)), default=None):
         entries = yaml.safe_load(conda_file.read_text())["dependencies"]
-        yield [*create, *(one for one in entries if isinstance(one, str) and not _OTHER_CHANNELS.match(one))]
+        specs = (one.rpartition("::")[2] for one in entries if isinstance(one, str))
+        yield [*create, *(spec for spec in specs if not _OTHER_CHANNELS.match(spec))]
         # micromamba would hand these to pip, whose builds could not be kept off the network.
         if wheels := [line for one in entries if isinstance(one, dict) for line in one["pip"] or ()]:
             (checkout / "peer.txt").write_text("\n".join(wheels))

@@ -68,6 +68,8 @@ class Compiler:
     # Where none fits: the machine's other toolkits, and how to get one.
     others: tuple[Toolkit, ...] = ()
     remedy: Remedy | None = None
+    # Whether the recipe, one of its packages or --cuda-home asks for a compiler.
+    is_needed: bool = False
 
 
 @dataclass(frozen=True)
@@ -390,7 +392,10 @@ class Creation:
                 f"Installed manually, and kept: {', '.join(by_hand)}. Your team will not get them; "
                 "to lock one, use --pip NAME or --add NAME."
             )
-        compiler = Compiler(activation.toolkit, activation.own_nvcc, tuple(activation.archs))
+        is_needed = activation.own_gxx or bool(self._cuda_home)
+        compiler = Compiler(
+            activation.toolkit, activation.own_nvcc, tuple(activation.archs), is_needed=is_needed
+        )
         framework, cuda = load_catalog().frameworks.get(lock.build.framework), lock.build.cuda
         has_none = not (compiler.toolkit or compiler.own_nvcc)
         is_news = saves_first or bool(

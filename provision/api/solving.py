@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from provision.catalog import Build
-from provision.core import BadInput, Progress, Remedy, Version, join_truncated
+from provision.catalog import Build, Source
+from provision.core import BadInput, Progress, Remedy, Version, join_truncated, retry_with
 from provision.host.target import own_platform
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
@@ -65,6 +65,7 @@ class _Solving:
         self._dry_run = dry_run
         self._announced: set[str] = set()
         self._tried_pythons: set[Version] = set()
+        self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
@@ -78,6 +79,8 @@ class _Solving:
             except (PackageObstacle, StackUnavailable) as error:
                 wish = error.python_wish if may_move and isinstance(error, PackageObstacle) else None
                 recipe = wish and self._on_other_python(workspace, wish)
+                if fallback and not recipe and (recipe := self._with_wheels(fallback[0])):
+                    fallback = []
                 if fallback and not recipe:
                     self._progress.note(
                         f"That did not solve, so the lock is for Python {fallback[0].lock.python}."
@@ -98,9 +101,12 @@ class _Solving:
                 wish = pending[0].solved.python_wish if may_move and pending[0].solved else None
                 # After one change of Python, only a missing wheel is worth another.
                 wish = wish if wish and (wish.is_essential or len(self._tried_pythons) == 1) else None
-                if not (recipe := wish and self._on_other_python(workspace, wish)):
+                if recipe := wish and self._on_other_python(workspace, wish):
+                    fallback, is_essential = pending, bool(wish and wish.is_essential)
+                elif recipe := self._with_wheels(pending[0]):
+                    fallback, is_essential = pending, True
+                else:
                     return pending
-                fallback, is_essential = pending, bool(wish and wish.is_essential)
             workspace = Workspace(workspace.project, recipe)
 
     def _solve(self, workspace: Workspace) -> PendingLock:
@@ -146,6 +152,21 @@ class _Solving:
                 return recipe
         return None
 
+    def _with_wheels(self, pending: PendingLock) -> Recipe | None:
+        """An imported pin with wheels only for other Pythons hardly ever compiles for this one."""
+        if not self._imported or not pending.solved:
+            return None
+        from provision.importing.relaxation import moved_to
+
+        recipe, review = pending.workspace.recipe, pending.solved.review
+        for package in (one for one in pending.lock.packages if one.name not in self._given_wheels):
+            if (why := review.why_no_wheel(package)) and (release := review.first_with_wheel(package)):
+                self._given_wheels.add(package.name)
+                if step := moved_to(recipe, package.name, str(release.version), why):
+                    self._progress.note(f"{step[1].what}: {step[1].why}")
+                    recipe = step[0]
+        return None if recipe is pending.workspace.recipe else recipe
+
     def _adjusted(self, recipe: Recipe, error: BadInput) -> Recipe:
         if isinstance(error, RequirementConflict):
             from provision.importing.relaxation import loosen
@@ -158,8 +179,9 @@ class _Solving:
         if self._imported and isinstance(error, CompilerNeeded):
             self._progress.note(f"Adding --with-nvcc: {error.summary}")
             return replace(recipe, features=recipe.features | {"nvcc"})
-        if self._imported and not error.remedy.retry:
-            error.remedy = Remedy("Choose another --cuda or --torch, or add --source pypi --upgrade.")
+        if self._imported and not error.remedy.retry and recipe.source != Source.PYPI:
+            advice = "Choose another --cuda or --torch, or take the closest stack from PyPI:"
+            error.remedy = Remedy(advice, retry_with(source="pypi", upgrade=True))
         raise error
 
 
@@ -184,11 +206,20 @@ def _report(workspace: Workspace, solved: Solved, progress: Progress, update: Co
     """Lists the requested packages that are new to the lock, or have moved, or were asked to."""
     before = {one.name: one.version for one in workspace.saved_lock.packages} if workspace.saved_lock else {}
     news = [one for one in solved.choices if before.get(one.name) != one.version or (update and one.reason)]
-    plain = [str(one) for one in news if not one.flags and not one.reason]
+    # Under a date nearly all are behind, and for the same reason.
+    by_date = f"it is solved as of {workspace.recipe.cutoff}"
+    dated = [one for one in news if one.reason == by_date and "source" not in one.flags]
+    dated = dated if len(dated) > 2 else []
+    plain = [one for one in news if not one.flags and not one.reason]
     if news:
         progress.step("Your packages:")
-    for line in (*filter(None, [", ".join(plain)]), *(str(one) for one in news if one.flags or one.reason)):
-        progress.detail(line)
+    if plain:
+        progress.detail(", ".join(map(str, plain)))
+    if dated:
+        versions = ", ".join(f"{one.name} {one.version}" for one in dated)
+        progress.detail(f"{versions}: not the newest, but those of {workspace.recipe.cutoff}.")
+    for one in (one for one in news if one not in (*plain, *dated)):
+        progress.detail(str(one))
     for note in solved.notes:
         progress.note(note)
     if workspace.default_lock and (others := departures(solved.lock, workspace.default_lock)):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from provision.catalog.known_packages import known_package, known_packages
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.requested import HOLD_BACK, Requested, Row
+from provision.check.script_imports import script_row
 from provision.core import join_truncated, redact
 from provision.environment.state import State
 from provision.environment.variables import script_shell
@@ -35,6 +36,7 @@ class OwnPackages:
     installed: InstalledModules
     prober: Prober
     has_gpu: bool
+    _found: dict[str, bool] = field(default_factory=dict, init=False)
 
     def rows(self, taken: set[str]) -> list[Row]:
         """`taken` are the names of the framework's own rows, which need no second one."""
@@ -68,6 +70,7 @@ class OwnPackages:
             *missing,
             *(_without_bystander(row, rows) for row in rows),
             *notes,
+            *filter(None, (script_row(Path(one), self._is_there) for one in self.requested.import_folders)),
             *map(self._command, self.requested.commands),
         ]
 
@@ -147,6 +150,16 @@ class OwnPackages:
 
     def _owners(self, statement: Statement) -> list[str]:
         return self.installed.owners(".".join([statement.module, *statement.names[:1]]))
+
+    def _is_there(self, statement: Statement) -> bool:
+        """Only Python can tell for a namespace, an alias, or a module that later Pythons no longer have."""
+        top = statement.module.partition(".")[0]
+        if self._owners(statement):
+            return True
+        if top not in self._found:
+            failure = self.prober.run([(top, [])])[0]
+            self._found[top] = not failure or f"No module named '{top}'" not in failure.error
+        return self._found[top]
 
     def _imports(self, top: str, statements: list[Statement]) -> Row:
         statements, row = sorted(statements, key=lambda one: one.is_optional), f"imports-{top}"

@@ -8,9 +8,11 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from inspect import Parameter
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 from typer.models import OptionInfo
 
 from provision import __version__
@@ -35,16 +37,33 @@ from provision.cli.steps import invocation
 from provision.core import redact, shell_command
 from provision.core.errors import JobPreview, ProvisionError, from_os_error
 
-COMMANDS: tuple[Callable[..., None], ...] = (
-    *(create.create, plan.plan, plan.render, lock.lock, check.check, doctor.doctor, repair.repair),
-    *(gpus.probe, gpus.gpus, explain.explain, environments.activate, environments.deactivate),
-    *(environments.remove, environments.list_environments, run.run, export.pack, plan.recipes, export.export),
-    *(packages.add, packages.packages, cache.cache),
-)
+# By their headings in --help.
+COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Make an environment": (create.create, packages.add, environments.remove, plan.plan, plan.recipes),
+    "Use it": (run.run, environments.activate, environments.deactivate, gpus.gpus),
+    "Find and fix problems": (check.check, doctor.doctor, repair.repair, explain.explain),
+    "Lock and share": (lock.lock, packages.packages, export.pack, export.export, plan.render),
+    "This machine": (gpus.probe, environments.list_environments, cache.cache),
+}
 
 _WITH_SHORT_FLAG = ("prefix", "name", "output", "yes", "verbose", "editable")
 
+
+def _name_of(command: Callable[..., None]) -> str:
+    return command.__name__.partition("_")[0]
+
+
+class _GroupedCommands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in COMMANDS.items():
+            names = map(_name_of, commands)
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), self.commands[name].short_help) for name in names])
+
+
 app = typer.Typer(
+    cls=_GroupedCommands,
     help="Locked, checked conda environments for CUDA work. Start with: "
     "provision create --cuda 11.7 --with-pyg",
     no_args_is_help=True,
@@ -100,8 +119,8 @@ def _register(name: str, command: Callable[..., None]) -> None:
     )(call)
 
 
-for _command in COMMANDS:
-    _register(_command.__name__.partition("_")[0], _command)
+for _command in chain.from_iterable(COMMANDS.values()):
+    _register(_name_of(_command), _command)
 
 
 def _log_to_standard_error() -> None:

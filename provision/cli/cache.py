@@ -20,7 +20,7 @@ def cache(
     yes: bool = switch("With prune: do not ask. It asks only on a terminal."),
     json: Json = False,
 ) -> None:
-    """Show the cache's place and size. `cache prune` frees what no environment uses."""
+    """Show the cache's size. `cache prune` frees unused files."""
     from provision.api.caches import cache_summary, prune_cache
 
     if action not in (None, "prune"):

@@ -9,12 +9,14 @@ import typer
 from provision import api
 from provision.cli import output, progress
 from provision.cli.options import EnvironmentFlags, Folder, JobFlags, Json, given, option, switch
-from provision.core import Remedy, next_step
+from provision.core import Remedy, join_truncated, next_step
 
 if TYPE_CHECKING:
     from provision.core.check_report import CheckReport, CheckResult
 
 _STYLES = {"pass": "green", "fail": "bold red", "skip": "dim"}
+_MOST_NAMED, _MOST_NOTES = 14, 2
+_NOTHING_TO_TRY = re.compile(r"a CPU build|this (build|release) has no |\S+ it has no Python module")
 
 
 def check(
@@ -29,7 +31,7 @@ def check(
     nodes: int | None = option("N", "With --via slurm: all-reduce across N nodes.", min=1),
     json: Json = False,
 ) -> None:
-    """Run the smoke test: compiled and runtime versions, matmul, NCCL, the arch list."""
+    """Test the framework, the GPU and your packages."""
 
     options = {"dir": dir, "python": python, "require_gpu": require_gpu, "gpu": gpu or (), "timeout": timeout}
     report = progress.call(
@@ -43,8 +45,6 @@ def check(
 
 
 def show_report(report: "CheckReport", prefix: Path | None, image: Path | None = None) -> None:
-    from provision.host.schedulers import local_scheduler
-
     def row(result: "CheckResult") -> tuple[str | tuple[str, str], ...]:
         detail, compiled, runtime = result.detail, result.compiled, result.runtime
         if prefix:
@@ -67,7 +67,33 @@ def show_report(report: "CheckReport", prefix: Path | None, image: Path | None =
         if image:
             advice = "An image cannot be changed. Make the fix in its project, and then a new image:"
             output.show_remedy(Remedy(advice, next_step("pack", format="squashfs", output=image)))
-    elif report.limited_by:
+    else:
+        _show_verdict(report, prefix, image)
+
+
+def show_summary(report: "CheckReport", prefix: Path) -> None:
+    """A few lines in place of the table, for a check that did not fail."""
+    passed = [one.name for one in report.checks if one.status == "pass"]
+    named = [name for name in passed if not name.startswith("imports-")]
+    imports = "; and the repository's imports" if named != passed else ""
+    output.say(f"{join_truncated(named, _MOST_NAMED)}{imports}.", label="Passed: ", style="bold")
+    skipped = [one for one in report.checks if one.status == "skip" and not _NOTHING_TO_TRY.match(one.detail)]
+    notes = [one for one in skipped if one.detail.startswith(("note: ", "warning: "))]
+    notes.sort(key=lambda one: one.detail.startswith("note: "))
+    if untried := [one.name for one in skipped if one not in notes]:
+        output.say(f"{join_truncated(untried, _MOST_NAMED)}.", label="Not tried here: ", style="bold")
+    for one in notes[:_MOST_NOTES]:
+        kind, _, text = one.detail.partition(" ")
+        output.say(text, label=f"{kind} ", style="yellow")
+    if notes[_MOST_NOTES:]:
+        output.say(f"`provision check` shows {len(notes) - _MOST_NOTES} more.", indent=2)
+    _show_verdict(report, prefix)
+
+
+def _show_verdict(report: "CheckReport", prefix: Path | None, image: Path | None = None) -> None:
+    from provision.host.schedulers import local_scheduler
+
+    if report.limited_by:
         text = f"{report.limited_by}, too little for some checks. The environment is not at fault."
         output.say(f"{text} To check it on a GPU node:", label="skipped: ", style="bold")
         place = {"image": image} if image else {"prefix": prefix} if prefix else {}

@@ -6,16 +6,17 @@ import typer
 
 from provision import api
 from provision.cli import output, progress
-from provision.cli.check import show_report
+from provision.cli.check import show_report, show_summary
 from provision.cli.environments import activation_command
 from provision.cli.lock import show_changes
 from provision.cli.options import EnvironmentFlags, JobFlags, Json, Offline, StackFlags, given, switch
 from provision.cli.run import relay_job
 from provision.cli.steps import invocation
-from provision.core import NextStep, ProvisionError, next_step
+from provision.core import NextStep, ProvisionError, Version, next_step
 
 if TYPE_CHECKING:
-    from provision.api.creation import CreateResult
+    from provision.api.creation import Compiler, CreateResult
+    from provision.core.check_report import CheckReport
 
 
 def create(
@@ -50,33 +51,43 @@ def create(
         output.show_json(result.as_json())
     else:
         show_changes(result.changes)
-        if result.check and not result.check_is_cached:
+        report = None if result.check_is_cached else result.check
+        if report and (report.failed or invocation.values["verbose"]):
             output.say()
-            show_report(result.check, result.prefix)
+            show_report(report, result.prefix)
+            report = None
         if not result.failed:
-            _show_ready(result)
+            _show_ready(result, report)
     raise typer.Exit(int(result.failed))
 
 
-def _show_ready(result: "CreateResult") -> None:
-
-    lock, compiler = result.lock, result.compiler
+def _show_ready(result: "CreateResult", report: "CheckReport | None") -> None:
+    lock = result.lock
     summary = f"{result.prefix} has {lock.build}, on Python {lock.python}."
     if result.check and result.check_is_cached:
         summary += f" Its last check said: {result.check.verdict}."
+    elif not result.check:
+        summary += " It was not checked."
     output.say(summary, label="Ready: " if result.changed else "Nothing to do: ", style="bold green")
-    if result.changed and compiler.toolkit:
-        output.say(f"Extensions compile with CUDA {compiler.toolkit.version} at {compiler.toolkit.home}.")
-    elif result.changed and compiler.own_nvcc:
-        output.say(f"Extensions compile with the environment's own nvcc, for {' '.join(compiler.archs)}.")
-    elif compiler.remedy:
-        others = ", ".join(sorted({str(other.version) for other in compiler.others}))
-        output.say(
-            f"Running needs no toolkit. Compiling CUDA extensions needs one for CUDA {lock.build.cuda}, "
-            f"and this machine has {f'only {others}' if others else 'none'}. {compiler.remedy.advice}"
-        )
-        output.show_steps(*compiler.remedy.steps)
+    if report:
+        show_summary(report, result.prefix)
+    if result.changed and (result.compiler.is_needed or invocation.values["verbose"]):
+        _show_compiler(result.compiler, lock.build.cuda)
     if result.kernel:
         output.say(f"Jupyter lists it as the kernel '{result.kernel.name}'.")
     output.say("Next:")
     output.show_steps(activation_command(invocation.words(next_step("activate"))))
+
+
+def _show_compiler(compiler: "Compiler", cuda: Version | None) -> None:
+    if compiler.toolkit:
+        output.say(f"Extensions compile with CUDA {compiler.toolkit.version} at {compiler.toolkit.home}.")
+    elif compiler.own_nvcc:
+        output.say(f"Extensions compile with the environment's own nvcc, for {' '.join(compiler.archs)}.")
+    elif compiler.remedy:
+        others = ", ".join(sorted({str(other.version) for other in compiler.others}))
+        output.say(
+            f"Running needs no toolkit. Compiling CUDA extensions needs one for CUDA {cuda}, "
+            f"and this machine has {f'only {others}' if others else 'none'}. {compiler.remedy.advice}"
+        )
+        output.show_steps(*compiler.remedy.steps)

@@ -17,7 +17,7 @@ def doctor(
     deep: bool = switch("Also import every installed package."),
     json: Json = False,
 ) -> None:
-    """Find the problems of any conda environment or venv, without running it."""
+    """Find the problems of any conda environment or venv."""
     # A short run that makes many objects and no garbage: collecting would take a tenth of its time.
     gc.disable()
 

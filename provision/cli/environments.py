@@ -66,7 +66,7 @@ def _print_source_line(prefix: Path, action: str, shell: str | None) -> None:
 
 
 def activate(where: EnvironmentFlags, dir: Folder = None, shell: Shell = None) -> None:
-    """Print the line that activates the environment: eval "$(provision activate)"."""
+    """Activate the environment: eval "$(provision activate)"."""
     from provision.api.environments import ready_prefix
     from provision.environment.state import read_state
 
@@ -80,7 +80,7 @@ def activate(where: EnvironmentFlags, dir: Folder = None, shell: Shell = None) -
 
 
 def deactivate(shell: Shell = None) -> None:
-    """Print the line that undoes activate: eval "$(provision deactivate)"."""
+    """Deactivate it: eval "$(provision deactivate)"."""
     active = os.environ.get("_PROVISION_ACTIVE")
     if not active:
         fix = Remedy("For one that conda activated:", "conda deactivate")

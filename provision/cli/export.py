@@ -30,7 +30,7 @@ def export(
     platform: str | None = option("PLATFORM", "One of the lock's. Default: this machine's."),
     dir: Folder = None,
 ) -> None:
-    """Write the lock as a list for conda, pip or uv, or as a Dockerfile or an Apptainer definition."""
+    """Write the lock for conda, pip, uv, Docker or Apptainer."""
 
     file = None if output == Path("-") else output
     result = progress.call(api.export, format.value, output=file, base=base, platform=platform, dir=dir)
@@ -54,7 +54,7 @@ def pack(
     dir: Folder = None,
     json: Json = False,
 ) -> None:
-    """Write one file: an archive for `create --from` with no network, or an image for `run --image`."""
+    """Put the environment into one archive or image."""
     from rich import filesize
 
     result = progress.call(api.pack, format=format.value, output=output, platform=platform, dir=dir)

@@ -17,7 +17,7 @@ _UNKNOWN = "unknown"
 
 
 def gpus(json: Json = False) -> None:
-    """Show the GPUs, the freest first, each with the cuda:N that torch will use."""
+    """Show the GPUs, with the most free memory first."""
     from provision.core import WorkFailed
     from provision.gpus.devices import read_machine
     from provision.gpus.view import view_of

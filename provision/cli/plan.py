@@ -7,7 +7,7 @@ from provision.core import join_truncated, next_step
 
 
 def plan(stack: StackFlags, job: JobFlags, json: Json = False) -> None:
-    """Say which stack would be chosen, and why. Offline; writes nothing."""
+    """Show which stack would be chosen, and why."""
 
     chosen = progress.call(api.plan, via=job.for_api(), **given(stack))
     if json:
@@ -31,7 +31,7 @@ def plan(stack: StackFlags, job: JobFlags, json: Json = False) -> None:
 
 
 def render(stack: StackFlags, json: Json = False) -> None:
-    """Write provision.yml, environment.yml and the activation scripts. Offline."""
+    """Write environment.yml and the activation scripts."""
 
     result = progress.call(api.render, **given(stack))
     for warning in result.plan.warnings:

@@ -1,4 +1,4 @@
-"""Progress on standard error: bars on a terminal, plain lines in a log."""
+"""Progress on standard error: bars on a terminal, and only the steps in a log."""
 
 import sys
 import threading
@@ -40,7 +40,7 @@ class _Lines(Progress):
 
     def transferred(self, name: str) -> None:
         start, size = self._started.pop(name, (0, 0))
-        if size >= _NOTABLE_BYTES:
+        if size >= _NOTABLE_BYTES and invocation.values.get("verbose"):
             from rich import filesize
 
             speed = filesize.decimal(int(size / max(time.monotonic() - start, 1e-3)))

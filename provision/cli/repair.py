@@ -32,7 +32,7 @@ def repair(
     force: bool = switch("With --undo: overwrite files that changed since."),
     json: Json = False,
 ) -> None:
-    """Fix what doctor finds or a log shows, verify it, and keep a way to undo it."""
+    """Fix what doctor finds or a log shows. It can be undone."""
 
     if undo and (import_ or log or cuda_home or change_torch):
         summary = "--undo cannot be combined with --import, --log, --cuda-home or --change-torch."

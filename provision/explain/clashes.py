@@ -9,6 +9,7 @@ from typing import Literal, Protocol
 from provision.catalog import api_changes
 from provision.catalog.api_changes import PYTHON, ApiChange, package_api, package_apis
 from provision.catalog.known_packages import known_package
+from provision.catalog.modules import project_of_module
 from provision.core import pip_name
 from provision.environment.packages import Distribution, allows, release
 from provision.explain.failure import Failure, Frame
@@ -95,7 +96,7 @@ class MissingName:
 def distribution_of(module: str, installed: Installed | None = None) -> str:
     top = module.partition(".")[0]
     distributions = installed.distributions if installed else {}
-    named = api_changes.package_of_module(module) or pip_name(top)
+    named = project_of_module(module)
     if top in sys.stdlib_module_names:
         return PYTHON
     if named in distributions:

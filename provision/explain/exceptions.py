@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from provision.catalog.api_changes import PYTHON, package_api, package_apis, packages_of_class
-from provision.catalog.known_packages import known_package, known_packages
+from provision.catalog.known_packages import known_package
+from provision.catalog.modules import is_well_known
 from provision.core import Finding, NextStep, Remedy, next_step, shell_command
 from provision.environment.packages import release
 from provision.explain.clashes import (
@@ -18,7 +19,6 @@ from provision.explain.clashes import (
 )
 from provision.explain.examined import Examined
 from provision.explain.failure import Failure, Frame
-from provision.explain.rules import read_table
 
 CLASH, PYTHON_CLASH, NOT_INSTALLED = "package-clash", "python-version-clash", "package-missing"
 DEEP_DOCTOR = next_step("doctor", deep=True)
@@ -159,7 +159,7 @@ def _missing_package(failure: Failure, examined: Examined) -> Finding | None:
     name, frame = distribution_of(missing.module), failure.raised_in
     caller = frame_owner(frame, examined)
     # Any other name may be one of the user's own folders. A stranger on PyPI could have taken it.
-    is_known = name in {*package_apis(), *known_packages(), *read_table("providers")["popular"].split()}
+    is_known = is_well_known(name)
     if not (is_known or caller or borrowed_code(frame)):
         return None
     if name in examined.distributions:

@@ -44,6 +44,17 @@ def loosen(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
     return (changed, Adjustment(f"Replaced {spec} with {looser}", _WHY)) if looser else None
 
 
+def moved_to(recipe: Recipe, name: str, version: str, why: str) -> tuple[Recipe, Adjustment] | None:
+    """None unless the recipe asks PyPI for that package."""
+    platform = recipe.target.platform or "linux-64"
+    for spec in (spec for spec in recipe.pip if pip_name(spec) == name):
+        if not (entry := pip_entry(Node(spec, "provision.yml", 1), platform)).address:
+            moved = as_wheel(entry, f"=={version}").spec
+            change = Adjustment(f"Replaced {spec} with {moved}", f"{why}.")
+            return replace(recipe, pip=_swapped(recipe.pip, spec, moved)), change
+    return None
+
+
 def _swapped(specs: tuple[str, ...], old: str, new: str | None = None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (new if spec == old else spec for spec in specs))))
 

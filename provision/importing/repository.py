@@ -10,7 +10,9 @@ from provision.core.files import Authorship, authorship
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
 
-_CONDA = re.compile(r"(conda[-_./])?(env|environment|conda)s?([-_./][\w.+-]+)?\.ya?ml", re.IGNORECASE)
+_CONDA = re.compile(r"[^.][^/]*\.ya?ml", re.IGNORECASE)
+_DEPENDENCIES = re.compile(r"^dependencies:\s*(#.*\s*)*[-\[]", re.MULTILINE)
+_FOR_CPU = re.compile(r"(?<![a-z])cpu", re.IGNORECASE)
 _PIP = re.compile(r"([\w.+-]*requirements[\w.+-]*|requirements/[\w.+-]+)\.txt", re.IGNORECASE)
 _MAIN = re.compile(
     r"(requirements/)?(requirements|environment|env|conda)([-_.](base|main|common|core|runtime|prod))?\.\w+"
@@ -53,8 +55,7 @@ def find_files(folder: Path) -> RepositoryFiles:
         path
         for path in paths
         if _CONDA.fullmatch(names[path]) and "lock" not in path.name
-        if authorship(path) is Authorship.FOREIGN
-        and re.search("^dependencies:", read_text(path), re.MULTILINE)
+        if authorship(path) is Authorship.FOREIGN and _DEPENDENCIES.search(read_text(path))
     ]
     pip = [path for path in paths if _PIP.fullmatch(names[path]) and authorship(path) is Authorship.FOREIGN]
     project = declared_project(folder)
@@ -63,6 +64,8 @@ def find_files(folder: Path) -> RepositoryFiles:
     def main(files: list[Path], *, is_needed: bool) -> Path | None:
         usual = sorted((one for one in files if _MAIN.fullmatch(names[one])), key=lambda one: len(names[one]))
         others = [one for one in files if not _FOR_TESTS.search(names[one]) and not _SIDE.search(names[one])]
+        # The variant is ours to choose, and a list for the GPU says more about it.
+        others = [one for one in others if not _FOR_CPU.search(names[one])] or others
         if not usual and len(others) > 1 and is_needed:
             summary = f"{folder} has several lists of packages, and none is clearly the main one."
             fix = Remedy("Name the one to use, such as:", retry_with(from_=others[0]))

@@ -181,6 +181,15 @@ class Review:
         obstacle = self._obstacle(release) if release and not package.git else ""
         return obstacle and f"{package.name} {package.version} {obstacle}"
 
+    def first_with_wheel(self, package: Package) -> Release | None:
+        """The nearest later release that needs no compiling here."""
+        later = (
+            one
+            for one in self.index.final_releases(package.name)
+            if one.version > PythonVersion(package.version)
+        )
+        return next((one for one in later if one.is_compiled and not self._obstacle(one)), None)
+
     def python_wish(self) -> PythonWish | None:
         catalog, dating = load_catalog(), self.solution.dating
         for package in self.solution.packages:

@@ -42,9 +42,13 @@ def python_files(folder: Path) -> Iterator[Path]:
         )
 
 
+def own_files(folder: Path) -> list[Path]:
+    return [path.relative_to(folder) for path in islice(python_files(folder), _MOST_FILES)]
+
+
 def third_party_imports(folder: Path) -> list[Statement]:
     """Each distinct statement once, at a place where it is not optional if there is one."""
-    paths = [path.relative_to(folder) for path in islice(python_files(folder), _MOST_FILES)]
+    paths = own_files(folder)
     # A script's own folder is on Python's path, and so is the top of the repository or its src.
     inside: dict[Path, set[str]] = {}
     for path in paths:
@@ -58,29 +62,32 @@ def third_party_imports(folder: Path) -> list[Statement]:
             if "__init__" not in inside.get(one, ()) or not one.name
         ]
         own = set(sys.stdlib_module_names).union(*(inside.get(root, ()) for root in roots))
-        for statement in _statements(folder, path):
+        for statement in statements_in(folder, path):
             known = found.get(str(statement))
             # In a package, a file of that name beside it is meant only if this one is run as a script.
-            if statement.module.partition(".")[0] in inside[path.parent] - {path.stem}:
+            is_beside = statement.module.partition(".")[0] in inside[path.parent] - {path.stem}
+            if is_beside or _SIDE_FILES.search(str(path)):
                 statement = replace(statement, is_optional=True)
             if statement.module.partition(".")[0] not in own and (not known or known.is_optional):
                 found[str(statement)] = statement
     return list(found.values())
 
 
-def _statements(folder: Path, path: Path) -> Iterator[Statement]:
+def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterator[Statement]:
+    """With `relative`, also those of its own package, whose modules then start with dots."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tree = ast.parse(os.fsencode(read_text(folder / path)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
-    certain = set() if _SIDE_FILES.search(str(path)) else set(tree.body)
+    certain = set(tree.body)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (
                 Statement(one.name, (), f"{path}:{node.lineno}", node not in certain) for one in node.names
             )
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+        elif isinstance(node, ast.ImportFrom) and (relative or not node.level):
             names = tuple(alias.name for alias in node.names if alias.name != "*")
-            yield Statement(node.module, names, f"{path}:{node.lineno}", node not in certain)
+            module = "." * node.level + (node.module or "")
+            yield Statement(module, names, f"{path}:{node.lineno}", node not in certain)

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pytest
+
 from tests.support.projects import STACK, create
 
 
@@ -14,10 +16,12 @@ def stock_large_packages(world):
     world.conda("pip", "26.0", {"share/filler": filler}, ["python"])
 
 
-def test_a_log_gets_plain_lines(user, world):
+@pytest.mark.parametrize(("flags", "named"), [((), []), (("--verbose",), ["large-wheel", "pip"])])
+def test_a_log_gets_the_steps_and_only_a_verbose_one_gets_each_download(user, world, flags, named):
     stock_large_packages(world)
-    said = create(user, *STACK, "--pip", "large-wheel").err
-    assert sorted(re.findall(r"downloaded (\S+) \([\d.]+ MB, [\d.]+ .B/s\)", said)) == ["large-wheel", "pip"]
+    said = create(user, *STACK, "--pip", "large-wheel", *flags).err
+    assert sorted(re.findall(r"downloaded (\S+) \([\d.]+ MB, [\d.]+ .B/s\)", said)) == named
+    assert "Installing " in said
     assert not re.search("[\x1b\r]", said)
 
 
@@ -40,3 +44,14 @@ def test_a_terminal_gets_bars_with_bytes_and_speed(user, world):
         "pip",
         "large-wheel",
     }
+
+
+def test_a_successful_create_ends_in_a_summary_and_verbose_shows_the_table(user, world):
+    world.wheel("fine", "1.0")
+    world.wheel("for-gpus", "1.0", code="raise OSError('libcuda.so.1: cannot open shared object file')")
+    short = user.provision("create", *STACK, "--pip", "fine", "--pip", "for-gpus").out
+    assert re.search(r"^Ready: .*\nPassed: .*fine.*\nNot tried here: .*for-gpus", short, re.MULTILINE)
+    assert len(short.splitlines()) <= 10
+    assert "Compiling" not in short
+    long = user.provision("create", "--verbose", "-p", "other").out
+    assert re.search(r"^for-gpus +skip +it needs a GPU", long, re.MULTILINE)

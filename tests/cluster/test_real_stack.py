@@ -25,7 +25,7 @@ def made(cluster, tmp_path_factory):
 def test_create_is_ready_only_after_the_nodes_check(made):
     _, ran = made
     assert re.search(r"node\d has no GPU.*Installing.*Slurm job \d+ runs on node", ran.err, re.DOTALL)
-    assert re.search(r"^pyg +pass .*^cpu-only: .*^Ready: ", ran.out, re.MULTILINE | re.DOTALL)
+    assert re.search(r"^Ready: .*^Passed: .*pyg.*^cpu-only: ", ran.out, re.MULTILINE | re.DOTALL)
 
 
 def test_the_all_reduce_crosses_two_nodes(made):

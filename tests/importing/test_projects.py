@@ -285,11 +285,23 @@ def test_a_list_that_the_project_reads_is_not_copied(repository):
 
 
 def test_lists_that_are_alternatives_are_not_guessed_at(repository):
-    error = refusal(repository, {"requirements-cpu.txt": "torch", "requirements-gpu.txt": "torch"})
+    error = refusal(repository, {"requirements-a.txt": "torch", "requirements-b.txt": "torch"})
     assert (error.code, error.evidence) == (
         "file-ambiguous",
-        ("requirements-cpu.txt", "requirements-gpu.txt"),
+        ("requirements-a.txt", "requirements-b.txt"),
     )
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements-cpu.txt": "torch\nsix", "requirements-gpu.txt": "torch\neinops"},
+        {"paper_env.yml": "dependencies:\n  - pip:\n    - einops", "config.yaml": "dependencies: none"},
+        {"requirements.yaml": "name: x\ndependencies:\n  # ours\n  - pip: [einops]"},
+    ],
+)
+def test_a_list_is_found_by_its_content_and_the_one_for_the_gpu_wins(repository, files):
+    assert repository(files)[0].pip == ("einops",)
 
 
 @pytest.mark.parametrize(

@@ -459,7 +459,6 @@ xformers: {active: true}
 flash-attn: {active: true}
 torchao: {active: true}
 lightning: {active: true, classes: Trainer}
-pyopenssl: {modules: OpenSSL}
 torchmetrics: {active: true}
 torch-geometric: {active: true}
 ultralytics: {active: true}
@@ -468,23 +467,4 @@ optimum: {active: true}
 flax: {active: true}
 langchain: {active: true}
 openai: {active: true}
-
-opencv-python: {modules: cv2}
-scikit-image: {modules: skimage}
-biopython: {modules: Bio}
-beautifulsoup4: {modules: bs4}
-hydra-core: {modules: hydra}
-open-clip-torch: {modules: open_clip}
-python-dotenv: {modules: dotenv}
-python-dateutil: {modules: dateutil}
 mmsegmentation: {modules: mmseg, active: true}
-autoawq: {modules: awq}
-absl-py: {modules: absl}
-attrs: {modules: attr}
-nvidia-ml-py: {modules: pynvml}
-ffmpeg-python: {modules: ffmpeg}
-pymupdf: {modules: fitz}
-faiss-cpu: {modules: faiss}
-umap-learn: {modules: umap}
-openai-whisper: {modules: whisper}
-gitpython: {modules: git}

@@ -53,11 +53,3 @@ conda:
   pkg-config: pkg-config
   git: git
   patchelf: patchelf
-
-# Packages that are imported under their own name, beside those in the catalog. A missing module that is not
-# known may be the user's own.
-popular: >-
-  einops tqdm requests safetensors sentencepiece tiktoken omegaconf wandb tensorboard tensorboardx h5py seaborn
-  librosa soundfile imageio kornia ftfy regex packaging psutil numba networkx nltk spacy evaluate albumentations
-  pycocotools decord av trimesh open3d rdkit xgboost lightgbm onnx fastapi uvicorn flask streamlit ray cython
-  torchsde lpips insightface mediapipe gym gymnasium easydict yacs termcolor loguru six joblib sympy ipython

@@ -1,0 +1,78 @@
+"""The scripts that a repository's README tells its users to run, and what each must be able to import."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from provision.core.text import read_text
+from provision.sources.declared import PROJECT_FILES
+from provision.sources.repository import Statement, own_files, statements_in
+
+_LAUNCHER = r"\b(?:python[\d.]*|torchrun|deepspeed|accelerate +launch)\b"
+_SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNCHER} +-m +([\w.]+)")
+_ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
+# At the top of a repository, these count even if the README does not name them.
+_USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
+
+
+@dataclass(frozen=True)
+class Scripts:
+    folder: Path
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        return own_files(self.folder)
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """A script may put any folder of the repository on Python's path."""
+        return {part.removesuffix(".py") for path in self._files for part in path.parts}
+
+    def documented(self) -> list[Path]:
+        """Those of the README in its order, then the project's own commands, then the usual names."""
+        readmes = sorted(self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name))
+        text = "".join(map(read_text, readmes[:1])).replace("\\\n", " ")
+        declared = "".join(read_text(self.folder / name) for name in PROJECT_FILES)
+        scripts = [self._find(*found) for found in _SCRIPT.findall(text)]
+        scripts += [self._find("", module) for module in _ENTRY_POINT.findall(declared)]
+        scripts += [path for path in self._files if _USUAL.fullmatch(str(path))]
+        return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
+
+    def _find(self, file: str, module: str) -> Path | None:
+        """The README may have changed into a folder first."""
+        stem = module.replace(".", "/")
+        endings = [os.path.normpath(file)] if file else [f"{stem}.py", f"{stem}/__main__.py"]
+        found = (path for path in self._files for end in endings if f"/{path}".endswith(f"/{end}"))
+        return min(found, key=lambda path: len(path.parts), default=None)
+
+    def needs(self, script: Path) -> list[Statement]:
+        """The third-party imports that run as soon as it starts, its own modules' included."""
+        roots = list(dict.fromkeys([script.parent, Path(), Path("src"), *script.parents]))
+        reached, needed = [script], []
+        for path in reached:
+            for statement in statements_in(self.folder, path, relative=True):
+                top = statement.module.partition(".")[0]
+                if statement.is_optional or top in sys.stdlib_module_names:
+                    continue
+                own = list(self._files_of(statement, path, roots))
+                reached += [one for one in own if one not in reached]
+                if top and top not in self._own_names:
+                    needed.append(statement)
+        return needed
+
+    def _files_of(self, statement: Statement, importer: Path, roots: list[Path]) -> Iterator[Path]:
+        module = statement.module.lstrip(".")
+        if dots := len(statement.module) - len(module):
+            roots = list(importer.parents)[dots - 1 : dots]
+        parts = module.split(".") if module else []
+        for root in roots:
+            packages = [root.joinpath(*parts[:count]) for count in range(1, len(parts) + 1)]
+            stems = [*packages, *(root.joinpath(*parts, name) for name in statement.names)]
+            paths = (path for stem in stems for path in (stem / "__init__.py", Path(f"{stem}.py")))
+            if found := [path for path in paths if (self.folder / path).is_file()]:
+                yield from found
+                return
