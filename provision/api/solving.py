@@ -179,7 +179,8 @@ class _Solving:
         if self._imported and isinstance(error, CompilerNeeded):
             self._progress.note(f"Adding --with-nvcc: {error.summary}")
             return replace(recipe, features=recipe.features | {"nvcc"})
-        if self._imported and not error.remedy.retry and recipe.source != Source.PYPI:
+        plan = error.plan if isinstance(error, StackUnavailable) else None
+        if self._imported and not error.remedy.retry and plan and plan.build.source != Source.PYPI:
             advice = "Choose another --cuda or --torch, or take the closest stack from PyPI:"
             error.remedy = Remedy(advice, retry_with(source="pypi", upgrade=True))
         raise error

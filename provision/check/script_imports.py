@@ -15,11 +15,12 @@ _NAME = "scripts"
 
 
 def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row | None:
-    """A failure if the first script, or half of them, cannot start. Fewer may be for an optional feature."""
+    """A failure if the README's first script cannot start, or half of its scripts. Otherwise a warning."""
     scripts = Scripts(folder)
+    documented = scripts.documented()
     missing = {
         script: [one for one in scripts.needs(script) if not is_installed(one)]
-        for script in scripts.documented()
+        for script in (*documented, *scripts.usual())
     }
     if not missing:
         return None
@@ -41,7 +42,8 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
     wanted = sorted(set(known.values()))
-    if blocked[0] != next(iter(missing)) and 2 * len(blocked) < len(missing):
+    fails = [bool(missing[script]) for script in documented]
+    if not fails or not (fails[0] or 2 * sum(fails) >= len(fails)):
         cure = f" If you need that: provision add {' '.join(wanted)}" if wanted else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
     lead = f"{advice} To add the others:" if unknown else "To add what is missing:"

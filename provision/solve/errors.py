@@ -41,6 +41,9 @@ class RequirementConflict(PackageObstacle):
 class StackUnavailable(BadInput):
     """No plan can be locked, even without the recipe's own packages."""
 
+    # The one that ranked first.
+    plan: Plan | None = None
+
 
 class CompilerNeeded(PackageObstacle):
     """A package must be compiled against the framework, and the recipe has no compiler."""

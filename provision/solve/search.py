@@ -205,7 +205,9 @@ def _shortened(failure: Unsolvable) -> list[str]:
 def _unavailable(plan: Plan, failure: Unsolvable) -> StackUnavailable:
     summary = f"Some packages for {plan} are missing from your indexes."
     fix = "Choose another --cuda or --source."
-    return StackUnavailable(summary, _shortened(failure), code="stack-unavailable", fix=fix)
+    error = StackUnavailable(summary, _shortened(failure), code="stack-unavailable", fix=fix)
+    error.plan = plan
+    return error
 
 
 def _concessions(recipe: Recipe) -> Iterator[tuple[dict[str, Any], NextStep]]:

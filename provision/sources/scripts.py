@@ -15,7 +15,6 @@ from provision.sources.repository import Statement, own_files, statements_in
 _LAUNCHER = r"\b(?:python[\d.]*|torchrun|deepspeed|accelerate +launch)\b"
 _SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNCHER} +-m +([\w.]+)")
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
-# At the top of a repository, these count even if the README does not name them.
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
 
 
@@ -33,14 +32,17 @@ class Scripts:
         return {part.removesuffix(".py") for path in self._files for part in path.parts}
 
     def documented(self) -> list[Path]:
-        """Those of the README in its order, then the project's own commands, then the usual names."""
+        """Those of the README in its order, and then the project's own commands."""
         readmes = sorted(self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name))
         text = "".join(map(read_text, readmes[:1])).replace("\\\n", " ")
         declared = "".join(read_text(self.folder / name) for name in PROJECT_FILES)
         scripts = [self._find(*found) for found in _SCRIPT.findall(text)]
         scripts += [self._find("", module) for module in _ENTRY_POINT.findall(declared)]
-        scripts += [path for path in self._files if _USUAL.fullmatch(str(path))]
         return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
+
+    def usual(self) -> list[Path]:
+        """Those at the top that look like main scripts."""
+        return [path for path in self._files if _USUAL.fullmatch(str(path))]
 
     def _find(self, file: str, module: str) -> Path | None:
         """The README may have changed into a folder first."""

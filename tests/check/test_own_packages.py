@@ -5,9 +5,12 @@ import shutil
 
 import pytest
 
+from provision.check.script_imports import script_row
 from provision.sources.repository import third_party_imports
 from tests.support.projects import STACK, pip, site_of
 from tests.support.sources import source_files
+
+SCRIPTS = {"a.py": "", "b.py": "", "c.py": "import x"}
 
 
 def rows(report):
@@ -82,13 +85,61 @@ def test_a_repositorys_imports_are_tried_and_its_code_is_never_run(user, dated_w
     report = user.provision("create", "--from", "requirements.txt", *STACK, "--json").json["check"]
     assert statuses(report) == {
         **dict.fromkeys(("models", "extras", "imports-models"), "pass"),
-        **dict.fromkeys(("imports-extras", "unlisted-imports"), "skip"),
+        **dict.fromkeys(("imports-extras", "unlisted-imports", "scripts"), "skip"),
     }
     assert "forgotten (train.py:2)" in rows(report)["unlisted-imports"]["detail"]
     write(user.folder, {"test.py": "from models import Gone"})
     failed = rows(user.provision("check", "--json", expect=1).json)["imports-models"]
     assert (failed["status"], "test.py:1" in failed["detail"]) == ("fail", True)
     assert not (user.folder / "ran").exists()
+
+
+def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_world):
+    dated_world.wheel("models", "1.0")
+    dated_world.wheel("tqdm", "1.0")
+    files = {
+        "requirements.txt": "models",
+        "README.md": "Run `python fit.py`.",
+        "fit.py": "import models, lib.data",
+    }
+    write(user.folder, files | {"lib/data.py": "from . import bar", "lib/bar.py": "import tqdm"})
+    ran = user.provision("create", "--from", ".", *STACK, expect=1)
+    assert "fit.py cannot start without tqdm (lib/bar.py:1)" in ran.out
+    assert "Ready" not in ran.out
+    assert "Ready" in user.provision(*ran.out.splitlines()[-1].split()[1:]).out
+
+
+@pytest.mark.parametrize(
+    ("files", "status", "command"),
+    [
+        ({"README.md": "python a.py", "a.py": "import os\ntry:\n import cv2\nexcept: pass"}, "pass", ""),
+        ({"README": "torchrun -n 2 \\\n  a.py", "src/a.py": "import cv2"}, "fail", "--pip opencv-python"),
+        (
+            {"README.md": "python -m p.a", "p/a.py": "from p import b", "p/b.py": "import yaml"},
+            "fail",
+            "pyyaml",
+        ),
+        ({"setup.cfg": "x = 'p.cli:main'", "p/cli.py": "import einops"}, "fail", "--pip einops"),
+        # PyPI's project of that name may be a stranger's.
+        ({"README.md": "python a.py", "a.py": "import apex, lab_ops"}, "fail", ""),
+        (
+            {
+                "README.md": "python a.py; python b.py; python c.py",
+                "a.py": "",
+                "b.py": "",
+                "c.py": "import x",
+            },
+            "skip",
+            "",
+        ),
+        ({"train.py": "import einops"}, "skip", ""),
+    ],
+)
+def test_what_a_repositorys_scripts_need(tmp_path, files, status, command):
+    write(tmp_path, files)
+    result = script_row(tmp_path, lambda statement: False).result
+    assert (result.status, bool(result.hint)) == (status, bool(command))
+    assert result.fix.endswith(command)
 
 
 @pytest.mark.parametrize(

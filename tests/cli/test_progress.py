@@ -46,9 +46,9 @@ def test_a_terminal_gets_bars_with_bytes_and_speed(user, world):
     }
 
 
-def test_a_successful_create_ends_in_a_summary_and_verbose_shows_the_table(user, world):
-    world.wheel("fine", "1.0")
-    world.wheel("for-gpus", "1.0", code="raise OSError('libcuda.so.1: cannot open shared object file')")
+def test_a_successful_create_ends_in_a_summary_and_verbose_shows_the_table(user, dated_world):
+    dated_world.wheel("fine", "1.0")
+    dated_world.wheel("for-gpus", "1.0", code="raise OSError('libcuda.so.1: cannot open shared object file')")
     short = user.provision("create", *STACK, "--pip", "fine", "--pip", "for-gpus").out
     assert re.search(r"^Ready: .*\nPassed: .*fine.*\nNot tried here: .*for-gpus", short, re.MULTILINE)
     assert len(short.splitlines()) <= 10

@@ -6,7 +6,8 @@ import pytest
 
 from tests.importing.samples import PAPER
 from tests.support.cli import User
-from tests.support.projects import python_says
+from tests.support.projects import STACK, python_says
+from tests.support.sources import source_files
 
 
 def test_a_refusal_offers_the_upgrade_that_runs(user):
@@ -32,3 +33,14 @@ def test_a_papers_file_gives_a_working_environment_from_pypi_and_conda_forge(tmp
         assert python_says(user, code) == "1.13.1+cu117 11.7 (2, 3)"
     finally:
         shutil.rmtree(user.root)
+
+
+def test_a_pin_with_no_wheel_for_any_possible_python_moves_to_the_nearest_that_has_one(user, dated_world):
+    dated_world.wheel("solver", "1.0", tag="cp36-cp36m-manylinux1_x86_64")
+    dated_world.sdist("solver", "1.0", source_files("solver", "1.0", ""))
+    for version in ("1.1", "2.0"):
+        dated_world.wheel("solver", version, tag="py3-none-manylinux1_x86_64")
+    (user.folder / "requirements.txt").write_text("solver==1.0")
+    ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "none", *STACK)
+    assert "Replaced solver==1.0 with solver==1.1" in ran.err
+    assert "solver==1.1" in (user.folder / "provision.yml").read_text()
