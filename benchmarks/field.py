@@ -19,7 +19,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from trial.hosts import remove_other_hosts
@@ -110,6 +110,11 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
     variables = {**attempt.variables, "PATH": f"{attempt.prefix}/bin:/usr/bin:/bin"}
     python = attempt.prefix / "bin" / "python"
     done = attempt.run(*OFFLINE, python, PARTS / "judge.py", row["script"], row["help"], variables=variables)
+    script = Path(row["script"])
+    if done.code and script.parent.name and _last_line(done).startswith("FileNotFoundError"):
+        # Its README changes into the script's folder first.
+        inside = replace(attempt, checkout=attempt.checkout / script.parent)
+        done = inside.run(*OFFLINE, python, PARTS / "judge.py", script.name, row["help"], variables=variables)
     outcome.detail = _last_line(done) if done.code else ""
     missing = re.search(r"No module named '(\w+)", outcome.detail)
     addresses = " ".join(line for line in outcome.removed if "://" in line).lower().replace("-", "_")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from provision.catalog import Build, Source
@@ -25,6 +25,7 @@ from provision.solve.errors import (
 
 if TYPE_CHECKING:
     from provision.project.locking import Solved
+    from provision.solve.wheel_solver import SourceLessons
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,12 @@ class _Solving:
         self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
 
+    @cached_property
+    def _lessons(self) -> SourceLessons:
+        from provision.solve.wheel_solver import SourceLessons
+
+        return SourceLessons()
+
     def run(self, workspace: Workspace) -> list[PendingLock]:
         is_open = workspace.recipe.python is None or "python" in workspace.guesses
         may_move = is_open and workspace.chooses_stack(self._update)
@@ -98,6 +105,9 @@ class _Solving:
                         f"That gives an older {older[0]}, so the lock is for Python {python}."
                     )
                     return fallback
+                if recipe := self._with_companions(pending[0]):
+                    workspace = Workspace(workspace.project, recipe)
+                    continue
                 wish = pending[0].solved.python_wish if may_move and pending[0].solved else None
                 # After one change of Python, only a missing wheel is worth another.
                 wish = wish if wish and (wish.is_essential or len(self._tried_pythons) == 1) else None
@@ -124,7 +134,14 @@ class _Solving:
 
                 announce = partial(self._announce, bool(workspace.recipe.other_targets))
                 return Locking(
-                    workspace, conda, self._progress, announce, self._update, self._offline, self._imported
+                    workspace,
+                    conda,
+                    self._progress,
+                    announce,
+                    self._update,
+                    self._offline,
+                    self._imported,
+                    self._lessons,
                 ).run()
 
         from provision.backends.retries import with_retries
@@ -152,6 +169,18 @@ class _Solving:
                 return recipe
         return None
 
+    def _with_companions(self, pending: PendingLock) -> Recipe | None:
+        """A companion that comes as a dependency must still be the one that goes with the framework."""
+        recipe, build = pending.workspace.recipe, pending.lock.build
+        if not pending.solved or build.source == Source.CONDA_FORGE:
+            return None
+        for name in sorted(recipe.without & build.companions.keys()):
+            own, found = build.companions[name], pending.lock.find(name)
+            if own and found and f"{name}=={found.version}" != build.wheel_spec(name, own):
+                self._progress.note(f"Your packages need {name}, so the stack includes the one for {build}.")
+                return replace(recipe, without=recipe.without - {name})
+        return None
+
     def _with_wheels(self, pending: PendingLock) -> Recipe | None:
         """An imported pin with wheels only for other Pythons hardly ever compiles for this one."""
         if not self._imported or not pending.solved:
@@ -160,7 +189,7 @@ class _Solving:
 
         recipe, review = pending.workspace.recipe, pending.solved.review
         for package in (one for one in pending.lock.packages if one.name not in self._given_wheels):
-            if (why := review.why_no_wheel(package)) and (release := review.first_with_wheel(package)):
+            if (why := review.lacks_usual_wheel(package)) and (release := review.first_with_wheel(package)):
                 self._given_wheels.add(package.name)
                 if step := moved_to(recipe, package.name, str(release.version), why):
                     self._progress.note(f"{step[1].what}: {step[1].why}")
@@ -171,7 +200,9 @@ class _Solving:
         if isinstance(error, RequirementConflict):
             from provision.importing.relaxation import loosen
 
-            steps = (loosen(recipe, spec) for spec in reversed(error.culprits) if self._imported)
+            steps = (
+                loosen(recipe, spec, error.can_be_met) for spec in reversed(error.culprits) if self._imported
+            )
             if (step := next(filter(None, steps), None)) is None:
                 raise error.with_retry() from None
             self._progress.note(f"{step[1].what}: {step[1].why}")

@@ -68,6 +68,10 @@ class Release:
             file.name.endswith(".whl") and "linux" in file.name.rpartition("-")[2] for file in self.files
         )
 
+    def is_usable(self, python: Version, tags: Container[Tag]) -> bool:
+        """Without compiling a package whose makers publish wheels."""
+        return self.allows_python(python) and bool(not self.is_compiled or self.wheels_for(tags))
+
     def wheels_for(self, tags: Container[Tag]) -> list[ReleaseFile]:
         return [file for file in self.files if any(tag in tags for tag in file.tags)]
 

@@ -45,6 +45,7 @@ class ImportRules:
     pytorch_cuda_brought_nvcc: Version
     renamed_by_cuda: Mapping[str, str]
     compiled_against_torch: Names
+    named_after_cuda: Names
     jax_signs: Names
     need_framework: Names
     wheels_until: Mapping[str, Mapping[Version, Version]]

@@ -164,6 +164,8 @@ class Framework:
     finds_cuda_by_name: bool = False
     # One build serves every minor version of its CUDA.
     any_minor_cuda: bool = False
+    # It removes parts of its interface so often that older releases of its users do not import.
+    breaks_older_users: bool = False
 
 
 # The stack of `--without torch`.

@@ -1,13 +1,14 @@
-"""The project on PyPI that an imported module belongs to, from modules.yml."""
+"""The package that has a missing module, library, header or program, from modules.yml and providers.yml."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 
 from provision.catalog.api_changes import package_apis, package_of_module
 from provision.catalog.data_files import from_row, read_data
 from provision.catalog.import_rules import import_rules
-from provision.catalog.known_packages import known_packages
+from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.loader import load_catalog
 from provision.core import pip_name
 
@@ -16,6 +17,7 @@ from provision.core import pip_name
 class ModuleNames:
     popular: tuple[str, ...]
     renamed: Mapping[str, str]
+    conda_only: Mapping[str, str]
 
 
 @cache
@@ -34,3 +36,17 @@ def is_well_known(project: str) -> bool:
     names = _names()
     tables = (names.popular, names.renamed.values(), package_apis(), known_packages(), load_catalog().tied)
     return any(project in table for table in (*tables, import_rules().on_pypi))
+
+
+def option_for_module(module: str) -> tuple[str, str] | None:
+    """The option of `create` that installs it, such as ("pip", "pyyaml"). None if it is not well known."""
+    if conda := _names().conda_only.get(module.partition(".")[0]):
+        return "add", conda
+    project = project_of_module(module)
+    return ("pip", project) if is_well_known(project) and not known_package(project).namesake else None
+
+
+def conda_provider(file: str) -> str | None:
+    """The conda-forge package that has a library, a header or a program."""
+    rows = read_data("providers").items()
+    return next((name for name, files in rows if any(fnmatchcase(file, one) for one in files.split())), None)

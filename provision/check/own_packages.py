@@ -9,6 +9,8 @@ from pathlib import Path
 
 from provision.catalog import load_catalog, pypi_name
 from provision.catalog.known_packages import known_package, known_packages
+from provision.catalog.modules import option_for_module
+from provision.check.missing import adding, library_hint, missing_library, with_one_command
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.requested import HOLD_BACK, Requested, Row
@@ -22,10 +24,6 @@ from provision.sources.repository import Statement, third_party_imports
 
 # Each process may load the framework.
 _MOST_PROCESSES = 4
-# CUDA's and the framework's libraries are left out: another release may be built for ours.
-_NEEDS_A_LIBRARY = re.compile(
-    r"\b(lib(?!cu|nv|nccl|torch|c10|python)[\w+.-]*\.so[.\d]*): cannot open shared object"
-)
 _INSTALL = Hint("To install it again:")
 
 
@@ -66,13 +64,14 @@ class OwnPackages:
             rows = list(pool.map(lambda job: job(), jobs))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-        return [
+        rows = [
             *missing,
             *(_without_bystander(row, rows) for row in rows),
             *notes,
             *filter(None, (script_row(Path(one), self._is_there) for one in self.requested.import_folders)),
             *map(self._command, self.requested.commands),
         ]
+        return with_one_command(rows)
 
     def _package(self, name: str, *, is_local: bool) -> Row:
         version, known = self.installed.version(name), known_package(load_catalog().project(name))
@@ -116,12 +115,15 @@ class OwnPackages:
 
     def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str]) -> Row:
         error = redact(failure.error)
-        if library := _NEEDS_A_LIBRARY.search(error):
-            fix = f"No wheel brings {library[1]}. Add the conda package that has it, with --add NAME."
-            return Row(Result("fail", f"{what}: {error}", name=row, fix=fix))
+        if library := missing_library(error):
+            fix = f"No wheel brings {library}. Add the conda package that has it, with --add NAME."
+            return Row(Result("fail", f"{what}: {error}", name=row, fix=fix, hint=library_hint(library)))
         absent = re.search(r"No module named '(\w+)'", error)
         if absent and not self.installed.owners(absent[1]):
-            what += f", as it needs {absent[1]}, which is not installed (--pip adds a package)"
+            what += f", as it needs {absent[1]}, which is not installed"
+            if option := option_for_module(absent[1]):
+                return Row(Result("fail", f"{what}: {error}", name=row, hint=adding([option])))
+            what += " (--pip adds a package)"
         hint = HOLD_BACK if culprits else None
         result = Result("fail", f"{what}: {error}", name=row, hint=hint)
         return Row(result, dict.fromkeys(culprits, error), self._in_traceback(failure))

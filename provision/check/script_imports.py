@@ -1,13 +1,15 @@
 """Whether the scripts that a repository's README names can start: its lists often forget a package."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from provision.catalog.known_packages import known_package
-from provision.catalog.modules import is_well_known, project_of_module
+from provision.catalog.modules import option_for_module, project_of_module
+from provision.check.missing import adding
 from provision.check.requested import Row
-from provision.core import join_truncated
-from provision.smoke.standalone.results import Hint, Result
+from provision.core import join_truncated, pip_name
+from provision.smoke.standalone.results import Result
+from provision.sources.declared import PROJECT_FILES, read_declared
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts
 
@@ -17,7 +19,7 @@ _NAME = "scripts"
 def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row | None:
     """A failure if the README's first script cannot start, or half of its scripts. Otherwise a warning."""
     scripts = Scripts(folder)
-    documented = scripts.documented()
+    documented = scripts.documented() or (scripts.usual() if scripts.readme else [])
     missing = {
         script: [one for one in scripts.needs(script) if not is_installed(one)]
         for script in (*documented, *scripts.usual())
@@ -25,31 +27,45 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
     if not missing:
         return None
     if not (blocked := [script for script in missing if missing[script]]):
-        return Row(
-            Result("pass", f"all that {join_truncated(map(str, missing))} import is there", name=_NAME)
-        )
-    statements = {
-        one.module.partition(".")[0]: one for script in blocked[::-1] for one in missing[script][::-1]
-    }
-    places = join_truncated((f"{top} ({one.place})" for top, one in sorted(statements.items())), 8)
-    detail = f"{join_truncated(map(str, blocked))} cannot start without {places}, which no file lists."
-    projects = {top: project_of_module(one.module) for top, one in sorted(statements.items())}
-    known = {top: name for top, name in projects.items() if _can_be_named(name)}
+        names = join_truncated(map(str, missing))
+        return Row(Result("pass", f"the imports of {names} are all installed", name=_NAME))
+    statements = dict(
+        sorted({_name(one): one for script in blocked[::-1] for one in missing[script][::-1]}.items())
+    )
+    places = join_truncated((f"{name} ({one.place})" for name, one in statements.items()), 8)
+    detail = f"{join_truncated(map(str, blocked))} cannot start without {places}."
+    extras = _extras_by_project(folder)
+    options = {name: _option(one, extras) for name, one in statements.items()}
     advice = ""
-    if unknown := [top for top in projects if top not in known]:
+    if unknown := [name for name, option in options.items() if not option]:
         advice = (
-            f"See the README for where to get {join_truncated(unknown, 8)}. `provision add` takes a name, "
+            "A git submodule is empty. Run `git submodule update --init --recursive`, then `provision check`."
+            if scripts.has_empty_submodule()
+            else f"See the README for how to get {join_truncated(unknown, 8)}. `provision add` takes a name, "
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
-    wanted = sorted(set(known.values()))
+    hint = adding(filter(None, options.values()), advice)
     fails = [bool(missing[script]) for script in documented]
     if not fails or not (fails[0] or 2 * sum(fails) >= len(fails)):
-        cure = f" If you need that: provision add {' '.join(wanted)}" if wanted else ""
+        cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
-    lead = f"{advice} To add the others:" if unknown else "To add what is missing:"
-    hint = Hint(lead, options={"pip": wanted}) if wanted else None
     return Row(Result("fail", detail, fix=advice, name=_NAME, hint=hint))
 
 
-def _can_be_named(project: str) -> bool:
-    return is_well_known(project) and not known_package(project).namesake
+def _name(statement: Statement) -> str:
+    return statement.module if statement.is_own else statement.module.partition(".")[0]
+
+
+def _option(statement: Statement, extras: Mapping[str, str]) -> tuple[str, str] | None:
+    if statement.is_own:
+        return None
+    extra = extras.get(project_of_module(statement.module))
+    return ("extra", extra) if extra else option_for_module(statement.module)
+
+
+def _extras_by_project(folder: Path) -> dict[str, str]:
+    """For each package that the project's extras list, the smallest such extra."""
+    has_files = any((folder / name).is_file() for name in PROJECT_FILES)
+    extras = read_declared(folder).extras if has_files else {}
+    largest_first = sorted(extras, key=lambda name: len(extras[name]), reverse=True)
+    return {pip_name(spec): name for name in largest_first for spec in extras[name]}

@@ -40,7 +40,8 @@ def explain(
     if result.next or not result.recognised:
         _show_unrecognised(result)
         if result.findings:
-            output.say("\nThe log also shows:")
+            output.say()
+            output.say("The log also shows:")
     output.show_findings(result.findings)
     for finding in result.confirmed:
         output.say(f"{finding.summary} [{finding.code}]", label="confirmed: ", style="bold")

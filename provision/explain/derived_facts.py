@@ -3,10 +3,9 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
-from fnmatch import fnmatchcase
 
+from provision.catalog.modules import conda_provider
 from provision.core import pip_name
-from provision.explain.rules import read_table
 from provision.host.visibility import VARIABLE, parse_visibility
 
 Facts = Mapping[str, str]
@@ -139,10 +138,7 @@ def _library_path(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]
 def _provider(facts: Facts, environ: Mapping[str, str]) -> dict[str, object]:
     """The conda-forge package that has a missing library, header or program."""
     wanted = facts.get("lib") or facts.get("header") or facts.get("program") or f"lib{facts.get('linked')}.so"
-    providers = read_table("providers")["conda"].items()
-    wanted = wanted.lower() if "program" in facts else wanted
-    owners = (name for name, files in providers if any(fnmatchcase(wanted, one) for one in files.split()))
-    owner = next(owners, None)
+    owner = conda_provider(wanted.lower() if "program" in facts else wanted)
     return {"conda_package": owner, "no_conda_package": _yes(not owner), "is_opengl": _yes(owner == "libgl")}
 
 

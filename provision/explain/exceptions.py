@@ -203,8 +203,8 @@ def _mixed_files(failure: Failure, examined: Examined) -> Finding | None:
     return Finding(MIXED, "error", summary, (_quoted(failure),), remedy, {"package": name}, failure.imports)
 
 
-def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
-    """A step that can help with an exception whose cause is not known."""
+def unknown_error_remedy(failure: Failure, examined: Examined, *, is_alone: bool) -> Remedy:
+    """A step for an exception whose cause is not known. `is_alone` if the log shows no other error."""
     frame, missing = failure.raised_in, MissingName.of(failure)
     package = frame_owner(frame, examined)
     if missing and missing.is_whole_package:
@@ -230,6 +230,8 @@ def unknown_error_remedy(failure: Failure, examined: Examined) -> Remedy:
             " this code worked before, or is someone else's, try the packages of the day that it last worked:"
         )
         return Remedy(advice, next_step("create", as_of="YYYY-MM-DD"))
+    if not is_alone:
+        return Remedy("It may follow from an earlier error in the log. Fix that one first.")
     if frame and not borrowed_code(frame):
         return Remedy(f"Nothing points to the environment. Look at the last frame, in {frame.path}.")
     return Remedy(

@@ -86,11 +86,9 @@ def _with_exception(
         is_explained = any(not hit.is_nonfatal for hit in errors) or any(
             _is_about(hit, chain) for hit in hits if hit.rule.severity == "error"
         )
-        return (
-            plain
-            if is_explained
-            else replace(plain, next=exceptions.unknown_error_remedy(chain[0], examined))
-        )
+        if is_explained:
+            return plain
+        return replace(plain, next=exceptions.unknown_error_remedy(chain[0], examined, is_alone=not errors))
     is_certain = "limit" in found.facts
     if any(_is_about(hit, chain) and not (is_certain and hit.rule.is_hint) for hit in errors):
         return plain

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from pathlib import Path
 
+from provision.catalog import Build, load_catalog
 from provision.catalog.import_rules import import_rules
 from provision.core import processes
 from provision.importing.listing import Adjustments, Listing
@@ -12,6 +13,7 @@ from provision.sources.lock_files import lock_beside
 # From versions by project, the day of each that the index knows.
 ReleaseDays = Callable[[Mapping[str, str]], Mapping[str, date]]
 _ABANDONED = timedelta(365)
+_USERS_FOLLOW = timedelta(14)
 _OVERRIDE = "--as-of names another day, or none."
 
 
@@ -70,3 +72,18 @@ def _pins(listing: Listing) -> dict[str, str]:
         if entry.bound.pinned and len(entry.bound.pinned.parts) > 1 and not entry.address
         if entry.manager == "pip" or import_rules().is_on_pypi(entry.name)
     }
+
+
+def date_for_stack(day: date | None, build: Build, changes: Adjustments) -> date | None:
+    """A later day, where the framework had to move past the file's date and its users must follow."""
+    if (
+        day
+        and build.released
+        and day < build.released
+        and load_catalog().framework(build.framework).breaks_older_users
+    ):
+        later = build.released + _USERS_FOLLOW
+        why = f"packages from {day} do not import under {build.framework} {build.version}."
+        changes.add("Moved the date", f"to {later}", why)
+        return later
+    return day

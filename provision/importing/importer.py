@@ -17,7 +17,7 @@ from provision.host.machine import own_glibc
 from provision.host.target import Target
 from provision.importing import followed, places
 from provision.importing.candidates import Candidates
-from provision.importing.dates import ReleaseDays, date_of, project_date
+from provision.importing.dates import ReleaseDays, date_for_stack, date_of, project_date
 from provision.importing.gpu_packages import with_routes
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
@@ -63,6 +63,7 @@ def import_file(
     listing = applicable(listing, overrides, changes)
     listing = with_implied_extensions(listing, changes)
     intent = read_intent(followed.without_overruled(listing, overrides), overrides, changes)
+    has_own_date = as_of is None
     if as_of is None and followed.has_only_own_files(listing):
         as_of = project_date(listing.projects[0], changes)
     elif as_of is None:
@@ -86,6 +87,8 @@ def import_file(
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
     recipe = replace(recipe, check_imports=_source_folders(listing.files[0], project))
+    if has_own_date and recipe.cutoff:
+        recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))
     recipe = followed.with_own_files(recipe, listing, project)
     stated = {"python": intent.python, intent.framework: intent.version, "cuda": intent.cuda}
     guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)

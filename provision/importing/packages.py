@@ -99,6 +99,10 @@ class Packages:
             self.changes.drop("build strings", "they name files of the author's channels and platform.")
         if entry.address.startswith("file:"):
             entry = self._changed(entry, as_wheel(entry), "the address is a folder on the author's machine.")
+        plain = re.sub(r"-cu(da)?[\d.-]+$", "", entry.name)
+        if plain != entry.name and plain in known.named_after_cuda:
+            renamed = as_wheel(replace(entry, project=plain))
+            entry = self._changed(entry, renamed, "provision chooses its build for the stack.")
         if entry.manager == "pip" and entry.name != entry.project:
             bare = as_wheel(entry, "" if entry.name == "sklearn" else None)
             entry = self._changed(entry, bare, "that is the project's name on PyPI.")

@@ -5,6 +5,7 @@ its major version, any.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from provision.catalog.import_rules import import_rules
@@ -21,8 +22,10 @@ _WHY = "it cannot be installed with the rest, from the enabled sources."
 _HIGHEST_MAJOR = 1000
 
 
-def loosen(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
-    """None when nothing is left to loosen, or `spec` is not the recipe's."""
+def loosen(
+    recipe: Recipe, spec: str, can_be_met: Callable[[str], bool] | None = None
+) -> tuple[Recipe, Adjustment] | None:
+    """None when nothing is left to loosen, or `spec` is not the recipe's. A step that cannot be met is skipped."""
     line = Node(spec, "provision.yml", 1)
     if spec in recipe.add:
         entry = conda_entry(line)
@@ -37,7 +40,12 @@ def loosen(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
         looser = _looser_in_conda(entry)
         changed = replace(recipe, add=_swapped(recipe.add, spec, looser))
     elif spec in recipe.pip:
-        looser = _looser_in_pip(pip_entry(line, recipe.target.platform or "linux-64"))
+        platform = recipe.target.platform or "linux-64"
+        looser = _looser_in_pip(pip_entry(line, platform))
+        while looser and can_be_met and not can_be_met(looser):
+            if not (further := _looser_in_pip(pip_entry(replace(line, value=looser), platform))):
+                break
+            looser = further
         changed = replace(recipe, pip=_swapped(recipe.pip, spec, looser))
     else:
         return None

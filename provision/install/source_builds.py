@@ -33,10 +33,11 @@ from provision.install.build_settings import archs_in, build_variables
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
-from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFacts, read_facts
+from provision.sources.metadata import OLD_BUILD_TOOLS, SourceFacts, read_facts
 
 _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
+_CYTHON_ERROR = re.compile(r"Error compiling Cython file|Cython\.Compiler\.Errors|\bcython_sources\b")
 _log = get_logger(__name__)
 
 
@@ -119,8 +120,8 @@ class Builder:
             _install_tools(build_tools(facts, row, self.lock), scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
-        elif facts.needs_old_setuptools:
-            (scratch / "limits.txt").write_text(OLD_SETUPTOOLS)
+        elif facts.tool_limits:
+            (scratch / "limits.txt").write_text("\n".join(facts.tool_limits))
             options.append("--build-constraints=limits.txt")
         command, on_exit = uv.command([*arguments, *options]), processes.OnExit.KILL_GROUP
         with (
@@ -139,6 +140,9 @@ class Builder:
             self._run(
                 name, replace(facts, undeclared_tools=(*facts.undeclared_tools, missing)), scratch, arguments
             )
+        elif _CYTHON_ERROR.search(read_text(log)) and not facts.needs_old_cython:
+            self.progress.step(f"Cython 3 does not compile {name}. Trying an older Cython")
+            self._run(name, replace(facts, needs_old_cython=True), scratch, arguments)
         else:
             raise _failure(name, log, offline=offline, is_users=is_users)
 
@@ -170,7 +174,7 @@ def build_tools(facts: SourceFacts, row: SourceBuild, lock: Lock) -> list[str]:
     provided = {*frameworks, *(package.name for package in lock.packages)}
     wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
     tools = [spec for spec in wanted if pip_name(spec) not in provided]
-    return [*tools, OLD_SETUPTOOLS] if facts.needs_old_setuptools else tools
+    return [*tools, *facts.tool_limits]
 
 
 @contextmanager

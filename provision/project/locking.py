@@ -33,7 +33,7 @@ from provision.solve.search import PlanSearch
 from provision.solve.solver import Solution, Solver
 from provision.solve.source_rules import require_compiler
 from provision.solve.vendor_files import RouteClosed, VendorFiles
-from provision.solve.wheel_solver import with_hash
+from provision.solve.wheel_solver import SourceLessons, with_hash
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Locking:
     offline: bool = False
     # Whether the request has --from. A lock beside that project then wins over the saved one.
     imported: bool = False
+    lessons: SourceLessons = field(default_factory=SourceLessons)
     _learned: Learned = field(default_factory=Learned)
     _noted: set[str] = field(default_factory=set)
 
@@ -138,7 +139,15 @@ class Locking:
         plans, here = self._plans(), self.workspace.here
         glibc = own_glibc() or COMMON_GLIBC
         solver = Solver(
-            self.conda, self._mirrors, self._index, here, glibc, self._preferred, self.offline, self.progress
+            self.conda,
+            self._mirrors,
+            self._index,
+            here,
+            glibc,
+            self._preferred,
+            self.offline,
+            self.progress,
+            self.lessons,
         )
         search = PlanSearch(solver, self._requirements, self._replan, self.progress, here)
         try:

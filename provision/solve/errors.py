@@ -29,6 +29,8 @@ class RequirementConflict(PackageObstacle):
     # The plan that was tried, and what the solver's answer shows that the culprits ask of it.
     plan: Plan | None = None
     demands: tuple[Demand, ...] = ()
+    # Whether the index has a release for a wheel's spec that this Python can install.
+    can_be_met: Callable[[str], bool] | None = None
     find_retry: Callable[[], NextStep | None] | None = None
 
     def with_retry(self) -> "RequirementConflict":

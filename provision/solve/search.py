@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice, product
 from typing import Any
 
 from provision.backends.failures import NetworkFailure, Unsolvable, WheelIndexFailure
 from provision.backends.messages import NetworkCause
+from provision.backends.pylock import supported_tags
 from provision.backends.uv import GLIBC_LEVELS
 from provision.catalog import Source, load_catalog
 from provision.catalog.vendors import host_of, is_from_vendor
@@ -18,6 +20,7 @@ from provision.recipe.model import Recipe
 from provision.solve.demands import demands_in
 from provision.solve.errors import PythonWish, RequirementConflict, StackUnavailable
 from provision.solve.one_cuda import for_other_cuda
+from provision.solve.requested import RequestedWheel
 from provision.solve.requirements import Requirements
 from provision.solve.solver import Solution, Solver, excluded_conda_names
 from provision.solve.vendor_files import RouteClosed
@@ -166,8 +169,18 @@ class PlanSearch:
             reason = f"{elsewhere[0]} has no wheel for Python {plan.python} that fits"
             conflict.python_wish = PythonWish(pythons, reason, is_essential=True)
         conflict.culprits, conflict.plan = tuple(culprits), plan
+        conflict.can_be_met = partial(self._can_be_met, plan)
         conflict.demands = demands_in(failure.report, plan.build)
         return conflict
+
+    def _can_be_met(self, plan: Plan, spec: str) -> bool:
+        wanted = RequestedWheel(pip_name(spec), (spec,))
+        glibc = self.recipe.target.glibc or self.solver.own_glibc
+        tags = supported_tags(plan.python, plan.build.platform, glibc)
+        releases = self.solver.index.releases(wanted.name)
+        return not releases or any(
+            one.version in wanted.versions and one.is_usable(plan.python, tags) for one in releases
+        )
 
     def _working_alternative(self, plan: Plan, failure: Unsolvable) -> NextStep | None:
         # This runs after the search has ended, and its worker with it.

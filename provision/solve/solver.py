@@ -27,7 +27,7 @@ from provision.solve.one_cuda import conda_cuda_limits
 from provision.solve.provided import conda_constraints, python_distributions
 from provision.solve.requested import RequestedWheel, requested_wheels
 from provision.solve.requirements import Requirements
-from provision.solve.wheel_solver import WheelSolver
+from provision.solve.wheel_solver import SourceLessons, WheelSolver
 
 # conda installs these only because it installs pip.
 _INCIDENTAL = ("pip", "setuptools", "wheel", "packaging")
@@ -63,6 +63,7 @@ class Solver:
     preferred: tuple[Package, ...]
     offline: bool
     progress: Progress = SILENT
+    lessons: SourceLessons = field(default_factory=SourceLessons)
 
     def solve(self, plan: Plan, requirements: Requirements, *, dated: bool = True) -> Solution:
         """Without `dated`, only the packages' metadata counts: that is quicker, and fails alike."""
@@ -125,7 +126,11 @@ class _Attempt:
             self.requirements, _python_version(conda), {}, conditions, solver.index, solver.offline
         )
         wheels = replace(
-            wheels, mirrors=solver.wheel_mirrors, wheels_only=wheels_only, progress=solver.progress
+            wheels,
+            mirrors=solver.wheel_mirrors,
+            wheels_only=wheels_only,
+            progress=solver.progress,
+            lessons=solver.lessons,
         )
 
         def wheels_over(conda: list[Package], offered: Collection[str]) -> list[Package]:

@@ -56,6 +56,17 @@ class Graph:
 
 
 @dataclass
+class SourceLessons:
+    """What failed builds have shown. uv does not remember a failure, so all solves of a run share these."""
+
+    # The requirements of source packages that uv cannot build here, read from their files instead.
+    declared: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
+    build_tools: dict[str, list[str]] = field(default_factory=dict)
+    # A build that requires the framework would download gigabytes of another copy.
+    build_limits: list[str] = field(default_factory=lambda: [f"{one}<0" for one in build_frameworks()])
+
+
+@dataclass
 class WheelSolver:
     """Runs uv again for as long as its answer shows that it needs more information."""
 
@@ -73,18 +84,14 @@ class WheelSolver:
     constraints: Sequence[str] = ()
     cutoffs: Cutoffs = field(default_factory=Cutoffs)
     progress: Progress = SILENT
+    lessons: SourceLessons = field(default_factory=SourceLessons)
     # Packages that publish wheels, and whether each may come as source, because no wheel fits.
     _compiled: dict[str, bool] = field(default_factory=dict)
     _with_extras: set[str] = field(default_factory=set)
-    # The requirements of source packages that uv cannot build here, read from their files instead.
-    _declared: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
-    _build_tools: dict[str, list[str]] = field(default_factory=dict)
     # The names of the requirements that are a bare address.
     _named: dict[str, str] = field(default_factory=dict)
     # The packages that came, and are for another CUDA.
     _excluded: set[str] = field(default_factory=set)
-    # A build that requires the framework would download gigabytes of another copy.
-    _build_limits: list[str] = field(default_factory=lambda: [f"{one}<0" for one in build_frameworks()])
 
     def solve(self) -> list[Package]:
         if not self.requirements.pip:
@@ -135,7 +142,7 @@ class WheelSolver:
         constraints += [*self.requirements.limits, *cuda_limits(self.conditions.cuda)]
         constraints += [f"{name}<0" for name in sorted(self._excluded)]
         (folder / "constraints.txt").write_text("\n".join([*constraints, *self.constraints, *bounds]))
-        uv.declare_metadata(folder, self._declared, self._build_tools)
+        uv.declare_metadata(folder, self.lessons.declared, self.lessons.build_tools)
         specs = [
             f"{self._named[spec]} @ {spec}" if spec in self._named else spec for spec in self.requirements.pip
         ]
@@ -174,8 +181,8 @@ class WheelSolver:
         return True
 
     def _adjust_after_failure(self, outcome: UvResult) -> bool:
-        if outcome.missing_module == "pkg_resources" and OLD_SETUPTOOLS not in self._build_limits:
-            self._build_limits.append(OLD_SETUPTOOLS)
+        if outcome.missing_module == "pkg_resources" and OLD_SETUPTOOLS not in self.lessons.build_limits:
+            self.lessons.build_limits.append(OLD_SETUPTOOLS)
             return True
         if without := [name for name in outcome.without_wheels if self._compiled.get(name) is False]:
             self._compiled |= dict.fromkeys(without, True)
@@ -183,13 +190,13 @@ class WheelSolver:
         if (key := outcome.failed_build) and self._prefer_wheels(*key):
             return True
         if key and (tool := outcome.missing_module) in {*OLD_BUILD_TOOLS} - {
-            *self._build_tools.get(key[0], ())
+            *self.lessons.build_tools.get(key[0], ())
         }:
-            self._build_tools.setdefault(key[0], []).append(tool)
+            self.lessons.build_tools.setdefault(key[0], []).append(tool)
             return True
-        if key and key not in self._declared and len(self._declared) < _MOST_DECLARED:
+        if key and key not in self.lessons.declared and len(self.lessons.declared) < _MOST_DECLARED:
             self.progress.step(f"Reading the requirements of {key[0]} from its source")
-            self._declared[key] = ()
+            self.lessons.declared[key] = ()
             return True
         return False
 
@@ -203,11 +210,8 @@ class WheelSolver:
         return not self._compiled[name]
 
     def can_use(self, release: Release) -> bool:
-        """Without compiling a package whose makers publish wheels."""
         tags = supported_tags(self.python, self.conditions.platform, self.conditions.glibc)
-        return release.allows_python(self.python) and bool(
-            not release.is_compiled or release.wheels_for(tags)
-        )
+        return release.is_usable(self.python, tags)
 
     def wait_for_wheels(self, name: str) -> None:
         """Moves a package's cutoff to its first wheel for the target, if it had none by then."""
@@ -222,23 +226,23 @@ class WheelSolver:
         self.index.fetch(package.name for package in sources)
         if [package for package in sources if self._prefer_wheels(package.name, package.version)]:
             return True
-        before = (set(self._with_extras), dict(self._declared), dict(self._named))
+        before = (set(self._with_extras), dict(self.lessons.declared), dict(self._named))
         rows = {(one.name, one.version): known_package(one.name).source for one in sources}
         following = [key for key, row in rows.items() if row and row.requires_follow_cuda]
-        self._declared |= {key: () for key in following if key not in self._declared}
+        self.lessons.declared |= {key: () for key in following if key not in self.lessons.declared}
         self._with_extras |= (outcome.without_extra & self.provided.keys()) - load_catalog().frameworks.keys()
         for package in packages:
-            if (key := (package.name, package.version)) in self._declared:
+            if (key := (package.name, package.version)) in self.lessons.declared:
                 source = fetch_source(self.mirrors.locate(package), SILENT, offline=self.offline)
                 facts = read_facts(source)
                 cuda = self.conditions.cuda if key in following else None
-                self._declared[key] = tuple(
+                self.lessons.declared[key] = tuple(
                     re.sub(r"(?<=[-_]cu)1\d\b", str(cuda.major), spec) if cuda else spec
                     for spec in facts.requires
                 )
                 guessed = [spec for spec, name in self._named.items() if name == package.name]
                 self._named |= dict.fromkeys(guessed, facts.name or package.name)
-        if before != (self._with_extras, self._declared, self._named):
+        if before != (self._with_extras, self.lessons.declared, self._named):
             return True
         strangers = for_other_cuda([one.name for one in packages], self.conditions.cuda) - self._excluded
         self._excluded |= strangers
@@ -261,7 +265,7 @@ class WheelSolver:
             (folder / output).write_text("\n".join(map("==".join, versions.items())))
         # A build must not be given an empty stand-in for its setuptools.
         not_offered = (f"{name}!={version}" for name, version in self.offered.items())
-        (folder / "build-limits.txt").write_text("\n".join([*self._build_limits, *not_offered]))
+        (folder / "build-limits.txt").write_text("\n".join([*self.lessons.build_limits, *not_offered]))
         arguments = uv.compile_arguments(self.python, conditions, offline=self.offline, output=output)
         pages = (
             page_for_uv(one, mirrors, folder, offline=self.offline) for one in self.requirements.wheel_pages

@@ -18,6 +18,8 @@ from provision.sources.setup_script import SetupScript
 
 # The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"
+# Cython 3 rejects much older code.
+OLD_CYTHON = "cython<3"
 # Before builds were isolated, a setup.py could import these without declaring them.
 OLD_BUILD_TOOLS = ("pip", "numpy", "cython")
 _COMPILED = (".c", ".cc", ".cpp", ".cu")
@@ -38,9 +40,15 @@ class SourceFacts:
     compiles: bool
     has_cuda_sources: bool = False
     needs_old_setuptools: bool = False
+    needs_old_cython: bool = False
     undeclared_tools: tuple[str, ...] = ()
     # The requirements of each extra that can be read without a build.
     extras: Mapping[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def tool_limits(self) -> list[str]:
+        limits = {OLD_SETUPTOOLS: self.needs_old_setuptools, OLD_CYTHON: self.needs_old_cython}
+        return [limit for limit, is_needed in limits.items() if is_needed]
 
 
 def build_frameworks() -> list[str]:
@@ -63,6 +71,7 @@ def read_facts(source: Path) -> SourceFacts:
     build_requires = tuple(project.get("build-system", {}).get("requires", ["setuptools", "wheel"]))
     setup, declared = texts.get("setup.py", ""), project.get("project", {})
     script = SetupScript(setup)
+    build_requires += _lines(script.literal("setup_requires") or ())
     published = email.message_from_string(texts.get("PKG-INFO", ""))
     name = published["Name"] or declared.get("name") or script.literal("name") or ""
     requires = (

@@ -28,6 +28,8 @@ class Statement:
     place: str
     # Whether the code can run without it: it is under `try` or `if`, in a function, or in a test.
     is_optional: bool
+    # A module of the repository itself, which has no file.
+    is_own: bool = False
 
     def __str__(self) -> str:
         return f"from {self.module} import {', '.join(self.names)}" if self.names else f"import {self.module}"

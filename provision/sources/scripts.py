@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -31,18 +31,30 @@ class Scripts:
         """A script may put any folder of the repository on Python's path."""
         return {part.removesuffix(".py") for path in self._files for part in path.parts}
 
+    @cached_property
+    def readme(self) -> str:
+        """With the shell scripts that it names, since those hold the commands."""
+        readmes = sorted(self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name))
+        text = "".join(map(read_text, readmes[:1]))
+        named = (
+            self.folder / name.lstrip("/") for name in re.findall(r"[\w./-]+\.sh\b", text) if ".." not in name
+        )
+        return "\n".join([text, *map(read_text, dict.fromkeys(named))]).replace("\\\n", " ").strip()
+
     def documented(self) -> list[Path]:
         """Those of the README in its order, and then the project's own commands."""
-        readmes = sorted(self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name))
-        text = "".join(map(read_text, readmes[:1])).replace("\\\n", " ")
         declared = "".join(read_text(self.folder / name) for name in PROJECT_FILES)
-        scripts = [self._find(*found) for found in _SCRIPT.findall(text)]
+        scripts = [self._find(*found) for found in _SCRIPT.findall(self.readme)]
         scripts += [self._find("", module) for module in _ENTRY_POINT.findall(declared)]
         return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
 
     def usual(self) -> list[Path]:
         """Those at the top that look like main scripts."""
         return [path for path in self._files if _USUAL.fullmatch(str(path))]
+
+    def has_empty_submodule(self) -> bool:
+        paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
+        return any(not any((self.folder / path).glob("*")) for path in paths)
 
     def _find(self, file: str, module: str) -> Path | None:
         """The README may have changed into a folder first."""
@@ -52,7 +64,7 @@ class Scripts:
         return min(found, key=lambda path: len(path.parts), default=None)
 
     def needs(self, script: Path) -> list[Statement]:
-        """The third-party imports that run as soon as it starts, its own modules' included."""
+        """The imports that run as soon as it starts, and that the repository's own files do not meet."""
         roots = list(dict.fromkeys([script.parent, Path(), Path("src"), *script.parents]))
         reached, needed = [script], []
         for path in reached:
@@ -64,7 +76,19 @@ class Scripts:
                 reached += [one for one in own if one not in reached]
                 if top and top not in self._own_names:
                     needed.append(statement)
+                elif not top and (absent := self._absent_sibling(statement, path)):
+                    needed.append(replace(statement, module=absent, is_own=True))
         return needed
+
+    def _absent_sibling(self, statement: Statement, importer: Path) -> str:
+        """The full name of a relative import that has no file: a setup step generates or compiles it."""
+        module = statement.module.lstrip(".")
+        parents = list(importer.parents)[len(statement.module) - len(module) - 1 :]
+        if not module or not parents:
+            return ""
+        stem = self.folder.joinpath(parents[0], *module.split("."))
+        is_there = stem.is_dir() or any(stem.parent.glob(f"{stem.name}.*"))
+        return "" if is_there else ".".join((*parents[0].parts, module))
 
     def _files_of(self, statement: Statement, importer: Path, roots: list[Path]) -> Iterator[Path]:
         module = statement.module.lstrip(".")

@@ -245,6 +245,8 @@ mamba-ssm:
     - *astral
     - {conda: mamba-ssm, torch: 2.7-2.8, cuda: 12.6-12.9}
   source:
+    # The earlier archives on PyPI have no CUDA sources.
+    versions: 2.2.5-
     cuda: 11.6-
     takes: half an hour or more
     gigabytes_per_job: 8
@@ -268,6 +270,8 @@ causal-conv1d:
     - *astral
     - {conda: causal-conv1d, torch: 2.7 2.10, cuda: 12.6-13.0}
   source:
+    # The earlier archives on PyPI have no CUDA sources.
+    versions: 1.5.1-
     cuda: 11.6-
     gigabytes_per_job: 8
     variables: {CAUSAL_CONV1D_FORCE_BUILD: "TRUE"}

@@ -87,6 +87,9 @@ renamed_by_cuda:
   cupy-cuda\d+x?: cupy-cuda{major}x
   (.+)-cu1\d: \1-cu{major}
 
+# Their old releases had a package for each CUDA, such as dgl-cuda10.2 or dgl-cu111.
+named_after_cuda: dgl
+
 # They compile against torch, and have no row in gpu_packages.yml that would bring the compiler.
 compiled_against_torch: >-
   flash-attention minkowskiengine tiny-cuda-nn torchsparse diff-gaussian-rasterization simple-knn openfold

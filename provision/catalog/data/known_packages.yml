@@ -45,7 +45,7 @@ peft:
     from transformers import BertConfig, BertForSequenceClassification
     sizes = dict(hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8)
     base = BertForSequenceClassification(BertConfig(vocab_size=16, **sizes))
-    model = get_peft_model(base, LoraConfig(task_type="SEQ_CLS", r=2, target_modules=["query"]))
+    model = get_peft_model(base, LoraConfig(task_type="SEQ_CLS", r=2, lora_alpha=2, lora_dropout=0.0, target_modules=["query"]))
     model(input_ids=torch.tensor([[1, 2]]))[0].sum().backward()
 
 trl:

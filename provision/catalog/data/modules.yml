@@ -40,3 +40,12 @@ renamed:
   tree: dm-tree
   umap: umap-learn
   whisper: openai-whisper
+
+# Modules that conda-forge has and PyPI does not, or not for Linux.
+conda_only:
+  graph_tool: graph-tool
+  openbabel: openbabel
+  osgeo: gdal
+  pdbfixer: pdbfixer
+  pymol: pymol-open-source
+  simtk: openmm

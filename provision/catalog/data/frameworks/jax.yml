@@ -7,6 +7,7 @@ conda: jax
 conda_names: [jax, jaxlib]
 planned_names: [jax, jaxlib]
 any_minor_cuda: true
+breaks_older_users: true
 
 # XLA compiles for the GPU at run time. `archs` are those of the few kernels that come compiled.
 # `beside_torch` are the torch releases whose pin of cuDNN it accepts.

@@ -1,0 +1,49 @@
+"""The command that installs what a failed import did not find."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from provision.catalog.modules import conda_provider
+from provision.check.requested import Row
+from provision.smoke.standalone.results import Hint
+
+_ADVICE = "To add what is missing:"
+_LIBRARY_ERRORS = (
+    # CUDA's and the framework's libraries are left out: another release may be built for ours.
+    re.compile(r"\b(lib(?!cu|nv|nccl|torch|c10|python)[\w+.-]*\.so[.\d]*)'?: cannot open shared object"),
+    # A package that looks for it with ctypes.
+    re.compile(r"OSError: (?:lib)?(\w+) library not found", re.IGNORECASE),
+)
+
+
+def missing_library(error: str) -> str | None:
+    name = next((found[1] for pattern in _LIBRARY_ERRORS if (found := pattern.search(error))), None)
+    return name and (name if ".so" in name else f"lib{name.lower()}.so")
+
+
+def library_hint(library: str) -> Hint | None:
+    package = conda_provider(library)
+    return adding([("add", package)]) if package else None
+
+
+def adding(options: Iterable[tuple[str, str]], lead: str = "") -> Hint | None:
+    """From pairs such as ("pip", "scipy")."""
+    values: dict[str, list[str]] = {}
+    for option, value in sorted(set(options)):
+        values.setdefault(option, []).append(value)
+    return Hint(f"{lead} {_ADVICE}".lstrip(), options=values) if values else None
+
+
+def with_one_command(rows: list[Row]) -> list[Row]:
+    """Every row that asks for a package gives the command that adds them all."""
+    hints = [hint for row in rows if (hint := row.result.hint) and hint.advice.endswith(_ADVICE)]
+    whole = adding(
+        (option, one) for hint in hints for option, values in hint.options.items() for one in values
+    )
+    return [
+        replace(row, result=replace(row.result, hint=replace(hint, options=whole.options)))
+        if whole and (hint := row.result.hint) in hints
+        else row
+        for row in rows
+    ]
