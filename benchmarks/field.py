@@ -118,7 +118,8 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
     outcome.detail = _last_line(done) if done.code else ""
     missing = re.search(r"No module named '(\w+)", outcome.detail)
     addresses = " ".join(line for line in outcome.removed if "://" in line).lower().replace("-", "_")
-    if not done.code:
+    # A parser with no --help has been reached all the same.
+    if not done.code or outcome.detail.endswith("unrecognized arguments: --help"):
         outcome.result = "no H100 code" if "H100 code: False" in done.output else "works"
     elif missing and re.search(rf"\b{missing[1].lower()}(\.git|@| @|$)", addresses):
         outcome.result = "needs another host"

@@ -282,6 +282,7 @@ class Catalog:
     pyg_pages: Mapping[Span, frozenset[Version]]
     pyg_glibc: Mapping[Span, Version]
     pins: tuple[KnownPin, ...]
+    limits: tuple[KnownPin, ...]
     dropped_gpus: tuple[KnownPin, ...]
     workarounds: tuple[Workaround, ...]
     run_time_variables: tuple[str, ...]

@@ -25,7 +25,7 @@ _HIGHEST_MAJOR = 1000
 def loosen(
     recipe: Recipe, spec: str, can_be_met: Callable[[str], bool] | None = None
 ) -> tuple[Recipe, Adjustment] | None:
-    """None when nothing is left to loosen, or `spec` is not the recipe's. A step that cannot be met is skipped."""
+    """None when nothing is left to loosen, or `spec` is not the recipe's. Hopeless steps are skipped."""
     line = Node(spec, "provision.yml", 1)
     if spec in recipe.add:
         entry = conda_entry(line)

@@ -192,7 +192,11 @@ class Locking:
                 asked := wanted.asked or wanted.spec
             ):
                 pip = [spec if one == asked else one for one in pip] if wanted.is_requested else [*pip, spec]
-        limits = (*(limit for route in plan.routes for limit in route.limits), *self.workspace.constraints)
+        limits = (
+            *(one.name + one.spec for one in load_catalog().limits if one.concerns(plan.build)),
+            *(limit for route in plan.routes for limit in route.limits),
+            *self.workspace.constraints,
+        )
         binary = tuple(pip_name(route.spec) for route in plan.routes if route.kind == "pypi" and route.build)
         return replace(listed, pip=tuple(pip), limits=limits, binary=binary)
 

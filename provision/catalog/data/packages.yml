@@ -79,6 +79,10 @@ pins:
     manager: conda
     reason: later cuDNN releases dropped Kepler GPUs.
 
+# Bounds on a framework's own dependencies that its metadata leaves out. Unlike pins, they are not in environment.yml.
+limits:
+  - {name: typing-extensions, spec: ">=4", framework: torch, versions: 2.0-2.1, reason: this torch imports ParamSpec and Self from it.}
+
 # Builds that have kernels for a GPU, and need a library that has none.
 dropped_gpus:
   - {framework: torch, versions: 2.4-, gpus: -3.7, reason: "It needs cuDNN 9, which starts at sm_50."}
