@@ -7,9 +7,9 @@ from pathlib import Path
 from provision.catalog.modules import option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
-from provision.core import join_truncated, pip_name
+from provision.core import BadInput, join_truncated, pip_name
 from provision.smoke.standalone.results import Result
-from provision.sources.declared import PROJECT_FILES, read_declared
+from provision.sources.declared import read_declared
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts
 
@@ -65,7 +65,9 @@ def _option(statement: Statement, extras: Mapping[str, str]) -> tuple[str, str] 
 
 def _extras_by_project(folder: Path) -> dict[str, str]:
     """For each package that the project's extras list, the smallest such extra."""
-    has_files = any((folder / name).is_file() for name in PROJECT_FILES)
-    extras = read_declared(folder).extras if has_files else {}
+    try:
+        extras = read_declared(folder).extras
+    except BadInput:
+        return {}
     largest_first = sorted(extras, key=lambda name: len(extras[name]), reverse=True)
     return {pip_name(spec): name for name in largest_first for spec in extras[name]}

@@ -10,7 +10,7 @@ from provision.sources.repository import third_party_imports
 from tests.support.projects import STACK, pip, site_of
 from tests.support.sources import source_files
 
-SCRIPTS = {"a.py": "", "b.py": "", "c.py": "import x"}
+EXTRAS = '[project]\nname = "p"\n[project.optional-dependencies]\nall = ["lab", "x"]\ndemo = ["lab>=1"]\n'
 
 
 def rows(report):
@@ -133,6 +133,21 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "",
         ),
         ({"train.py": "import einops"}, "skip", ""),
+        ({"README.md": "Our paper.", "train.py": "import einops"}, "fail", "--pip einops"),
+        ({"README.md": "bash go.sh", "go.sh": "python a.py", "a.py": "import tqdm"}, "fail", "--pip tqdm"),
+        ({"README.md": "python a.py", "a.py": "import graph_tool"}, "fail", "--add graph-tool"),
+        (
+            {"README.md": "python a.py", "a.py": "import lab", "pyproject.toml": EXTRAS},
+            "fail",
+            "--extra demo",
+        ),
+        # PyPI's timm would not supply the file that this copy lacks.
+        (
+            {"README.md": "python a.py", "a.py": "import timm", "timm/__init__.py": "from .built import x"},
+            "fail",
+            "",
+        ),
+        ({"README.md": "python p/a.py", "p/a.py": "from .built import x", "p/built.so": ""}, "pass", ""),
     ],
 )
 def test_what_a_repositorys_scripts_need(tmp_path, files, status, command):
@@ -140,6 +155,20 @@ def test_what_a_repositorys_scripts_need(tmp_path, files, status, command):
     result = script_row(tmp_path, lambda statement: False).result
     assert (result.status, bool(result.hint)) == (status, bool(command))
     assert result.fix.endswith(command)
+
+
+def test_an_empty_submodule_is_named_as_the_cause(tmp_path):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "import blocks", ".gitmodules": "\tpath = vendor\n"})
+    assert "git submodule update" in script_row(tmp_path, lambda statement: False).result.fix
+
+
+@pytest.mark.slow
+def test_one_command_adds_every_missing_module_and_library(user, dated_world):
+    dated_world.wheel("boards", "1.0", code="import tqdm")
+    dated_world.wheel("sound", "1.0", code="raise OSError('sndfile library not found')")
+    ran = user.provision("create", *STACK, *pip("boards", "sound"), expect=1)
+    assert ran.out.splitlines()[-1].strip() == "provision create --add libsndfile --pip tqdm"
+    assert "Searching for versions" not in ran.err
 
 
 @pytest.mark.parametrize(

@@ -27,3 +27,13 @@ def test_an_empty_log_hints_at_standard_error(user):
 
 def test_a_missing_file_is_bad_input(user):
     assert "Cannot read gone.log: No such file" in user.provision("explain", "gone.log", expect=2).err
+
+
+def test_an_unknown_error_after_a_known_one_does_not_clear_the_environment(user):
+    log = (
+        "WARNING[XFORMERS]: xFormers can't load C++/CUDA extensions. xFormers was built for:\n"
+        "    PyTorch 2.1.2+cu121 with CUDA 1201 (you have 2.2.2+cu121)\n"
+        'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nAssertionError\n'
+    )
+    out = user.provision("explain", stdin=log).out
+    assert "Fix that one first.\n\nThe log also shows:\n" in out

@@ -53,3 +53,8 @@ def test_only_the_blamed_entry_moves():
     recipe = Recipe(add=("scipy=1.7", "git=2"), pip=("scipy>=1", "six==1.16.0"))
     assert loosen(recipe, "scipy=1.7")[0] == Recipe(add=("git=2",), pip=recipe.pip)
     assert loosen(recipe, "torch==2.0.1") is None
+
+
+def test_a_step_that_no_release_meets_is_skipped():
+    recipe, change = loosen(Recipe(pip=("lab==1.15.0",)), "lab==1.15.0", lambda spec: spec == "lab==1.*")
+    assert (recipe.pip, change.what) == (("lab==1.*",), "Replaced lab==1.15.0 with lab==1.*")

@@ -1,10 +1,14 @@
 """Which torch, CUDA and Python a file leads to."""
 
+from datetime import date
 from itertools import product
 
 import pytest
 
+from provision.core import pip_name
 from provision.core.errors import BadInput
+from provision.importing.dates import date_for_stack
+from provision.importing.listing import Adjustments
 from provision.smoke.standalone.archs import cubin_for
 from tests.importing.samples import PAPER, environment
 
@@ -225,3 +229,15 @@ def test_jax_and_gpu_packages_are_recognised(imported, pip, framework, kept):
     found = imported(environment(pip=pip), gpu="A100")
     assert (found.plan.build.framework, found.recipe.pip) == (framework, kept)
     assert not found.plan.compiler_reason
+
+
+@pytest.mark.parametrize("line", ["- dgl-cuda11.8=1.1", "- pip: [dgl-cu111]"])
+def test_a_package_that_was_named_after_its_cuda_gets_its_plain_name(imported, line):
+    found = imported(f"dependencies:\n- pytorch=2.1\n{line}\n")
+    assert (found.recipe.add, [pip_name(spec) for spec in found.recipe.pip]) == ((), ["dgl"])
+
+
+@pytest.mark.parametrize(("framework", "follows"), [("jax", True), ("torch", False)])
+def test_the_date_follows_a_framework_whose_older_users_break(imported, framework, follows):
+    build, day = imported(framework, "requirements.txt").plan.build, date(2021, 1, 1)
+    assert (date_for_stack(day, build, Adjustments()) > build.released) == follows

@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from provision.sources.metadata import read_facts
 from tests.support.cli import User
 from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says
+from tests.support.sources import source_files
 from tests.support.world import PYTHON, SUBDIR
 
 # A build backend in one file, so that no setuptools is needed. The module says what its build saw.
@@ -170,3 +172,20 @@ def test_a_pack_carries_the_wheel_that_was_built(user, world, builds, tmp_path):
     world.close()
     create(other, "--from", packed)
     assert (python_says(other, "import fused; print(fused.SEEN[1])"), builds()) == ("8.6", 1)
+
+
+@pytest.mark.slow
+def test_code_that_the_newest_cython_rejects_is_built_with_an_older_one(user, dated_world):
+    for version in ("0.29.37", "3.1.0"):
+        dated_world.wheel("cython", version, code=f"VERSION = {version!r}")
+    preamble = "import cython\nassert cython.VERSION < '3', 'Error compiling Cython file'"
+    files = source_files("old", "1.0", preamble=preamble, requires=["cython"])
+    dated_world.sdist("old", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: old\nVersion: 1.0\n"})
+    assert "older Cython" in create(user, *STACK, "--pip", "old").err
+    assert python_says(user, "import old; print('built')") == "built"
+
+
+def test_tools_under_setup_requires_count_as_declared(tmp_path):
+    (tmp_path / "setup.py").write_text("import numpy\nsetup(setup_requires=['cython', 'numpy'])")
+    facts = read_facts(tmp_path)
+    assert (facts.undeclared_tools, facts.build_requires[-2:]) == ((), ("cython", "numpy"))
