@@ -18,12 +18,14 @@ from provision.api.options import (
     TargetOptions,
     entry_point,
     named_prefix,
+    several,
     typed_target,
 )
 from provision.api.solving import PendingLock, solve
 from provision.api.workspaces import cuda_home, installable_kind, open_workspace, project_of
 from provision.catalog import load_catalog
 from provision.catalog.vendors import vendors_are_enabled
+from provision.check.missing import asks_for_package
 from provision.check.requested import HOLD_BACK, Requested, write_requested
 from provision.check.runner import cached_check
 from provision.core import SILENT, Progress, Remedy, Version, files, next_step, retry_with
@@ -38,6 +40,7 @@ from provision.host.target import Target
 from provision.host.toolkits import Toolkit, how_to_get_a_toolkit
 from provision.install.installer import Installer
 from provision.install.origins import Origins
+from provision.install.source_builds import BuildFailed
 from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
 from provision.plan.compatibility import require_runnable
@@ -213,7 +216,9 @@ class Creation:
         """A lock that was already there is the team's, so only `hold_back` lets a failure change it."""
         report, is_cached = cached_check(self.prefix, self.host, self.progress, binary_rows)
         result = replace(result, check=report, check_is_cached=is_cached)
-        if report.culprits and self.pending and not self.offline and (hold_back or self.pending[0].solved):
+        may_search = self.pending and not self.offline and (hold_back or self.pending[0].solved)
+        # While a package is missing, no set of versions could pass.
+        if may_search and report.culprits and not any(map(asks_for_package, report.failures)):
             result = self._hold_back(result, report)
         assert result.check
         return replace(result, check=with_causes(result.check, self.prefix))
@@ -288,7 +293,15 @@ class Creation:
         kind = installable_kind(self.options)
         if not kind:
             self.pending = self._solve()
-            return self._install(self.pending[0].workspace.here, self.pending[0].lock)
+            recipe, lock = self.pending[0].workspace.here, self.pending[0].lock
+            try:
+                return self._install(recipe, lock)
+            except BuildFailed as failure:
+                from provision.api.failed_builds import offer_a_wheel
+
+                if not self.offline and not self.locked:
+                    offer_a_wheel(failure, recipe, lock, several(self.options.get("pip")))
+                raise
         if any(value for key, value in self.options.items() if key not in _PLACING):
             summary = (
                 f"A {kind} is installed unchanged, so flags that choose packages cannot be used with it."

@@ -189,7 +189,7 @@ class _Solving:
 
         recipe, review = pending.workspace.recipe, pending.solved.review
         for package in (one for one in pending.lock.packages if one.name not in self._given_wheels):
-            if (why := review.lacks_usual_wheel(package)) and (release := review.first_with_wheel(package)):
+            if (why := review.why_no_wheel(package)) and (release := review.first_with_wheel(package)):
                 self._given_wheels.add(package.name)
                 if step := moved_to(recipe, package.name, str(release.version), why):
                     self._progress.note(f"{step[1].what}: {step[1].why}")

@@ -106,6 +106,13 @@ class PackageIndex:
         self.fetch([name])
         return self._releases[name]
 
+    def next_with_wheel(
+        self, name: str, version: str, python: Version, tags: Container[Tag]
+    ) -> Release | None:
+        """The nearest later release that has a compiled wheel with one of these tags."""
+        later = (one for one in self.final_releases(name) if one.version > PythonVersion(version))
+        return next((one for one in later if one.is_compiled and one.is_usable(python, tags)), None)
+
     def final_releases(self, name: str) -> list[Release]:
         return [release for release in self.releases(name) if not release.version.is_prerelease]
 

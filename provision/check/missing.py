@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from provision.catalog.modules import conda_provider
-from provision.check.requested import Row
-from provision.smoke.standalone.results import Hint
+from provision.check.requested import HOLD_BACK, Row
+from provision.smoke.standalone.results import Hint, Result
 
 _ADVICE = "To add what is missing:"
 _LIBRARY_ERRORS = (
@@ -35,15 +35,20 @@ def adding(options: Iterable[tuple[str, str]], lead: str = "") -> Hint | None:
     return Hint(f"{lead} {_ADVICE}".lstrip(), options=values) if values else None
 
 
+def asks_for_package(result: Result) -> bool:
+    return bool(result.hint and result.hint.advice.endswith(_ADVICE))
+
+
 def with_one_command(rows: list[Row]) -> list[Row]:
-    """Every row that asks for a package gives the command that adds them all."""
-    hints = [hint for row in rows if (hint := row.result.hint) and hint.advice.endswith(_ADVICE)]
+    """Every row that asks for a package gives the command that adds them all. That command searches too."""
+    hints = [hint for row in rows if (hint := row.result.hint) and asks_for_package(row.result)]
     whole = adding(
         (option, one) for hint in hints for option, values in hint.options.items() for one in values
     )
-    return [
-        replace(row, result=replace(row.result, hint=replace(hint, options=whole.options)))
-        if whole and (hint := row.result.hint) in hints
-        else row
-        for row in rows
-    ]
+    if not whole:
+        return rows
+
+    def merged(hint: Hint | None) -> Hint | None:
+        return replace(hint, options=whole.options) if hint in hints else whole if hint == HOLD_BACK else hint
+
+    return [replace(row, result=replace(row.result, hint=merged(row.result.hint))) for row in rows]

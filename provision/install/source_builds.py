@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from pathlib import Path
 
 from provision.backends import uv
@@ -33,12 +34,18 @@ from provision.install.build_settings import archs_in, build_variables
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
-from provision.sources.metadata import OLD_BUILD_TOOLS, SourceFacts, read_facts
+from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFacts, archive_day, read_facts
 
 _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
-_CYTHON_ERROR = re.compile(r"Error compiling Cython file|Cython\.Compiler\.Errors|\bcython_sources\b")
+_OLD_SOURCE = timedelta(2 * 365)
 _log = get_logger(__name__)
+
+
+class BuildFailed(WorkFailed):
+    """A package's own build ended with an error."""
+
+    package = ""
 
 
 @dataclass(frozen=True)
@@ -76,10 +83,24 @@ class Builder:
                 inside = package.git.subdirectory if package.git else ""
                 top = source.parents[len(Path(inside).parts) - 1] if inside else source
                 source = Path(shutil.copytree(top, scratch / "source", symlinks=True), inside)
-            self._run(package.name, facts, scratch, ["build", "--wheel", "--out-dir", "wheel", str(source)])
+            arguments = ["build", "--wheel", "--out-dir", "wheel", str(source)]
+            try:
+                self._run(package.name, facts, scratch, arguments)
+            except BuildFailed:
+                if sees_environment(facts) or not (day := self._day_of_tools(source)):
+                    raise
+                self.progress.step(
+                    f"That failed. Trying the build tools of {day}, since {package.name} is old"
+                )
+                self._run(package.name, facts, scratch, [*arguments, *uv.cutoff_arguments(day, {})])
             wheel = next((scratch / "wheel").glob("*.whl"))
             self._require_kernels(package.name, facts, wheel, folder / "build.log")
             return wheel.rename(folder / wheel.name)
+
+    def _day_of_tools(self, source: Path) -> date | None:
+        """Today's Cython, NumPy and setuptools reject much old code. The tools must have wheels, though."""
+        made, ready = archive_day(source), load_catalog().python_wheels_from.get(self.lock.python.series)
+        return max(made, ready) if made and ready and made + _OLD_SOURCE < date.today() else None
 
     def _require_kernels(self, name: str, facts: SourceFacts, wheel: Path, log: Path) -> None:
         """A package with no compiled file at all may compile at run time, unless the catalog knows better."""
@@ -120,8 +141,8 @@ class Builder:
             _install_tools(build_tools(facts, row, self.lock), scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
-        elif facts.tool_limits:
-            (scratch / "limits.txt").write_text("\n".join(facts.tool_limits))
+        elif facts.needs_old_setuptools:
+            (scratch / "limits.txt").write_text(OLD_SETUPTOOLS)
             options.append("--build-constraints=limits.txt")
         command, on_exit = uv.command([*arguments, *options]), processes.OnExit.KILL_GROUP
         with (
@@ -140,9 +161,6 @@ class Builder:
             self._run(
                 name, replace(facts, undeclared_tools=(*facts.undeclared_tools, missing)), scratch, arguments
             )
-        elif _CYTHON_ERROR.search(read_text(log)) and not facts.needs_old_cython:
-            self.progress.step(f"Cython 3 does not compile {name}. Trying an older Cython")
-            self._run(name, replace(facts, needs_old_cython=True), scratch, arguments)
         else:
             raise _failure(name, log, offline=offline, is_users=is_users)
 
@@ -174,7 +192,7 @@ def build_tools(facts: SourceFacts, row: SourceBuild, lock: Lock) -> list[str]:
     provided = {*frameworks, *(package.name for package in lock.packages)}
     wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
     tools = [spec for spec in wanted if pip_name(spec) not in provided]
-    return [*tools, *facts.tool_limits]
+    return [*tools, OLD_SETUPTOOLS] if facts.needs_old_setuptools else tools
 
 
 @contextmanager
@@ -215,7 +233,7 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
         else "take it from conda-forge with --add, "
         "or choose another version of the package, of the framework or of Python."
     )
-    return WorkFailed(
+    failure = BuildFailed(
         f"Building {name} failed.",
         [*(errors[:5] or lines[-5:]), f"The whole log: {log}"],
         code="build-failed",
@@ -225,6 +243,8 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
             next_step("explain", str(log)),
         ),
     )
+    failure.package = name
+    return failure
 
 
 def _build_time(variables: Mapping[str, str]) -> dict[str, str]:

@@ -181,23 +181,10 @@ class Review:
         obstacle = self._obstacle(release) if release and not package.git else ""
         return obstacle and f"{package.name} {package.version} {obstacle}"
 
-    def lacks_usual_wheel(self, package: Package) -> str:
-        """Like `why_no_wheel`, but also for a release with no wheels, if the next has compiled ones."""
-        if why := self.why_no_wheel(package):
-            return why
-        is_plain = package.is_source and not package.git and not known_package(package.name).source
-        has_later = is_plain and any(one.is_compiled for one in self._later(package)[:1])
-        return f"{package.name} {package.version} has no wheel for Linux" if has_later else ""
-
-    def _later(self, package: Package) -> list[Release]:
-        releases = self.index.final_releases(package.name)
-        return [one for one in releases if one.version > PythonVersion(package.version)]
-
     def first_with_wheel(self, package: Package) -> Release | None:
-        """The nearest later release that needs no compiling here."""
-        return next(
-            (one for one in self._later(package) if one.is_compiled and not self._obstacle(one)), None
-        )
+        python, conditions = self.plan.python, self.solution.conditions
+        tags = supported_tags(python.series, conditions.platform, conditions.glibc)
+        return self.index.next_with_wheel(package.name, package.version, python, tags)
 
     def python_wish(self) -> PythonWish | None:
         catalog, dating = load_catalog(), self.solution.dating

@@ -15,6 +15,7 @@ from provision.catalog import Source, load_catalog
 from provision.catalog.vendors import host_of, is_from_vendor
 from provision.core import NextStep, Progress, Remedy, Version, conda_name, get_logger, pip_name, retry_with
 from provision.core.errors import ProvisionError
+from provision.core.specs import pip_address
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
 from provision.solve.demands import demands_in
@@ -124,6 +125,8 @@ class PlanSearch:
         mentioned = failure.report.names
         suspects = [spec for spec in extras if pip_name(spec.rpartition("::")[2]) in mentioned]
         culprits = list(extras)
+        wheels = (spec for spec in suspects if spec in requirements.pip and not pip_address(spec))
+        suspects = [spec for spec in wheels if not self._can_be_met(plan, spec)][:1] or suspects
         if 0 < len(suspects) < len(extras) and (
             smaller := self._failure_of(plan, requirements.only(core | set(suspects)))
         ):

@@ -4,6 +4,7 @@ conda goes first, because it brings Python. Its Python packages are then offers:
 them and the index's, conda follows where it can, and what it brought only incidentally gives way.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from provision.backends.mirrors import Mirrors
 from provision.backends.package_index import PackageIndex
 from provision.backends.pylock import glibc_needed
 from provision.catalog import Source, load_catalog, pypi_name
+from provision.catalog.import_rules import import_rules
 from provision.core import SILENT, BadInput, Progress, Version, conda_name, get_logger, pip_name
 from provision.environment.packages import allows, same_version
 from provision.host.target import COMMON_GLIBC
@@ -31,6 +33,7 @@ from provision.solve.wheel_solver import SourceLessons, WheelSolver
 
 # conda installs these only because it installs pip.
 _INCIDENTAL = ("pip", "setuptools", "wheel", "packaging")
+_C_LIBRARY = re.compile(r"lib|xorg-")
 _log = get_logger(__name__)
 
 
@@ -169,9 +172,11 @@ class _Attempt:
     def _first_conda(self, conditions: Conditions) -> list[Package]:
         """A date holds a requested conda package too, where the channel has a release of that time."""
         recipe, channels = self.solver.recipe, self.requirements.channels
-        limits: dict[str, date | str | None] = dict.fromkeys(
-            self.requested_conda if self.dated else (), recipe.cutoff
-        )
+        limits: dict[str, date | str | None] = {
+            # An old C library often states no upper bounds on those that it links to.
+            name: None if _C_LIBRARY.match(name) and not import_rules().is_on_pypi(name) else recipe.cutoff
+            for name in (self.requested_conda if self.dated else ())
+        }
         limits |= {name: held.limit for name in limits if (held := recipe.held_back.get(pip_name(name)))}
         days = {self.requested_conda[name]: day for name, day in limits.items() if isinstance(day, date)}
         newest = self.solver.conda.newest_before(channels, days, conditions)

@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,8 +19,6 @@ from provision.sources.setup_script import SetupScript
 
 # The last version that has pkg_resources, which many old setup.py files import.
 OLD_SETUPTOOLS = "setuptools<81"
-# Cython 3 rejects much older code.
-OLD_CYTHON = "cython<3"
 # Before builds were isolated, a setup.py could import these without declaring them.
 OLD_BUILD_TOOLS = ("pip", "numpy", "cython")
 _COMPILED = (".c", ".cc", ".cpp", ".cu")
@@ -40,15 +39,9 @@ class SourceFacts:
     compiles: bool
     has_cuda_sources: bool = False
     needs_old_setuptools: bool = False
-    needs_old_cython: bool = False
     undeclared_tools: tuple[str, ...] = ()
     # The requirements of each extra that can be read without a build.
     extras: Mapping[str, list[str]] = field(default_factory=dict)
-
-    @property
-    def tool_limits(self) -> list[str]:
-        limits = {OLD_SETUPTOOLS: self.needs_old_setuptools, OLD_CYTHON: self.needs_old_cython}
-        return [limit for limit, is_needed in limits.items() if is_needed]
 
 
 def build_frameworks() -> list[str]:
@@ -98,6 +91,17 @@ def read_facts(source: Path) -> SourceFacts:
         needs_old_setuptools="pkg_resources" in setup,
         undeclared_tools=tuple(tool for tool in OLD_BUILD_TOOLS if tool in used - declared_tools),
     )
+
+
+def archive_day(source: Path) -> date | None:
+    """When a source archive was made. None for a folder."""
+    if source.is_dir():
+        return None
+    if source.suffix == ".zip":
+        with zipfile.ZipFile(source) as zipped:
+            return date(*max(one.date_time for one in zipped.infolist())[:3])
+    with tarfile.open(source) as archive:
+        return date.fromtimestamp(max(member.mtime for member in archive))
 
 
 def _lines(requires: Any) -> tuple[str, ...]:

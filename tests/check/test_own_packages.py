@@ -166,7 +166,8 @@ def test_an_empty_submodule_is_named_as_the_cause(tmp_path):
 def test_one_command_adds_every_missing_module_and_library(user, dated_world):
     dated_world.wheel("boards", "1.0", code="import tqdm")
     dated_world.wheel("sound", "1.0", code="raise OSError('sndfile library not found')")
-    ran = user.provision("create", *STACK, *pip("boards", "sound"), expect=1)
+    dated_world.wheel("music", "1.0", code="raise ImportError('too new')")
+    ran = user.provision("create", *STACK, *pip("boards", "music", "sound"), expect=1)
     assert ran.out.splitlines()[-1].strip() == "provision create --add libsndfile --pip tqdm"
     assert "Searching for versions" not in ran.err
 

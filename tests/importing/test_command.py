@@ -37,10 +37,8 @@ def test_a_papers_file_gives_a_working_environment_from_pypi_and_conda_forge(tmp
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("has_old_wheel", [True, False])
-def test_a_pin_with_no_usable_wheel_moves_to_the_nearest_that_has_one(user, dated_world, has_old_wheel):
-    if has_old_wheel:
-        dated_world.wheel("solver", "1.0", tag="cp36-cp36m-manylinux1_x86_64")
+def test_a_pin_with_no_usable_wheel_moves_to_the_nearest_that_has_one(user, dated_world):
+    dated_world.wheel("solver", "1.0", tag="cp36-cp36m-manylinux1_x86_64")
     dated_world.sdist("solver", "1.0", source_files("solver", "1.0", ""))
     for version in ("1.1", "2.0"):
         dated_world.wheel("solver", version, tag="py3-none-manylinux1_x86_64")

@@ -3,6 +3,7 @@ true ones."""
 
 import hashlib
 import json
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -175,14 +176,28 @@ def test_a_pack_carries_the_wheel_that_was_built(user, world, builds, tmp_path):
 
 
 @pytest.mark.slow
-def test_code_that_the_newest_cython_rejects_is_built_with_an_older_one(user, dated_world):
-    for version in ("0.29.37", "3.1.0"):
-        dated_world.wheel("cython", version, code=f"VERSION = {version!r}")
-    preamble = "import cython\nassert cython.VERSION < '3', 'Error compiling Cython file'"
-    files = source_files("old", "1.0", preamble=preamble, requires=["cython"])
+def test_old_source_that_todays_tools_reject_is_built_with_those_of_its_time(user, dated_world):
+    for version, day in (("0.29.37", "2021-01-01"), ("3.1.0", "2026-01-01")):
+        dated_world.wheel("cython", version, code=f"VERSION = {version!r}", day=day)
+    files = source_files(
+        "old", "1.0", preamble="import cython; assert cython.VERSION < '3'", requires=["cython"]
+    )
     dated_world.sdist("old", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: old\nVersion: 1.0\n"})
-    assert "older Cython" in create(user, *STACK, "--pip", "old").err
+    assert "Trying the build tools of" in create(user, *STACK, "--pip", "old").err
     assert python_says(user, "import old; print('built')") == "built"
+
+
+@pytest.mark.slow
+def test_a_failed_build_offers_the_nearest_release_with_a_wheel(user, dated_world):
+    files = source_files("video", "1.0", preamble="raise SystemExit('no libavformat')")
+    dated_world.sdist(
+        "video", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: video\nVersion: 1.0\n"}
+    )
+    for version in ("3.0", "4.0"):
+        dated_world.wheel("video", version, tag="py3-none-manylinux1_x86_64")
+    offered = create(user, *STACK, "--pip", "video==1.0", "--json", expect=3).json["error"]["command"]
+    assert "video==3.0" in offered
+    user.provision(*shlex.split(offered)[1:])
 
 
 def test_tools_under_setup_requires_count_as_declared(tmp_path):

@@ -81,7 +81,7 @@ pins:
 
 # Bounds on a framework's own dependencies that its metadata leaves out. Unlike pins, they are not in environment.yml.
 limits:
-  - {name: typing-extensions, spec: ">=4", framework: torch, versions: 2.0-2.1, reason: this torch imports ParamSpec and Self from it.}
+  - {name: typing-extensions, spec: ">=4.1", framework: torch, versions: 2.0-2.1, reason: this torch imports ParamSpec and Self from it.}
 
 # Builds that have kernels for a GPU, and need a library that has none.
 dropped_gpus:

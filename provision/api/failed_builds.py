@@ -1,0 +1,26 @@
+"""The way out of a failed build: a later release that needs none."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from provision.backends.mirrors import wheel_mirrors
+from provision.backends.package_index import PackageIndex
+from provision.backends.pylock import supported_tags
+from provision.core import ProvisionError, Remedy, pip_name, retry_with
+from provision.install.source_builds import BuildFailed
+from provision.lockfile.model import Lock
+from provision.recipe.model import Recipe
+
+
+def offer_a_wheel(failure: BuildFailed, recipe: Recipe, lock: Lock, typed: Iterable[str]) -> None:
+    """`typed` are the values of --pip in the command that failed."""
+    package = lock.find(failure.package)
+    if not package or package.git or not package.version:
+        return
+    index = PackageIndex(wheel_mirrors(recipe.addresses), recipe.indexes)
+    tags = supported_tags(lock.python.series, lock.build.platform, lock.build.glibc)
+    with suppress(ProvisionError):
+        if release := index.next_with_wheel(package.name, package.version, lock.python, tags):
+            advice = f"{package.name} {release.version} is the nearest release that needs no compiling:"
+            others = [spec for spec in typed if pip_name(spec) != package.name]
+            failure.remedy = Remedy(advice, retry_with(pip=[*others, f"{package.name}=={release.version}"]))
