@@ -35,6 +35,7 @@ MOST_COMMANDS = 4
 JUDGE_SECONDS = 180
 _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
+_NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
 
 
@@ -123,6 +124,8 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
         outcome.result = "no H100 code" if "H100 code: False" in done.output else "works"
     elif missing and re.search(rf"\b{missing[1].lower()}(\.git|@| @|$)", addresses):
         outcome.result = "needs another host"
+    elif _NEEDS_FILE.search(done.errors):
+        outcome.result = "needs a data file"
     elif _NEEDS_GPU.search(outcome.detail):
         outcome.result = "needs a GPU"
     else:

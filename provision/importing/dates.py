@@ -42,12 +42,16 @@ def date_of(
 
 def project_date(folder: Path, changes: Adjustments) -> date | None:
     """A project that is still worked on gets today's releases, and one with a lock gets that lock's."""
-    committed = None if lock_beside(folder) else _last_commit(folder)
-    if not committed or committed + _ABANDONED > date.today():
+    if lock_beside(folder) or not (committed := abandoned_since(folder)):
         return None
     day = committed + timedelta(1)
     changes.add("Solving", f"as of {day}", f"the project's last commit is from {committed}. {_OVERRIDE}")
     return day
+
+
+def abandoned_since(folder: Path) -> date | None:
+    committed = _last_commit(folder)
+    return committed if committed and committed + _ABANDONED <= date.today() else None
 
 
 def _last_commit(path: Path) -> date | None:

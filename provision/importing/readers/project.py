@@ -12,6 +12,7 @@ from provision.core.documents import Node
 from provision.core.text import read_text
 from provision.host.target import marker_environment
 from provision.importing.bounds import Bound
+from provision.importing.dates import abandoned_since
 from provision.importing.listing import Entry, LocalEntry
 from provision.importing.readers.requirements import PipReader, pip_entry
 from provision.recipe.values import extras_of, with_extras
@@ -62,7 +63,9 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
         changes.add("Took the group", name, f"{file} makes that a default.")
     has_runner = "pytest" in (*map(pip_name, requirements().specs), *(one.name for one in listing.entries))
     needs_runner = selection == Selection() and not has_runner and has_tests(folder)
-    if needs_runner and (tools := _for_tests(declared)):
+    tools = _for_tests(declared) if needs_runner else None
+    # Few develop a finished project, and its developers' tools are many and often no longer install.
+    if tools and not (tools.startswith("dev") and abandoned_since(folder)):
         kind, chosen = ("group", groups) if tools in declared.groups else ("extra", extras)
         if tools not in chosen:
             chosen.append(tools)
