@@ -164,7 +164,7 @@ class WheelSolver:
             cached = self._compile(folder, specs, [*options, "--offline"], output)
             # The importer leaves the framework's own dependencies to its pins.
             settled = {*pinned, *self.offered, *load_catalog().never_built}
-            names = (one.name for one in self._result(folder))
+            names = [one.name for one in self._result(folder)] if cached.ok else []
             if cached.ok and all(name in settled or library_facts().is_library_wheel(name) for name in names):
                 return cached
         with self.progress.waiting("uv is still solving the wheels"):

@@ -1,5 +1,7 @@
 """pyproject.toml, setup.cfg and setup.py, and the files that --from finds in a repository."""
 
+import subprocess
+from datetime import date
 from textwrap import dedent
 
 import pytest
@@ -169,6 +171,16 @@ def test_the_default_group_and_what_the_tests_need_are_taken(repository):
     assert repository({"pyproject.toml": PARTS})[1] == ["ruff", "ipython"]
     recipe, specs, _ = repository({"tests/test_a.py": ""})
     assert (recipe.local, recipe.groups, specs) == (("-e .[test]",), ("dev",), ["pytest", "ruff", "ipython"])
+
+
+@pytest.mark.parametrize(("day", "entry"), [("2022-01-01", "-e ."), (str(date.today()), "-e .[dev]")])
+def test_a_finished_projects_development_tools_are_left_out(repository, tmp_path, monkeypatch, day, entry):
+    project = PACKAGE + '[project.optional-dependencies]\ndev = ["pytest", "onnx"]\n'
+    write(tmp_path, {"pyproject.toml": project, "tests/test_a.py": ""})
+    monkeypatch.setenv("GIT_AUTHOR_DATE", f"{day}T12:00:00")
+    for words in ("init", "add .", "-c user.name=a -c user.email=a@example.org commit -m first"):
+        subprocess.run(["git", *words.split()], check=True, capture_output=True)
+    assert repository({})[0].local == (entry,)
 
 
 def test_extras_and_groups_may_include_others(repository):
