@@ -1,4 +1,4 @@
-"""Really creates and checks one environment for each CUDA version, and rewrites the table in docs/stacks.md.
+"""Really creates and checks one environment for each CUDA version, and rewrites the table in docs/planning.md.
 
 Each is deleted, with its downloads, before the next. Arguments narrow the run to the rows that hold them all.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 
 from provision.catalog import Source, load_catalog
 
-PAGE = Path(__file__).parent.parent / "docs" / "stacks.md"
+PAGE = Path(__file__).parent.parent / "docs" / "planning.md"
 HEADER = "| `provision create` | Stack | Verdict | Failed checks, or the reason |\n|---|---|---|---|\n"
 OTHERS = (
     "--cuda cpu --with-pyg-ext",

@@ -14,7 +14,7 @@ from provision.core import Version
 
 @dataclass(frozen=True)
 class KnownPackage:
-    """docs/catalog.md and docs/gpu-packages.md describe the fields."""
+    """docs/catalog.md describes the fields."""
 
     uses: str = ""
     module: str = ""

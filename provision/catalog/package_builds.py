@@ -85,7 +85,7 @@ class PtxOnly:
 
 @dataclass(frozen=True)
 class PackageBuild:
-    """docs/gpu-packages.md describes the fields. One that names no other place is on PyPI."""
+    """docs/catalog.md describes the fields. One that names no other place is on PyPI."""
 
     versions: Releases = Releases()
     torch: tuple[Span, ...] = ()

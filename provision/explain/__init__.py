@@ -1,4 +1,4 @@
-"""Finds the cause of the error in a log. The rules are in data/, and docs/explain.md describes them."""
+"""Finds the cause of the error in a log. The rules are in data/, and docs/catalog.md describes them."""
 
 from provision.explain.explanation import Explanation, explain_log
 

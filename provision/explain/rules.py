@@ -19,7 +19,7 @@ Status = Mapping[str, str]
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """One way to recognise an error. docs/explain.md describes the fields."""
+    """One way to recognise an error. docs/catalog.md describes the fields."""
 
     code: str
     match: tuple[Pattern, ...]

@@ -1,4 +1,4 @@
-"""Fills a rule's sentences and commands with facts. docs/explain.md describes the templates."""
+"""Fills a rule's sentences and commands with facts. docs/catalog.md describes the templates."""
 
 import keyword
 import re

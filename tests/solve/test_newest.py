@@ -153,3 +153,10 @@ def test_a_freeze_is_locked_from_cached_pages_unless_it_leaves_something_open(us
     world.requests.clear()
     user.provision("lock", *pip("numpy==2.3.0"))
     assert [path for path in world.requests if "part" in path] == []
+    # The cached page lacks this release, and the failed try leaves a conda package's bare version behind.
+    world.wheel("part0", "2.0", ["pip"])
+    world.conda_module("pip", "25.1", "pip")
+    user.provision("lock", "--update", "pip")
+    world.wheel("part0", "3.0", ["pip"])
+    user.provision("lock", *pip("part0==3.0"))
+    assert versions(user, "part0") == ["3.0"]

@@ -1,4 +1,4 @@
-# Packages with GPU code, by their name on PyPI: one row each. docs/gpu-packages.md describes the keys.
+# Packages with GPU code, by their name on PyPI: one row each. docs/catalog.md describes the keys.
 # The facts are from the packages' metadata, their setup scripts and release workflows, and Astral's build lists.
 # `builds` are tried in order, so newer releases come first. `make gpu-check` reads `module`, `exercise` and
 # `kernel` without a YAML library: write those in full in each row that has them.

@@ -1,4 +1,4 @@
-# Shared by several rules. docs/explain.md describes the format.
+# Shared by several rules. docs/catalog.md describes the format.
 
 macros:
   # A path, from its first character.
