@@ -117,12 +117,10 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
         inside = replace(attempt, checkout=attempt.checkout / script.parent)
         done = inside.run(*OFFLINE, python, PARTS / "judge.py", script.name, row["help"], variables=variables)
     outcome.detail = _last_line(done) if done.code else ""
-    missing = re.search(r"No module named '(\w+)", outcome.detail)
-    addresses = " ".join(line for line in outcome.removed if "://" in line).lower().replace("-", "_")
     # A parser with no --help has been reached all the same.
     if not done.code or outcome.detail.endswith("unrecognized arguments: --help"):
         outcome.result = "no H100 code" if "H100 code: False" in done.output else "works"
-    elif missing and re.search(rf"\b{missing[1].lower()}(\.git|@| @|$)", addresses):
+    elif outcome.tool == "peer" and _lacks_removed_package(outcome):
         outcome.result = "needs another host"
     elif _NEEDS_FILE.search(done.errors):
         outcome.result = "needs a data file"
@@ -130,6 +128,12 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
         outcome.result = "needs a GPU"
     else:
         outcome.result = "false Ready" if outcome.tool == "provision" else "script fails"
+
+
+def _lacks_removed_package(outcome: Outcome) -> bool:
+    missing = re.findall(r"(?:No module named '|cannot start without )(\w+)", outcome.detail)
+    addresses = " ".join(line for line in outcome.removed if "://" in line).lower().replace("-", "_")
+    return any(re.search(rf"\b{name.lower()}", addresses) for name in missing)
 
 
 def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> Outcome:
@@ -150,6 +154,8 @@ def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> O
                 is_unserved = _NOT_SERVED.search(done.output if tool == "provision" else done.errors)
                 outcome.result = "not served" if is_unserved else "fails"
                 outcome.detail = outcome.detail or _last_line(done)
+                if _lacks_removed_package(outcome) or "turns off its maker's wheels" in done.output:
+                    outcome.result = "needs another host"
             elif options.lock_only:
                 outcome.result = "locks"
             else:

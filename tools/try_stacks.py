@@ -1,4 +1,4 @@
-"""Really creates and checks one environment for each CUDA version, and rewrites the table in docs/planning.md.
+"""Really creates and checks one environment for each CUDA version, for the table in docs/planning.md.
 
 Each is deleted, with its downloads, before the next. Arguments narrow the run to the rows that hold them all.
 """

@@ -12,6 +12,7 @@ from trial.session import Attempt, Finished
 
 _DEFAULT_PYTHON = "3.11"
 _README_PYTHON = re.compile(r"python\W{0,6}(3\.\d+)", re.IGNORECASE)
+_LEAST_PYTHON = re.compile(r"requires-python\W+(3\.\d+)")
 # They exist only on PyTorch's and NVIDIA's channels, so they go with those.
 _OTHER_CHANNELS = re.compile(r"(pytorch-cuda|pytorch-mutex|cpuonly)\b")
 
@@ -26,7 +27,7 @@ def install_with_peer(attempt: Attempt) -> Finished:
 
 
 def _commands(checkout: Path, prefix: Path) -> Iterator[list[str | Path]]:
-    create: list[str | Path] = ["micromamba", "create", "--yes", "--quiet", "--no-rc", "--prefix", prefix]
+    create: list[str | Path] = ["micromamba", "create", "--yes", "--no-rc", "--prefix", prefix]
     create += ["--override-channels", "--channel", "conda-forge"]
     install: list[str | Path] = [UV, "pip", "install", "--python", prefix / "bin" / "python"]
     conda_files = filter(is_conda_file, checkout.glob("[!.]*.y*ml"))
@@ -40,9 +41,12 @@ def _commands(checkout: Path, prefix: Path) -> Iterator[list[str | Path]]:
             yield [*install, "-r", "peer.txt"]
         return
     readme = "".join(path.read_text(errors="replace") for path in checkout.glob("[Rr][Ee][Aa][Dd]*.md"))
+    project = "".join(path.read_text() for path in checkout.glob("pyproject.toml"))
     named = _README_PYTHON.search(readme)
+    if named and (least := _LEAST_PYTHON.search(project)):
+        named = max(named, least, key=lambda found: int(found[1][2:]))
     yield [*create, f"python={named[1] if named else _DEFAULT_PYTHON}", "pip"]
     if (checkout / "requirements.txt").exists():
         yield [*install, "-r", "requirements.txt"]
     if not (checkout / "requirements.txt").exists() or re.search(r"pip3? install (-e )?\.", readme):
-        yield [*install, "-e", "."]
+        yield [*install, *([] if "install ." in readme else ["-e"]), "."]

@@ -301,6 +301,11 @@ class Catalog:
         return {name: package for name, package in self.tied.items() if "pyg" in package.routes}
 
     @property
+    def omittable(self) -> tuple[str, ...]:
+        """The packages that `without` may name."""
+        return (*self.companions(), *self.pyg_extensions)
+
+    @property
     def never_built(self) -> set[str]:
         """The packages that are never compiled from source, even where they have no wheel."""
         names = {name for name, package in self.tied.items() if package.never_built}

@@ -90,9 +90,11 @@ class OwnPackages:
                 return Row(Result("skip", f"{version}: {failure.error}", name=name))
             position = outcomes.index(failure)
             step = f"import {modules[position]}" if position < len(modules) else "it imports, but using it"
-            culprits = self._blamed(failure) if is_local else [name]
-            return self._skipped(name, failure) or self._failed(
-                name, f"{version}: {step} fails", failure, culprits
+            what, culprits = f"{version}: {step} fails", self._blamed(failure) if is_local else [name]
+            return (
+                self._skipped(name, failure)
+                or self._unused(name, what, failure)
+                or self._failed(name, what, failure, culprits)
             )
         detail = f"{version}: {known.task}" if exercise else f"{version}: import {', '.join(modules)}"
         if on_gpu or (kernel and self.state.cuda != "cpu"):
@@ -112,6 +114,19 @@ class OwnPackages:
             instead = "; opencv-python-headless does not" if is_opencv else ""
             return Row(Result("skip", f"it needs a display and its libraries{instead}: {error}", name=row))
         return None
+
+    def _unused(self, name: str, what: str, failure: ProbeFailure) -> Row | None:
+        """For the sake of a dependency that the project never imports, one that it does is not moved back."""
+        owners = (self.installed.local(folder) for folder in self.requested.local.values())
+        if not any(self.installed.distributions[one].requirement_on(name) for one in owners if one):
+            return None
+        used = {owner for statement in self._statements for owner in self._owners(statement)}
+        if name in used or not (other := next((one for one in self._involved(failure) if one in used), None)):
+            return None
+        detail = (
+            f"warning: {what} with this {other}, but the project never imports it: {redact(failure.error)}"
+        )
+        return Row(Result("skip", detail, name=name))
 
     def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str]) -> Row:
         error = redact(failure.error)
@@ -133,19 +148,20 @@ class OwnPackages:
         names = (*self.requested.packages, self.state.framework, *load_catalog().tied, "torch-geometric")
         return {load_catalog().project(name) for name in names} | set(map(pypi_name, names))
 
+    @cached_property
+    def _statements(self) -> list[Statement]:
+        return [one for folder in self.requested.import_folders for one in third_party_imports(Path(folder))]
+
     def _repository_imports(self) -> tuple[dict[str, list[Statement]], list[Row]]:
         """The statements whose package is installed, by that package's module; and a note on the others."""
         groups: dict[str, list[Statement]] = {}
         absent: dict[str, str] = {}
-        for folder in self.requested.import_folders:
-            for statement in third_party_imports(Path(folder)):
-                top = statement.module.partition(".")[0]
-                if self._owners(statement):
-                    groups.setdefault(top, []).append(statement)
-                elif top not in absent or not statement.is_optional:
-                    absent[top] = (
-                        f"{top} (optional)" if statement.is_optional else f"{top} ({statement.place})"
-                    )
+        for statement in self._statements:
+            top = statement.module.partition(".")[0]
+            if self._owners(statement):
+                groups.setdefault(top, []).append(statement)
+            elif top not in absent or not statement.is_optional:
+                absent[top] = f"{top} (optional)" if statement.is_optional else f"{top} ({statement.place})"
         names = join_truncated(sorted(absent.values(), key=lambda text: text.endswith("(optional)")), 12)
         detail = f"note: the repository imports {names}, which the file does not list. Add one with --pip."
         return groups, [Row(Result("skip", detail, name="unlisted-imports"))] if absent else []
@@ -205,13 +221,15 @@ class OwnPackages:
         """For an error in the user's own code: the requested package that seems to have changed."""
         if not re.search(r"\b(Import|ModuleNotFound|Attribute|Type)Error\b", failure.error):
             return []
+        return [name for name in self._involved(failure) if name in self._listed - self._stack][:1]
+
+    def _involved(self, failure: ProbeFailure) -> list[str]:
         # A missing name has no frame in its package: cannot import name 'x' from 'package'.
         modules = re.findall(r"(?:from|module|module named) '([\w.]+)'", failure.error)
-        owners = [
+        return [
             *self._in_traceback(failure),
             *(name for one in modules for name in self.installed.owners(one)),
         ]
-        return [name for name in owners if name in self._listed - self._stack][:1]
 
 
 def _without_bystander(row: Row, rows: list[Row]) -> Row:

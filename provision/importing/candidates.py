@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from provision.catalog import Build, Source
+from provision.catalog.import_rules import import_rules
 from provision.core import Version
 from provision.importing.intent import Intent
 from provision.importing.listing import Entry, newest_python
@@ -191,7 +192,10 @@ class Candidates:
     @cached_property
     def _with_packages(self) -> Request:
         specs = (entry.spec for entry in self.entries if entry.manager == "pip" and not entry.address)
-        return self.request.with_choices(pip=tuple(specs))
+        # These are taken from conda's list as wheels.
+        in_conda = (entry.project for entry in self.entries if entry.manager == "conda")
+        moved = (name for name in in_conda if name in import_rules().need_framework)
+        return self.request.with_choices(pip=(*specs, *moved))
 
     def _package_cost(self, build: Build) -> tuple[int, int]:
         """How many of the file's packages have no route on this build, and how many are compiled."""

@@ -138,10 +138,10 @@ def _filled(
     listing: Listing, stack: ImportedStack, request: Request, project: Path, changes: Adjustments
 ) -> Recipe:
     exported = is_export(listing)
-    entries, features = listing.entries, stack.recipe.features
+    entries, recipe = listing.entries, stack.recipe
     if stack.build.framework == "torch":
-        entries, pyg = settle_pyg(entries, stack, request, changes)
-        features |= pyg
+        entries, recipe = settle_pyg(entries, stack, request, changes)
+    features = recipe.features
     local = dict(places.local_packages(listing, project, changes))
     if compiling := [*_compiling(listing, exported), *(path for path in local if local[path])]:
         changes.add("Added", "nvcc", f"{compiling[0]} asks for a compiler, which must match the framework.")
@@ -149,11 +149,12 @@ def _filled(
     entries = [entry for entry in entries if not entry.is_followed]
     entries = list(without_leftovers(entries, changes, exported=exported))
     needs_old_channel = exported and places.used_replaced_channels(listing)
-    entries = Packages(stack, changes, "nvcc" in features, needs_old_channel).kept(entries)
-    entries = list(with_routes(entries, request.router(stack.build, stack.python), changes))
+    router, has_channel = request.router(stack.build, stack.python), places.has_makers_channel(listing)
+    packages = Packages(stack, changes, "nvcc" in features, needs_old_channel, router, has_channel)
+    entries = list(with_routes(packages.kept(entries), router, changes))
     find_links, indexes = places.wheel_indexes(listing, changes)
     recipe = replace(
-        stack.recipe,
+        recipe,
         name=_name(listing.name, changes),
         features=features,
         channels=places.channels(listing, entries, stack, changes, nvcc="nvcc" in features),

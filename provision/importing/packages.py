@@ -12,7 +12,7 @@ from provision.importing.listing import Adjustments, Entry, first_series_for
 from provision.importing.stack import ImportedStack
 from provision.importing.variant import cuda_in
 from provision.plan.package_refusal import for_cuda
-from provision.plan.routes import Wanted
+from provision.plan.routes import Router, Wanted
 
 
 def as_wheel(entry: Entry, specifier: str | None = None) -> Entry:
@@ -47,6 +47,8 @@ class Packages:
     has_nvcc: bool
     # Whether the file is an export whose pins name the files of a channel that is being replaced.
     needs_replaced_channel: bool
+    router: Router
+    has_makers_channel: bool
     # Whether something that is listed loads CUDA's libraries from the environment.
     _needs_libraries: bool = field(init=False, default=False)
 
@@ -100,12 +102,15 @@ class Packages:
         if entry.address.startswith("file:"):
             entry = self._changed(entry, as_wheel(entry), "the address is a folder on the author's machine.")
         plain = re.sub(r"-cu(da)?[\d.-]+$", "", entry.name)
-        if plain != entry.name and plain in known.named_after_cuda:
+        stays = plain in known.named_after_cuda and self._only_its_channel_has(entry, plain)
+        if plain != entry.name and plain in known.named_after_cuda and not stays:
             renamed = as_wheel(replace(entry, project=plain))
             entry = self._changed(entry, renamed, "provision chooses its build for the stack.")
         if entry.manager == "pip" and entry.name != entry.project:
             bare = as_wheel(entry, "" if entry.name == "sklearn" else None)
             entry = self._changed(entry, bare, "that is the project's name on PyPI.")
+        if stays:
+            return self._for_this_cuda(entry)
         if entry.manager == "conda" and entry.project in known.need_framework and self._uses_wheels:
             entry = as_wheel(entry)
             why = f"conda would install a second {build.framework}."
@@ -118,6 +123,9 @@ class Packages:
             moved = as_wheel(entry, specifier) if entry.manager == "pip" else _in_conda(entry, specifier)
             entry = self._changed(entry, moved, f"it is the nearest release for Python {self.stack.python}.")
         return self._for_this_cuda(entry)
+
+    def _only_its_channel_has(self, entry: Entry, name: str) -> bool:
+        return entry.manager == "conda" and self.has_makers_channel and not self.router.route(Wanted(name))
 
     def _can_move_to_pypi(self, entry: Entry) -> bool:
         """What the planner pins is conda's as soon as there is any conda package."""

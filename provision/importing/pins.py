@@ -15,6 +15,8 @@ from provision.importing.readers.requirements import pip_entry
 from provision.importing.stack import ImportedStack
 from provision.plan.candidates import Option, Request
 from provision.plan.packages import pins_for
+from provision.plan.pyg import PygChoice
+from provision.recipe.model import Recipe
 
 PYG = "torch-geometric"
 
@@ -34,25 +36,33 @@ def with_implied_extensions(listing: Listing, changes: Adjustments) -> Listing:
 
 def settle_pyg(
     entries: list[Entry], stack: ImportedStack, request: Request, changes: Adjustments
-) -> tuple[list[Entry], frozenset[str]]:
-    """The entries that remain, and the features that replace the others."""
+) -> tuple[list[Entry], Recipe]:
+    """The entries that remain, and the stack's recipe with the features that replace the others."""
     known = request.catalog.pyg_extensions
     extensions = [entry for entry in entries if entry.project in known]
     pyg = [entry for entry in entries if entry.project == PYG]
     rest = [entry for entry in entries if entry.project not in (PYG, *known)]
     pinned = [entry if entry.address else as_wheel(entry) for entry in pyg if entry.bound or entry.address]
 
-    def offers(*features: str) -> bool:
-        changed = replace(request, recipe=stack.recipe).with_choices(features=frozenset(features))
-        return bool(changed.pyg(stack.build, stack.python))
+    def choices(feature: str) -> list[PygChoice]:
+        changed = replace(request, recipe=stack.recipe).with_choices(features=frozenset({feature}))
+        return list(filter(None, changed.pyg(stack.build, stack.python)))
+
+    def having(*features: str) -> Recipe:
+        return replace(stack.recipe, features=stack.recipe.features.union(features))
 
     if pyg and pyg[0].manager == "conda":
         changes.replace(pyg[0].name, f"PyPI's {PYG}", "it is the same package, and needs no channel.")
-    if extensions and offers("pyg-ext"):
+    if extensions and (prebuilt := choices("pyg-ext")):
         why = "an extension must be built for exactly this torch and CUDA, in any version."
         for entry in extensions:
             changes.add("Took prebuilt", entry.project, why)
-        return [*rest, *pinned], frozenset({"pyg-ext"})
+        recipe = having("pyg-ext")
+        if prebuilt[0].route != "index":
+            # conda-forge lacks some of them for many a torch, and each one takes minutes to compile.
+            unlisted = set(prebuilt[0].extensions) - {entry.project for entry in extensions}
+            recipe = replace(recipe, without=recipe.without | unlisted)
+        return [*rest, *pinned], recipe
     compiled = []
     for entry in extensions:
         if "source" in known[entry.project].routes:
@@ -64,9 +74,9 @@ def settle_pyg(
             changes.drop(entry.project, "only PyG's index has it, and PyG works without it.")
     features = {"nvcc"} if compiled else set()
     if pyg and not pinned:
-        features |= {"pyg"} if offers("pyg") else set()
-        pinned = [] if offers("pyg") else [as_wheel(pyg[0])]
-    return [*rest, *pinned, *compiled], frozenset(features)
+        features |= {"pyg"} if choices("pyg") else set()
+        pinned = [] if choices("pyg") else [as_wheel(pyg[0])]
+    return [*rest, *pinned, *compiled], having(*features)
 
 
 def beside_planned(

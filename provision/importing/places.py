@@ -45,6 +45,14 @@ def used_replaced_channels(listing: Listing) -> bool:
     return not listing.channels or any(_is_replaced(line.text()) for line in listing.channels)
 
 
+def has_makers_channel(listing: Listing) -> bool:
+    """Whether the file names a channel that may have builds of its own, as DGL's does."""
+    named = (*(line.text() for line in listing.channels), *(entry.channel for entry in listing.entries))
+    return any(
+        not _is_replaced(one) and addresses.channel_name(one) not in ("", _FORGE, "nvidia") for one in named
+    )
+
+
 def conda_spec(entry: Entry) -> str:
     """With its channel, where that stays and a spec can name it."""
     name = addresses.channel_name(entry.channel)

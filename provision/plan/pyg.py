@@ -44,10 +44,18 @@ def pyg_choices(
         ):
             offered.discard(_OPTIONAL)
         for release in releases:
-            wanted = release.uses if everything else release.imports
+            wanted = _wanted(release, recipe) if everything else release.imports
             if (set(wanted) - {_OPTIONAL}) | release.needs <= offered:
                 yield PygChoice(release, route, tuple(name for name in wanted if name in offered))
                 break
+
+
+def _wanted(release: PygRelease, recipe: Recipe) -> list[str]:
+    """The recipe cannot leave out an extension that something else imports."""
+    omitted = recipe.without - {*release.imports, *release.needs}
+    if "torch-sparse" not in omitted:
+        omitted -= {"torch-scatter"}
+    return [name for name in release.uses if name not in omitted]
 
 
 def wheels_glibc(build: Build, catalog: Catalog) -> Version:

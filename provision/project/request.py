@@ -61,7 +61,7 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
         base = replace(dropping(base, flags.removed), held_back=held)
     base = _with_own_files(project, base, flags)
     # A companion that was left out comes back as part of the stack, built for the same framework.
-    if returning := base.without.intersection(flags.pip, load_catalog().companions()):
+    if returning := base.without.intersection(flags.pip, load_catalog().omittable):
         base = replace(base, without=base.without - returning)
         flags = replace(flags, pip=tuple(spec for spec in flags.pip if spec not in returning))
     new = {*flags.add, *flags.pip} - {*base.add, *base.pip}

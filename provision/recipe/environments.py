@@ -40,7 +40,7 @@ def dropping(recipe: Recipe, names: Collection[str]) -> Recipe:
 
 def resolved(default: Recipe, name: str, entry: Overrides) -> Recipe:
     own, stem = entry.own, default.environment_file.rpartition(".")[0]
-    omissions = own.without & {*load_catalog().companions(), DEFAULT_FRAMEWORK, "nvcc"}
+    omissions = own.without & {*load_catalog().omittable, DEFAULT_FRAMEWORK, "nvcc"}
     choices = dict.fromkeys(own.without & set(FRAMEWORKS)) | {
         key: own.choice(key) for key in entry.stack_keys
     }

@@ -117,17 +117,17 @@ def parse_feature(text: str) -> str:
 
 
 def parse_companion(text: str) -> str:
-    return _one_of(text, (*load_catalog().companions(), *OMISSIONS), "a package that can be left out")
+    return _one_of(text, (*load_catalog().omittable, *OMISSIONS), "a package that can be left out")
 
 
 def parse_stack_part(text: str) -> str:
     """A named environment may also take back a companion that the default leaves out."""
-    return _one_of(text, (*FEATURES, *load_catalog().companions()), "something that provision can add")
+    return _one_of(text, (*FEATURES, *load_catalog().omittable), "something that provision can add")
 
 
 def parse_omission(text: str) -> str:
     """--without also removes what an earlier --with added to the recipe."""
-    choices = (*load_catalog().companions(), *FEATURES)
+    choices = (*load_catalog().omittable, *FEATURES)
     if re.fullmatch(_NAME, text) and not get_close_matches(text.lower(), choices, cutoff=0.8):
         summary = f"--without is for parts of the stack ({', '.join(choices)}), and '{text}' is not one."
         raise invalid_value(summary, Remedy("To remove a package of your own:", next_step("remove", text)))

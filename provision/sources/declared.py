@@ -4,7 +4,7 @@ import configparser
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -110,6 +110,7 @@ class _ProjectReader:
         self._folder, self.reading = folder, folder / PROJECT_FILES[0]
         self._present = [name for name in PROJECT_FILES if os.path.isfile(folder / name)]
         self._found = Declared(folder / next(iter(self._present), PROJECT_FILES[0]))
+        self._setup_keywords: Collection[str] = ()
 
     def read(self) -> Declared:
         found, folder = self._found, self._folder
@@ -126,7 +127,7 @@ class _ProjectReader:
         self._uv(_table(document, "tool.uv"))
         if found.requires is None and "project" in document and not found.is_computed:
             found.requires = []
-        found.is_installable = can_be_installed(folder, found.name, document)
+        found.is_installable = can_be_installed(folder, found.name, document, self._setup_keywords)
         tables = [document.get("project"), _table(document, "tool.poetry")]
         found.digest = files.digest(json.dumps([tables, texts, found.requires], default=str))[:16]
         return found
@@ -245,6 +246,7 @@ class _ProjectReader:
 
     def _setup_py(self, text: str) -> None:
         script, found = SetupScript(text), self._found
+        self._setup_keywords = script.arguments
         literal, is_open = script.literal("install_requires"), found.requires is None
         requires = (
             None if literal is None else _lines(literal if isinstance(literal, str) else "\n".join(literal))

@@ -1,7 +1,7 @@
 """Whether a project's folder is a package, or only scripts with a list of dependencies."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ _NAMED_MODULE = {
     "flit": ("flit", ("module", "metadata")),
     "uv_build": ("uv", ("build-backend",)),
 }
+_CODE_KEYWORDS = {"packages", "py_modules", "package_dir", "ext_modules", "cmdclass", "configuration"}
 # The folders that setuptools passes over when it looks for the one package at the top.
 _NOT_PACKAGES = (
     "ci bin debian doc docs documentation manpages news newsfragments changelog test tests unit_test "
@@ -20,7 +21,9 @@ _NOT_PACKAGES = (
 )
 
 
-def can_be_installed(folder: Path, name: str, pyproject: Mapping[str, Any]) -> bool:
+def can_be_installed(
+    folder: Path, name: str, pyproject: Mapping[str, Any], setup_keywords: Collection[str]
+) -> bool:
     tools = pyproject.get("tool", {})
     if (
         tools.get("poetry", {}).get("package-mode") is False
@@ -30,7 +33,11 @@ def can_be_installed(folder: Path, name: str, pyproject: Mapping[str, Any]) -> b
     if (said := tools.get("uv", {}).get("package")) is not None:
         return bool(said)
     if os.path.isfile(folder / "setup.py"):
-        return True
+        # Before 61, setuptools then installed no code. Now it looks for the one package, and fails.
+        names_no_code = "install_requires" in setup_keywords and _CODE_KEYWORDS.isdisjoint(setup_keywords)
+        has_other_settings = "setuptools" in tools or os.path.isfile(folder / "setup.cfg")
+        is_flat = not os.path.isdir(folder / "src")
+        return not (names_no_code and is_flat and not has_other_settings and len(_top_packages(folder)) > 1)
     if not name:
         return False
     backend = pyproject.get("build-system", {}).get("build-backend", "setuptools")
@@ -44,11 +51,15 @@ def can_be_installed(folder: Path, name: str, pyproject: Mapping[str, Any]) -> b
         return "poetry" not in tools or "build-system" in pyproject
     if os.path.isdir(folder / "src"):
         return "build-system" in pyproject or any(folder.glob("src/*/__init__.py"))
-    names = [path.name for path in folder.iterdir() if path.is_dir() and path.name.isidentifier()]
-    packages = [one for one in names if one not in _NOT_PACKAGES.split() and not one.startswith("_")]
+    packages = _top_packages(folder)
     if "build-system" not in pyproject:
         return [one.lower() for one in packages] == [module]
     modules = [
         path for path in folder.glob("*.py") if path.stem not in ("conftest", "noxfile", "test", "tests")
     ]
     return len(packages or modules) <= 1
+
+
+def _top_packages(folder: Path) -> list[str]:
+    names = [path.name for path in folder.iterdir() if path.is_dir() and path.name.isidentifier()]
+    return [one for one in names if one not in _NOT_PACKAGES.split() and not one.startswith("_")]

@@ -83,7 +83,7 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
             tree = ast.parse(os.fsencode(read_text(folder / path)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return
-    certain = set(tree.body)
+    certain = set(_always_run(tree.body))
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (
@@ -93,3 +93,10 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
             names = tuple(alias.name for alias in node.names if alias.name != "*")
             module = "." * node.level + (node.module or "")
             yield Statement(module, names, f"{path}:{node.lineno}", node not in certain)
+
+
+def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in body:
+        yield node
+        if isinstance(node, ast.With) and not any("suppress" in ast.unparse(one) for one in node.items):
+            yield from _always_run(node.body)

@@ -182,9 +182,29 @@ def test_one_command_adds_every_missing_module_and_library(user, dated_world):
         ({"pkg/__init__.py": "", "pkg/timm.py": "import timm"}, {"timm": False}),
         ({"pkg/__init__.py": "", "pkg/data.py": "", "pkg/train.py": "import data"}, {"data": True}),
         ({"old.py": "print 'two'\nimport gone", "env/pyvenv.cfg": "", "env/a.py": "import inner"}, {}),
+        (
+            {"a.py": "with hook():\n import x\nwith suppress(ImportError):\n import y"},
+            {"x": False, "y": True},
+        ),
         ({"a.py": "\ufeffimport einops\r\n"}, {"einops": False}),
     ],
 )
 def test_which_statements_are_third_party_and_which_are_optional(tmp_path, files, found):
     write(tmp_path, files)
     assert {one.module: one.is_optional for one in third_party_imports(tmp_path)} == found
+
+
+@pytest.mark.slow
+def test_a_dependency_that_the_project_never_imports_does_not_hold_back_one_that_it_does(user, dated_world):
+    dated_world.wheel("models", "2.0")
+    dated_world.wheel("streams", "1.0", ["models"], code="from models import Gone")
+    files = source_files("mine", "1.0", depends=["models", "streams"])
+    files["pyproject.toml"] += (
+        '[project]\nname = "mine"\nversion = "1.0"\ndependencies = ["models", "streams"]\n'
+    )
+    files["backend.py"] += "build_editable = build_wheel"
+    write(user.folder, files | {"train.py": "import models"})
+    ran = user.provision("create", "--from", ".", *STACK)
+    assert "the project never imports it" in " ".join(ran.out.split())
+    write(user.folder, {"serve.py": "import streams"})
+    assert statuses(user.provision("check", "--json", expect=1).json)["streams"] == "fail"

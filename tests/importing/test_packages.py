@@ -213,3 +213,25 @@ def test_an_export_of_tensorflow_keeps_none_of_its_parts(imported):
     parts = ["tensorflow=2.10.0=gpu_py39_0", "tensorflow-base=2.10.0=gpu_py39_0", "cudnn=8.2.1=cuda11.3_0"]
     found = imported(environment(*parts, "cudatoolkit=11.3.1", "_tflow_select=2.1.0=gpu", "numpy=1.23.5"))
     assert (found.stack, found.recipe.add) == ("2.10.1 11.2 pypi 3.9", ("numpy=1.23.5",))
+
+
+@pytest.mark.parametrize(
+    ("listed", "installed"),
+    [("torch-scatter", {"torch-scatter"}), ("torch-sparse", {"torch-scatter", "torch-sparse"})],
+)
+def test_without_pygs_index_only_the_listed_extensions_are_needed(imported, listed, installed):
+    found = imported(f"torch==2.6.0\ntorch-geometric\n{listed}", indexes=False, source="conda-forge")
+    assert found.plan.extensions == "conda-forge"
+    assert {pin.name for pin in found.plan.pins if "torch-" in pin.name} == {"torch-geometric", *installed}
+
+
+def test_a_conda_package_with_gpu_code_chooses_its_torch(imported, monkeypatch):
+    monkeypatch.setenv("PROVISION_VENDOR_WHEELS", "http://127.0.0.1:9")
+    found = imported(environment("python=3.10", "pytorch>=2", "cudatoolkit=11.8", "dgl"), gpu="H100")
+    assert (found.recipe.add, found.recipe.pip) == ((), ("dgl",))
+    assert str(found.plan.build.version.series) == "2.4"
+
+
+def test_a_build_that_only_its_makers_channel_has_stays_in_conda(imported):
+    found = imported(environment("pytorch=1.12.1", "dgl-cuda11.3", channels=["pytorch", "dglteam"]))
+    assert (found.recipe.add[0], found.recipe.pip) == ("dgl-cuda11.3", ())

@@ -282,6 +282,16 @@ def test_a_folder_of_scripts_is_no_package(tmp_path, text, others, is_installabl
     assert read_declared(tmp_path).is_installable == is_installable
 
 
+@pytest.mark.parametrize(
+    ("more", "folders", "is_installable"),
+    [("", "mine conf", False), ("", "mine tests", True), ("packages=['mine']", "mine conf", True)],
+)
+def test_a_setup_py_that_names_no_code_among_several_folders(tmp_path, more, folders, is_installable):
+    script = f"from setuptools import setup\nsetup(name='mine', install_requires=['tqdm'], {more})"
+    write(tmp_path, {"setup.py": script, **{f"{one}/a.py": "" for one in folders.split()}})
+    assert read_declared(tmp_path).is_installable == is_installable
+
+
 def test_the_settings_of_tools_are_no_project(repository):
     files = {"pyproject.toml": "[tool.ruff]", "setup.cfg": "[flake8]", "requirements.txt": "einops"}
     assert refusal(repository, files, from_="pyproject.toml").remedy.retry.keys() == {"from_"}

@@ -108,7 +108,7 @@ def test_every_upgrade_runs_on_its_gpu(imported):
         environment("pytorch[version='1.12.1',build='*cuda11.3*']"),
         environment("pytorch::pytorch=1.12.*=*cuda*", "cudatoolkit>=11.3,<11.4"),
         environment("pytorch=1.12.1", "cuda", channels=["pytorch", "nvidia/label/cuda-11.3.1"]),
-        environment("pytorch=1.12.1", "dgl-cuda11.3"),
+        environment("pytorch=1.12.1", "dgl-cuda11.3", channels=["pytorch", "dglteam"]),
         environment("torchvision=0.13.1=py39_cu113"),
         environment("pytorch", "pytorch-scatter=2.0.9=py39_torch_1.12.0_cu113"),
         environment("pip", pip=["Torch==1.12.1+cu113"]),

@@ -98,7 +98,7 @@ compiled_against_torch: >-
 need_framework: >-
   *torch* lightning timm kornia fvcore accelerate xformers captum e3nn ogb monai fastai peft diffusers
   sentence-transformers lpips flash-attn deepspeed bitsandbytes fairscale stable-baselines3 pyro-ppl
-  tensordict ultralytics transformers triton tensorflow* keras tf-keras
+  tensordict ultralytics transformers dgl triton tensorflow* keras tf-keras
 
 # The newest Python that each series has wheels for. Later series are taken to have any.
 wheels_until:
@@ -114,31 +114,33 @@ wheels_until:
 on_pypi: >-
   absl-py addict aiohttp aiosignal albumentations anyio appdirs argon2-cffi argon2-cffi-bindings ase
   asn1crypto astor asttokens astunparse async-timeout attrs awscli babel backcall
-  backports-functools-lru-cache beautifulsoup4 biopython black bleach blinker bokeh boltons boto3 botocore
-  bottleneck cachetools cffi chardet charset-normalizer click cloudpickle colorama comm configargparse
-  contourpy coverage cryptography cycler cython cytoolz dask datasets debugpy decorator defusedxml dill
-  distributed dm-tree docker-pycreds docutils easydict einops entrypoints exceptiongroup executing filelock
-  fire flake8 flask fonttools frozenlist fsspec ftfy future gast gdown gensim gitdb gitpython gmpy2
-  google-auth google-auth-oauthlib google-pasta gradio greenlet grpcio gym gymnasium h5py huggingface-hub
-  hydra-core idna imagecodecs imageio imageio-ffmpeg importlib-metadata importlib-resources iniconfig iopath
-  ipdb ipykernel ipython ipython-genutils ipywidgets isort jedi jinja2 joblib json5 jsonpatch jsonpointer
-  jsonschema jupyter jupyter-client jupyter-console jupyter-core jupyter-server jupyterlab jupyterlab-pygments
-  jupyterlab-server jupyterlab-widgets keras-applications keras-preprocessing kiwisolver lazy-loader librosa
-  lightgbm lightning-utilities llvmlite locket loguru lxml markdown markupsafe matplotlib matplotlib-inline
-  mistune ml-collections mlflow modelcif more-itertools mpmath multidict multiprocess munch munkres mypy
-  natsort nbclassic nbclient nbconvert nbformat nest-asyncio networkx nibabel nltk notebook numba numexpr
-  numpy oauthlib olefile omegaconf onnx open3d openpyxl opt-einsum optuna packaging pandas pandocfilters parso
-  partd pathspec pathtools patsy pexpect pickleshare pillow platformdirs plotly pluggy plyfile pooch
-  portalocker pre-commit prody prometheus-client promise prompt-toolkit protobuf psutil ptyprocess pure-eval
+  backports-functools-lru-cache beautifulsoup4 biopython black bleach blinker blis bokeh boltons boto3
+  botocore bottleneck cachetools catalogue cffi chardet charset-normalizer click cloudpickle colorama comm
+  confection configargparse contourpy coverage cryptography cycler cymem cython cytoolz dask datasets debugpy
+  decorator defusedxml dill distributed dm-tree docker-pycreds docutils easydict einops entrypoints
+  exceptiongroup executing filelock fire flake8 flask fonttools frozenlist fsspec ftfy future gast gdown
+  gensim gitdb gitpython gmpy2 google-auth google-auth-oauthlib google-pasta gradio greenlet grpcio gym
+  gymnasium h5py huggingface-hub hydra-core idna imagecodecs imageio imageio-ffmpeg importlib-metadata
+  importlib-resources iniconfig iopath ipdb ipykernel ipython ipython-genutils ipywidgets isort jedi jinja2
+  joblib json5 jsonpatch jsonpointer jsonschema jupyter jupyter-client jupyter-console jupyter-core
+  jupyter-server jupyterlab jupyterlab-pygments jupyterlab-server jupyterlab-widgets keras-applications
+  keras-preprocessing kiwisolver langcodes lazy-loader librosa lightgbm lightning-utilities llvmlite locket
+  loguru lxml markdown markupsafe matplotlib matplotlib-inline mistune ml-collections mlflow modelcif
+  more-itertools mpmath multidict multiprocess munch munkres murmurhash mypy natsort nbclassic nbclient
+  nbconvert nbformat nest-asyncio networkx nibabel nltk notebook numba numexpr numpy oauthlib olefile
+  omegaconf onnx open3d openpyxl opt-einsum optuna packaging pandas pandocfilters parso partd pathspec
+  pathtools pathy patsy pexpect pickleshare pillow platformdirs plotly pluggy plyfile pooch portalocker
+  pre-commit preshed prody prometheus-client promise prompt-toolkit protobuf psutil ptyprocess pure-eval
   pyarrow pyasn1 pyasn1-modules pybind11 pycocotools pycparser pydantic pydicom pygments pyjwt pylint
   pyopenssl pyparsing pyrsistent pysocks pytest pytest-cov python-dateutil pytz pyu2f pywavelets pyyaml pyzmq
   rdflib rdkit regex reportlab requests requests-oauthlib rich rsa ruamel-yaml ruamel-yaml-clib safetensors
   scikit-image scikit-learn scipy seaborn send2trash sentencepiece sentry-sdk setproctitle setuptools shapely
-  shortuuid simpleitk six smmap sniffio soupsieve spacy sphinx sqlalchemy stack-data statsmodels streamlit
-  sympy tabulate tenacity tensorboard tensorboard-data-server tensorboard-plugin-wit tensorboardx termcolor
-  terminado testpath threadpoolctl tifffile tinycss2 tokenizers toml tomli toolz tornado tqdm traitlets
-  trimesh typeguard typer typing-extensions umap-learn urllib3 wandb wcwidth webencodings websocket-client
-  werkzeug widgetsnbextension wrapt xarray xgboost yacs yapf yarl zarr zipp zstandard
+  shellingham shortuuid simpleitk six smart-open smmap sniffio soupsieve spacy spacy-legacy spacy-loggers
+  sphinx sqlalchemy srsly stack-data statsmodels streamlit sympy tabulate tenacity tensorboard
+  tensorboard-data-server tensorboard-plugin-wit tensorboardx termcolor terminado testpath thinc threadpoolctl
+  tifffile tinycss2 tokenizers toml tomli toolz tornado tqdm traitlets trimesh typeguard typer
+  typing-extensions umap-learn urllib3 wandb wasabi wcwidth webencodings websocket-client werkzeug
+  widgetsnbextension wrapt xarray xgboost yacs yapf yarl zarr zipp zstandard
 
 channels:
   frozen: pytorch pytorch-nightly pytorch-lts pytorch-test pyg rusty1s

@@ -110,6 +110,7 @@ run_time_variables: >
 pypi_names:
   antlr-python-runtime: antlr4-python3-runtime
   brotli-python: brotli
+  cython-blis: blis
   dask-core: dask
   docker-py: docker
   faiss: faiss-cpu
