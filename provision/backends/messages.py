@@ -96,8 +96,8 @@ class SolverReport:
     @property
     def filtered_by_date(self) -> set[str]:
         """The packages whose later releases a cutoff date hid."""
-        pinned = self._find(r"([\w.-]+)(?:\[[^]]*\]|\{[^}]*\})?==\S+ was published after the exclude newer")
-        return pinned | self._find(r"`([\w.-]+)` was filtered by `exclude-newer")
+        late = self._find(r"([\w.-]+)(?:\[[^]]*\]|\{[^}]*\})?[<>=!~]\S+ \w+ published after the exclude")
+        return late | self._find(r"`([\w.-]+)` was filtered by `exclude-newer")
 
     def required_of(self, name: str) -> set[str]:
         """Each range of the package's versions that something depends on, such as >=0.23,<1.0."""

@@ -80,7 +80,8 @@ def show_summary(report: "CheckReport", prefix: Path) -> None:
     skipped = [one for one in report.checks if one.status == "skip" and not _NOTHING_TO_TRY.match(one.detail)]
     notes = [one for one in skipped if one.detail.startswith(("note: ", "warning: "))]
     notes.sort(key=lambda one: one.detail.startswith("note: "))
-    if untried := [one.name for one in skipped if one not in notes]:
+    untried = [one.name for one in skipped if one not in notes]
+    if untried := [name for name in untried if not (_is_cpu_build(report) and name in ("devices", "matmul"))]:
         output.say(f"{join_truncated(untried, _MOST_NAMED)}.", label="Not tried here: ", style="bold")
     for one in notes[:_MOST_NOTES]:
         kind, _, text = one.detail.partition(" ")
@@ -88,6 +89,10 @@ def show_summary(report: "CheckReport", prefix: Path) -> None:
     if notes[_MOST_NOTES:]:
         output.say(f"`provision check` shows {len(notes) - _MOST_NOTES} more.", indent=2)
     _show_verdict(report, prefix)
+
+
+def _is_cpu_build(report: "CheckReport") -> bool:
+    return any(one.name == "cuda" and one.compiled == "cpu" for one in report.checks)
 
 
 def _show_verdict(report: "CheckReport", prefix: Path | None, image: Path | None = None) -> None:
@@ -98,6 +103,8 @@ def _show_verdict(report: "CheckReport", prefix: Path | None, image: Path | None
         output.say(f"{text} To check it on a GPU node:", label="skipped: ", style="bold")
         place = {"image": image} if image else {"prefix": prefix} if prefix else {}
         output.show_steps(next_step("check", via=local_scheduler().name, **place))
+    elif report.verdict == "cpu-only" and _is_cpu_build(report):
+        output.say("every check passed. This build is for the CPU.", label="cpu-only: ", style="bold")
     elif report.verdict == "cpu-only":
         output.say(
             "every check that can run without a GPU passed. On a GPU node, run:",

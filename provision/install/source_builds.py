@@ -172,7 +172,8 @@ class Builder:
             # ninja counts its steps.
             counts = re.findall(r"^\s*\[(\d+)/(\d+)\]", read_text(log), re.MULTILINE)
             done = "{} of {} files, ".format(*counts[-1]) if counts else ""
-            if (text := f"Still building {name}: {done}{(time.monotonic() - start) // 60:.0f} min") != shown:
+            minutes = int(time.monotonic() - start) // 60
+            if (text := f"Still building {name}: {done}{minutes or 'under 1'} min") != shown:
                 self.progress.step(shown := text)
 
 

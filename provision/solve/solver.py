@@ -190,9 +190,8 @@ class _Attempt:
                     raise
                 named = [name for name in self._conda_bounds if pip_name(name) in failure.report.names]
                 for name in named or list(self._conda_bounds):
-                    self.solver.progress.step(
-                        f"The channel has no {name} {self._conda_bounds.pop(name)} that fits"
-                    )
+                    bound = self._conda_bounds.pop(name)
+                    _log.debug("the channel has no %s %s that fits", name, bound)
 
     def _at_preferred_versions(self, conda: list[Package], conditions: Conditions) -> list[Package]:
         """Where a lock that is followed has a wheel, and here conda installs that package."""

@@ -93,6 +93,16 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
             names = tuple(alias.name for alias in node.names if alias.name != "*")
             module = "." * node.level + (node.module or "")
             yield Statement(module, names, f"{path}:{node.lineno}", node not in certain)
+        elif isinstance(node, ast.Assign) and node in certain and (model := _spacy_model(node.value)):
+            yield Statement(model, (), f"{path}:{node.lineno}", is_optional=False)
+
+
+def _spacy_model(value: ast.expr) -> str | None:
+    """spaCy's models are packages, which spacy.load imports by name."""
+    match value:
+        case ast.Call(ast.Attribute(ast.Name("spacy"), "load"), [ast.Constant(str(name)), *_]):
+            return name if re.fullmatch(r"[a-z]{2,3}_\w+_(sm|md|lg|trf)", name) else None
+    return None
 
 
 def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:

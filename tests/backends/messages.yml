@@ -14,6 +14,10 @@ uv pin after the date: |-
   error: No solution found when resolving dependencies
     cause: Because nvidia-nccl-cu12==2.27.5 was published after the exclude newer time and torch>=2.10.0 depends on nvidia-nccl-cu12==2.27.5, we can conclude that torch>=2.10.0 cannot be used.
            And because you require torch==2.10.0, we can conclude that your requirements are unsatisfiable.
+uv range after the date: |-
+  error: No solution found when resolving dependencies
+    cause: Because nvidia-cuda-nvrtc-cu12{platform_machine == 'x86_64' and sys_platform == 'linux'}>12.0.76 was published after the exclude newer time and torch==2.1.2 depends on nvidia-cuda-nvrtc-cu12{platform_machine == 'x86_64' and sys_platform == 'linux'}==12.1.105, we can conclude that torch==2.1.2 cannot be used.
+           And because you require torch==2.1.2, we can conclude that your requirements are unsatisfiable.
 uv no wheel: |-
   error: No solution found when resolving dependencies
     cause: Because fused==1.0 has no usable wheels and only fused==1.0 is available, we can conclude that all versions of fused cannot be used.

@@ -48,6 +48,7 @@ def test_an_index_that_could_not_be_read_is_not_a_conflict():
         "uv missing pin",
         "uv no wheel",
         "uv pin after the date",
+        "uv range after the date",
     }
 
 
@@ -69,4 +70,5 @@ def test_what_uv_needs_for_another_attempt():
     assert uv("build imports torch").failed_build == ("fused", "1.0")
     assert uv("build imports pkg_resources").missing_module == "pkg_resources"
     assert uv("pin after the date").conflict.filtered_by_date == {"nvidia-nccl-cu12"}
+    assert uv("range after the date").conflict.filtered_by_date == {"nvidia-cuda-nvrtc-cu12"}
     assert uv("no wheel").failed_build is uv("wheel cut").failed_build is None

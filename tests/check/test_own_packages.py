@@ -186,6 +186,7 @@ def test_one_command_adds_every_missing_module_and_library(user, dated_world):
             {"a.py": "with hook():\n import x\nwith suppress(ImportError):\n import y"},
             {"x": False, "y": True},
         ),
+        ({"a.py": "x = spacy.load('en_core_web_sm')\ny = spacy.load('mine')"}, {"en_core_web_sm": False}),
         ({"a.py": "\ufeffimport einops\r\n"}, {"einops": False}),
     ],
 )

@@ -2,7 +2,10 @@ import sys
 
 import pytest
 
+from provision.cli.check import show_summary
 from provision.cli.output import fold
+from provision.core.check_report import CheckReport
+from provision.smoke.standalone.results import Result
 
 
 @pytest.mark.parametrize(
@@ -31,3 +34,11 @@ def test_no_summary_in_the_help_is_cut_short(user):
 def test_a_closed_stream_is_no_error(user, closing):
     ran = user.run("sh", "-c", f'"$0" -m provision plan --gpu A100 {closing}', sys.executable)
     assert ran.code == 0, ran.err
+
+
+@pytest.mark.parametrize(("cuda", "needs_a_gpu"), [("cpu", False), ("12.8", True)])
+def test_only_a_build_for_cuda_is_sent_to_a_gpu_node(tmp_path, capsys, cuda, needs_a_gpu):
+    rows = [Result("pass", "", cuda, name="cuda"), Result("skip", "needs a GPU", name="matmul")]
+    show_summary(CheckReport.of(rows), tmp_path)
+    said = capsys.readouterr().out
+    assert ("--require-gpu" in said, "Not tried" in said) == (needs_a_gpu, needs_a_gpu)
