@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+import provision.cli.app  # noqa: F401 (it registers the commands that advice names)
 from provision.cli.check import show_summary
 from provision.cli.output import fold
 from provision.core.check_report import CheckReport
