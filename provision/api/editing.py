@@ -26,6 +26,7 @@ from provision.core import (
 from provision.core.errors import invalid_value
 from provision.environment.state import read_state
 from provision.host.machine import local_host, probe
+from provision.install.source_builds import BuildFailed
 from provision.project.folder import Project
 from provision.project.removal import Removal
 from provision.project.workspace import Workspace
@@ -155,7 +156,13 @@ class _Edit:
         )
         state = read_state(place)
         with _restorable(project) as restore:
-            result = creation.install()
+            try:
+                result = creation.install()
+            except BuildFailed as failure:
+                # `add` takes packages as arguments, where `create` has --pip.
+                if isinstance(specs := failure.remedy.retry.get("pip"), list):
+                    failure.remedy = Remedy(failure.remedy.advice, NextStep("add", {}, tuple(specs)))
+                raise
             if not self.no_check:
                 result = creation.check(result, hold_back=False)
         blamed = (

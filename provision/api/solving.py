@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from provision.api.solve_report import report_choices
 from provision.catalog import Build, Source
-from provision.core import BadInput, Progress, Remedy, Version, join_truncated, retry_with
+from provision.core import BadInput, Progress, Remedy, Version, retry_with
 from provision.host.target import own_platform
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
-from provision.project.preferences import departures
 from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.solve.errors import (
@@ -54,7 +54,7 @@ def solve(
     pending = _Solving(progress, update, offline, imported, dry_run).run(workspace)
     for one in pending:
         if one.solved:
-            _report(one.workspace, one.solved, progress, update)
+            report_choices(one.workspace, one.solved, progress, update)
     return pending
 
 
@@ -232,31 +232,3 @@ def _plan_nearest(workspace: Workspace, build: Build) -> Plan | None:
     except BadInput:
         return None
     return next((plan for plan in plans if plan.build.key == build.key), plans[0])
-
-
-def _report(workspace: Workspace, solved: Solved, progress: Progress, update: Collection[str]) -> None:
-    """Lists the requested packages that are new to the lock, or have moved, or were asked to."""
-    before = {one.name: one.version for one in workspace.saved_lock.packages} if workspace.saved_lock else {}
-    news = [one for one in solved.choices if before.get(one.name) != one.version or (update and one.reason)]
-    # Under a date nearly all are behind, and for the same reason.
-    by_date = f"it is solved as of {workspace.recipe.cutoff}"
-    dated = [one for one in news if one.reason == by_date and "source" not in one.flags]
-    dated = dated if len(dated) > 2 else []
-    plain = [one for one in news if not one.flags and not one.reason]
-    if news:
-        progress.step("Your packages:")
-    if plain:
-        progress.detail(", ".join(map(str, plain)))
-    if dated:
-        versions = ", ".join(f"{one.name} {one.version}" for one in dated)
-        progress.detail(f"{versions}: not the newest, but those of {workspace.recipe.cutoff}.")
-    for one in (one for one in news if one not in (*plain, *dated)):
-        progress.detail(str(one))
-    for note in solved.notes:
-        progress.note(note)
-    if workspace.default_lock and (others := departures(solved.lock, workspace.default_lock)):
-        progress.note(f"These differ from the default environment: {join_truncated(others, 8)}.")
-    for package in solved.lock.packages:
-        if package.url.startswith(("file:", "git+file:")):
-            advice = "For a file in the project, use `local`."
-            progress.note(f"{package.name} is locked at a path on this machine. {advice}")

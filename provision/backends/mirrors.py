@@ -14,11 +14,10 @@ from provision.backends.rattler_client import RattlerWorker
 from provision.catalog import wheel_indexes
 from provision.catalog.vendors import vendor_mirrors
 from provision.core import BadInput, Remedy, redact, settings
-from provision.core.redaction import register_secret
+from provision.core.redaction import REFERENCE, register_secret
 from provision.core.specs import pip_address
 from provision.lockfile.model import Package
 
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
 _LOGIN = re.compile(r"(https?://)([^/\s]*@)([^/\s]+)")
 _CONDA_TOKEN = re.compile(r"(https?://[^/\s]+(?:/conda)?)/t/(?!\$\{)[^/\s]+")
 # Some mirrors of PyPI put a token into the path, and serve every file under it.
@@ -49,7 +48,7 @@ class Mirrors:
         for secret in (token for _, local in self._mirrors for token in _path_tokens(local)):
             register_secret("TOKEN", secret)
         for address in (*addresses, *indexes):
-            self._secrets |= {name: self._values.get(name, "") for name in _REFERENCE.findall(address)}
+            self._secrets |= {name: self._values.get(name, "") for name in REFERENCE.findall(address)}
             if login := _LOGIN.search(address):
                 self._logins[login[1] + login[3]] = login[0]
             if token := re.fullmatch(r"(https?://.+)/t/\$\{\w+\}(/.+?)/?", address):
@@ -98,11 +97,9 @@ class Mirrors:
         address = _with_login(address, self._logins.items())
 
         def with_quoted_values(login: re.Match[str]) -> str:
-            return (
-                login[1] + _REFERENCE.sub(lambda one: quote(self._value(one), safe=""), login[2]) + login[3]
-            )
+            return login[1] + REFERENCE.sub(lambda one: quote(self._value(one), safe=""), login[2]) + login[3]
 
-        return _REFERENCE.sub(self._value, _LOGIN.sub(with_quoted_values, address))
+        return REFERENCE.sub(self._value, _LOGIN.sub(with_quoted_values, address))
 
     def _value(self, reference: re.Match[str]) -> str:
         if value := self._values.get(reference[1]):

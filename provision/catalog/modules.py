@@ -1,5 +1,6 @@
 """The package that has a missing module, library, header or program, from modules.yml and providers.yml."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -18,6 +19,7 @@ class ModuleNames:
     popular: tuple[str, ...]
     renamed: Mapping[str, str]
     conda_only: Mapping[str, str]
+    in_some_pythons: Mapping[str, tuple[str, ...]]
 
 
 @cache
@@ -38,10 +40,20 @@ def is_well_known(project: str) -> bool:
     return any(project in table for table in (*tables, import_rules().on_pypi))
 
 
+def _python_with(module: str) -> str | None:
+    return next((python for python, names in _names().in_some_pythons.items() if module in names), None)
+
+
+def is_in_every_python(module: str) -> bool:
+    return module in sys.stdlib_module_names and not _python_with(module)
+
+
 def option_for_module(module: str) -> tuple[str, str] | None:
     """The option of `create` that installs it, such as ("pip", "pyyaml"). None if it is not well known."""
     if conda := _names().conda_only.get(module.partition(".")[0]):
         return "add", conda
+    if python := _python_with(module.partition(".")[0]):
+        return "python", python
     project = project_of_module(module)
     return ("pip", project) if is_well_known(project) and not known_package(project).namesake else None
 

@@ -9,9 +9,10 @@ from provision.check.requested import HOLD_BACK, Row
 from provision.smoke.standalone.results import Hint, Result
 
 _ADVICE = "To add what is missing:"
+# CUDA's and the framework's libraries: another release of the package may be built for ours.
+_STACKS = "cu(?!rl|ps)|nv|nccl|npp|torch|c10|caffe|pyg|python"
 _LIBRARY_ERRORS = (
-    # CUDA's and the framework's libraries are left out: another release may be built for ours.
-    re.compile(r"\b(lib(?!cu|nv|nccl|torch|c10|python)[\w+.-]*\.so[.\d]*)'?: cannot open shared object"),
+    re.compile(rf"\b(lib(?!{_STACKS})[\w+.-]*\.so[.\d]*)'?: cannot open shared object"),
     # A package that looks for it with ctypes.
     re.compile(r"OSError: (?:lib)?(\w+) library not found", re.IGNORECASE),
 )

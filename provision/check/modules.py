@@ -66,11 +66,9 @@ class InstalledModules:
         yield from wheel.files
         links = [path for path in wheel.files if path.endswith(".pth")]
         if listed := read_text(wheel.folder / "top_level.txt").split():
-            if not wheel.files or '"editable": true' in read_text(wheel.folder / "direct_url.json").replace(
-                ":t", ": t"
-            ):
+            if not wheel.files or wheel.is_editable:
                 yield from (f"{module}.py" for module in listed)
-        elif read_text(wheel.folder / "direct_url.json"):
+        elif wheel.origin:
             lines = (line for link in links for line in read_text(self.installation.site / link).splitlines())
             for folder in (Path(line) for line in lines if line.startswith("/")):
                 yield from (str(path.relative_to(folder)) for path in folder.glob("*/__init__.py"))

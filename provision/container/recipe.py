@@ -15,6 +15,7 @@ from provision.container.builds import BuildStep, build_step
 from provision.container.downloads import Download
 from provision.container.own_files import files_to_copy, is_copyable
 from provision.core import BadInput, Progress, Version, invalid_value
+from provision.core.redaction import REFERENCE
 from provision.host.machine import Host
 from provision.host.nvml import Driver
 from provision.install.activation import Activation
@@ -52,7 +53,7 @@ def container_recipe(kind: str, workspace: Workspace, base: str | None, progress
     }
     downloads = {name: [Download.of(one, mirrors) for one in group] for name, group in groups.items()}
     addresses = " ".join(f"{one.url} {one.login}" for group in downloads.values() for one in group)
-    if secrets := sorted(set(shell.REFERENCE.findall(addresses))):
+    if secrets := sorted(set(REFERENCE.findall(addresses))):
         progress.note(f"The build needs {', '.join(secrets)}. The recipe's first lines say how to pass them.")
     local = _copyable(local_packages(project, recipe.local), project, progress)
     builds = [_source_step(one, origins, lock, activation, progress) for one in wheels if one.is_source]

@@ -3,8 +3,7 @@
 import re
 
 from provision.core import quoting
-
-REFERENCE = re.compile(r"\$\{(\w+)\}")
+from provision.core.redaction import REFERENCE
 
 
 def literal(text: object) -> str:

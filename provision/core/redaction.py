@@ -4,7 +4,8 @@ import logging
 import re
 from urllib.parse import quote
 
-_REFERENCE = r"\$\{\w+\}"
+REFERENCE = re.compile(r"\$\{(\w+)\}")
+_REFERENCE = REFERENCE.pattern.replace("(", "(?:")
 _SECRET_KEY = r"(?:[\w-]*(?:token|key|secret|password|passwd|pwd|jwt|signature|sig|credential|auth)|code)"
 # What to look for in a URL, and what to leave in its place. A ${VARIABLE} is no secret, and stays.
 _IN_URLS = (

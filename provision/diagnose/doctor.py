@@ -1,7 +1,7 @@
 """Runs every check on an environment."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from provision.core import BadInput, pip_name
@@ -27,7 +27,7 @@ from provision.diagnose.checks import (
 from provision.diagnose.subject import Subject
 from provision.environment.installation import Installation
 from provision.environment.made_for import target_of
-from provision.host.machine import Host, probe
+from provision.host.machine import probe
 from provision.host.target import Target
 
 # A cause comes before the problems that it can lead to.
@@ -76,10 +76,6 @@ def subject_here(prefix: Path, target_for: TargetFor | None = None) -> Subject:
     return Subject(Installation.at(prefix), host, target_for(target) if target_for else target, os.environ)
 
 
-def diagnose_here(prefix: Path, target_for: TargetFor | None = None) -> list[Finding]:
-    return examine(subject_here(prefix, target_for))
-
-
 def binary_findings(prefix: Path) -> list[Finding]:
     """What the compiled files alone show against the environment's target."""
     subject = subject_here(prefix)
@@ -89,17 +85,13 @@ def binary_findings(prefix: Path) -> list[Finding]:
 def errors_in(prefix: Path) -> list[Finding]:
     """For commands that have already seen a failure. Empty if the folder is not an environment."""
     try:
-        return [finding for finding in diagnose_here(prefix) if finding.severity == "error"]
+        return [finding for finding in examine(subject_here(prefix)) if finding.severity == "error"]
     except BadInput:
         return []
 
 
-def diagnose(prefix: Path, host: Host, target: Target, environ: Mapping[str, str]) -> list[Finding]:
-    """Root cause first. `environ` is the user's, before activation. Raises BadInput if there is none."""
-    return examine(Subject(Installation.at(prefix), host, target, environ))
-
-
 def examine(subject: Subject) -> list[Finding]:
+    """Root cause first."""
     findings = [finding for check in CHECKS for finding in check(subject)]
     kept = [finding for finding in findings if not any(_explains(other, finding) for other in findings)]
     return sorted(kept, key=lambda finding: SEVERITIES.index(finding.severity))

@@ -104,15 +104,24 @@ class Distribution:
         return read_text(self.folder / "INSTALLER").strip()
 
     @cached_property
+    def origin(self) -> dict[str, Any]:
+        """Its direct_url.json. Empty for a package from an index."""
+        return read_object(self.folder / "direct_url.json")
+
+    @property
     def source_folder(self) -> str:
         """The folder that it was installed from, if any."""
-        origin = read_object(self.folder / "direct_url.json")
-        return unquote(str(origin.get("url"))).removeprefix("file://") if "dir_info" in origin else ""
+        url = unquote(str(self.origin.get("url")))
+        return url.removeprefix("file://") if "dir_info" in self.origin else ""
+
+    @property
+    def is_editable(self) -> bool:
+        return self.origin.get("dir_info") == {"editable": True}
 
     @property
     def is_from_checkout(self) -> bool:
         """From a folder or from git, so that its version does not name a release."""
-        return bool({"dir_info", "vcs_info"} & read_object(self.folder / "direct_url.json").keys())
+        return bool({"dir_info", "vcs_info"} & self.origin.keys())
 
     @cached_property
     def requires_dist(self) -> list[str]:

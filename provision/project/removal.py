@@ -52,7 +52,8 @@ def _entries(project: Project, recipe: Recipe, text: str) -> list[str]:
 
 
 def _parts_of_stack(recipe: Recipe, name: str) -> list[str]:
-    if name in load_catalog().companions(recipe.framework):
+    extensions = load_catalog().pyg_extensions if "pyg-ext" in recipe.features else {}
+    if name in (*load_catalog().companions(recipe.framework), *extensions):
         return [] if name in recipe.without else [name]
     features = {"pyg", "pyg-ext"} if name in ("pyg", "torch-geometric") else {name} - {*FRAMEWORKS}
     return sorted(features & recipe.features)

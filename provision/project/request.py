@@ -63,7 +63,8 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
     # A companion that was left out comes back as part of the stack, built for the same framework.
     if returning := base.without.intersection(flags.pip, load_catalog().omittable):
         base = replace(base, without=base.without - returning)
-        flags = replace(flags, pip=tuple(spec for spec in flags.pip if spec not in returning))
+        planned = returning if "pyg-ext" in base.features else returning & {*load_catalog().companions()}
+        flags = replace(flags, pip=tuple(spec for spec in flags.pip if spec not in planned))
     new = {*flags.add, *flags.pip} - {*base.add, *base.pip}
     versioned = {pip_name(spec) for spec in new if re.search("[<>=@]", spec)}
     # --without tensorflow also removes that framework's version.

@@ -246,7 +246,7 @@ class _ProjectReader:
 
     def _setup_py(self, text: str) -> None:
         script, found = SetupScript(text), self._found
-        self._setup_keywords = script.arguments
+        self._setup_keywords = script.arguments if script.shows_all_arguments else ()
         literal, is_open = script.literal("install_requires"), found.requires is None
         requires = (
             None if literal is None else _lines(literal if isinstance(literal, str) else "\n".join(literal))

@@ -64,6 +64,8 @@ def read_facts(source: Path) -> SourceFacts:
     build_requires = tuple(project.get("build-system", {}).get("requires", ["setuptools", "wheel"]))
     setup, declared = texts.get("setup.py", ""), project.get("project", {})
     script = SetupScript(setup)
+    # setuptools reads these only after setup.py has run its imports.
+    declared_tools = set(map(pip_name, build_requires))
     build_requires += _lines(script.literal("setup_requires") or ())
     published = email.message_from_string(texts.get("PKG-INFO", ""))
     name = published["Name"] or declared.get("name") or script.literal("name") or ""
@@ -75,8 +77,7 @@ def read_facts(source: Path) -> SourceFacts:
         or ()
     )
     imported = re.findall(r"^\s*(?:import|from)\s+(\w+)", setup, re.MULTILINE)
-    declared_tools = set(map(pip_name, build_requires))
-    used = declared_tools.union(map(pip_name, imported))
+    used = set(map(pip_name, (*build_requires, *imported)))
     listed = declared.get("optional-dependencies") or script.literal("extras_require")
     extras: dict[str, list[str]] = {pip_name(extra): [] for extra in published.get_all("Provides-Extra", [])}
     return SourceFacts(
@@ -94,18 +95,21 @@ def read_facts(source: Path) -> SourceFacts:
 
 
 def archive_day(source: Path) -> date | None:
-    """When a source archive was made. None for a folder."""
+    """When a source archive was made. None for a folder, or if its tool gave every file one fixed time."""
     if source.is_dir():
         return None
     if source.suffix == ".zip":
         with zipfile.ZipFile(source) as zipped:
-            return date(*max(one.date_time for one in zipped.infolist())[:3])
+            stamps = {one.date_time for one in zipped.infolist()}
+        return date(*max(stamps)[:3]) if len(stamps) > 1 else None
     with tarfile.open(source) as archive:
-        return date.fromtimestamp(max(member.mtime for member in archive))
+        times = {member.mtime for member in archive}
+    return date.fromtimestamp(max(times)) if len(times) > 1 else None
 
 
 def _lines(requires: Any) -> tuple[str, ...]:
-    return tuple(requires.splitlines() if isinstance(requires, str) else map(str, requires))
+    lines = requires.splitlines() if isinstance(requires, str) else map(str, requires)
+    return tuple(filter(None, map(str.strip, lines)))
 
 
 def _extras_in_markers(requires: Iterable[str]) -> dict[str, list[str]]:

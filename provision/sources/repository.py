@@ -18,6 +18,8 @@ _SKIPPED = re.compile(r"\..*|__pycache__|site-packages|node_modules|build|dist|.
 _SIDE_FILES = re.compile(
     r"(^|/)(tests?|docs?|benchmarks?|examples?|third_party)/|(^|/)(setup|conftest|test_\w*)\.py$"
 )
+# Context managers that swallow an ImportError.
+_FORGIVING = re.compile("suppress|try_|optional|raises|Error", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -108,5 +110,5 @@ def _spacy_model(value: ast.expr) -> str | None:
 def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     for node in body:
         yield node
-        if isinstance(node, ast.With) and not any("suppress" in ast.unparse(one) for one in node.items):
+        if isinstance(node, ast.With) and not any(_FORGIVING.search(ast.unparse(one)) for one in node.items):
             yield from _always_run(node.body)

@@ -2,12 +2,12 @@
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from provision.catalog.modules import is_in_every_python, option_for_module
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES
 from provision.sources.repository import Statement, own_files, statements_in
@@ -29,7 +29,12 @@ class Scripts:
     @cached_property
     def _own_names(self) -> set[str]:
         """A script may put any folder of the repository on Python's path."""
-        return {part.removesuffix(".py") for path in self._files for part in path.parts}
+        modules = {path.stem for path in self._files}
+        texts = (read_text(self.folder / path) for path in self._files)
+        if "PYTHONPATH" not in self.readme and not any("sys.path" in text for text in texts):
+            # Then a file such as utils/wandb.py is only named after the package that it uses.
+            modules = {name for name in modules if not option_for_module(name)}
+        return modules.union(*(path.parent.parts for path in self._files))
 
     @cached_property
     def readme(self) -> str:
@@ -70,11 +75,11 @@ class Scripts:
         for path in reached:
             for statement in statements_in(self.folder, path, relative=True):
                 top = statement.module.partition(".")[0]
-                if statement.is_optional or top in sys.stdlib_module_names:
+                if statement.is_optional or is_in_every_python(top):
                     continue
                 own = list(self._files_of(statement, path, roots))
                 reached += [one for one in own if one not in reached]
-                if top and top not in self._own_names:
+                if top and not own and top not in self._own_names:
                     needed.append(statement)
                 elif not top and (absent := self._absent_sibling(statement, path)):
                     needed.append(replace(statement, module=absent, is_own=True))

@@ -27,9 +27,11 @@ class SetupScript:
                     self._items.setdefault(name, {}).setdefault(str(key), node.value)
             for name, value in _defined_by(node):
                 self._definitions.setdefault(name, []).append(value)
-        calls = (
+        calls = [
             one for one in nodes if isinstance(one, ast.Call) and ast.unparse(one.func).endswith("setup")
-        )
+        ]
+        # With setup(**options), there may be more than can be read.
+        self.shows_all_arguments = all(given.arg for call in calls for given in call.keywords)
         self.arguments = dict(pair for call in calls for pair in self._keywords(call))
 
     def _keywords(self, node: ast.AST) -> Iterator[tuple[str, ast.AST]]:

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from provision.check.missing import missing_library
 from provision.check.script_imports import script_row
 from provision.sources.repository import third_party_imports
 from tests.support.projects import STACK, pip, site_of
@@ -132,6 +133,18 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "skip",
             "",
         ),
+        ({"README.md": "python a.py", "a.py": "import wandb", "utils/wandb.py": ""}, "fail", "--pip wandb"),
+        (
+            {"README.md": "python a.py", "a.py": "import wandb, mine", "wandb.py": "", "lib/mine.py": ""},
+            "pass",
+            "",
+        ),
+        ({"README.md": "python a.py", "a.py": "import imp"}, "fail", "--python 3.11"),
+        (
+            {"README": "python a.py", "a.py": "sys.path += ['x']\nimport datasets", "x/datasets.py": ""},
+            "pass",
+            "",
+        ),
         ({"train.py": "import einops"}, "skip", ""),
         ({"README.md": "Our paper.", "train.py": "import einops"}, "fail", "--pip einops"),
         ({"README.md": "bash go.sh", "go.sh": "python a.py", "a.py": "import tqdm"}, "fail", "--pip tqdm"),
@@ -187,6 +200,7 @@ def test_one_command_adds_every_missing_module_and_library(user, dated_world):
             {"x": False, "y": True},
         ),
         ({"a.py": "x = spacy.load('en_core_web_sm')\ny = spacy.load('mine')"}, {"en_core_web_sm": False}),
+        ({"a.py": "with try_import():\n import plotly"}, {"plotly": True}),
         ({"a.py": "\ufeffimport einops\r\n"}, {"einops": False}),
     ],
 )
@@ -209,3 +223,8 @@ def test_a_dependency_that_the_project_never_imports_does_not_hold_back_one_that
     assert "the project never imports it" in " ".join(ran.out.split())
     write(user.folder, {"serve.py": "import streams"})
     assert statuses(user.provision("check", "--json", expect=1).json)["streams"] == "fail"
+
+
+@pytest.mark.parametrize(("name", "is_system"), [("curl", True), ("curand", False), ("nppc", False)])
+def test_which_missing_libraries_are_the_systems(name, is_system):
+    assert bool(missing_library(f"lib{name}.so.4: cannot open shared object file")) == is_system

@@ -284,7 +284,12 @@ def test_a_folder_of_scripts_is_no_package(tmp_path, text, others, is_installabl
 
 @pytest.mark.parametrize(
     ("more", "folders", "is_installable"),
-    [("", "mine conf", False), ("", "mine tests", True), ("packages=['mine']", "mine conf", True)],
+    [
+        ("", "mine conf", False),
+        ("", "mine tests", True),
+        ("**more", "mine conf", True),
+        ("packages=['mine']", "mine conf", True),
+    ],
 )
 def test_a_setup_py_that_names_no_code_among_several_folders(tmp_path, more, folders, is_installable):
     script = f"from setuptools import setup\nsetup(name='mine', install_requires=['tqdm'], {more})"

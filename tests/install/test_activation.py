@@ -40,7 +40,7 @@ def test_it_points_at_the_toolkit_that_matches_and_sets_the_recipes_variables(us
 
 @pytest.mark.skipif(12 in HERE, reason="this machine has a CUDA 12 toolkit")
 def test_with_no_matching_toolkit_it_points_at_nothing_and_says_how_to_get_one(user, world):
-    assert "provision create --with-nvcc" in create(user, *STACK).out
+    assert "provision create --with-nvcc" in create(user, *STACK, "--verbose").out
     assert "CUDA_HOME" not in activated(user)
 
 

@@ -198,9 +198,14 @@ def test_a_failed_build_offers_the_nearest_release_with_a_wheel(user, dated_worl
     offered = create(user, *STACK, "--pip", "video==1.0", "--json", expect=3).json["error"]["command"]
     assert "video==3.0" in offered
     user.provision(*shlex.split(offered)[1:])
+    assert user.provision("add", "video==1.0", expect=3).err.split()[-3:] == [
+        "provision",
+        "add",
+        "video==3.0",
+    ]
 
 
-def test_tools_under_setup_requires_count_as_declared(tmp_path):
+def test_tools_under_setup_requires_are_there_before_setup_py_starts(tmp_path):
     (tmp_path / "setup.py").write_text("import numpy\nsetup(setup_requires=['cython', 'numpy'])")
     facts = read_facts(tmp_path)
-    assert (facts.undeclared_tools, facts.build_requires[-2:]) == ((), ("cython", "numpy"))
+    assert (facts.undeclared_tools, facts.build_requires[-2:]) == (("numpy", "cython"), ("cython", "numpy"))

@@ -7,8 +7,12 @@ import pytest
 import yaml
 
 from provision import api
-from provision.core import BadInput
+from provision.api.workspaces import open_workspace
+from provision.core import SILENT, BadInput
 from provision.host import machine
+from provision.host.target import Target
+from provision.project.folder import Project
+from provision.project.removal import Removal
 from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says, site_of
 from tests.support.sources import source_files
 
@@ -192,3 +196,15 @@ def test_a_flag_that_is_for_something_else_names_the_command(tmp_path, options, 
     with pytest.raises(BadInput) as error:
         api.plan(dir=tmp_path, cuda="cpu", **options)
     assert fix in error.value.fix
+
+
+@pytest.mark.parametrize(("feature", "wheels"), [("pyg-ext", ()), ("pyg", ("torch-cluster",))])
+def test_an_extension_that_was_left_out_comes_back_when_it_is_named(tmp_path, feature, wheels):
+    (tmp_path / "provision.yml").write_text(f"cuda: '12.6'\nwith: [{feature}]\nwithout: [torch-cluster]")
+    recipe = open_workspace({"dir": tmp_path, "pip": ["torch-cluster"]}, Target(), SILENT).recipe
+    assert (recipe.pip, recipe.without) == (wheels, frozenset())
+
+
+def test_removing_an_extension_of_pyg_leaves_it_out(tmp_path):
+    (tmp_path / "provision.yml").write_text("with: [pyg-ext]")
+    assert Removal.of(Project.around(tmp_path), ["torch_cluster"]).omissions == ("torch-cluster",)

@@ -9,7 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from provision.core.progress import Progress
-from provision.diagnose.doctor import diagnose
+from provision.diagnose.doctor import examine
+from provision.diagnose.subject import Subject
+from provision.environment.installation import Installation
 from provision.environment.variables import activated_variables
 from provision.host.machine import Host, probe
 from provision.host.nvml import Driver
@@ -178,7 +180,8 @@ class Scene:
             gpus=(parse_gpu(gpu),) if gpu else (),
             glibc=glibc and parse_glibc(glibc),
         )
-        return diagnose(self.prefix, host, target.over(host.target), self.user.variables | variables)
+        environ = self.user.variables | variables
+        return examine(Subject(Installation.at(self.prefix), host, target.over(host.target), environ))
 
     def only_fault(self, code, **conditions):
         findings = self.findings(**conditions)

@@ -32,8 +32,9 @@ SUBDIR = "linux-64" if MACHINE == "x86_64" else f"linux-{MACHINE}"
 def _tar(files, mode):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode=mode) as archive:
-        for name, text in files.items():
+        for second, (name, text) in enumerate(files.items()):
             member = tarfile.TarInfo(name)
+            member.mtime = second
             data = os.fsencode(text)
             member.size, member.mode = len(data), 0o755 if re.match(r"(\w+/)?bin/", name) else 0o644
             archive.addfile(member, io.BytesIO(data))

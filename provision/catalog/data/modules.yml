@@ -49,3 +49,8 @@ conda_only:
   pdbfixer: pdbfixer
   pymol: pymol-open-source
   simtk: openmm
+
+# Parts of the standard library that were added or removed, by a Python that has them.
+in_some_pythons:
+  "3.11": asynchat asyncore distutils graphlib imp smtpd tomllib zoneinfo
+  "3.12": aifc audioop cgi cgitb chunk crypt imghdr lib2to3 pipes sndhdr sunau telnetlib uu xdrlib

@@ -13,7 +13,7 @@ system-library-missing:
         python -m pip uninstall --yes opencv-python opencv-contrib-python opencv-python-headless
         pip-install opencv-python-headless
     - match: |
-        (?P<lib>lib(?!cu|nv|nccl|npp|torch|c10|pyg|bitsandbytes|stdc\+\+|gcc_s|caffe|ibverbs)[\w+.-]{1,60}\.so[.\d]*): cannot open shared object
+        (?P<lib>lib(?!cu(?!rl|ps)|nv|nccl|npp|torch|c10|pyg|bitsandbytes|stdc\+\+|gcc_s|caffe|ibverbs)[\w+.-]{1,60}\.so[.\d]*): cannot open shared object
         cannot load library '(?P<lib>libsndfile\.so)|(?P<program>ffmpeg) is not properly installed
       unless_after: |
         NCCL|Could not load dynamic library|dlerror:|Failed to load image Python extension|Warning:
