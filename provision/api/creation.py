@@ -253,6 +253,7 @@ class Creation:
         news = {name: one for name, one in held.items() if one != workspace.recipe.held_back.get(name)}
         for name, one in news.items():
             what = f"{name} and its dependencies" if isinstance(one.limit, date) else name
+            what = f"the dependencies of {name}" if name == result.lock.build.framework else what
             self.progress.note(f"Held {what} to {one}")
         self.progress.note(
             f"{self.project.recipe_file.name} records that under `held_back`. Commit it with the lock."

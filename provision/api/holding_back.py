@@ -82,7 +82,7 @@ class VersionSearch:
         recipe, project = self.workspace.recipe, pypi_name(name)
         version = next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
         wanted = requested_wheels(recipe.pip).get(project)
-        is_pinned = bool(wanted and wanted.is_pinned)
+        is_pinned = project == lock.build.framework or bool(wanted and wanted.is_pinned)
         # The reason is committed, so it names no folder of this machine.
         error = re.sub(r" \(/[^)]*\)|(?<![\w/])/\S*/", "", error)
         short = error if len(error) <= _LONGEST_REASON else f"{error[:_LONGEST_REASON]}..."

@@ -13,7 +13,7 @@ from provision.catalog.modules import option_for_module
 from provision.check.missing import adding, library_hint, missing_library, with_one_command
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
-from provision.check.requested import HOLD_BACK, Requested, Row
+from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row
 from provision.check.script_imports import script_row
 from provision.core import join_truncated, redact
 from provision.environment.state import State
@@ -219,7 +219,7 @@ class OwnPackages:
 
     def _blamed(self, failure: ProbeFailure) -> list[str]:
         """For an error in the user's own code: the requested package that seems to have changed."""
-        if not re.search(r"\b(Import|ModuleNotFound|Attribute|Type)Error\b", failure.error):
+        if not CHANGED_API.search(failure.error):
             return []
         return [name for name in self._involved(failure) if name in self._listed - self._stack][:1]
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from provision.smoke.standalone.results import Hint, Result
 from provision.sources.local import OwnRequirements, local_packages
 
 HOLD_BACK = Hint("To search for older versions that work:", options={"hold_back": True})
+# An error of this kind can come from another version of a package.
+CHANGED_API = re.compile(r"\b(Import|ModuleNotFound|Attribute|Type)Error\b")
 _FILE = f"{OWN_FOLDER}/requested.json"
 
 

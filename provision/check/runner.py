@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from provision.catalog import load_catalog, pypi_name
 from provision.check.probe import Prober
-from provision.check.requested import Row, read_requested
+from provision.check.requested import CHANGED_API, HOLD_BACK, Row, read_requested
 from provision.check.resource_limits import hit_a_limit, skip_limited
 from provision.core import BadInput, Progress, files, get_logger
 from provision.core.check_report import CheckReport
@@ -68,6 +69,9 @@ def run_check(
     if prefix and (results[0].status == "pass" or hit_a_limit(results[0])):
         rows += read_binaries(prefix)
     results += [row.result for row in rows]
+    if prefix and _may_clash_with_a_dependency(results[0]) and read_state(prefix):
+        results[0] = replace(results[0], hint=HOLD_BACK)
+        rows.append(Row(results[0], {expected.framework: results[0].detail}))
     limit = read_limits().may_stop_a_framework
     if not limit or expected.require_gpu or not any(map(hit_a_limit, results)):
         report = CheckReport.of(results)
@@ -78,6 +82,13 @@ def run_check(
         name: error for row in rows[::-1] if row.result.name in failed for name, error in row.culprits.items()
     }
     return replace(report, culprits=culprits)
+
+
+def _may_clash_with_a_dependency(imported: Result) -> bool:
+    """Whether older dependencies may make the framework import. They would not mend a missing file."""
+    is_unexplained = imported.status == "fail" and not imported.fix and not imported.hint
+    is_missing = re.search(r"No module named|\.so\b", imported.detail)
+    return is_unexplained and bool(CHANGED_API.match(imported.detail)) and not is_missing
 
 
 def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list[Row]:

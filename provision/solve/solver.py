@@ -72,7 +72,7 @@ class Solver:
         """Without `dated`, only the packages' metadata counts: that is quicker, and fails alike."""
         attempt, named = _Attempt(self, plan, requirements, dated), self.recipe.target.glibc
         lowest = named or plan.build.glibc
-        if not attempt.requested and not attempt.requested_conda and not self.recipe.cutoff:
+        if not (attempt.requested or attempt.requested_conda or self.recipe.cutoff or self.recipe.held_back):
             # The stack alone serves the oldest node that it can.
             with suppress(Unsolvable):
                 return attempt.at(lowest, wheels_only=True)

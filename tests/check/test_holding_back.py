@@ -7,6 +7,7 @@ import pytest
 from tests.support.cli import User
 from tests.support.projects import STACK, pip, python_says, snapshot, versions
 from tests.support.sources import source_files
+from tests.support.world import PASSING_TORCH
 
 pytestmark = pytest.mark.slow
 
@@ -48,6 +49,17 @@ def test_a_pin_stays_while_its_dependencies_go_back(user, index):
     index.releases("hub", {"1.0": ago(10)})
     user.provision("create", *STACK, *pip("painter==0.11", "other"))
     assert versions(user, "painter", "hub", "other") == ["0.11", "0.1", "2.0"]
+
+
+def test_a_framework_that_a_new_dependency_breaks_gets_an_older_one(user, index):
+    index.wheel("torch", "2.9.1", ["symbols"], f"from symbols import old\n{PASSING_TORCH}", day=ago(300))
+    index.releases("symbols", {"1.0": ago(400)}, code="old = 1")
+    index.releases("symbols", {"2.0": ago(10)})
+    flags = ("--torch", "2.9.1", "--cuda", "12.8", "--without", "torchvision,torchaudio")
+    made = user.provision("create", *flags, "--json").json
+    assert versions(user, "torch", "symbols") == ["2.9.1", "1.0"]
+    assert "cannot import name 'old'" in made["held_back"]["torch"]
+    user.provision("lock", "--check")
 
 
 def test_a_lock_that_was_there_changes_only_by_the_printed_command(user, index):

@@ -35,6 +35,7 @@ def test_under_a_gigabyte_of_address_space_on_128_cores(user, tmp_path, cleaned)
     assert "ulimit -v" in report["limited_by"]
     assert [(check["name"], check["status"]) for check in report["checks"]] == [
         ("import", "skip"),
+        ("binaries", "pass"),
         ("cuda", "pass"),
         ("arch-list", "pass"),
     ]

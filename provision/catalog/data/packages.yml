@@ -45,6 +45,12 @@ pins:
     versions: -2.11
     manager: either
     reason: this TensorFlow was compiled against NumPy 1, and does not import under NumPy 2.
+  - name: numpy
+    spec: <2.6
+    framework: tensorflow
+    versions: 2.22
+    manager: either
+    reason: this TensorFlow sets an attribute on numpy.issubdtype, which NumPy 2.6 does not allow.
   - name: cudnn
     spec: <9.11
     framework: torch
