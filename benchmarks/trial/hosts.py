@@ -7,7 +7,9 @@ _LISTS = ("*requirements*.txt", "requirements/*.txt", "*.yml", "*.yaml", "pyproj
 _ADDRESS = re.compile(r"(https?|ssh|git)://|git\+")
 _OPTION = re.compile(r"(?<=\w)\s+(-f|-i|--find-links|--(extra-)?index-url)[ =]\S+")
 # In a project's own file most addresses are only links.
-_REQUIRED = re.compile(r"@\s*(git\+|https?://)|git\+|\b(git|index)\s*=|download\.pytorch\.org|data\.pyg\.org")
+_REQUIRED = re.compile(
+    r"@\s*(git\+|https?://)|git\+\w+://|\b(git|index)\s*=|download\.pytorch\.org|data\.pyg\.org"
+)
 _CHANNELS = re.compile(r"^channels:.*\n((\s*(-|#).*|\s*)\n)*", re.MULTILINE)
 _PREFIX = re.compile(r"(?<=- )([\w/.-]+)::")
 # provision replaces all but the first, and the peer is given conda-forge alone.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from provision.catalog.known_packages import known_package
 from provision.catalog.modules import option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
@@ -34,8 +35,8 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
     )
     places = join_truncated((f"{name} ({one.place})" for name, one in statements.items()), 8)
     detail = f"{join_truncated(map(str, blocked))} cannot start without {places}."
-    extras = _extras_by_project(folder)
-    options = {name: _option(one, extras) for name, one in statements.items()}
+    extras, named = _extras_by_project(folder), scripts.installed_by_readme()
+    options = {name: _option(one, extras, named) for name, one in statements.items()}
     advice = ""
     if unknown := [name for name, option in options.items() if not option]:
         advice = (
@@ -56,11 +57,14 @@ def _name(statement: Statement) -> str:
     return statement.module if statement.is_own else statement.module.partition(".")[0]
 
 
-def _option(statement: Statement, extras: Mapping[str, str]) -> tuple[str, str] | None:
+def _option(statement: Statement, extras: Mapping[str, str], named: set[str]) -> tuple[str, str] | None:
     if statement.is_own:
         return None
-    extra = extras.get(project_of_module(statement.module))
-    return ("extra", extra) if extra else option_for_module(statement.module)
+    project = project_of_module(statement.module)
+    if extra := extras.get(project):
+        return "extra", extra
+    is_named = project in named and not known_package(project).namesake
+    return option_for_module(statement.module) or (("pip", project) if is_named else None)
 
 
 def _extras_by_project(folder: Path) -> dict[str, str]:

@@ -42,6 +42,7 @@ class Candidates:
     entries: list[Entry]
     # Where the author's framework came from, if the file says.
     origin: Source | None
+    build_pins: Collection[Entry] = ()
 
     @cached_property
     def builds(self) -> list[Build]:
@@ -87,7 +88,8 @@ class Candidates:
     @cached_property
     def oldest_pin(self) -> tuple[Version, Entry] | None:
         """The pin that limits Python most, with the newest Python that it has a wheel for."""
-        limits = ((python, entry) for entry in self.entries if (python := newest_python(entry)))
+        entries = (*self.entries, *self.build_pins)
+        limits = ((python, entry) for entry in entries if (python := newest_python(entry)))
         return min(limits, key=lambda limit: limit[0], default=None)
 
     def suits_pins(self, python: Version) -> bool:

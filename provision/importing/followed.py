@@ -18,6 +18,7 @@ from provision.recipe.values import extras_of, local_path, with_extras
 from provision.sources.declared import PROJECT_FILES
 from provision.sources.local import relative_entry
 from provision.sources.lock_files import lock_beside, locked_versions
+from provision.sources.scripts import Scripts
 
 
 def has_only_own_files(listing: Listing) -> bool:
@@ -36,6 +37,20 @@ def without_overruled(listing: Listing, overrides: Mapping[str, Any]) -> Listing
     """A flag cannot replace what stays in the project's file. The planner reports it if the two disagree."""
     kept = [entry for entry in listing.entries if not (entry.is_followed and entry.project in overrides)]
     return replace(listing, entries=kept)
+
+
+def must_be_copied(candidates: Candidates, listing: Listing) -> bool:
+    """Whether the project's own pins rule out every usable stack, and it runs without being installed."""
+    framework = candidates.intent.framework
+    if len(listing.projects) != 1 or framework in candidates.flagged or candidates.as_written():
+        return False
+    folder, build = listing.projects[0], candidates.nearest()
+    if not build or (folder / "src").is_dir() or any(one.parent.name for one in Scripts(folder).documented()):
+        return False
+    versions = {name: release(own) for name, own in build.companions.items() if own}
+    versions[framework] = build.version
+    stack = (entry for entry in listing.named(*versions) if entry.is_followed)
+    return any(not entry.bound.allows(version) for entry in stack if (version := versions[entry.project]))
 
 
 def open_stack(candidates: Candidates, listing: Listing, changes: Adjustments) -> ImportedStack:
@@ -60,7 +75,14 @@ def open_stack(candidates: Candidates, listing: Listing, changes: Adjustments) -
         changes.add(
             "Chose", f"{build.framework} {build.version}", f"it is the closest to {candidates.day} that fits."
         )
-    return ImportedStack(build, candidates.python(build), recipe, is_authors_release=True)
+    python, usual = candidates.python(build), request.catalog.pythons[0]
+    if "python" not in candidates.flagged and not candidates.suits_pins(usual) and candidates.oldest_pin:
+        newest, pin = candidates.oldest_pin
+        # The solver never sees a build's pins, so it could not find this out.
+        if pin in listing.build_pins and candidates.suits_pins(python):
+            recipe = recipe.with_choices(python=python)
+            changes.add("Chose", f"Python {python}", f"{pin}, for the build, has no wheel past {newest}.")
+    return ImportedStack(build, python, recipe, is_authors_release=True)
 
 
 def _locked_version(listing: Listing, framework: str, recipe: Recipe) -> Version | None:

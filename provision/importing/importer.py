@@ -79,7 +79,20 @@ def import_file(
     origin = places.framework_origin(listing, intent.framework)
     # The stack matters most, so its changes are reported first.
     moves = Adjustments()
-    candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin)
+    candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin, listing.build_pins)
+    if upgrade and followed.must_be_copied(candidates, listing):
+        return import_file(
+            path,
+            target,
+            overrides,
+            project=project,
+            upgrade=True,
+            sources=sources,
+            use_pyg_index=use_pyg_index,
+            as_of=None if has_own_date else as_of,
+            release_days=release_days,
+            selection=replace(selection or Selection(), as_list=True),
+        )
     if is_open := followed.decides_stack(listing, intent.framework):
         stack = followed.open_stack(candidates, listing, moves)
     else:

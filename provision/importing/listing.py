@@ -61,6 +61,8 @@ class Listing:
     projects: list[Path] = field(default_factory=list)
     uninstalled: list[LocalEntry] = field(default_factory=list)
     groups: list[tuple[Path, str]] = field(default_factory=list)
+    # What those projects are built with. They are not installed, but limit the Python.
+    build_pins: list[Entry] = field(default_factory=list)
     # The files that it was read from.
     files: list[Path] = field(default_factory=list)
 

@@ -99,7 +99,10 @@ class OwnRequest(Request):
             evidence.append(
                 f"Otherwise {framework} {oldest}{f' to {newest}' if newest != oldest else ''} would fit."
             )
-        fix = Remedy("Loosen that requirement in the project's file, then run the command again.")
+        fix = Remedy(
+            "Loosen that requirement in the project's file, then run the command again. "
+            "If the project is someone else's, try `--from . --upgrade` first."
+        )
         for key in keys:
             is_known = key != "cuda" or (recipe.target.gpus and recipe.cuda != "cpu")
             if is_known and self.with_choices(**{key: "auto" if key == "cuda" else None}).fitting_builds():

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from provision.catalog.modules import is_in_every_python, option_for_module
+from provision.core import pip_name
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES
 from provision.sources.repository import Statement, own_files, statements_in
@@ -15,6 +16,7 @@ from provision.sources.repository import Statement, own_files, statements_in
 _LAUNCHER = r"\b(?:python[\d.]*|torchrun|deepspeed|accelerate +launch)\b"
 _SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNCHER} +-m +([\w.]+)")
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
+_PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
 
 
@@ -52,6 +54,11 @@ class Scripts:
         scripts = [self._find(*found) for found in _SCRIPT.findall(self.readme)]
         scripts += [self._find("", module) for module in _ENTRY_POINT.findall(declared)]
         return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
+
+    def installed_by_readme(self) -> set[str]:
+        """The projects that its `pip install` commands take from PyPI."""
+        commands = (words for words in _PIP_INSTALL.findall(self.readme) if "://" not in words)
+        return {pip_name(word.strip("'\"")) for words in commands for word in words.split()}
 
     def usual(self) -> list[Path]:
         """Those at the top that look like main scripts."""

@@ -121,7 +121,17 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "pyyaml",
         ),
         ({"setup.cfg": "x = 'p.cli:main'", "p/cli.py": "import einops"}, "fail", "--pip einops"),
+        (
+            {"README": "pip install lab-ops\npython a.py", "a.py": "import lab_ops"},
+            "fail",
+            "--pip lab-ops",
+        ),
         # PyPI's project of that name may be a stranger's.
+        (
+            {"README": "pip install -i http://example.org ops\npython a.py", "a.py": "import ops"},
+            "fail",
+            "",
+        ),
         ({"README.md": "python a.py", "a.py": "import apex, lab_ops"}, "fail", ""),
         (
             {

@@ -373,3 +373,32 @@ def test_another_tools_lock_gives_the_versions_for_the_target(repository, tmp_pa
         ("2.5.1", ""),
         ("1", f"git+https://example.org/tools.git@{COMMIT}"),
     ]
+
+
+OLD_SETUP = "setup(name='old', packages=['old'], install_requires=['torch==1.8.1', 'einops'])"
+OLD_PROJECT = {"setup.py": OLD_SETUP, "old/__init__.py": "", "README.md": "python a.py", "a.py": ""}
+
+
+@pytest.mark.parametrize("more", [{}, {"requirements.txt": "torch==1.8.1\neinops"}])
+def test_upgrade_copies_a_project_whose_own_torch_cannot_run(repository, more):
+    assert "upgrade" in repr(refusal(repository, OLD_PROJECT | more, gpu="H100").remedy)
+    recipe, followed, plan = repository({}, gpu="H100", upgrade=True)
+    assert (recipe.pip, recipe.local, followed) == (("einops",), (), [])
+    assert plan.build.version.major == 2
+
+
+@pytest.mark.parametrize(
+    "more", [{"src/old/__init__.py": ""}, {"README.md": "python tools/a.py", "tools/a.py": "import old"}]
+)
+def test_a_project_that_must_be_installed_is_not_copied(repository, more):
+    assert refusal(repository, OLD_PROJECT | more, gpu="H100", upgrade=True).code == "no-stack-fits"
+
+
+def test_a_project_that_allows_the_upgrade_stays_installed(repository):
+    files = {"setup.py": OLD_SETUP.replace("==", ">="), "requirements.txt": "torch==1.8.1"}
+    assert repository(OLD_PROJECT | files, gpu="H100", upgrade=True)[0].local == ("-e .",)
+
+
+def test_a_pin_for_the_build_limits_the_python(repository):
+    text = PACKAGE.replace('"setuptools"]', '"setuptools", "numpy==1.24.3"]') + 'dependencies = ["torch"]'
+    assert str(repository({"pyproject.toml": text})[2].python) == "3.11"

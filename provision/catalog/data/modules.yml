@@ -9,7 +9,7 @@ popular: >-
   pyglet pymeshlab pyrender pystoi pytorch-fid pytorch-msssim pytorch-wavelets ray resampy roma rouge-score
   sacrebleu scanpy smplx soundfile submitit tensordict thop tiktoken timm torch-ema torch-fidelity torchdiffeq
   torchinfo torchsde torchsummary tyro ujson unidecode uvicorn visdom viser webdataset
-  einx pyloudnorm tensorly torchlibrosa wget
+  einx mir-eval pyloudnorm tensorly torchlibrosa wget
 
 # By module, where the project has another name.
 renamed:

@@ -1,5 +1,6 @@
 """A project's pyproject.toml, setup.cfg or setup.py. The recipe points to it, and copies nothing."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +23,7 @@ from provision.sources.lock_files import lock_beside
 
 # What projects call the extra or the group that their tests need, the likeliest first.
 TEST_NAMES = ("test", "tests", "testing", "dev", "develop", "development")
+_PIN = re.compile(r"[\w.-]+ *== *[\d.]+")
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Selection:
 
     extras: Sequence[str] = ()
     groups: Sequence[str] = ()
+    # Copy the dependencies as from any other list, and do not install the project.
+    as_list: bool = False
 
 
 def has_tests(folder: Path) -> bool:
@@ -75,6 +79,14 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     for kind, names, chosen in (("extra", declared.extras, extras), ("group", declared.groups, groups)):
         for name in (name for name in names if name and name not in chosen and (kind, name) not in included):
             changes.add(f"Left out the {kind}", name, f"--{kind} NAME adds one.")
+    _add_indexes(found, [*extras, *groups], pip)
+    own = [pip_entry(one.line, pip.platform) for one in found.listed]
+    if selection.as_list:
+        known = {entry.spec for entry in listing.entries}
+        listing.entries += [entry for entry in own if entry.spec not in known]
+        why = f"{file} pins a stack that cannot be used. Its dependencies are copied; run it from its folder."
+        changes.add("Did not install", declared.name or "the project", why)
+        return
     for package in found.packages:
         path = with_extras(".", extras) if package.path == folder else package.entry
         is_installed = (
@@ -85,12 +97,13 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
         )
     listing.groups += [(folder, name) for name in groups]
     listing.projects.append(folder)
-    listing.entries += [replace(pip_entry(one.line, pip.platform), is_followed=True) for one in found.listed]
+    listing.entries += [replace(entry, is_followed=True) for entry in own]
+    pins = (spec for one in found.packages for spec in one.facts.build_requires if _PIN.fullmatch(spec))
+    listing.build_pins += [pip_entry(Node(spec, str(declared.file), 1), pip.platform) for spec in pins]
     if declared.python:
         line = Node(f"Python {declared.python}", str(declared.file), 1)
         bound = Bound(tuple(declared.python.split("||")))
         listing.entries.append(Entry("conda", "python", "python", line, "python", bound, is_followed=True))
-    _add_indexes(found, [*extras, *groups], pip)
     _report(declared, folder, bool(listed), pip)
 
 
