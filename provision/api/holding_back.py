@@ -38,9 +38,9 @@ class VersionSearch:
         recipe, first = self.workspace.recipe, self.workspace.saved_lock
         assert first
         budget = f"at most {MOST_TRIES} tries or {MOST_MINUTES} minutes"
-        self.progress.step(
-            f"{', '.join(failed.culprits)} failed. Searching for versions that work ({budget})"
-        )
+        for name, error in failed.culprits.items():
+            self.progress.step(f"{name} failed: {_shortened(error)}")
+        self.progress.step(f"Searching for versions that work ({budget})")
         index, deadline = (
             PackageIndex(wheel_mirrors(recipe.addresses), recipe.indexes),
             time.monotonic() + 60 * MOST_MINUTES,
@@ -83,10 +83,7 @@ class VersionSearch:
         version = next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
         wanted = requested_wheels(recipe.pip).get(project)
         is_pinned = project == lock.build.framework or bool(wanted and wanted.is_pinned)
-        # The reason is committed, so it names no folder of this machine.
-        error = re.sub(r" \(/[^)]*\)|(?<![\w/])/\S*/", "", error)
-        short = error if len(error) <= _LONGEST_REASON else f"{error[:_LONGEST_REASON]}..."
-        why = f"{version or 'it'} failed with {short}"
+        why = f"{version or 'it'} failed with {_shortened(error)}"
         for limit in limits_to_try(project, version, index, lock.build, recipe.cutoff, is_pinned=is_pinned):
             if not isinstance(limit, date) or limit < date.today():
                 yield HeldBack(limit, why)
@@ -101,6 +98,12 @@ class VersionSearch:
             return []
         lock = pending[0].lock
         return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []
+
+
+def _shortened(error: str) -> str:
+    """It is committed as the reason, so it names no folder of this machine."""
+    error = re.sub(r" \(/[^)]*\)|(?<![\w/])/\S*/", "", error)
+    return error if len(error) <= _LONGEST_REASON else f"{error[:_LONGEST_REASON]}..."
 
 
 def _failing(report: CheckReport) -> set[str]:

@@ -67,7 +67,8 @@ class Prober:
             job = Path(folder, "job.json")
             job.write_text(json.dumps({"imports": imports, "exercises": exercises, "device": device}))
             command = [self.python, Path(SCRIPT, "package_probe.py"), job]
-            ending, output = self.command(command, Path(folder), _QUIET)
+            # Processes that fill one Numba cache at the same time can crash each other, and damage it.
+            ending, output = self.command(command, Path(folder), {**_QUIET, "NUMBA_CACHE_DIR": folder})
             reports = [json.loads(line) for line in job.read_text().split("\n")[:-1]]
         outcomes = [ProbeFailure(**report) if report else None for report in reports]
         if len(outcomes) < len(imports) + len(exercises):

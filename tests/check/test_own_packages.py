@@ -95,6 +95,14 @@ def test_a_repositorys_imports_are_tried_and_its_code_is_never_run(user, dated_w
     assert not (user.folder / "ran").exists()
 
 
+def test_packages_that_are_tried_together_share_no_numba_cache(user, dated_world):
+    claim = "import os; os.makedirs(os.path.join(os.environ['NUMBA_CACHE_DIR'], 'kernel'))"
+    for name in ("first", "second"):
+        dated_world.wheel(name, "1.0", code=claim)
+    ran = user.provision("create", *STACK, *pip("first", "second"), NUMBA_CACHE_DIR=str(user.root / "numba"))
+    assert "Ready" in ran.out
+
+
 def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_world):
     dated_world.wheel("models", "1.0")
     dated_world.wheel("tqdm", "1.0")
