@@ -11,6 +11,7 @@ from provision.check.requested import Row
 from provision.core import BadInput, join_truncated, pip_name
 from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
+from provision.sources.local import relative_entry
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts
 
@@ -37,6 +38,10 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
     detail = f"{join_truncated(map(str, blocked))} cannot start without {places}."
     extras, named = _extras_by_project(folder), scripts.installed_by_readme()
     options = {name: _option(one, extras, named) for name, one in statements.items()}
+    options |= {
+        name: ("pip", relative_entry(folder / scripts.vendored[name], Path.cwd()))
+        for name in options.keys() & scripts.vendored.keys()
+    }
     advice = ""
     if unknown := [name for name, option in options.items() if not option]:
         advice = (

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from provision.catalog.modules import is_in_every_python, option_for_module
@@ -36,7 +37,19 @@ class Scripts:
         if "PYTHONPATH" not in self.readme and not any("sys.path" in text for text in texts):
             # Then a file such as utils/wandb.py is only named after the package that it uses.
             modules = {name for name in modules if not option_for_module(name)}
-        return modules.union(*(path.parent.parts for path in self._files))
+        return modules.union(*(path.parent.parts for path in self._files)) - self.vendored.keys()
+
+    @cached_property
+    def vendored(self) -> dict[str, Path]:
+        """The packages of other projects in its subfolders, which must be installed from there."""
+        found: dict[str, Path] = {}
+        for project in {path.parent for path in self._files if path.name == "setup.py"} - {Path()}:
+            outside = (read_text(self.folder / one) for one in self._files if project not in one.parents)
+            texts = chain([self.readme], outside)
+            if not any(project.name in text and re.search("sys.path|PYTHONPATH", text) for text in texts):
+                packages = (path.parent for path in self._files if path.name == "__init__.py")
+                found |= {one.name: project for one in packages if one.parent in (project, project / "src")}
+        return found
 
     @cached_property
     def readme(self) -> str:

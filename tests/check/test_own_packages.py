@@ -11,6 +11,7 @@ from provision.sources.repository import third_party_imports
 from tests.support.projects import STACK, pip, site_of
 from tests.support.sources import source_files
 
+VENDORED = {"README.md": "python a.py", "timm-0.4/setup.py": "", "timm-0.4/src/timm/__init__.py": ""}
 EXTRAS = '[project]\nname = "p"\n[project.optional-dependencies]\nall = ["lab", "x"]\ndemo = ["lab>=1"]\n'
 
 
@@ -163,6 +164,8 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "pass",
             "",
         ),
+        (VENDORED | {"a.py": "import timm"}, "fail", "/timm-0.4"),
+        (VENDORED | {"a.py": "sys.path += ['timm-0.4/src']\nimport timm"}, "pass", ""),
         ({"train.py": "import einops"}, "skip", ""),
         ({"README.md": "Our paper.", "train.py": "import einops"}, "fail", "--pip einops"),
         ({"README.md": "bash go.sh", "go.sh": "python a.py", "a.py": "import tqdm"}, "fail", "--pip tqdm"),

@@ -133,3 +133,13 @@ tensorboard:
     writer = EventFileWriter("logs")
     writer.add_event(Event(step=1))
     writer.close()
+
+phonemizer:
+  task: eSpeak is found
+  exercise: |
+    import importlib.util
+    from phonemizer.backend import EspeakBackend
+    if not EspeakBackend.is_available():
+        if importlib.util.find_spec("espeakng_loader"):
+            skip("it imports; your code must point it at espeakng-loader's library")
+        raise OSError("espeak library not found")
