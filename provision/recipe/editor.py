@@ -51,8 +51,8 @@ def _without_comment_lines(text: str) -> tuple[list[str], list[list[str]]]:
     in_text: set[int] = set()
     with suppress(yaml.YAMLError):
         for token in yaml.scan(text):
-            if isinstance(token, yaml.ScalarToken):
-                start, end = token.start_mark, token.end_mark
+            start, end = token.start_mark, token.end_mark
+            if isinstance(token, yaml.ScalarToken) and start and end:
                 in_text.update(range(start.line + 1, end.line + bool(end.column)))
     lines: list[str] = []
     above: list[list[str]] = [[]]
