@@ -15,6 +15,8 @@ from provision.install.cache import installed_paths
 from provision.lockfile.model import Package
 
 _INCOMING = f"{OWN_FOLDER}/incoming.json"
+# They stay if rattler is stopped: a half-written record, and its test of whether symlinks work here.
+_RATTLER_LEFTOVERS = ("conda-meta/prefix_record_*", "symtest_????????-????-????-????-????????????")
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,7 @@ def package_files(prefix: Path, names: Collection[str], *, with_local: bool) -> 
         one for one in installation.conda.values() if one.name in names
     ]
     records = [one.record_file for one in installation.conda.values() if one.name in names]
-    # rattler's temporary files, which stay if it is stopped.
-    records += prefix.glob("conda-meta/prefix_record_*")
+    records += (path for pattern in _RATTLER_LEFTOVERS for path in prefix.glob(pattern))
     for one in (one for site in installation.sites for one in distributions_in(site)):
         if one.name in names or (with_local and one.installer == "uv" and one.source_folder):
             packages.append(one)

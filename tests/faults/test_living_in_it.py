@@ -67,6 +67,14 @@ def test_remove_keeps_the_users_files_and_the_place_can_be_used_again(user, worl
     assert (python_says(user, WORKS), [path.read_text() for path in mine]) == ("1.14.0", ["mine"] * 2)
 
 
+def test_what_a_stopped_rattler_left_is_not_taken_for_the_users(user, world):
+    create(user, *STACK)
+    (prefix_of(user) / "symtest_713963f6-17cc-4104-9052-9eead32cef45").symlink_to("./")
+    put(prefix_of(user) / "conda-meta/prefix_record_a1B2c3")
+    mine = put(prefix_of(user) / "symtest_results.txt")
+    assert user.provision("remove", "--json").json["kept"] == [str(mine)]
+
+
 def test_a_failed_first_create_leaves_the_users_folder(user, world):
     (user.root / "group").mkdir(mode=0o750)
     user.provision("lock", *STACK)
