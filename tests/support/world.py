@@ -46,6 +46,11 @@ def core_metadata(name, version, requires, description=""):
     return "\n".join(["Metadata-Version: 2.1", *fields, "", description])
 
 
+class _Server(ThreadingHTTPServer):
+    # uv opens 50 connections at once. Beyond the default backlog of 5, each waits for TCP to retransmit.
+    request_queue_size = 128
+
+
 class _Handler(SimpleHTTPRequestHandler):
     def send_head(self):
         # As a proxy, it is asked for whole addresses.
@@ -118,7 +123,7 @@ class _Handler(SimpleHTTPRequestHandler):
 class World:
     def __init__(self, root, tls=None):
         self.root = root
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=root))
+        self._server = _Server(("127.0.0.1", 0), partial(_Handler, directory=root))
         self._server.world = self
         self.requests = []
         self.seconds_per_megabyte, self.cache_control = 0, "max-age=0"
