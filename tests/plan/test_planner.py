@@ -164,6 +164,7 @@ def test_a_pyg_that_cannot_import_without_extensions_gets_them_unasked():
     ("cuda", "channels", "wanted"),
     [
         ("12.6", (), {"cuda-nvcc-impl=12.6", "gxx<14", "ninja", "libcusparse-dev"}),
+        ("12.1", (), {"cuda-nvcc-impl=12.1", "gxx<12"}),
         ("13.0", (), {"cuda-nvcc-impl=13.0", "gxx<16"}),
         ("11.7", (), {"gxx<12", "ninja"}),
         ("11.7", ("nvidia/label/cuda-11.7.1",), {"cuda-nvcc=11.7", "gxx<12"}),

@@ -2,7 +2,8 @@
 
 # driver: the one released with the toolkit, which is needed to compile its PTX.
 # gcc: the newest major version that its nvcc accepts.
-# gxx: the one to install, where that newest one's standard library breaks this nvcc.
+# gxx: the one to install, where that newest one breaks this nvcc: through its standard library (CUDA 11), or in
+# torch's copy of pybind11, with "expected template-name" in cast.h (CUDA 12.0 to 12.2).
 toolkits:
   10.2: {driver: 440.33, gcc: 8}
   11.0: {driver: 450.51.05, gcc: 9}
@@ -14,9 +15,9 @@ toolkits:
   11.6: {driver: 510.39.01, gcc: 11}
   11.7: {driver: 515.43.04, gcc: 11}
   11.8: {driver: 520.61.05, gcc: 11}
-  12.0: {driver: 525.60.13, gcc: 12}
-  12.1: {driver: 530.30.02, gcc: 12}
-  12.2: {driver: 535.54.03, gcc: 12}
+  12.0: {driver: 525.60.13, gcc: 12, gxx: 11}
+  12.1: {driver: 530.30.02, gcc: 12, gxx: 11}
+  12.2: {driver: 535.54.03, gcc: 12, gxx: 11}
   12.3: {driver: 545.23.06, gcc: 12}
   12.4: {driver: 550.54.14, gcc: 12}  # NVIDIA allows 13; conda-forge's nvcc 12.4 does not
   12.5: {driver: 555.42.02, gcc: 13}
