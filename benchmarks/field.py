@@ -31,7 +31,7 @@ from provision.core import settings
 
 PARTS = Path(__file__).resolve().with_name("trial")
 TYPED = ("--from", ".", "--upgrade", "--gpu", "H100", "--driver", "570")
-MOST_COMMANDS = 4
+MOST_COMMANDS = 6
 JUDGE_SECONDS = 180
 _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")

@@ -16,6 +16,10 @@ def report_gpu_code() -> None:
         print("\nH100 code:", "sm_90" in archs, flush=True)
 
 
+def is_about_path(dump: str) -> bool:
+    return "id='sys'" in dump and "attr='path'" in dump
+
+
 def main(script: str, has_help: str) -> None:
     top, parts = os.path.dirname(os.path.abspath(script)), [os.path.basename(script)[:-3]]
     while top != os.getcwd() and os.path.exists(os.path.join(top, "__init__.py")):
@@ -26,11 +30,14 @@ def main(script: str, has_help: str) -> None:
     sys.argv = [script]
     with open(script, "rb") as file:
         tree = ast.parse(file.read(), script)
+    changes = [one for one in tree.body if isinstance(one, ast.Expr) and is_about_path(ast.dump(one))]
+    used = "".join(map(ast.dump, changes))
     tree.body = [
         node
         for node in tree.body
         if isinstance(node, (ast.Import, ast.ImportFrom))
-        or (isinstance(node, ast.Expr) and "id='sys'" in ast.dump(node) and "attr='path'" in ast.dump(node))
+        or node in changes
+        or (isinstance(node, ast.Assign) and f"id='{getattr(node.targets[0], 'id', '')}'" in used)
     ]
     names = {"__name__": "script", "__file__": os.path.abspath(script), "__package__": ".".join(parts[:-1])}
     exec(compile(tree, script, "exec"), names)
