@@ -6,7 +6,6 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,8 +25,8 @@ from provision.api.workspaces import cuda_home, installable_kind, open_workspace
 from provision.catalog import load_catalog
 from provision.catalog.vendors import vendors_are_enabled
 from provision.check.missing import asks_for_package
-from provision.check.requested import HOLD_BACK, Requested, write_requested
-from provision.check.runner import cached_check
+from provision.check.requested import Requested, write_requested
+from provision.check.runner import cached_check, still_failing
 from provision.core import SILENT, Progress, Remedy, Version, files, next_step, retry_with
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, ProvisionError, conflicting_options
@@ -38,6 +37,7 @@ from provision.environment.state import state_file
 from provision.host.machine import Host, probe
 from provision.host.target import Target
 from provision.host.toolkits import Toolkit, how_to_get_a_toolkit
+from provision.install.activation import Activation
 from provision.install.installer import Installer
 from provision.install.origins import Origins
 from provision.install.source_builds import BuildFailed
@@ -227,37 +227,19 @@ class Creation:
         from provision.api.holding_back import VersionSearch
 
         def attempt(pending: PendingLock) -> CheckReport:
-            self._sync(pending.workspace.here, pending.lock)
-            return cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
+            self._sync(pending.workspace.here, pending.lock, activation)
+            partial = still_failing(self.prefix, failed)
+            return partial or cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
 
         workspace = Workspace(self.project, self.pending[0].workspace.recipe)
+        # The search never changes the stack.
+        activation = self._activation(workspace.here, result.lock)
         search = VersionSearch(workspace, attempt, self.progress)
         if not (found := search.run(failed)):
-            self._sync(workspace.here, result.lock)
-            advice = (
-                f"{search.tries} other sets of versions failed too"
-                if search.tries
-                else "There is nothing older to try"
-            )
-            advice += (
-                ". provision never moves your pins or the stack: change one of them, or remove the package."
-            )
-            if any(one.name.startswith("imports-") for one in failed.failures):
-                advice += " If you do not need that file, list only your folders under `check_imports`."
-            checks = (
-                replace(one, fix=advice, hint=None) if one.hint == HOLD_BACK else one for one in failed.checks
-            )
-            return replace(result, check=replace(failed, checks=tuple(checks)))
+            self._sync(workspace.here, result.lock, activation)
+            return replace(result, check=search.explained(failed))
         pending, report = found
-        saved, held = locks.save(pending), pending[0].workspace.recipe.held_back
-        news = {name: one for name, one in held.items() if one != workspace.recipe.held_back.get(name)}
-        for name, one in news.items():
-            what = f"{name} and its dependencies" if isinstance(one.limit, date) else name
-            what = f"the dependencies of {name}" if name == result.lock.build.framework else what
-            self.progress.note(f"Held {what} to {one}")
-        self.progress.note(
-            f"{self.project.recipe_file.name} records that under `held_back`. Commit it with the lock."
-        )
+        saved, news = locks.save(pending), search.announce(pending[0])
         changes = (*result.changes, *saved.updates)
         return replace(
             result,
@@ -269,11 +251,13 @@ class Creation:
             requested=saved.requested,
         )
 
-    def _sync(self, recipe: Recipe, lock: Lock, origins: Origins | None = None) -> bool:
+    def _activation(self, recipe: Recipe, lock: Lock) -> Activation:
+        return activation_for(lock.build, recipe, self.host, self._cuda_home, archives=bool(lock.toolkit))
+
+    def _sync(
+        self, recipe: Recipe, lock: Lock, activation: Activation, origins: Origins | None = None
+    ) -> bool:
         folder, origins = self.project.folder, origins or Origins(lock, offline=self.offline)
-        activation = activation_for(
-            lock.build, recipe, self.host, self._cuda_home, archives=bool(lock.toolkit)
-        )
         installer = Installer(
             self.prefix,
             folder,
@@ -299,9 +283,12 @@ class Creation:
                 return self._install(recipe, lock)
             except BuildFailed as failure:
                 from provision.api.failed_builds import offer_a_wheel
+                from provision.api.leaving_out import offer_to_leave_out
 
                 if not self.offline and not self.locked:
                     offer_a_wheel(failure, recipe, lock, several(self.options.get("pip")))
+                if self.options.get("from_"):
+                    offer_to_leave_out(failure, [failure.package], recipe, self.project.folder)
                 raise
         if any(value for key, value in self.options.items() if key not in _PLACING):
             summary = (
@@ -387,14 +374,12 @@ class Creation:
         for_elsewhere = bool(self.node) or any(map(self.options.get, TargetOptions.__annotations__))
         for warning in require_runnable(lock, self.host.target, recipe, for_elsewhere=for_elsewhere):
             progress.note(warning)
-        activation = activation_for(
-            lock.build, recipe, self.host, self._cuda_home, archives=bool(lock.toolkit)
-        )
+        activation = self._activation(recipe, lock)
         # The files of a project that has an environment change only once that has, so that the two match.
         saves_first = not os.path.exists(state_file(prefix))
         saved = locks.save(self.pending) if self.pending and saves_first else None
         project.hide_local_files()
-        changed = self._sync(recipe, lock, origins)
+        changed = self._sync(recipe, lock, activation, origins)
         if self.pending and not saves_first:
             saved = locks.save(self.pending)
         project.remember(prefix, self._cuda_home)

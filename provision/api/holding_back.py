@@ -13,6 +13,7 @@ from provision.catalog import pypi_name
 from provision.check.requested import HOLD_BACK
 from provision.core import SILENT, BadInput, Progress, WorkFailed, join_truncated, pip_name
 from provision.core.check_report import CheckReport
+from provision.importing.dates import last_code_change
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack, Recipe
@@ -78,12 +79,45 @@ class VersionSearch:
                 lock, failed = pending[0].lock, report
         return None
 
+    def explained(self, failed: CheckReport) -> CheckReport:
+        """The report to show when the search found nothing."""
+        tried = (
+            f"{self.tries} other sets of versions failed too"
+            if self.tries
+            else "There is nothing older to try"
+        )
+        advice = f"{tried}. provision never moves your pins or the stack: "
+        advice += "change one of them, or remove the package."
+        if any(one.name.startswith("imports-") for one in failed.failures):
+            advice += " If you do not need that file, list only your folders under `check_imports`."
+        checks = (
+            replace(one, fix=advice, hint=None) if one.hint == HOLD_BACK else one for one in failed.checks
+        )
+        return replace(failed, checks=tuple(checks))
+
+    def announce(self, found: PendingLock) -> dict[str, HeldBack]:
+        """Tells the user of the new limits, and returns them."""
+        before, held = self.workspace.recipe.held_back, found.workspace.recipe.held_back
+        news = {name: one for name, one in held.items() if one != before.get(name)}
+        for name, one in news.items():
+            what = f"{name} and its dependencies" if isinstance(one.limit, date) else name
+            what = f"the dependencies of {name}" if name == found.lock.build.framework else what
+            self.progress.note(f"Held {what} to {one}")
+        file = self.workspace.project.recipe_file.name
+        self.progress.note(f"{file} records that under `held_back`. Commit it with the lock.")
+        return news
+
     def _limits_for(self, name: str, error: str, lock: Lock, index: PackageIndex) -> Iterator[HeldBack]:
         recipe, project = self.workspace.recipe, pypi_name(name)
         version = next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
         wanted = requested_wheels(recipe.pip).get(project)
         is_pinned = project == lock.build.framework or bool(wanted and wanted.is_pinned)
         why = f"{version or 'it'} failed with {_shortened(error)}"
+        if recipe.cutoff and not is_pinned:
+            # A list of packages is often older than the code, which then needs later releases.
+            days = (last_code_change(self.workspace.project.folder / one) for one in recipe.check_imports)
+            if (later := max(filter(None, days), default=date.min)) > recipe.cutoff:
+                yield HeldBack(later, why)
         for limit in limits_to_try(project, version, index, lock.build, recipe.cutoff, is_pinned=is_pinned):
             if not isinstance(limit, date) or limit < date.today():
                 yield HeldBack(limit, why)

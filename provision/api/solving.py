@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from provision.api.solve_report import report_choices
 from provision.catalog import Build, Source
-from provision.core import BadInput, Progress, Remedy, Version, retry_with
+from provision.core import BadInput, Progress, Remedy, Version, conda_name, pip_name, retry_with
 from provision.host.target import own_platform
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
+from provision.plan.package_refusal import PackageRefused
 from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.solve.errors import (
@@ -25,7 +26,7 @@ from provision.solve.errors import (
 
 if TYPE_CHECKING:
     from provision.project.locking import Solved
-    from provision.solve.wheel_solver import SourceLessons
+    from provision.solve.wheel_solver import Lessons
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,10 @@ class _Solving:
         self._first_builds: dict[str, Build] = {}
 
     @cached_property
-    def _lessons(self) -> SourceLessons:
-        from provision.solve.wheel_solver import SourceLessons
+    def _lessons(self) -> Lessons:
+        from provision.solve.wheel_solver import Lessons
 
-        return SourceLessons()
+        return Lessons()
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
         is_open = workspace.recipe.python is None or "python" in workspace.guesses
@@ -83,6 +84,8 @@ class _Solving:
         while True:
             try:
                 pending = [self._solve(one) for one in workspace.every_platform()]
+            except PackageRefused as error:
+                raise self._offering(error, [error.package], workspace) from None
             except (PackageObstacle, StackUnavailable) as error:
                 wish = error.python_wish if may_move and isinstance(error, PackageObstacle) else None
                 recipe = wish and self._on_other_python(workspace, wish)
@@ -93,7 +96,7 @@ class _Solving:
                         f"That did not solve, so the lock is for Python {fallback[0].lock.python}."
                     )
                     return fallback
-                recipe = recipe or self._adjusted(workspace.recipe, error)
+                recipe = recipe or self._adjusted(workspace, error)
             else:
                 if changed := [one for one in pending if one.workspace.recipe != workspace.recipe]:
                     workspace = Workspace(workspace.project, changed[0].workspace.recipe)
@@ -196,17 +199,33 @@ class _Solving:
                     recipe = step[0]
         return None if recipe is pending.workspace.recipe else recipe
 
-    def _adjusted(self, recipe: Recipe, error: BadInput) -> Recipe:
-        if isinstance(error, RequirementConflict):
-            from provision.importing.relaxation import loosen
+    def _loosened(self, recipe: Recipe, conflict: RequirementConflict) -> Recipe:
+        """A solver reports only the first pin that has no usable release, and an export may have dozens."""
+        from provision.importing.relaxation import loosen
 
-            steps = (
-                loosen(recipe, spec, error.can_be_met) for spec in reversed(error.culprits) if self._imported
-            )
-            if (step := next(filter(None, steps), None)) is None:
-                raise error.with_retry() from None
-            self._progress.note(f"{step[1].what}: {step[1].why}")
-            return step[0]
+        unusable = conflict.find_unusable() if conflict.find_unusable else []
+        for spec in unusable or reversed(conflict.culprits):
+            if step := loosen(recipe, spec, conflict.can_be_met, is_unusable=bool(unusable)):
+                self._progress.note(f"{step[1].what}: {step[1].why}")
+                recipe = step[0]
+                if not unusable:
+                    break
+        return recipe
+
+    def _offering(self, error: BadInput, names: Iterable[str], workspace: Workspace) -> BadInput:
+        if self._imported:
+            from provision.api.leaving_out import offer_to_leave_out
+
+            offer_to_leave_out(error, names, workspace.recipe, workspace.project.folder)
+        return error
+
+    def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:
+        recipe = workspace.recipe
+        if isinstance(error, RequirementConflict):
+            if not self._imported or (looser := self._loosened(recipe, error)) is recipe:
+                names = (conda_name(one) if one in recipe.add else pip_name(one) for one in error.culprits)
+                raise self._offering(error.with_retry(), names, workspace) from None
+            return looser
         if self._imported and isinstance(error, CompilerNeeded):
             self._progress.note(f"Adding --with-nvcc: {error.summary}")
             return replace(recipe, features=recipe.features | {"nvcc"})

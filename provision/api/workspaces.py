@@ -15,7 +15,7 @@ from provision.api.options import (
     split_commas,
     typed_target,
 )
-from provision.catalog import Source, wheel_indexes
+from provision.catalog import Source, load_catalog, wheel_indexes
 from provision.core import (
     Progress,
     Remedy,
@@ -26,11 +26,13 @@ from provision.core import (
     next_step,
     pip_name,
 )
+from provision.core.errors import invalid_value, suggest
 from provision.host.target import Target, parse_platform
 from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe
 from provision.project.workspace import Workspace
 from provision.recipe import values
+from provision.recipe.environments import dropping
 from provision.recipe.model import FEATURES, STACK_KEYS, Recipe
 from provision.recipe.reader import find_recipe, read_recipe
 
@@ -53,7 +55,8 @@ def open_workspace(
     removed: tuple[str, ...] = (),
 ) -> Workspace:
     """`online` lets an import ask the index for the dates of the file's pins."""
-    project, flags = project_of(options), replace(_flags(options, node), removed=removed)
+    left_out = _left_out(options)
+    project, flags = project_of(options), replace(_flags(options, node), removed=(*removed, *left_out))
     if flags == Flags() and not options.get("from_") and not kernel:
         project.require_known()
     if options.get("upgrade") and not options.get("from_"):
@@ -68,6 +71,7 @@ def open_workspace(
         )
         imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
         flags, guesses = replace(flags, base=imported.recipe), imported.guesses
+        _announce_left_out(left_out, imported.recipe, progress)
         if imported.is_project:
             # The import has applied these to the project that it read.
             flags = replace(flags, extras=(), groups=tuple(one for one in flags.groups if ":" in one))
@@ -77,6 +81,23 @@ def open_workspace(
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
     return Workspace(project, recipe, guesses=guesses)
+
+
+def _left_out(options: StackOptions) -> list[str]:
+    """With --from, --without also takes the file's own packages."""
+    names = split_commas(options.get("without")) if options.get("from_") else []
+    return [name for name in names if name.lower() not in (*load_catalog().omittable, *FEATURES)]
+
+
+def _announce_left_out(names: list[str], imported: Recipe, progress: Progress) -> None:
+    for name in names:
+        if dropping(imported, [name]) == imported:
+            listed = [*map(conda_name, imported.add), *map(pip_name, imported.pip), *load_catalog().omittable]
+            summary = (
+                f"--without names '{name}', which is not among the packages that were copied from the file."
+            )
+            raise invalid_value(summary, suggest(name, listed))
+        progress.detail(f"Left out {name}: --without names it.")
 
 
 def _on_saved_stack(imported: Recipe, saved: Recipe) -> Recipe:
@@ -126,7 +147,11 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
             if (text := options.get(key)) is not None
         },
         features=frozenset(features),
-        without=frozenset(map(values.parse_omission, split_commas(options.get("without")))),
+        without=frozenset(
+            values.parse_omission(name)
+            for name in split_commas(options.get("without"))
+            if name not in _left_out(options)
+        ),
         add=tuple(map(values.parse_conda_spec, several(options.get("add")))),
         pip=tuple(values.parse_pip_spec(spec) for spec in wheels if not values.is_local(spec)),
         local=tuple(local_entry(spec, project_of(options)) for spec in wheels if values.is_local(spec)),

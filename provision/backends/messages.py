@@ -99,11 +99,14 @@ class SolverReport:
         late = self._find(r"([\w.-]+)(?:\[[^]]*\]|\{[^}]*\})?[<>=!~]\S+ \w+ published after the exclude")
         return late | self._find(r"`([\w.-]+)` was filtered by `exclude-newer")
 
+    def is_dependency(self, name: str) -> bool:
+        return name in map(pip_name, self._find(r"(?:depends? on|would require\n\W*) ([\w.-]+)"))
+
     def required_of(self, name: str) -> set[str]:
         """Each range of the package's versions that something depends on, such as >=0.23,<1.0."""
         versions = r"(?:[<>=!~]=?=?[\w.*+!]*[\w*],?)*[<>=!~]=?=?[\w.*+!]*[\w*]"
         return self._find(
-            rf"(?:depends? on|require) {re.escape(name)}(?:\[[^]]*\]|\{{[^}}]*\}})?({versions})"
+            rf"(?:depends? on|require(?: \S+ and)?) {re.escape(name)}(?:\[[^]]*\]|\{{[^}}]*\}})?({versions})"
         )
 
     @property
@@ -140,6 +143,13 @@ class UvResult:
         unread = problem and problem.cause in (NetworkCause.ACCESS_DENIED, NetworkCause.NOT_CACHED)
         no_solution = "No solution found" in self.report
         return SolverReport(self.error_lines[1:]) if no_solution and not unread else None
+
+    @property
+    def if_all_was_cached(self) -> "UvResult | None":
+        """For a run with --offline and --verbose: uv passes over a release that is not in the cache."""
+        if "DEBUG Adding direct" not in self.report or "needs to be downloaded" in self.report:
+            return None
+        return UvResult(self.ok, re.sub(r"^(DEBUG|WARN|INFO) .*\n", "", self.report, flags=re.MULTILINE))
 
     @property
     def missing_module(self) -> str:

@@ -39,10 +39,12 @@ class DropRule:
 class ImportRules:
     dropped: tuple[DropRule, ...]
     unused_pip_options: Mapping[str, tuple[str, ...]]
+    pip_switches: tuple[str, ...]
     export_signs: Names
     mac_signs: Names
     cuda: Mapping[str, Names]
     pytorch_cuda_brought_nvcc: Version
+    misnamed: Mapping[str, str]
     renamed_by_cuda: Mapping[str, str]
     compiled_against_torch: Names
     named_after_cuda: Names

@@ -23,6 +23,7 @@ class KnownPackage:
     same_files: str = ""
     task: str = ""
     exercise: str = ""
+    exercise_from: Version | None = None
     # By series of the framework that it uses: its newest series that passed the exercise, or "any".
     newest: Mapping[Version, str] = field(default_factory=dict)
     # The rest is for packages with GPU code.

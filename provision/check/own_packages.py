@@ -1,7 +1,7 @@
 """Proves what the user asked for: their packages, their repository's imports and their commands."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -16,11 +16,13 @@ from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row
 from provision.check.script_imports import script_row
 from provision.core import join_truncated, redact
+from provision.environment.packages import release
 from provision.environment.state import State
 from provision.environment.variables import script_shell
 from provision.host.limits import read_limits
 from provision.smoke.standalone.results import Hint, Result
 from provision.sources.repository import Statement, third_party_imports
+from provision.sources.scripts import Scripts
 
 # Each process may load the framework.
 _MOST_PROCESSES = 4
@@ -36,8 +38,11 @@ class OwnPackages:
     has_gpu: bool
     _found: dict[str, bool] = field(default_factory=dict, init=False)
 
-    def rows(self, taken: set[str]) -> list[Row]:
-        """`taken` are the names of the framework's own rows, which need no second one."""
+    def rows(self, taken: Collection[str], only: Collection[str] = ()) -> list[Row]:
+        """`taken` are the names of the framework's own rows, which need no second one.
+
+        With `only`, no other package or import is tried, and no command runs.
+        """
         local = {entry: self.installed.local(folder) for entry, folder in self.requested.local.items()}
         locked = (
             name for name in self.requested.packages if name in self.state.pip or name in self.state.conda
@@ -55,10 +60,14 @@ class OwnPackages:
         jobs: list[Callable[[], Row]] = [
             partial(self._package, name, is_local=name in local.values())
             for name in names
-            if name not in taken and self.installed.version(name)
+            if name not in taken and self.installed.version(name) and (not only or name in only)
         ]
         groups, notes = self._repository_imports()
-        jobs += [partial(self._imports, top, statements) for top, statements in groups.items()]
+        jobs += [
+            partial(self._imports, top, statements)
+            for top, statements in groups.items()
+            if not only or f"imports-{top}" in only
+        ]
         pool = ThreadPoolExecutor(min(_MOST_PROCESSES, read_limits().threads))
         try:
             rows = list(pool.map(lambda job: job(), jobs))
@@ -69,7 +78,7 @@ class OwnPackages:
             *(_without_bystander(row, rows) for row in rows),
             *notes,
             *filter(None, (script_row(Path(one), self._is_there) for one in self.requested.import_folders)),
-            *map(self._command, self.requested.commands),
+            *map(self._command, () if only else self.requested.commands),
         ]
         return with_one_command(rows)
 
@@ -79,7 +88,8 @@ class OwnPackages:
         if not modules and not known.module:
             return Row(Result("skip", f"{version}: it has no Python module to import", name=name))
         modules = [known.module] if known.module else modules
-        applies = known.uses in ("", self.state.framework)
+        own, first = release(version or ""), known.exercise_from
+        applies = known.uses in ("", self.state.framework) and not (own and first and own < first)
         exercise, kernel = (known.exercise, known.kernel) if applies else ("", "")
         on_gpu = self.has_gpu and bool(kernel or re.search(r"\bdevice\b", exercise))
         prober = replace(self.prober, seconds=max(self.prober.seconds, known.seconds))
@@ -150,7 +160,10 @@ class OwnPackages:
 
     @cached_property
     def _statements(self) -> list[Statement]:
-        return [one for folder in self.requested.import_folders for one in third_party_imports(Path(folder))]
+        folders = map(Path, self.requested.import_folders)
+        return [
+            one for folder in folders for one in third_party_imports(folder, Scripts(folder).side_scripts())
+        ]
 
     def _repository_imports(self) -> tuple[dict[str, list[Statement]], list[Row]]:
         """The statements whose package is installed, by that package's module; and a note on the others."""
@@ -193,7 +206,11 @@ class OwnPackages:
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
                 return self._skipped(row, failure) or self._failed(row, what, failure, culprits)
         for statement, failure in failures:
-            why = "it is optional there" if statement.is_optional else "the file does not list that package"
+            why = (
+                "the main scripts do not need that"
+                if statement.is_optional
+                else "the file does not list that package"
+            )
             detail = f"note: {statement.place}: `{statement}` fails, but {why}: {redact(failure.error)}"
             return Row(Result("skip", detail, name=row))
         count = "1 import statement" if len(statements) == 1 else f"{len(statements)} import statements"

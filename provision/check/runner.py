@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -55,7 +55,7 @@ def run_check(
     seconds: float = SECONDS_PER_CHECK,
     read_binaries: Callable[[Path], list[Row]] = lambda prefix: [],
 ) -> CheckReport:
-    variables = limit_variables() | dict(activated_variables(prefix, os.environ) if prefix else os.environ)
+    variables = _variables(prefix)
     results, start = [], time.monotonic()
     _log.debug("running the smoke test with %s", python)
     try:
@@ -77,6 +77,24 @@ def run_check(
         report = CheckReport.of(results)
     else:
         report = CheckReport.of(skip_limited(results, limit, python, expected), limit)
+    return _with_culprits(report, rows)
+
+
+def still_failing(prefix: Path, earlier: CheckReport) -> CheckReport | None:
+    """Runs only the user's rows that other versions should cure. A whole check takes many times as long."""
+    names = {one.name for one in earlier.failures if one.hint == HOLD_BACK}
+    prober = Prober(prefix / "bin" / "python", _variables(prefix), SECONDS_PER_CHECK)
+    passed = [one for one in earlier.checks if one.name not in names]
+    rows = _own_rows(prefix, prober, passed, names) if earlier.checks[0].status == "pass" else []
+    report = CheckReport.of(row.result for row in rows if row.result.name in names)
+    return _with_culprits(report, rows) if report.failed else None
+
+
+def _variables(prefix: Path | None) -> dict[str, str]:
+    return limit_variables() | dict(activated_variables(prefix, os.environ) if prefix else os.environ)
+
+
+def _with_culprits(report: CheckReport, rows: list[Row]) -> CheckReport:
     failed = {check.name for check in report.failures}
     culprits = {
         name: error for row in rows[::-1] if row.result.name in failed for name, error in row.culprits.items()
@@ -91,7 +109,9 @@ def _may_clash_with_a_dependency(imported: Result) -> bool:
     return is_unexplained and bool(CHANGED_API.match(imported.detail)) and not is_missing
 
 
-def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list[Row]:
+def _own_rows(
+    prefix: Path, prober: Prober, results: Sequence[Result], only: Collection[str] = ()
+) -> list[Row]:
     """Nothing where the framework does not import, since most of them would only repeat that."""
     state = read_state(prefix)
     if not state or not (requested := read_requested(prefix)):
@@ -103,7 +123,7 @@ def _own_rows(prefix: Path, prober: Prober, results: list[Result]) -> list[Row]:
 
     has_gpu = any(result.name == "devices" and result.status == "pass" for result in results)
     own = OwnPackages(requested, state, InstalledModules(Installation(prefix)), prober, has_gpu)
-    return own.rows(taken={result.name for result in results})
+    return own.rows({result.name for result in results}, only)
 
 
 def cached_check(

@@ -52,7 +52,9 @@ class StackFlags(TargetFlags):
     tensorflow: str | None = option("VERSION", "Default: the newest that fits.")
     with_jax: bool = switch("JAX instead of torch, or with --torch beside it.")
     jax: str | None = option("VERSION", "Default: the newest that fits.")
-    without: list[str] | None = option("PKG", "Leave out torch, torchvision, torchaudio or a --with.")
+    without: list[str] | None = option(
+        "PKG", "Leave out torch, a companion, a --with, or a package of --from."
+    )
     add: list[str] | None = option("SPEC", "Add a conda package. Repeatable.")
     pip: list[str] | None = option("SPEC", "Add a package from PyPI, or a folder: '-e .'. Repeatable.")
     extra: list[str] | None = option("NAME", "Add an extra of the project's own package. Repeatable.")

@@ -54,10 +54,15 @@ def abandoned_since(folder: Path) -> date | None:
     return committed if committed and committed + _ABANDONED <= date.today() else None
 
 
-def _last_commit(path: Path) -> date | None:
+def last_code_change(folder: Path) -> date | None:
+    return _last_commit(folder, "*.py")
+
+
+def _last_commit(path: Path, pattern: str = ".") -> date | None:
     """A shallow clone has one commit, which seems to have added every file."""
-    folder, name = (path, ".") if path.is_dir() else (path.resolve().parent, path.resolve().name)
-    git = ("git", "-C", folder, "--literal-pathspecs")
+    file = path.resolve()
+    folder, name = (path, pattern) if path.is_dir() else (file.parent, f":(literal){file.name}")
+    git = ("git", "-C", folder)
     if processes.output_of(*git, "rev-parse", "--is-shallow-repository").strip() != "false":
         return None
     # The author's date, which a rebase keeps.

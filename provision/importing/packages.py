@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from provision.catalog import FRAMEWORKS, Source, load_catalog
 from provision.catalog.import_rules import import_rules
+from provision.catalog.modules import is_in_every_python
 from provision.core import Version, pip_name
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Entry, first_series_for
@@ -36,6 +37,8 @@ def without_leftovers(entries: list[Entry], changes: Adjustments, *, exported: b
             changes.drop(entry.name, rule.why)
         elif entry.manager == "pip" and is_version_zero and entry.name != "sklearn":
             changes.drop(str(entry), "that version marks a package installed from the author's folder.")
+        elif entry.manager == "pip" and not entry.address and is_in_every_python(entry.name):
+            changes.drop(entry.name, "it is part of Python.")
         elif not rule:
             yield entry
 

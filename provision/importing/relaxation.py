@@ -1,7 +1,8 @@
 """Loosens the spec of a package that does not solve, one step at a time.
 
 The steps have a fixed order, so they end: conda, then PyPI; a local version, the exact one, its series,
-its major version, any.
+its major version, any. Each step takes a solve, so an export with a date goes straight to the last: the date
+keeps the package near the author's version.
 """
 
 import re
@@ -11,11 +12,13 @@ from dataclasses import replace
 from provision.catalog.import_rules import import_rules
 from provision.core import pip_name
 from provision.core.documents import Node
+from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustment, Entry
 from provision.importing.packages import as_wheel
 from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import pip_entry
 from provision.recipe.model import Recipe
+from provision.solve.requested import FREEZE_PINS
 
 _WHY = "it cannot be installed with the rest, from the enabled sources."
 # Above this, a first number is a year, and says nothing of compatibility.
@@ -23,10 +26,14 @@ _HIGHEST_MAJOR = 1000
 
 
 def loosen(
-    recipe: Recipe, spec: str, can_be_met: Callable[[str], bool] | None = None
+    recipe: Recipe, spec: str, can_be_met: Callable[[str], bool] | None = None, *, is_unusable: bool = False
 ) -> tuple[Recipe, Adjustment] | None:
-    """None when nothing is left to loosen, or `spec` is not the recipe's. Hopeless steps are skipped."""
+    """None when nothing is left to loosen, or `spec` is not the recipe's. Hopeless steps are skipped.
+
+    `is_unusable` says that the index has no such release, so the first step that it can meet is enough.
+    """
     line = Node(spec, "provision.yml", 1)
+    is_dated_export = bool(recipe.cutoff) and len(recipe.add) + len(recipe.pip) >= FREEZE_PINS
     if spec in recipe.add:
         entry = conda_entry(line)
         if import_rules().is_on_pypi(entry.name):
@@ -37,12 +44,12 @@ def loosen(
                 recipe, add=_swapped(recipe.add, spec), pip=recipe.pip if there else (*recipe.pip, wheel)
             )
             return moved, Adjustment(f"Replaced {spec} with PyPI's {entry.project if there else wheel}", _WHY)
-        looser = _looser_in_conda(entry)
+        looser = _looser_in_conda(replace(entry, bound=Bound()) if is_dated_export else entry)
         changed = replace(recipe, add=_swapped(recipe.add, spec, looser))
     elif spec in recipe.pip:
         platform = recipe.target.platform or "linux-64"
         looser = _looser_in_pip(pip_entry(line, platform))
-        while looser and can_be_met and not can_be_met(looser):
+        while looser and ((is_dated_export and not is_unusable) or (can_be_met and not can_be_met(looser))):
             if not (further := _looser_in_pip(pip_entry(replace(line, value=looser), platform))):
                 break
             looser = further

@@ -35,6 +35,7 @@ from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
 from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFacts, archive_day, read_facts
+from provision.sources.scripts import Scripts
 
 _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
@@ -122,6 +123,8 @@ class Builder:
         folder = settings.cache_dir() / "built" / f"local-{files.digest(str(local.path))[:24]}"
         with _scratch(folder) as scratch:
             arguments = ["pip", "install", "--no-deps", "--reinstall", *target]
+            flags = Scripts(local.path).setup_flags() if local.path.is_dir() else []
+            arguments += [f"--config-setting=--global-option={flag}" for flag in flags]
             self._run(local.entry, local.facts, scratch, arguments)
 
     def _run(self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str]) -> None:

@@ -16,7 +16,7 @@ from provision.smoke.standalone.archs import DriverSupport
 
 
 class PackageRefused(BadInput):
-    pass
+    package = ""
 
 
 def reject_namesakes(request: Request) -> None:
@@ -41,12 +41,14 @@ def refuse_packages(request: Request, builds: list[Build], *, is_locked: bool = 
     stack = f"the locked {router.build}" if is_locked else str(router.build)
     if len(builds) > 1 and not is_locked:
         stack += f", or with any other stack that suits {', '.join(others) or 'the request and the target'}"
-    return PackageRefused(
+    refusal = PackageRefused(
         f"{label} cannot be installed with {stack}.",
         _reasons(request, router, wanted),
         code="package-does-not-fit",
         fix=_remedy(request, router, wanted),
     )
+    refusal.package = wanted.name
+    return refusal
 
 
 def _reasons(request: Request, router: Router, wanted: Wanted) -> Iterator[str]:

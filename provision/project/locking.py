@@ -33,7 +33,7 @@ from provision.solve.search import PlanSearch
 from provision.solve.solver import Solution, Solver
 from provision.solve.source_rules import require_compiler
 from provision.solve.vendor_files import RouteClosed, VendorFiles
-from provision.solve.wheel_solver import SourceLessons, with_hash
+from provision.solve.wheel_solver import Lessons, with_hash
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Locking:
     offline: bool = False
     # Whether the request has --from. A lock beside that project then wins over the saved one.
     imported: bool = False
-    lessons: SourceLessons = field(default_factory=SourceLessons)
+    lessons: Lessons = field(default_factory=Lessons)
     _learned: Learned = field(default_factory=Learned)
     _noted: set[str] = field(default_factory=set)
 
@@ -149,7 +149,7 @@ class Locking:
             self.progress,
             self.lessons,
         )
-        search = PlanSearch(solver, self._requirements, self._replan, self.progress, here)
+        search = PlanSearch(solver, self._requirements, self._replan, self.progress, here, self.imported)
         try:
             self._requirements(plans[0])
             if self._add_compiler(plans[0]):

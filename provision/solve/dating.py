@@ -91,6 +91,7 @@ class Dating:
         wheels.cutoffs = self.cutoffs
         if not self._is_settled:
             self._is_settled = True
+            self.cutoffs.raised |= wheels.lessons.later_dates.get((self.build.key, wheels.python), {})
             self._settle(wheels)
         return self._giving_way(
             wheels, WheelSolver.solve, lambda found: {one.name: one.version for one in found}
@@ -259,6 +260,7 @@ class Dating:
             self._is_widened = True
             wheels.progress.step("Some packages need dependencies that are newer than the date")
             if self._widen(self._undated_graph(wheels)):
+                wheels.lessons.later_dates[self.build.key, wheels.python] = dict(self.cutoffs.raised)
                 return True
         if [name for name in filtered if self.cutoffs.postpone(name, self._first_day(name, report))]:
             return True

@@ -29,8 +29,10 @@ class RequirementConflict(PackageObstacle):
     # The plan that was tried, and what the solver's answer shows that the culprits ask of it.
     plan: Plan | None = None
     demands: tuple[Demand, ...] = ()
-    # Whether the index has a release for a wheel's spec that this Python can install.
+    # Whether a looser spec of a culprit admits a release that could end the conflict.
     can_be_met: Callable[[str], bool] | None = None
+    # Where a culprit has no usable release at all: every entry of which that is true.
+    find_unusable: Callable[[], list[str]] | None = None
     find_retry: Callable[[], NextStep | None] | None = None
 
     def with_retry(self) -> "RequirementConflict":

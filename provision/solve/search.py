@@ -21,7 +21,7 @@ from provision.recipe.model import Recipe
 from provision.solve.demands import demands_in
 from provision.solve.errors import PythonWish, RequirementConflict, StackUnavailable
 from provision.solve.one_cuda import for_other_cuda
-from provision.solve.requested import RequestedWheel
+from provision.solve.requested import FREEZE_PINS, RequestedWheel
 from provision.solve.requirements import Requirements
 from provision.solve.solver import Solution, Solver, excluded_conda_names
 from provision.solve.vendor_files import RouteClosed
@@ -38,6 +38,7 @@ class PlanSearch:
     replan: Callable[[dict[str, Any]], Iterable[Plan]]
     progress: Progress
     recipe: Recipe
+    is_imported: bool = False
 
     def first_lockable(self, ranked: Iterable[Plan]) -> tuple[Plan, Solution]:
         try:
@@ -106,7 +107,9 @@ class PlanSearch:
             extras = [spec for spec in (*requirements.conda, *requirements.pip) if spec not in core]
             if not extras:
                 raise
-            self.solver.solve(plan, requirements.only(core), dated=False)
+            if (stack := requirements.only(core)) not in self.solver.lessons.solvable:
+                self.solver.solve(plan, stack, dated=False)
+                self.solver.lessons.solvable.append(stack)
             self.progress.step("The packages conflict. Looking for the entries that cause it")
             raise self._conflict(plan, core, extras, failure) from None
 
@@ -117,20 +120,25 @@ class PlanSearch:
             return failure
         return None
 
-    def _conflict(
+    def _culprits(
         self, plan: Plan, core: set[str], extras: list[str], failure: Unsolvable
-    ) -> RequirementConflict:
-        requirements = self.requirements_of(plan)
-        # Each test is a solve, so a long list starts from the entries that the solver's answer names.
-        mentioned = failure.report.names
-        suspects = [spec for spec in extras if pip_name(spec.rpartition("::")[2]) in mentioned]
-        culprits = list(extras)
-        wheels = (spec for spec in suspects if spec in requirements.pip and not pip_address(spec))
-        suspects = [spec for spec in wheels if not self._can_be_met(plan, spec)][:1] or suspects
-        if 0 < len(suspects) < len(extras) and (
-            smaller := self._failure_of(plan, requirements.only(core | set(suspects)))
-        ):
-            culprits, failure = suspects, smaller
+    ) -> tuple[list[str], Unsolvable]:
+        """Few entries that fail together. Each test is a solve, so it starts from those in the answer."""
+        requirements, culprits = self.requirements_of(plan), extras
+        _log.debug("no solution: %s", "\n".join(failure.report.lines))
+        suspects = [spec for spec in extras if pip_name(spec.rpartition("::")[2]) in failure.report.names]
+        suspects = self._unusable(plan, suspects)[:1] or suspects
+        if self.is_imported and suspects and (len(suspects) == 1 or len(extras) >= FREEZE_PINS):
+            # One of them is loosened next, whatever else has a part in the conflict.
+            return suspects, failure
+        # uv does not know which conda package brought the version that is in its way.
+        with_conda = [spec for spec in extras if spec in suspects or spec in requirements.conda]
+        for group in [suspects, with_conda] if with_conda != suspects else [suspects]:
+            if 0 < len(group) < len(extras) and (
+                smaller := self._failure_of(plan, requirements.only(core | set(group)))
+            ):
+                culprits, failure = group, smaller
+                break
         size = len(culprits)
         while size > 1:
             size = (size + 1) // 2
@@ -138,6 +146,20 @@ class PlanSearch:
                 fewer = [other for other in culprits if other not in group]
                 if fewer and (smaller := self._failure_of(plan, requirements.only(core | set(fewer)))):
                     culprits, failure = fewer, smaller
+        return culprits, failure
+
+    def _unusable(self, plan: Plan, specs: list[str]) -> list[str]:
+        """The wheels' specs that no release for this Python meets."""
+        listed = self.requirements_of(plan).pip
+        wheels = [spec for spec in specs if spec in listed and not pip_address(spec)]
+        self.solver.index.fetch(map(pip_name, wheels))
+        return [spec for spec in wheels if not self._can_be_met(plan, spec)]
+
+    def _conflict(
+        self, plan: Plan, core: set[str], extras: list[str], failure: Unsolvable
+    ) -> RequirementConflict:
+        requirements = self.requirements_of(plan)
+        culprits, failure = self._culprits(plan, core, extras, failure)
         named = " together with ".join(f"'{spec}'" for spec in culprits)
         summary = f"{named} cannot be installed with {plan}."
         if culprits[0] in requirements.conda and failure.report.excluded & set(excluded_conda_names(plan)):
@@ -171,13 +193,25 @@ class PlanSearch:
             pythons = [python for python in load_catalog().pythons if python in elsewhere[1]]
             reason = f"{elsewhere[0]} has no wheel for Python {plan.python} that fits"
             conflict.python_wish = PythonWish(pythons, reason, is_essential=True)
-        conflict.culprits, conflict.plan = tuple(culprits), plan
-        conflict.can_be_met = partial(self._can_be_met, plan)
+        dependencies_last = sorted(culprits, key=lambda spec: failure.report.is_dependency(pip_name(spec)))
+        conflict.culprits, conflict.plan = tuple(dependencies_last), plan
+        conflict.can_be_met = partial(self._may_cure, plan, culprits, failure)
+        if self._unusable(plan, culprits):
+            conflict.find_unusable = partial(self._unusable, plan, extras)
         conflict.demands = demands_in(failure.report, plan.build)
         return conflict
 
-    def _can_be_met(self, plan: Plan, spec: str) -> bool:
-        wanted = RequestedWheel(pip_name(spec), (spec,))
+    def _may_cure(self, plan: Plan, culprits: list[str], failure: Unsolvable, spec: str) -> bool:
+        """Whether a looser spec reaches a range that was asked for, and that the failed one did not."""
+        name = pip_name(spec)
+        limits = (one for one in self.requirements_of(plan).limits if pip_name(one) == name)
+        asked = [*limits, *(name + versions for versions in failure.report.required_of(name))]
+        failed = [one for one in culprits if pip_name(one) == name]
+        unmet = [one for one in asked if not self._can_be_met(plan, one, *failed)]
+        return any(self._can_be_met(plan, spec, one) for one in unmet or [spec])
+
+    def _can_be_met(self, plan: Plan, *specs: str) -> bool:
+        wanted = RequestedWheel(pip_name(specs[0]), specs)
         glibc = self.recipe.target.glibc or self.solver.own_glibc
         tags = supported_tags(plan.python, plan.build.platform, glibc)
         releases = self.solver.index.releases(wanted.name)

@@ -19,7 +19,7 @@ from provision.backends.pylock import glibc_needed
 from provision.catalog import Source, load_catalog, pypi_name
 from provision.catalog.import_rules import import_rules
 from provision.core import SILENT, BadInput, Progress, Version, conda_name, get_logger, pip_name
-from provision.environment.packages import allows, same_version
+from provision.environment.packages import allows, release, same_version
 from provision.host.target import COMMON_GLIBC
 from provision.lockfile.model import Conditions, Package
 from provision.plan.model import Plan
@@ -29,7 +29,7 @@ from provision.solve.one_cuda import conda_cuda_limits
 from provision.solve.provided import conda_constraints, python_distributions
 from provision.solve.requested import RequestedWheel, requested_wheels
 from provision.solve.requirements import Requirements
-from provision.solve.wheel_solver import SourceLessons, WheelSolver
+from provision.solve.wheel_solver import Lessons, WheelSolver
 
 # conda installs these only because it installs pip.
 _INCIDENTAL = ("pip", "setuptools", "wheel", "packaging")
@@ -66,7 +66,7 @@ class Solver:
     preferred: tuple[Package, ...]
     offline: bool
     progress: Progress = SILENT
-    lessons: SourceLessons = field(default_factory=SourceLessons)
+    lessons: Lessons = field(default_factory=Lessons)
 
     def solve(self, plan: Plan, requirements: Requirements, *, dated: bool = True) -> Solution:
         """Without `dated`, only the packages' metadata counts: that is quicker, and fails alike."""
@@ -249,7 +249,7 @@ class _Attempt:
     def _following(
         self, conda: list[Package], wheels: list[Package], conditions: Conditions
     ) -> list[Package]:
-        """conda again, with the versions that the wheels chose, or failing that with none above them."""
+        """conda again, with the versions that the wheels chose, or failing that with none far above them."""
         incidental = self._incidental(conda)
         wanted = {
             name: version for name, version in _differing(conda, wheels).items() if name not in incidental
@@ -262,7 +262,10 @@ class _Attempt:
         _log.debug("the wheels chose other versions of %s", ", ".join(names))
         exact = [f"{name} =={wanted[own]}" for name, own in names.items() if own in self.requested]
         at_most = [f"{name} <={wanted[own]}" for name, own in names.items()]
-        for limits in ([*exact, *at_most], at_most):
+        # The channel may have only a later patch for this Python.
+        series = {name: found.series for name, own in names.items() if (found := release(wanted[own]))}
+        in_series = [f"{name} <{one.major}.{one.minor + 1}" for name, one in series.items()]
+        for limits in ([*exact, *at_most], at_most, in_series):
             with suppress(Unsolvable):
                 return self._solve_conda(conditions, limits)
         return conda

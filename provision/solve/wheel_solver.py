@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 
 from provision.backends import uv
@@ -22,7 +23,7 @@ from provision.backends.pylock import parse_pylock, pylock_text, supported_tags
 from provision.backends.wheel_pages import page_for_uv
 from provision.catalog import library_facts, load_catalog
 from provision.catalog.known_packages import known_package
-from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed
+from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed, get_logger
 from provision.core.specs import pip_address, pip_name
 from provision.lockfile.model import Conditions, Package
 from provision.solve.cutoffs import Cutoffs
@@ -36,6 +37,7 @@ from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, build_fr
 _PYLOCK, _LISTING = "pylock.toml", "listing.txt"
 # Otherwise a solve could step back through every release of a package that cannot be built.
 _MOST_DECLARED = 20
+_log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,20 @@ class Graph:
 
 
 @dataclass
-class SourceLessons:
-    """What failed builds have shown. uv does not remember a failure, so all solves of a run share these."""
+class Lessons:
+    """What earlier solves and builds have shown. uv forgets a failure, so a run's solves share it."""
 
     # The requirements of source packages that uv cannot build here, read from their files instead.
     declared: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
     build_tools: dict[str, list[str]] = field(default_factory=dict)
     # A build that requires the framework would download gigabytes of another copy.
     build_limits: list[str] = field(default_factory=lambda: [f"{one}<0" for one in build_frameworks()])
+    # The stacks that were found to solve without the user's packages.
+    solvable: list[Requirements] = field(default_factory=list)
+    # The packages whose pages uv has just read from the index.
+    refreshed: set[str] = field(default_factory=set)
+    # By build and Python, the later dates that the dependencies of the stack and of the pins need.
+    later_dates: dict[tuple[str, Version], dict[str, date | None]] = field(default_factory=dict)
 
 
 @dataclass
@@ -84,7 +92,7 @@ class WheelSolver:
     constraints: Sequence[str] = ()
     cutoffs: Cutoffs = field(default_factory=Cutoffs)
     progress: Progress = SILENT
-    lessons: SourceLessons = field(default_factory=SourceLessons)
+    lessons: Lessons = field(default_factory=Lessons)
     # Packages that publish wheels, and whether each may come as source, because no wheel fits.
     _compiled: dict[str, bool] = field(default_factory=dict)
     _with_extras: set[str] = field(default_factory=set)
@@ -158,17 +166,40 @@ class WheelSolver:
             options += [f"--no-emit-package={name}" for name in self.provided]
         else:
             options += ["--annotation-style=line", "--no-header"]
-        pinned = {name for name, one in requested_wheels(specs).items() if one.is_pinned}
-        if len(pinned) >= FREEZE_PINS and output == _PYLOCK and not self.offline:
-            # Refreshing the index's pages is nearly all of uv's time, and cannot change what is pinned.
-            cached = self._compile(folder, specs, [*options, "--offline"], output)
-            # The importer leaves the framework's own dependencies to its pins.
-            settled = {*pinned, *self.offered, *load_catalog().never_built}
-            names = [one.name for one in self._result(folder)] if cached.ok else []
-            if cached.ok and all(name in settled or library_facts().is_library_wheel(name) for name in names):
-                return cached
+        if not self.offline and (cached := self._from_cache(folder, specs, options, output)):
+            return cached
         with self.progress.waiting("uv is still solving the wheels"):
-            return self._compile(folder, specs, options, output)
+            outcome = self._compile(folder, specs, options, output)
+        if outcome.ok:
+            self.lessons.refreshed |= {*self._names(folder, output), *self.provided}
+        elif not outcome.conflict:
+            _log.debug("uv failed: %s", " ".join(outcome.error_lines[:3]))
+        return outcome
+
+    def _from_cache(self, folder: Path, specs: list[str], options: list[str], output: str) -> UvResult | None:
+        """Refreshing the index's pages is nearly all of uv's time.
+
+        It cannot change what is pinned, nor a package whose page an earlier solve of this run refreshed.
+        """
+        requested, refreshed = requested_wheels(specs), self.lessons.refreshed
+        pinned = {name for name, one in requested.items() if one.is_pinned}
+        is_repeat = bool(self.cutoffs.default) and refreshed >= requested.keys()
+        if not is_repeat and not (len(pinned) >= FREEZE_PINS and output == _PYLOCK):
+            return None
+        cached = self._compile(folder, specs, [*options, "--offline", "--verbose"], output).if_all_was_cached
+        if not cached or not cached.ok:
+            return cached if cached and is_repeat and cached.conflict else None
+        # The importer leaves the framework's own dependencies to its pins.
+        settled = {*pinned, *refreshed, *self.offered, *self.provided, *load_catalog().never_built}
+        names = self._names(folder, output)
+        return (
+            cached if all(one in settled or library_facts().is_library_wheel(one) for one in names) else None
+        )
+
+    def _names(self, folder: Path, output: str) -> list[str]:
+        if output == _PYLOCK:
+            return [one.name for one in self._result(folder)]
+        return list(read_annotated_requirements((folder / output).read_text())[0])
 
     def _exempt_undated(self, outcome: UvResult) -> bool:
         if not (names := outcome.without_upload_time - self.cutoffs.undated):

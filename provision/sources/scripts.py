@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -18,6 +18,8 @@ _LAUNCHER = r"\b(?:python[\d.]*|torchrun|deepspeed|accelerate +launch)\b"
 _SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNCHER} +-m +([\w.]+)")
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
+_SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
+_MAIN_GUARD = re.compile(r"^if __name__ *==", re.MULTILINE)
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
 
 
@@ -68,6 +70,15 @@ class Scripts:
         scripts += [self._find("", module) for module in _ENTRY_POINT.findall(declared)]
         return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
 
+    def main(self) -> list[Path]:
+        return self.documented() or self.usual()
+
+    def setup_flags(self) -> list[str]:
+        """The options of its own that the README gives to setup.py, such as --no_cuda_ext."""
+        commands, script = _SETUP_COMMAND.findall(self.readme), read_text(self.folder / "setup.py")
+        flags = commands[0].split() if commands else []
+        return [flag for flag in flags if re.search(f"[\"']{re.escape(flag)}[\"']", script)]
+
     def installed_by_readme(self) -> set[str]:
         """The projects that its `pip install` commands take from PyPI."""
         commands = (words for words in _PIP_INSTALL.findall(self.readme) if "://" not in words)
@@ -90,10 +101,23 @@ class Scripts:
 
     def needs(self, script: Path) -> list[Statement]:
         """The imports that run as soon as it starts, and that the repository's own files do not meet."""
+        return self._follow(script)[1]
+
+    def side_scripts(self) -> set[Path]:
+        """Those in subfolders that the README does not name and its scripts do not load. Many are stale."""
+        if not (documented := self.documented()):
+            return set()
+        top = (path for path in self._files if not path.parent.name)
+        reached = {path for script in {*documented, *top} for path in self._follow(script)[0]}
+        others = (path for path in self._files if path not in reached and path.name not in self.readme)
+        return {path for path in others if _MAIN_GUARD.search(read_text(self.folder / path))}
+
+    def _follow(self, script: Path) -> tuple[list[Path], list[Statement]]:
+        """The repository's files that it loads as it starts, and what they need from elsewhere."""
         roots = list(dict.fromkeys([script.parent, Path(), Path("src"), *script.parents]))
         reached, needed = [script], []
         for path in reached:
-            for statement in statements_in(self.folder, path, relative=True):
+            for statement in self._statements(path):
                 top = statement.module.partition(".")[0]
                 if statement.is_optional or is_in_every_python(top):
                     continue
@@ -103,7 +127,11 @@ class Scripts:
                     needed.append(statement)
                 elif not top and (absent := self._absent_sibling(statement, path)):
                     needed.append(replace(statement, module=absent, is_own=True))
-        return needed
+        return reached, needed
+
+    @cached_property
+    def _statements(self) -> Callable[[Path], list[Statement]]:
+        return cache(lambda path: list(statements_in(self.folder, path, relative=True)))
 
     def _absent_sibling(self, statement: Statement, importer: Path) -> str:
         """The full name of a relative import that has no file: a setup step generates or compiles it."""

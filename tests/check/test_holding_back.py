@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.support.cli import User
-from tests.support.projects import STACK, pip, python_says, snapshot, versions
+from tests.support.projects import STACK, commit, pip, python_says, snapshot, versions
 from tests.support.sources import source_files
 from tests.support.world import PASSING_TORCH
 
@@ -118,3 +118,22 @@ def test_only_the_package_at_fault_is_held_for_those_that_import_it(user, index)
         "layers"
     ]
     assert versions(user, "top", "layers") == ["2.0", "1.1"]
+
+
+def test_code_that_is_newer_than_its_list_gets_the_releases_of_its_own_time(user, index):
+    index.releases("models", {"1.0": ago(160), "1.1": ago(140)})
+    index.releases("models", {"2.0": ago(60), "3.0": ago(5)}, code="Llama = 1")
+    (user.folder / "requirements.txt").write_text("models")
+    commit(user, ago(130))
+    (user.folder / "train.py").write_text("from models import Llama")
+    commit(user, ago(30))
+    ran = user.provision("create", "--from", ".", "--torch", "2.10.0", *STACK)
+    assert (versions(user, "models"), "Try 2" in ran.err) == (["2.0"], False)
+
+
+def test_a_try_that_does_not_cure_the_failed_row_runs_no_other(user, index):
+    count = user.root / "count"
+    index.releases("counter", {"1.0": ago(400)}, code=f"open({str(count)!r}, 'a').write('x')")
+    index.releases("layers", {"1.4": ago(20)}, code="from torch import xpu")
+    ran = user.provision("create", *STACK, *pip("layers", "counter"))
+    assert ("Try 2" in ran.err, count.read_text()) == (True, "xx")

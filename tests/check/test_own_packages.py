@@ -249,3 +249,21 @@ def test_a_dependency_that_the_project_never_imports_does_not_hold_back_one_that
 @pytest.mark.parametrize(("name", "is_system"), [("curl", True), ("curand", False), ("nppc", False)])
 def test_which_missing_libraries_are_the_systems(name, is_system):
     assert bool(missing_library(f"lib{name}.so.4: cannot open shared object file")) == is_system
+
+
+def test_a_stale_script_that_the_readme_does_not_name_is_only_a_note(user, dated_world):
+    dated_world.wheel("models", "1.0")
+    stale = "from models import Gone\nif __name__ == '__main__': pass"
+    files = {"requirements.txt": "models", "README.md": "python fit.py", "fit.py": "", "tools/old.py": stale}
+    write(user.folder, files)
+    report = user.provision("create", "--from", ".", *STACK, "--json").json["check"]
+    assert "note: tools/old.py:1" in rows(report)["imports-models"]["detail"]
+    for change in ({"fit.py": "import tools.old"}, {"README.md": "python fit.py, then old.py"}):
+        write(user.folder, files | change)
+        assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
+
+
+def test_a_release_from_before_its_exercise_is_only_imported(user, dated_world):
+    dated_world.wheel("datasets", "1.0")
+    report = user.provision("create", *STACK, *pip("datasets"), "--json").json["check"]
+    assert rows(report)["datasets"]["detail"] == "1.0: import datasets"

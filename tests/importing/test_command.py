@@ -66,7 +66,70 @@ def test_a_pin_that_is_too_old_for_torch_itself_is_loosened(user, dated_world):
     for version in ("3.7.4", "4.1.0"):
         dated_world.wheel("typing-extensions", version)
     (user.folder / "requirements.txt").write_text("torch==2.1.2\ntyping-extensions==3.7.4")
-    user.provision(
+    ran = user.provision(
         "lock", "--from", "requirements.txt", "--as-of", "none", "--python", PYTHON, "--gpu", "H100"
     )
     assert versions(user, "typing-extensions") == ["4.1.0"]
+    assert ran.err.count("The packages conflict") == 1
+
+
+@pytest.mark.slow
+def test_a_pin_is_loosened_at_once_to_what_another_package_needs(user, dated_world):
+    for version in ("1.2.3", "1.2.4", "1.5.0", "2.0.0"):
+        dated_world.wheel("patterns", version)
+    dated_world.wheel("words", "1.0", ["patterns>=1.4"])
+    (user.folder / "requirements.txt").write_text("words==1.0\npatterns==1.2.3")
+    ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "none", *STACK)
+    assert (versions(user, "patterns"), ran.err.count("The packages conflict")) == (["1.5.0"], 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["private", "unbuildable"])
+def test_a_package_that_cannot_be_installed_may_be_left_out_unless_the_script_needs_it(
+    user, dated_world, name
+):
+    dated_world.wheel("models", "1.0")
+    failing = "def broken(*_, **__): raise OSError('no header')"
+    files = source_files("unbuildable", "1.0", preamble=failing)
+    files["backend.py"] += "build_wheel = broken\n"
+    files["PKG-INFO"] = "Metadata-Version: 2.2\nName: unbuildable\nVersion: 1.0\n"
+    dated_world.sdist("unbuildable", "1.0", files)
+    (user.folder / "requirements.txt").write_text(f"models\n{name}==1.0")
+    (user.folder / "README.md").write_text("python fit.py")
+    asked, code = (
+        ("create", "--from", ".", "--as-of", "none", *STACK, "--json"),
+        2 if name == "private" else 3,
+    )
+    (user.folder / "fit.py").write_text(f"import models, {name}")
+    assert not user.provision(*asked, expect=code).json["error"]["command"]
+    (user.folder / "fit.py").write_text("import models")
+    offered = user.provision(*asked, expect=code).json["error"]["command"]
+    user.provision(*offered.split()[1:])
+    assert name not in (user.folder / "provision.yml").read_text()
+    assert python_says(user, "import fit; print(fit.models.__version__)") == "1.0"
+
+
+def test_a_mistyped_name_is_not_silently_left_out(user):
+    (user.folder / "requirements.txt").write_text("einops")
+    ran = user.provision("plan", "--from", ".", "--gpu", "A100", "--without", "einop", expect=2)
+    assert "Did you mean 'einops'?" in ran.err
+
+
+@pytest.mark.slow
+def test_all_pins_that_the_index_lacks_are_loosened_after_one_solve(user, dated_world):
+    for name in ("first", "second", "third"):
+        dated_world.wheel(name, "1.0.5")
+    (user.folder / "requirements.txt").write_text("first==1.0.1\nsecond==1.0.2\nthird==1.0.3")
+    ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "none", *STACK)
+    assert versions(user, "first", "second", "third") == ["1.0.5"] * 3
+    assert ran.err.count("The packages conflict") == 1
+
+
+@pytest.mark.slow
+def test_of_two_pins_that_conflict_the_dependency_gives_way(user, dated_world):
+    for version in ("1.0", "2.0"):
+        dated_world.wheel("auth", version)
+        dated_world.wheel("board", version, [f"auth=={version}"])
+    (user.folder / "requirements.txt").write_text("auth==2.0\nboard==1.0")
+    user.provision("lock", "--from", "requirements.txt", "--as-of", "none", *STACK)
+    assert versions(user, "auth", "board") == ["1.0", "1.0"]

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 from provision.importing.relaxation import loosen
@@ -58,3 +60,11 @@ def test_only_the_blamed_entry_moves():
 def test_a_step_that_no_release_meets_is_skipped():
     recipe, change = loosen(Recipe(pip=("lab==1.15.0",)), "lab==1.15.0", lambda spec: spec == "lab==1.*")
     assert (recipe.pip, change.what) == (("lab==1.*",), "Replaced lab==1.15.0 with lab==1.*")
+
+
+def test_an_export_with_a_date_takes_one_step_unless_the_release_is_only_missing():
+    others = tuple(f"other{number}==1" for number in range(40))
+    recipe = Recipe(add=("qt-tool=5.9.2",), pip=("lab==1.15.0", *others), as_of=date(2022, 4, 1))
+    assert loosen(recipe, "qt-tool=5.9.2")[0].add == ("qt-tool",)
+    assert loosen(recipe, "lab==1.15.0")[0].pip[0] == "lab"
+    assert loosen(recipe, "lab==1.15.0", is_unusable=True)[0].pip[0] == "lab==1.15.*"

@@ -91,7 +91,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" f
         ("dependencies:\n- a=>1\n", "line 2: 'a=>1' is not a conda package spec"),
         ("channels: [--x]\ndependencies: [a]\n", "line 1: A channel must be"),
         ("dependencies: [a]\nvariables: {'a b': 1}\n", "line 2: 'a b' cannot be a variable"),
-        ("a==1\nb==1\nscipy=1.11\n", "line 3: 'scipy=1.11' is not a pip requirement"),
+        ("a==1\nb==1\nscipy=>1.11\n", "line 3: 'scipy=>1.11' is not a pip requirement"),
+        ("a==1\nsee the manual\n", "line 2: 'see the manual' is not a pip requirement"),
         ("scipy\n--target /etc\n", "line 2: '--target' is not an option"),
         ("scipy\n$(date)\n", "line 2: '$(date)' is not a pip requirement"),
         ("-r absent.txt\n", "absent.txt does not exist"),
@@ -130,3 +131,21 @@ def test_any_file_gives_a_recipe_that_plans_or_a_clear_error(imported, conda, pi
     else:
         advice = found.plan.reasons
     assert advice
+
+
+@pytest.mark.parametrize(
+    ("text", "specs"),
+    [
+        ("torch==2.5.1 six==1.16.0 tqdm -f https://example.org/w", ("six==1.16.0", "tqdm")),
+        ("pip install torch==2.5.1 six\npip3 install -U tqdm", ("six", "tqdm")),
+        ("Package  Version\n-------- -------\nsix      1.16.0\ntorch    2.5.1", ("six==1.16.0",)),
+        ("torch==2.5.1\ntqdm==4.66.0\nsix=1.16", ("tqdm==4.66.0", "six==1.16.*")),
+        ("Python 3.11\ntorch 2.5.1\nsix 1.16.0", ("six==1.16.0",)),
+        ("python==3.11\ntorch==2.5.1\nsix", ("six",)),
+        ("torch==2.5.1\ncv2\nPIL==10.0.0\nos\nargparse", ("opencv-python", "pillow==10.0.0")),
+        ("-f https://example.org/w\npytorch==2.5.1\nyaml", ("pyyaml",)),
+    ],
+)
+def test_a_list_that_was_written_for_people(imported, text, specs):
+    found = imported(text, "requirements.txt")
+    assert (found.recipe.pip, found.recipe.add, found.stack.split()[0]) == (specs, (), "2.5.1")

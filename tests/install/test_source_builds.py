@@ -209,3 +209,16 @@ def test_tools_under_setup_requires_are_there_before_setup_py_starts(tmp_path):
     (tmp_path / "setup.py").write_text("import numpy\nsetup(setup_requires=['cython', 'numpy'])")
     facts = read_facts(tmp_path)
     assert (facts.undeclared_tools, facts.build_requires[-2:]) == (("numpy", "cython"), ("cython", "numpy"))
+
+
+def test_the_readmes_options_for_setup_py_reach_the_build(user, dated_world):
+    files = source_files("ops", "1.0", "")
+    files["backend.py"] = files["backend.py"].replace(
+        "    name =", "    assert config_settings == {'--global-option': '--no_ext'}\n    name =", 1
+    )
+    files |= {"setup.py": "'--no_ext' in sys.argv", "README.md": "python setup.py develop --no_ext --user"}
+    (user.folder / "ops").mkdir()
+    for name, text in files.items():
+        (user.folder / "ops" / name).write_text(text)
+    create(user, *STACK, "--pip", "./ops")
+    assert python_says(user, "import ops; print(ops.__name__)") == "ops"

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 import yaml
 
-from tests.support.projects import OLD_STACK, STACK, choices, pip, versions
+from tests.support.projects import OLD_STACK, STACK, choices, commit, pip, versions
 
 pytestmark = pytest.mark.slow
 TODAY = str(date.today())
@@ -103,13 +103,6 @@ def test_users_of_an_old_framework_are_held_and_other_packages_are_not(user, ind
     assert [bool(found[name]["reason"]) for name in names] == [True, True, True, True, False]
     user.provision("lock", *pip("layers>=2"))
     assert versions(user, "layers") == ["2.0"]
-
-
-def commit(user, day):
-    times = {"GIT_AUTHOR_DATE": f"{day}T12:00:00", "GIT_COMMITTER_DATE": f"{day}T12:00:00"}
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
-    for words in (("init",), ("add", "."), ("commit", "-m", day)):
-        assert user.run("git", *identity, *words, **times).code == 0
 
 
 def test_an_imported_file_gets_the_date_of_its_own_commit_and_the_torch_of_that_time(user, index):

@@ -75,3 +75,10 @@ def pip_install(user, name, version):
 
 def downloads(world):
     return sorted(path.rpartition("/")[2] for path in world.requests if path.endswith((".whl", ".bz2")))
+
+
+def commit(user, day):
+    times = {"GIT_AUTHOR_DATE": f"{day}T12:00:00", "GIT_COMMITTER_DATE": f"{day}T12:00:00"}
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    for words in (("init",), ("add", "."), ("commit", "-m", day)):
+        assert user.run("git", *identity, *words, **times).code == 0

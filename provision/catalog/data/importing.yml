@@ -36,7 +36,8 @@ dropped:
       jbig jpeg jxrlib keyutils krb5 lame lcms2 lerc lib* llvm-openmp lmdb lz4-c lzo magma mkl mkl-devel
       mkl-include mpc mpfr mpg123 mysql mysql-common mysql-libs ncurses nettle ninja-base nomkl nspr nss
       ocl-icd* openblas* openh264 openjpeg openldap openssl orc p11-kit pango pathlib pcre pcre2 pixman
-      pthread-stubs pugixml pulseaudio* pybind11-abi pycairo pyqt-impl pyqt5-sip qhull qt qt-main qt-webengine
+      pthread-stubs pugixml pulseaudio* pybind11-abi pycairo pyqt pyqt-impl pyqt5-sip pyqtchart pyqtwebengine
+      qhull qt qt-main qt-webengine
       qt6-main qtwebkit rav1e re2 readline rhash s2n sip sleef snappy sqlite svt-av1 tbb tbb-devel tk typing
       tzdata unicodedata2 utf8proc wayland wheel x264 x265 xcb-* xkeyboard-config xorg-* xxhash xz xz-* yaml
       yaml-cpp zeromq zfp zlib zlib-ng zstd
@@ -51,6 +52,22 @@ unused_pip_options:
     --pre --no-index --no-deps --no-binary --only-binary --prefer-binary -U --require-hashes --upgrade
     --no-cache-dir --use-feature --use-pep517 --user --config-settings --global-option --install-option
     --force-reinstall
+
+# Those of them that take no value, so that what follows is a package.
+pip_switches: >-
+  --no-build-isolation --pre --no-index --no-deps --prefer-binary -U --require-hashes --upgrade --no-cache-dir
+  --use-pep517 --user --force-reinstall
+
+# What people write for a project. PyPI has nothing under these names, or a placeholder that fails to install.
+misnamed:
+  cv2: opencv-python
+  dateutil: python-dateutil
+  mpl-toolkits: matplotlib
+  opencv: opencv-python
+  pil: pillow
+  pytorch: torch
+  skimage: scikit-image
+  yaml: pyyaml
 
 # No one writes these by hand, so a file that pins two of them is an export.
 export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurses readline tk xz vc libcxx
@@ -112,35 +129,50 @@ wheels_until:
 
 # conda packages that are the same project on PyPI. For any other name, PyPI's may be an unrelated project.
 on_pypi: >-
-  absl-py addict aiohttp aiosignal albumentations anyio appdirs argon2-cffi argon2-cffi-bindings ase
-  asn1crypto astor asttokens astunparse async-timeout attrs awscli babel backcall
-  backports-functools-lru-cache beautifulsoup4 biopython black bleach blinker blis bokeh boltons boto3
-  botocore bottleneck cachetools catalogue cffi chardet charset-normalizer click cloudpickle colorama comm
-  confection configargparse contourpy coverage cryptography cycler cymem cython cytoolz dask datasets debugpy
-  decorator defusedxml dill distributed dm-tree docker-pycreds docutils easydict einops entrypoints
-  exceptiongroup executing filelock fire flake8 flask fonttools frozenlist fsspec ftfy future gast gdown
-  gensim gitdb gitpython gmpy2 google-auth google-auth-oauthlib google-pasta gradio greenlet grpcio gym
-  gymnasium h5py huggingface-hub hydra-core idna imagecodecs imageio imageio-ffmpeg importlib-metadata
-  importlib-resources iniconfig iopath ipdb ipykernel ipython ipython-genutils ipywidgets isort jedi jinja2
-  joblib json5 jsonpatch jsonpointer jsonschema jupyter jupyter-client jupyter-console jupyter-core
-  jupyter-server jupyterlab jupyterlab-pygments jupyterlab-server jupyterlab-widgets keras-applications
-  keras-preprocessing kiwisolver langcodes lazy-loader librosa lightgbm lightning-utilities llvmlite locket
-  loguru lxml markdown markupsafe matplotlib matplotlib-inline mistune ml-collections mlflow modelcif
-  more-itertools mpmath multidict multiprocess munch munkres murmurhash mypy natsort nbclassic nbclient
-  nbconvert nbformat nest-asyncio networkx nibabel nltk notebook numba numexpr numpy oauthlib olefile
-  omegaconf onnx open3d openpyxl opt-einsum optuna packaging pandas pandocfilters parso partd pathspec
-  pathtools pathy patsy pexpect pickleshare pillow platformdirs plotly pluggy plyfile pooch portalocker
-  pre-commit preshed prody prometheus-client promise prompt-toolkit protobuf psutil ptyprocess pure-eval
-  pyarrow pyasn1 pyasn1-modules pybind11 pycocotools pycparser pydantic pydicom pygments pyjwt pylint
-  pyopenssl pyparsing pyrsistent pysocks pytest pytest-cov python-dateutil pytz pyu2f pywavelets pyyaml pyzmq
-  rdflib rdkit regex reportlab requests requests-oauthlib rich rsa ruamel-yaml ruamel-yaml-clib safetensors
-  scikit-image scikit-learn scipy seaborn send2trash sentencepiece sentry-sdk setproctitle setuptools shapely
-  shellingham shortuuid simpleitk six smart-open smmap sniffio soupsieve spacy spacy-legacy spacy-loggers
-  sphinx sqlalchemy srsly stack-data statsmodels streamlit sympy tabulate tenacity tensorboard
-  tensorboard-data-server tensorboard-plugin-wit tensorboardx termcolor terminado testpath thinc threadpoolctl
-  tifffile tinycss2 tokenizers toml tomli toolz tornado tqdm traitlets trimesh typeguard typer
-  typing-extensions umap-learn urllib3 wandb wasabi wcwidth webencodings websocket-client werkzeug
-  widgetsnbextension wrapt xarray xgboost yacs yapf yarl zarr zipp zstandard
+  absl-py addict aiohappyeyeballs aiohttp aiosignal alabaster albumentations altair anndata annotated-types
+  antlr4-python3-runtime anyio appdirs argcomplete argh argon2-cffi argon2-cffi-bindings arrow ase asn1crypto
+  astor astroid astropy asttokens astunparse async-generator async-lru async-timeout atomicwrites attrs
+  audioread autograd autopep8 awscli babel backcall backports-functools-lru-cache bcrypt beautifulsoup4
+  binaryornot biopython bitarray black bleach blinker blis bokeh boltons boto3 botocore bottleneck
+  cached-property cachetools catalogue cattrs cffi cftime chardet charset-normalizer click cloudpickle cmaes
+  colorama colorcet coloredlogs colorlog comm confection configargparse configparser conllu contourpy
+  cookiecutter coverage cryptography cvxpy cycler cymem cython cytoolz dask datasets debugpy decorator
+  defusedxml deprecated diff-match-patch dill distlib distributed distro dm-tree docker-pycreds docutils
+  easydict editdistance einops entrypoints et-xmlfile exceptiongroup executing fastapi fastjsonschema
+  fastprogress filelock fire flake8 flask flatbuffers fonttools fqdn frozenlist fsspec ftfy future gast gdown
+  gensim gevent gitdb gitdb2 gitpython glob2 gmpy2 google-api-core google-auth google-auth-oauthlib
+  google-pasta googleapis-common-protos gradio greenlet grpcio gym gymnasium h11 h2 h5py hpack html5lib
+  httpcore httpx huggingface-hub humanfriendly hydra-core hyperframe idna imagecodecs imageio imageio-ffmpeg
+  imagesize importlib-metadata importlib-resources inflect inflection iniconfig intervaltree iopath ipdb
+  ipykernel ipython ipython-genutils ipywidgets isodate isoduration isort itsdangerous jedi jeepney jinja2
+  jmespath joblib json5 jsonlines jsonpatch jsonpickle jsonpointer jsonschema jsonschema-specifications
+  jupyter jupyter-client jupyter-console jupyter-core jupyter-events jupyter-lsp jupyter-server
+  jupyter-server-terminals jupyterlab jupyterlab-pygments jupyterlab-server jupyterlab-widgets
+  keras-applications keras-preprocessing keyring kiwisolver langcodes lazy-loader lazy-object-proxy librosa
+  lightgbm lightning-utilities llvmlite locket loguru lxml markdown markdown-it-py markupsafe matplotlib
+  matplotlib-inline mccabe mdanalysis mdtraj mdurl mistune ml-collections mlflow mock modelcif more-itertools
+  moviepy mpmath multidict multiprocess munch munkres murmurhash mypy mypy-extensions natsort nbclassic
+  nbclient nbconvert nbformat nest-asyncio networkx nibabel nltk nose notebook notebook-shim numba numexpr
+  numpy numpydoc oauthlib olefile omegaconf onnx open3d openpyxl opt-einsum optuna overrides packaging pandas
+  pandocfilters paramiko parso partd pathspec pathtools pathy patsy pep8 pexpect pickleshare pillow pint
+  pkginfo pkgutil-resolve-name platformdirs plotly pluggy ply plyfile pooch portalocker pre-commit preshed
+  prettytable prody proglog prometheus-client promise prompt-toolkit propcache proto-plus protobuf psutil
+  ptyprocess pure-eval py py-cpuinfo pyarrow pyasn1 pyasn1-modules pybind11 pycocotools pycodestyle pycparser
+  pydantic pydantic-core pydeprecate pydicom pydocstyle pydot pydub pyflakes pyglet pygments pyjwt pylint
+  pymatgen pynndescent pyopengl pyopenssl pyparsing pyrsistent pysocks pytest pytest-cov python-dateutil
+  python-json-logger python-louvain python-slugify pytools pytz pyu2f pywavelets pyyaml pyzmq qtawesome
+  qtconsole qtpy rdflib rdkit referencing regex reportlab requests requests-oauthlib resampy responses
+  rfc3339-validator rfc3986 rfc3986-validator rich rpds-py rsa ruamel-yaml ruamel-yaml-clib s3transfer
+  sacremoses safetensors scanpy scikit-image scikit-learn scipy seaborn secretstorage send2trash sentencepiece
+  sentry-sdk setproctitle setuptools shapely shellingham shortuuid simpleitk simplejson six smart-open smmap
+  sniffio snowballstemmer sortedcontainers soundfile soupsieve spacy spacy-legacy spacy-loggers spglib sphinx
+  sqlalchemy srsly stack-data statsmodels streamlit subprocess32 sympy tabulate tblib tenacity tensorboard
+  tensorboard-data-server tensorboard-plugin-wit tensorboardx termcolor terminado testpath text-unidecode
+  textdistance thinc threadpoolctl tifffile tinycss2 tokenizers toml tomli tomlkit toolz tornado tqdm
+  traitlets trimesh typed-ast typeguard typer types-python-dateutil typing-extensions ujson umap-learn
+  uncertainties unidecode uri-template urllib3 uvicorn virtualenv wandb wasabi watchdog wcwidth webcolors
+  webencodings websocket-client websockets werkzeug widgetsnbextension wrapt xarray xgboost xlrd xlsxwriter
+  xmltodict xyzservices yacs yapf yarl zarr zict zipp zope-interface zstandard
 
 channels:
   frozen: pytorch pytorch-nightly pytorch-lts pytorch-test pyg rusty1s

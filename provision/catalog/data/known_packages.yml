@@ -1,9 +1,10 @@
 # The popular packages that users add. docs/catalog.md describes the fields.
-# An exercise runs on the CPU with no download, and must suit every release since 2021.
+# An exercise runs on the CPU with no download, and must suit every release from `exercise_from` on.
 
 transformers:
   uses: torch
   task: a one-layer BERT trains for a step
+  exercise_from: 3.4
   exercise: |
     import torch
     from transformers import AutoModelForCausalLM, AutoTokenizer, BertConfig, BertModel, GPT2Config
@@ -59,6 +60,7 @@ lightning: &lightning
   uses: torch
   states_bounds: true
   task: a Trainer finishes fast_dev_run
+  exercise_from: 1.1
   exercise: |
     import torch
     from torch.utils.data import DataLoader
@@ -86,6 +88,7 @@ timm:
 
 datasets:
   task: a data set is mapped, saved and loaded
+  exercise_from: 1.2
   exercise: |
     import datasets
     datasets.Dataset.from_dict({"a": [1, 2]}).map(lambda row: {"b": row["a"] * 2}).save_to_disk("saved")

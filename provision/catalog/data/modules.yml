@@ -33,6 +33,7 @@ renamed:
   OpenSSL: pyopenssl
   ot: pot
   pynvml: nvidia-ml-py
+  PyQt5: pyqt5
   pywt: pywavelets
   rerun: rerun-sdk
   skimage: scikit-image

@@ -25,6 +25,9 @@ _INDEXES = ("--index-url", "--extra-index-url", "--find-links")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[ =]*(.*)", re.DOTALL)
 _ADDRESS = re.compile(r"(\w+\+\w+|https?|git)://")
 _WHEEL = re.compile(r"([\w.]+)-(\d[\w.!+]*)-([\w.-]+)\.whl")
+_TABLE_HEADING = re.compile(r"Package Version( .*)?|-{3,}[ -]*")
+_PLAIN_SPEC = r"[A-Za-z][\w.-]*(?:[<>=~!]=?\d[\w.+*,<>=!]*)?"
+_SERIES = r"\d+(\.\d+)?"
 _MAX_FILES = 100
 
 
@@ -53,12 +56,14 @@ class PipReader:
         self, line: Node, file: Path, selector: Condition | None = None, *, limits: bool = False
     ) -> None:
         text = " ".join(re.sub(r"(^|\s)#.*", "", line.text()).split())
+        if _TABLE_HEADING.fullmatch(text):
+            return
         if (bare := redact(text)) != text:
             self.changes.drop(
                 f"the password or token on line {line.line} of {file.name}",
                 "it would be committed. Put it in ~/.netrc, or write ${NAME} for it in provision.yml.",
             )
-        for part in filter(None, re.split(r" (?=--?[A-Za-z])", bare)):
+        for part in filter(None, _parts(bare)):
             option = _OPTION.fullmatch(part)
             name, value = (_SHORT.get(option[1], option[1]), option[2].strip("'\"")) if option else ("", part)
             here = replace(line, value=value)
@@ -80,8 +85,11 @@ class PipReader:
             else:
                 if name:
                     self.changes.drop(f"-e of {pip_name(value)}", "it is locked to a commit instead.")
-                entry = replace(pip_entry(here, self.platform), selector=selector)
-                (self.listing.constraints if limits else self.listing.entries).append(entry)
+                if (specs := _as_meant(value)) != [value] and specs:
+                    self.changes.replace(f"'{value}'", ", ".join(specs), "that is how pip writes it.")
+                for spec in specs:
+                    entry = replace(pip_entry(replace(line, value=spec), self.platform), selector=selector)
+                    (self.listing.constraints if limits else self.listing.entries).append(entry)
 
     def _may_hold(self, selector: Condition | None) -> bool:
         return selector is None or any(selector(Version.parse(f"3.{minor}")) for minor in range(7, 20))
@@ -110,6 +118,23 @@ def _logical_lines(text: str, origin: str) -> Iterator[Node]:
             pending = []
 
 
+def _parts(text: str) -> Iterator[str]:
+    """Each option with its value, and each requirement."""
+    for part in re.split(r" (?=--?[A-Za-z])", text):
+        first, _, rest = part.partition(" ")
+        yield from (first, rest) if first in import_rules().pip_switches else (part,)
+
+
+def _as_meant(text: str) -> list[str]:
+    """Many lists are written for people: as a pip command, as `pip list` prints, or with conda's one `=`."""
+    if pin := re.fullmatch(r"([A-Za-z][\w.-]*)(?: | ?= ?)(\d[\w.+]*)", text):
+        return [f"{pin[1]}=={pin[2]}{'.*' if re.fullmatch(_SERIES, pin[2]) else ''}"]
+    command = re.match(r"pip3? install\b", text)
+    words = text[command.end() if command else 0 :].split()
+    is_list = (command or "==" in text) and all(re.fullmatch(_PLAIN_SPEC, word) for word in words)
+    return words if is_list else [text]
+
+
 def _is_path(text: str, beside: Path) -> bool:
     if _ADDRESS.match(text) or "@" in text:
         return False
@@ -127,8 +152,7 @@ def pip_entry(line: Node, platform: str) -> Entry:
         requirement = Requirement(f"unnamed @ {text}" if bare else text)
         marker = _condition(requirement.marker, platform) if requirement.marker else None
     except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName):
-        meant = re.sub(r"(?<![=<>!~])=(?!=)", "==", text, count=1) if re.match(r"[\w.-]+ ?=\d", text) else ""
-        fix = f"Write it like {meant or 'einops or einops==0.7.0'}."
+        fix = "Write it like einops or einops==0.7.0."
         raise line.error(f"'{line.text()[:200]}' is not a pip requirement.", fix) from None
     address, choice, build = requirement.url or "", str(requirement.specifier), ""
     name = pip_name(text) if bare else canonicalize_name(requirement.name)
@@ -139,8 +163,9 @@ def pip_entry(line: Node, platform: str) -> Entry:
     requirement.name = name
     spec = text if bare else str(requirement)
     bound = Bound((choice,) if choice else ())
-    # PyPI's names are kept, except aliases of a framework or of scikit-learn.
+    # PyPI's names are kept, except aliases of a framework and names that are no real project.
     project = load_catalog().project(name) if name.startswith(("tensorflow-", "sklearn")) else name
+    project = project if address else import_rules().misnamed.get(name, project)
     return Entry("pip", name, project, line, spec, bound, build=build, address=address, marker=marker)
 
 
