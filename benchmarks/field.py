@@ -34,6 +34,7 @@ TYPED = ("--from", ".", "--upgrade", "--gpu", "H100", "--driver", "570")
 MOST_COMMANDS = 6
 JUDGE_SECONDS = 180
 _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
+_COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+)$")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
 _NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
@@ -92,10 +93,10 @@ def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str) -> Fin
         outcome.detail = error.get("summary") or "; ".join(
             f"{row['name']}: {row['detail']}" for row in failed
         )
-        hinted = (re.search(r"provision create( --\S+( [^-\s]\S*)?)+$", row["fix"]) for row in failed)
+        hinted = (_COMMAND.search(row.get("fix", "")) for row in (error, *failed))
         command = error.get("command") or next((found[0] for found in hinted if found), "")
         words = [word for word in shlex.split(command)[1:] if word != "--json"]
-        is_new = words[:1] == [verb] and shlex.join(words) not in outcome.typed
+        is_new = words[:1] in ([verb], ["remove"]) and shlex.join(words) not in outcome.typed
         if not is_new or len(outcome.typed) == MOST_COMMANDS:
             return done
 

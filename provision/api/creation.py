@@ -217,8 +217,9 @@ class Creation:
         report, is_cached = cached_check(self.prefix, self.host, self.progress, binary_rows)
         result = replace(result, check=report, check_is_cached=is_cached)
         may_search = self.pending and not self.offline and (hold_back or self.pending[0].solved)
-        # While a package is missing, no set of versions could pass.
-        if may_search and report.culprits and not any(map(asks_for_package, report.failures)):
+        # A missing package is added first, and that command searches. But it may not move the file's pins.
+        is_due = self.options.get("upgrade") or not any(map(asks_for_package, report.failures))
+        if may_search and report.culprits and is_due:
             result = self._hold_back(result, report)
         assert result.check
         return replace(result, check=with_causes(result.check, self.prefix))
@@ -234,7 +235,7 @@ class Creation:
         workspace = Workspace(self.project, self.pending[0].workspace.recipe)
         # The search never changes the stack.
         activation = self._activation(workspace.here, result.lock)
-        search = VersionSearch(workspace, attempt, self.progress)
+        search = VersionSearch(workspace, attempt, self.progress, bool(self.options.get("upgrade")))
         if not (found := search.run(failed)):
             self._sync(workspace.here, result.lock, activation)
             return replace(result, check=search.explained(failed))
@@ -287,8 +288,9 @@ class Creation:
 
                 if not self.offline and not self.locked:
                     offer_a_wheel(failure, recipe, lock, several(self.options.get("pip")))
-                if self.options.get("from_"):
-                    offer_to_leave_out(failure, [failure.package], recipe, self.project.folder)
+                    offer_to_leave_out(
+                        failure, [failure.package], self.pending[0].workspace.recipe, self.project
+                    )
                 raise
         if any(value for key, value in self.options.items() if key not in _PLACING):
             summary = (

@@ -6,22 +6,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from provision.api.leaving_out import advice_to_leave_out, unneeded_among
 from provision.api.solving import PendingLock, solve
 from provision.backends.mirrors import wheel_mirrors
-from provision.backends.package_index import PackageIndex
+from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import pypi_name
 from provision.check.requested import HOLD_BACK
-from provision.core import SILENT, BadInput, Progress, WorkFailed, join_truncated, pip_name
+from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, join_truncated, pip_name
 from provision.core.check_report import CheckReport
 from provision.importing.dates import last_code_change
+from provision.importing.relaxation import moved_to
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack, Recipe
-from provision.solve.earlier_releases import limits_to_try
+from provision.smoke.standalone.results import Hint
+from provision.solve.earlier_releases import later_to_try, limits_to_try
 from provision.solve.requested import requested_wheels
 
 MOST_TRIES, MOST_MINUTES = 8, 15
 _LONGEST_REASON = 120
+_log = get_logger(__name__)
 
 
 @dataclass
@@ -31,8 +35,12 @@ class VersionSearch:
     # Installs a lock without saving it, and checks the environment.
     attempt: Callable[[PendingLock], CheckReport]
     progress: Progress
+    # With --from and --upgrade the pins are someone else's, and were made for an older stack.
+    may_move_pins: bool = False
     tries: int = 0
-    _limits: dict[str, Iterator[HeldBack]] = field(default_factory=dict)
+    # By package, what is left to try and what is being tried: a limit, or a later release to pin.
+    _limits: dict[str, Iterator[HeldBack | Release]] = field(default_factory=dict)
+    _steps: dict[str, HeldBack | Release] = field(default_factory=dict)
 
     def run(self, failed: CheckReport) -> tuple[list[PendingLock], CheckReport] | None:
         """The locks that work, or None. The environment is then left with whatever was tried last."""
@@ -46,7 +54,7 @@ class VersionSearch:
             PackageIndex(wheel_mirrors(recipe.addresses), recipe.indexes),
             time.monotonic() + 60 * MOST_MINUTES,
         )
-        to_cure = {one.name for one in failed.failures if one.hint == HOLD_BACK}
+        to_cure = failed.curable
         unrelated = _failing(failed) - to_cure
         lock, seen = first, {_identity(first)}
         while self.tries < MOST_TRIES and time.monotonic() < deadline:
@@ -55,8 +63,8 @@ class VersionSearch:
             steps = {pip_name(name): next(self._limits[name], None) for name in failed.culprits}
             if not any(steps.values()):
                 return None
-            recipe = replace(recipe, held_back={**recipe.held_back, **{k: v for k, v in steps.items() if v}})
-            pending = self._solved(recipe, first)
+            self._steps |= {name: step for name, step in steps.items() if step}
+            pending = self._solved(self._with_steps(recipe), first)
             if not pending or _identity(pending[0].lock) in seen:
                 continue
             seen.add(_identity(pending[0].lock))
@@ -79,19 +87,32 @@ class VersionSearch:
                 lock, failed = pending[0].lock, report
         return None
 
+    def _with_steps(self, recipe: Recipe) -> Recipe:
+        for name, step in self._steps.items():
+            if isinstance(step, HeldBack):
+                recipe = replace(recipe, held_back={**recipe.held_back, name: step})
+            elif moved := moved_to(recipe, name, str(step.version), ""):
+                recipe = moved[0]
+        return recipe
+
     def explained(self, failed: CheckReport) -> CheckReport:
         """The report to show when the search found nothing."""
         tried = (
-            f"{self.tries} other sets of versions failed too"
+            f"{self.tries} other sets of versions failed too."
             if self.tries
-            else "There is nothing older to try"
+            else "There is nothing else to try."
         )
-        advice = f"{tried}. provision never moves your pins or the stack: "
-        advice += "change one of them, or remove the package."
+        advice = f"{tried} Change a pin or the stack, or remove the package."
         if any(one.name.startswith("imports-") for one in failed.failures):
             advice += " If you do not need that file, list only your folders under `check_imports`."
+        stuck = [one.name for one in failed.failures if one.hint == HOLD_BACK]
+        unneeded = unneeded_among(stuck, self.workspace.recipe, self.workspace.project.folder)
+        hint = Hint(f"{tried} {advice_to_leave_out(unneeded)}", "remove", arguments=unneeded)
         checks = (
-            replace(one, fix=advice, hint=None) if one.hint == HOLD_BACK else one for one in failed.checks
+            replace(one, fix=advice, hint=hint if one.name in unneeded else None)
+            if one.name in stuck
+            else one
+            for one in failed.checks
         )
         return replace(failed, checks=tuple(checks))
 
@@ -103,11 +124,22 @@ class VersionSearch:
             what = f"{name} and its dependencies" if isinstance(one.limit, date) else name
             what = f"the dependencies of {name}" if name == found.lock.build.framework else what
             self.progress.note(f"Held {what} to {one}")
-        file = self.workspace.project.recipe_file.name
-        self.progress.note(f"{file} records that under `held_back`. Commit it with the lock.")
+        pins = {pip_name(spec): spec for spec in found.workspace.recipe.pip}
+        for spec in self.workspace.recipe.pip:
+            if (now := pins.get(pip_name(spec), spec)) != spec and spec not in found.workspace.recipe.pip:
+                why = (
+                    "it failed the check"
+                    if pip_name(spec) in self._steps
+                    else "a package that moved needs that"
+                )
+                self.progress.note(f"Replaced {spec} with {now}: {why}.")
+        file, where = self.workspace.project.recipe_file.name, " under `held_back`" if news else ""
+        self.progress.note(f"{file} records that{where}. Commit it with the lock.")
         return news
 
-    def _limits_for(self, name: str, error: str, lock: Lock, index: PackageIndex) -> Iterator[HeldBack]:
+    def _limits_for(
+        self, name: str, error: str, lock: Lock, index: PackageIndex
+    ) -> Iterator[HeldBack | Release]:
         recipe, project = self.workspace.recipe, pypi_name(name)
         version = next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
         wanted = requested_wheels(recipe.pip).get(project)
@@ -118,17 +150,29 @@ class VersionSearch:
             days = (last_code_change(self.workspace.project.folder / one) for one in recipe.check_imports)
             if (later := max(filter(None, days), default=date.min)) > recipe.cutoff:
                 yield HeldBack(later, why)
+        if self.may_move_pins and wanted and not wanted.by_address:
+            yield from (
+                one
+                for one in later_to_try(project, version, index, lock.build)
+                if one.version not in wanted.versions
+            )
         for limit in limits_to_try(project, version, index, lock.build, recipe.cutoff, is_pinned=is_pinned):
             if not isinstance(limit, date) or limit < date.today():
                 yield HeldBack(limit, why)
+
+    @property
+    def _has_moved_a_pin(self) -> bool:
+        """The file's other pins may then have to give way."""
+        return any(isinstance(step, Release) for step in self._steps.values())
 
     def _solved(self, recipe: Recipe, first: Lock) -> list[PendingLock]:
         """Empty where that does not solve on the same stack."""
         workspace = Workspace(self.workspace.project, recipe)
         moving = [one.name for one in first.packages if pypi_name(one.name) in map(pypi_name, self._limits)]
         try:
-            pending = solve(workspace, SILENT, moving, offline=False, imported=False)
-        except BadInput:
+            pending = solve(workspace, SILENT, moving, offline=False, imported=self._has_moved_a_pin)
+        except BadInput as error:
+            _log.debug("passing over that try: %s", " ".join([error.summary, *error.evidence]))
             return []
         lock = pending[0].lock
         return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []

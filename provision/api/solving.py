@@ -216,7 +216,7 @@ class _Solving:
         if self._imported:
             from provision.api.leaving_out import offer_to_leave_out
 
-            offer_to_leave_out(error, names, workspace.recipe, workspace.project.folder)
+            offer_to_leave_out(error, names, workspace.recipe, workspace.project)
         return error
 
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:

@@ -55,8 +55,7 @@ def open_workspace(
     removed: tuple[str, ...] = (),
 ) -> Workspace:
     """`online` lets an import ask the index for the dates of the file's pins."""
-    left_out = _left_out(options)
-    project, flags = project_of(options), replace(_flags(options, node), removed=(*removed, *left_out))
+    project, flags = project_of(options), replace(_flags(options, node), removed=removed)
     if flags == Flags() and not options.get("from_") and not kernel:
         project.require_known()
     if options.get("upgrade") and not options.get("from_"):
@@ -71,7 +70,7 @@ def open_workspace(
         )
         imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
         flags, guesses = replace(flags, base=imported.recipe), imported.guesses
-        _announce_left_out(left_out, imported.recipe, progress)
+        flags = replace(flags, removed=(*removed, *_left_out(options, imported.recipe, progress)))
         if imported.is_project:
             # The import has applied these to the project that it read.
             flags = replace(flags, extras=(), groups=tuple(one for one in flags.groups if ":" in one))
@@ -83,21 +82,21 @@ def open_workspace(
     return Workspace(project, recipe, guesses=guesses)
 
 
-def _left_out(options: StackOptions) -> list[str]:
+def _is_stack_part(name: str) -> bool:
+    return name.lower() in (*load_catalog().omittable, *FEATURES)
+
+
+def _left_out(options: StackOptions, imported: Recipe, progress: Progress) -> list[str]:
     """With --from, --without also takes the file's own packages."""
-    names = split_commas(options.get("without")) if options.get("from_") else []
-    return [name for name in names if name.lower() not in (*load_catalog().omittable, *FEATURES)]
-
-
-def _announce_left_out(names: list[str], imported: Recipe, progress: Progress) -> None:
-    for name in names:
-        if dropping(imported, [name]) == imported:
-            listed = [*map(conda_name, imported.add), *map(pip_name, imported.pip), *load_catalog().omittable]
-            summary = (
-                f"--without names '{name}', which is not among the packages that were copied from the file."
-            )
-            raise invalid_value(summary, suggest(name, listed))
-        progress.detail(f"Left out {name}: --without names it.")
+    names = dict.fromkeys(split_commas(options.get("without")))
+    found = [name for name in names if dropping(imported, [name]) != imported]
+    for name in (one for one in names if one not in found and not _is_stack_part(one)):
+        listed = [*map(conda_name, imported.add), *map(pip_name, imported.pip), *load_catalog().omittable]
+        summary = f"--without names '{name}', which is not among the packages copied from the file."
+        raise invalid_value(summary, suggest(name, listed))
+    if found:
+        progress.detail(f"Left out {', '.join(found)}: --without says so.")
+    return found
 
 
 def _on_saved_stack(imported: Recipe, saved: Recipe) -> Recipe:
@@ -150,7 +149,7 @@ def _flags(options: StackOptions, node: Target | None) -> Flags:
         without=frozenset(
             values.parse_omission(name)
             for name in split_commas(options.get("without"))
-            if name not in _left_out(options)
+            if _is_stack_part(name) or not options.get("from_")
         ),
         add=tuple(map(values.parse_conda_spec, several(options.get("add")))),
         pip=tuple(values.parse_pip_spec(spec) for spec in wheels if not values.is_local(spec)),

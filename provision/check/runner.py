@@ -82,7 +82,7 @@ def run_check(
 
 def still_failing(prefix: Path, earlier: CheckReport) -> CheckReport | None:
     """Runs only the user's rows that other versions should cure. A whole check takes many times as long."""
-    names = {one.name for one in earlier.failures if one.hint == HOLD_BACK}
+    names = earlier.curable
     prober = Prober(prefix / "bin" / "python", _variables(prefix), SECONDS_PER_CHECK)
     passed = [one for one in earlier.checks if one.name not in names]
     rows = _own_rows(prefix, prober, passed, names) if earlier.checks[0].status == "pass" else []
@@ -99,7 +99,8 @@ def _with_culprits(report: CheckReport, rows: list[Row]) -> CheckReport:
     culprits = {
         name: error for row in rows[::-1] if row.result.name in failed for name, error in row.culprits.items()
     }
-    return replace(report, culprits=culprits)
+    curable = frozenset(row.result.name for row in rows if row.culprits) & failed
+    return replace(report, culprits=culprits, curable=curable)
 
 
 def _may_clash_with_a_dependency(imported: Result) -> bool:

@@ -14,7 +14,9 @@ class CheckResult(Result):
     def remedy(self) -> Remedy:
         if not self.hint:
             return Remedy(self.fix)
-        return Remedy(self.hint.advice, NextStep(self.hint.command, self.hint.options))
+        return Remedy(
+            self.hint.advice, NextStep(self.hint.command, self.hint.options, tuple(self.hint.arguments))
+        )
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class CheckReport:
     findings: tuple[Finding, ...] = ()
     # The user's packages that failed, each with its error. Other versions of them might pass.
     culprits: Mapping[str, str] = field(default_factory=dict)
+    # The names of the rows that they made fail.
+    curable: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, results: Iterable[Result], limited_by: str = "") -> "CheckReport":

@@ -6,12 +6,14 @@ from datetime import date, timedelta
 from packaging.version import Version as PythonVersion
 
 from provision.backends.package_index import PackageIndex, Release
-from provision.catalog import Build
+from provision.catalog import Build, load_catalog
 
 # How many series each try goes back. The steps grow, so that a few tries cover years.
 _STEPS = (1, 2, 4, 8, 16, 32)
 # Before the framework. A much older release may import only because it is an empty placeholder.
 _FURTHEST = timedelta(3 * 365)
+# How long packages take to support a new framework.
+_CATCHING_UP = timedelta(90)
 _DAY = timedelta(1)
 
 
@@ -19,19 +21,42 @@ def limits_to_try(
     name: str, version: str, index: PackageIndex, build: Build | None, as_of: date | None, *, is_pinned: bool
 ) -> Iterator[date | str]:
     """A day as of which to solve it and its dependencies, or without upload times a version to stay below."""
-    own, released = index.release(name, version), build.released if build else None
+    own, released = index.release(name, version), _release_day(build) if build else None
     if own is None:
         yield from (date.today() - 30 * months * _DAY for months in (3, 12, 24, 48))
         return
     if own.day:
         if as_of and released and as_of < released and not is_pinned:
             # The framework is newer than the date, so the package may be too old rather than too new.
-            yield released + 90 * _DAY
+            yield released + _CATCHING_UP
         # First the same release, in case a dependency has changed under it.
         yield from (own.day + days * _DAY for days in ((30, 0, -90) if is_pinned else (0,)))
     recent = not_ancient(index.final_releases(name), own.day, released)
     for release in () if is_pinned else _boundaries(recent, own):
         yield release.day - _DAY if release.day else str(release.version)
+
+
+def later_to_try(name: str, version: str, index: PackageIndex, build: Build) -> list[Release]:
+    """For a pin from before the framework: ever longer steps forward, up to a release made for it."""
+    own, released = index.release(name, version), _release_day(build)
+    if not own or not own.day or not released or own.day >= released:
+        return []
+    releases = (one for one in index.final_releases(name) if one.day and one.day <= released + _CATCHING_UP)
+    rungs = ladder(releases, own.version, is_up=True)
+    # Of its own series only the last patch.
+    rungs = list({one.version.release[:2]: one for one in rungs}.values())
+    positions = [*(step - 1 for step in _STEPS[:4] if step < len(rungs)), len(rungs) - 1]
+    return [rungs[position] for position in positions if rungs]
+
+
+def _release_day(build: Build) -> date | None:
+    """A lock does not record it."""
+    same = (
+        one
+        for one in load_catalog().builds
+        if (one.framework, one.version) == (build.framework, build.version)
+    )
+    return next((one.released for one in same), None)
 
 
 def not_ancient(releases: Iterable[Release], *days: date | None) -> list[Release]:

@@ -136,13 +136,13 @@ class _Attempt:
             lessons=solver.lessons,
         )
 
-        def wheels_over(conda: list[Package], offered: Collection[str]) -> list[Package]:
+        def wheels_over(conda: list[Package], offered: Collection[str], *limits: str) -> list[Package]:
             versions = python_distributions(conda)
             over = replace(
                 wheels,
                 provided={name: version for name, version in versions.items() if name not in offered},
                 offered={name: version for name, version in versions.items() if name in offered},
-                constraints=self._constraints(conda),
+                constraints=[*self._constraints(conda), *limits],
             )
             return dating.solve(over) if dating else over.solve()
 
@@ -153,6 +153,10 @@ class _Attempt:
             with suppress(Unsolvable):
                 conda = self._following(conda, wheels_over(conda, negotiable), conditions)
         chosen = wheels_over(conda, self._incidental(conda))
+        used = {one.name for one in chosen} - _differing(conda, chosen).keys()
+        if broken := [f"{one.name}!={one.version}" for one in _broken(conda, chosen) if one.name in used]:
+            # An offer has no dependencies, so uv did not see that.
+            chosen = wheels_over(conda, self._incidental(conda), *broken)
         if (pip := _differing(conda, chosen).get("pip")) and "pip" in self.requested:
             # Other tools need conda's pip to install the lock's wheels.
             with suppress(Unsolvable):
@@ -280,19 +284,25 @@ def _differing(conda: list[Package], wheels: list[Package]) -> dict[str, str]:
     }
 
 
+def _broken(conda: list[Package], wheels: list[Package]) -> list[Package]:
+    """conda's `wheel` may need a newer `packaging` than the one that takes its place."""
+    replaced = _differing(conda, wheels)
+    return [
+        one
+        for one in conda
+        if one.name in _INCIDENTAL[1:]
+        and not all(
+            allows(spec, replaced[name]) for name in replaced for spec in conda_constraints(name, [one])
+        )
+    ]
+
+
 def _joined(conda: list[Package], wheels: list[Package]) -> tuple[Package, ...]:
     """Each distribution once: conda's copy where the versions agree, and else the wheel."""
     own, replaced = python_distributions(conda), _differing(conda, wheels)
     replaced |= {one.name: one.version for one in wheels if one.name in own and one.git}
-    used = {package.name for package in wheels}
-
-    def is_broken(package: Package) -> bool:
-        """conda's `wheel` may need a newer `packaging` than the one that took its place."""
-        specs = ((name, spec) for name in replaced for spec in conda_constraints(name, [package]))
-        is_spare = package.name in _INCIDENTAL[1:] and package.name not in used
-        return is_spare and not all(allows(spec, replaced[name]) for name, spec in specs)
-
-    leaving = {one.name for one in conda if pypi_name(one.name) in replaced or is_broken(one)}
+    leaving = {one.name for one in conda if pypi_name(one.name) in replaced}
+    leaving |= {one.name for one in _broken(conda, wheels)} - {one.name for one in wheels}
     staying = (
         replace(
             one, dependencies={name: spec for name, spec in one.dependencies.items() if name not in leaving}

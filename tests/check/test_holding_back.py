@@ -137,3 +137,36 @@ def test_a_try_that_does_not_cure_the_failed_row_runs_no_other(user, index):
     index.releases("layers", {"1.4": ago(20)}, code="from torch import xpu")
     ran = user.provision("create", *STACK, *pip("layers", "counter"))
     assert ("Try 2" in ran.err, count.read_text()) == (True, "xx")
+
+
+def test_with_upgrade_a_files_pin_that_is_too_old_for_the_stack_moves_forward(user, index):
+    index.releases(
+        "zoo", {"0.3.2": "2021-01-01", "0.3.4": "2021-02-01"}, ["hub==1"], "from torch import _six"
+    )
+    index.releases("zoo", {"0.4.1": "2021-06-01", "0.9": "2023-01-01"}, ["hub==2"])
+    index.releases("hub", {"1": "2020-01-01", "2": "2021-03-01"})
+    (user.folder / "requirements.txt").write_text("zoo==0.3.2\nhub==1")
+    asked = ("create", "--from", ".", "--as-of", "none", *STACK)
+    user.provision(*asked, expect=1)
+    for name in project_files(user):
+        (user.folder / name).unlink()
+    ran = user.provision(*asked, "--upgrade")
+    assert versions(user, "zoo", "hub") == ["0.4.1", "2"]
+    assert "Replaced zoo==0.3.2 with zoo==0.4.1" in ran.err
+    user.provision("lock", "--check")
+
+
+def test_a_listed_package_that_nothing_cures_and_no_script_needs_can_be_removed(user, index):
+    (user.folder / "requirements.txt").write_text("layers==1.3\nother")
+    (user.folder / "train.py").write_text("import other")
+    ran = user.provision("create", "--from", ".", "--as-of", "none", *STACK, expect=1)
+    assert ran.out.split()[-3:] == ["provision", "remove", "layers"]
+    user.provision("remove", "layers")
+    user.provision("check")
+
+
+def test_a_package_that_is_too_old_for_the_framework_gets_a_later_date(user, index):
+    index.releases("zoo", {"0.3": "2024-01-01"}, code="from torch import _six")
+    index.releases("zoo", {"0.9": "2026-02-01", "1.0": "2026-11-01"})
+    user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("zoo"))
+    assert versions(user, "zoo") == ["0.9"]

@@ -101,9 +101,11 @@ def test_a_package_that_cannot_be_installed_may_be_left_out_unless_the_script_ne
         2 if name == "private" else 3,
     )
     (user.folder / "fit.py").write_text(f"import models, {name}")
-    assert not user.provision(*asked, expect=code).json["error"]["command"]
+    assert "To go on without" not in user.provision(*asked, expect=code).json["error"]["fix"]
     (user.folder / "fit.py").write_text("import models")
-    offered = user.provision(*asked, expect=code).json["error"]["command"]
+    error = user.provision(*asked, expect=code).json["error"]
+    offered = error["command"] or error["fix"].splitlines()[-1]
+    assert offered.split()[1] == ("create" if name == "private" else "remove")
     user.provision(*offered.split()[1:])
     assert name not in (user.folder / "provision.yml").read_text()
     assert python_says(user, "import fit; print(fit.models.__version__)") == "1.0"
@@ -133,3 +135,10 @@ def test_of_two_pins_that_conflict_the_dependency_gives_way(user, dated_world):
     (user.folder / "requirements.txt").write_text("auth==2.0\nboard==1.0")
     user.provision("lock", "--from", "requirements.txt", "--as-of", "none", *STACK)
     assert versions(user, "auth", "board") == ["1.0", "1.0"]
+
+
+def test_an_extension_that_would_be_compiled_can_be_left_out(user):
+    (user.folder / "requirements.txt").write_text("torch==2.1.2\ntorch-scatter\neinops")
+    asked = ("render", "--from", ".", "--gpu", "A100", "--without", "torch-scatter")
+    user.provision(*asked, PROVISION_PYG_INDEX="none")
+    assert "scatter" not in (user.folder / "environment.yml").read_text()

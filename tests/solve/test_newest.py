@@ -57,6 +57,17 @@ def test_what_conda_brings_with_pip_gives_way_and_every_pin_is_kept(user, world)
     assert {name for one in from_conda.values() for name in one["dependencies"]} <= from_conda.keys()
 
 
+def test_condas_wheel_gives_way_too_where_it_is_needed_and_an_old_packaging_breaks_it(user, world):
+    world.conda_module("packaging", "26.3", "packaging")
+    world.conda_module("wheel", "0.48", "wheel", depends=["packaging >=24"])
+    world.conda("pip", "26.0", depends=["python", "wheel"])
+    world.wheel("packaging", "21.3")
+    world.wheel("wheel", "0.37")
+    world.wheel("board", "1.0", ["wheel"])
+    user.provision("lock", *STACK, *pip("board", "packaging==21.3"))
+    assert versions(user, "wheel", "packaging") == ["0.37", "21.3"]
+
+
 def test_a_dependency_steps_back_before_a_requested_package_does(user, world):
     world.wheel("hub", "1.0")
     world.wheel("hub", "2.0")

@@ -40,6 +40,7 @@ class Hint:
     command: str = "create"
     # By the flag's name, with underscores. The value is True, a text or a list of texts.
     options: dict[str, Any] = field(default_factory=dict)
+    arguments: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         words = [self.advice, "provision", self.command]
@@ -47,7 +48,7 @@ class Hint:
             flag = "--" + option.replace("_", "-")
             for item in value if isinstance(value, list) else [value]:
                 words.append(flag if item is True else f"{flag} {item}")
-        return " ".join(filter(None, words))
+        return " ".join(filter(None, [*words, *self.arguments]))
 
 
 @dataclass(frozen=True)
