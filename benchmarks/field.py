@@ -113,10 +113,13 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
     python = attempt.prefix / "bin" / "python"
     done = attempt.run(*OFFLINE, python, PARTS / "judge.py", row["script"], row["help"], variables=variables)
     script = Path(row["script"])
-    if done.code and script.parent.name and _last_line(done).startswith("FileNotFoundError"):
-        # Its README changes into the script's folder first.
-        inside = replace(attempt, checkout=attempt.checkout / script.parent)
-        done = inside.run(*OFFLINE, python, PARTS / "judge.py", script.name, row["help"], variables=variables)
+    readme = "".join(
+        path.read_text(errors="replace") for path in attempt.checkout.glob("[Rr][Ee][Aa][Dd]*.md")
+    )
+    for folder in script.parents[:-1]:
+        if done.code and re.search(rf"\bcd +(\S*/)?{re.escape(folder.name)}\b", readme):
+            inside, name = replace(attempt, checkout=attempt.checkout / folder), script.relative_to(folder)
+            done = inside.run(*OFFLINE, python, PARTS / "judge.py", name, row["help"], variables=variables)
     outcome.detail = _last_line(done) if done.code else ""
     # A parser with no --help has been reached all the same.
     if not done.code or outcome.detail.endswith("unrecognized arguments: --help"):

@@ -1,4 +1,4 @@
-"""The way out of a failed build: a later release that needs none."""
+"""The ways out of a failed build: the header that it lacks, or a later release that needs no build."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,10 +6,19 @@ from contextlib import suppress
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex
 from provision.backends.pylock import supported_tags
-from provision.core import ProvisionError, Remedy, pip_name, retry_with
+from provision.catalog.modules import conda_provider
+from provision.core import ProvisionError, Remedy, conda_name, pip_name, retry_with
 from provision.install.source_builds import BuildFailed
 from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
+
+
+def offer_the_header(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:
+    """`typed` are the values of --add in the command that failed."""
+    package = conda_provider(failure.missing_header)
+    if package and package not in map(conda_name, recipe.add):
+        advice = f"conda-forge's {package} has {failure.missing_header}, and needs no root:"
+        failure.remedy = Remedy(advice, retry_with(add=[*typed, package]))
 
 
 def offer_a_wheel(failure: BuildFailed, recipe: Recipe, lock: Lock, typed: Iterable[str]) -> None:

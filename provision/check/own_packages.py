@@ -119,6 +119,9 @@ class OwnPackages:
         error = redact(failure.error)
         if not self.has_gpu and failure.needs_a_gpu:
             return Row(Result("skip", f"it needs a GPU: {error}", name=row))
+        if failure.needs_the_network:
+            detail = f"warning: {row} downloads something as it loads, so run it once with a network: {error}"
+            return Row(Result("skip", detail, name=row))
         if failure.needs_a_display:
             is_opencv = any("/cv2/" in file for file in failure.files)
             instead = "; opencv-python-headless does not" if is_opencv else ""

@@ -32,6 +32,10 @@ _NEEDS_A_DISPLAY = re.compile(
     r"\bDISPLAY\b|(?i:(connect to|open|no) (the )?(X server|display))|NoSuchDisplay|DisplayConnectionError"
     r"|lib(GL|EGL|OpenGL|GLU|X11|Xext|Xrender|SM|xcb|gthread-2\.0|glib-2\.0)\.so[.\d]*: cannot open"
 )
+_NEEDS_THE_NETWORK = re.compile(
+    r"^(OfflineModeIsEnabled|LocalEntryNotFoundError|ConnectionError|URLError|gaierror|ProxyError)\b"
+    r"|on the Hugging Face Hub|(?i:couldn't (connect to|reach))"
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,10 @@ class ProbeFailure:
     @property
     def needs_a_gpu(self) -> bool:
         return bool(_NEEDS_A_GPU.search(self.error))
+
+    @property
+    def needs_the_network(self) -> bool:
+        return bool(_NEEDS_THE_NETWORK.search(self.error))
 
     @property
     def needs_a_display(self) -> bool:

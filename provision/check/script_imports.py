@@ -36,7 +36,7 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
     )
     places = join_truncated((f"{name} ({one.place})" for name, one in statements.items()), 8)
     detail = f"{join_truncated(map(str, blocked))} cannot start without {places}."
-    extras, named = _extras_by_project(folder), scripts.installed_by_readme()
+    extras, named = _extras_by_project(folder), scripts.named_projects()
     options = {name: _option(one, extras, named) for name, one in statements.items()}
     options |= {
         name: ("pip", relative_entry(folder / scripts.vendored[name], Path.cwd()))
@@ -50,7 +50,10 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
             else f"See the README for how to get {join_truncated(unknown, 8)}. `provision add` takes a name, "
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
-    hint = adding(filter(None, options.values()), advice)
+    # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
+    hopeless = [one for one in blocked if not all(options[_name(need)] for need in missing[one])]
+    served = [one for one in blocked if one not in hopeless or one == next(iter(missing))]
+    hint = adding(filter(None, (options[_name(need)] for one in served for need in missing[one])), advice)
     fails = [bool(missing[script]) for script in documented]
     if not fails or not (fails[0] or 2 * sum(fails) >= len(fails)):
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""

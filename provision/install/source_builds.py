@@ -39,6 +39,7 @@ from provision.sources.scripts import Scripts
 
 _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
+_NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
 _OLD_SOURCE = timedelta(2 * 365)
 _log = get_logger(__name__)
 
@@ -47,6 +48,7 @@ class BuildFailed(WorkFailed):
     """A package's own build ended with an error."""
 
     package = ""
+    missing_header = ""
 
 
 @dataclass(frozen=True)
@@ -248,6 +250,7 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
         ),
     )
     failure.package = name
+    failure.missing_header = next((found[1] for line in lines if (found := _NO_HEADER.search(line))), "")
     return failure
 
 

@@ -79,9 +79,12 @@ class Scripts:
         flags = commands[0].split() if commands else []
         return [flag for flag in flags if re.search(f"[\"']{re.escape(flag)}[\"']", script)]
 
-    def installed_by_readme(self) -> set[str]:
-        """The projects that its `pip install` commands take from PyPI."""
-        commands = (words for words in _PIP_INSTALL.findall(self.readme) if "://" not in words)
+    def named_projects(self) -> set[str]:
+        """Those that the README's `pip install` commands, and any list of requirements, take from PyPI."""
+        folders = {Path(), *(path.parent for path in self._files)}
+        lists = (path for one in folders for path in (self.folder / one).glob("*requirements*.txt"))
+        lines = (line.partition("#")[0] for path in lists for line in read_text(path).splitlines())
+        commands = (words for words in (*_PIP_INSTALL.findall(self.readme), *lines) if "://" not in words)
         return {pip_name(word.strip("'\"")) for words in commands for word in words.split()}
 
     def usual(self) -> list[Path]:

@@ -37,6 +37,7 @@ def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
         "crashing": "import os; os.abort()",
         "leaving": "raise SystemExit(0)",
         "for-gpus": "raise OSError('libcuda.so.1: cannot open shared object file')",
+        "for-hubs": "raise ConnectionError('Offline mode is enabled.')",
         "for-screens": "raise KeyError('DISPLAY')",
         # It imports, as a library does that has switched its backend off.
         "timm": "",
@@ -54,7 +55,7 @@ def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
     assert statuses(report) == {
         **dict.fromkeys(("fine", "pyyaml"), "pass"),
         **dict.fromkeys(("broken", "crashing", "leaving", "timm", "mine", "deleted"), "fail"),
-        **dict.fromkeys(("for-gpus", "for-screens", "tool"), "skip"),
+        **dict.fromkeys(("for-gpus", "for-hubs", "for-screens", "tool"), "skip"),
     }
     evidence = {
         "pyyaml": "import yaml",
@@ -267,3 +268,21 @@ def test_a_release_from_before_its_exercise_is_only_imported(user, dated_world):
     dated_world.wheel("datasets", "1.0")
     report = user.provision("create", *STACK, *pip("datasets"), "--json").json["check"]
     assert rows(report)["datasets"]["detail"] == "1.0: import datasets"
+
+
+def test_a_side_script_that_cannot_be_served_adds_nothing_to_the_command(tmp_path):
+    readme = "python fit.py\npython tools/fast.py\npython tools/plot.py"
+    scripts = {
+        "fit.py": "import tqdm",
+        "tools/fast.py": "import pycuda, lab",
+        "tools/plot.py": "import scipy",
+    }
+    write(tmp_path, {"README.md": readme, **scripts})
+    assert script_row(tmp_path, lambda _: False).result.hint.options == {"pip": ["scipy", "tqdm"]}
+
+
+def test_a_package_that_another_list_of_the_repository_names_is_safe_to_add(tmp_path):
+    listed = "rooms>=0.2\n# lab\nops @ git+https://git.example.org/ops"
+    files = {"README.md": "python demo/app.py", "demo/app.py": "import rooms, lab, ops"}
+    write(tmp_path, files | {"demo/requirements.txt": listed})
+    assert script_row(tmp_path, lambda _: False).result.hint.options == {"pip": ["rooms"]}

@@ -222,3 +222,19 @@ def test_the_readmes_options_for_setup_py_reach_the_build(user, dated_world):
         (user.folder / "ops" / name).write_text(text)
     create(user, *STACK, "--pip", "./ops")
     assert python_says(user, "import ops; print(ops.__name__)") == "ops"
+
+
+def test_a_build_that_lacks_a_header_gets_the_conda_package_that_has_it(user, dated_world):
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    dated_world.conda("portaudio", "19", {"include/portaudio.h": ""})
+    files = source_files("microphone", "1.0", "")
+    needs = f"os.path.exists({str(user.folder / '.provision/env/include/portaudio.h')!r})"
+    check = f"    import os, sys\n    {needs} or sys.exit('a.c:9: fatal error: portaudio.h: No such file')\n"
+    files["backend.py"] = files["backend.py"].replace("    name =", f"{check}    name =", 1)
+    files["PKG-INFO"] = "Metadata-Version: 2.2\nName: microphone\nVersion: 1.0\n"
+    dated_world.sdist("microphone", "1.0", files)
+    create(user, *STACK)
+    offered = user.provision("add", "microphone", expect=3).err.splitlines()[-1]
+    assert "--add portaudio" in offered
+    create(user, *shlex.split(offered)[2:])
+    assert python_says(user, "import microphone; print(microphone.__name__)") == "microphone"

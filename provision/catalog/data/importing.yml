@@ -28,8 +28,8 @@ dropped:
     only: export
     names: >-
       *-cos[67]-* *-linux-64 *-linux-aarch64 abseil-cpp alsa-lib aom arrow-cpp at-spi2-* atk-1-0 attr aws-c-*
-      aws-checksums aws-crt-cpp aws-sdk-cpp azure-*-cpp backports blas blas-devel blosc boost boost-cpp brotli
-      brotli-bin brotlipy brunsli bzip2 c-ares c-blosc2 ca-certificates cairo certifi cfitsio charls cpython
+      aws-checksums aws-crt-cpp aws-sdk-cpp azure-*-cpp backports blas blas-devel blosc boost boost-cpp
+      bottleneck brotli brotli-bin brotlipy brunsli bzip2 c-ares c-blosc2 ca-certificates cairo certifi cfitsio charls cpython
       cyrus-sasl dataclasses dav1d dbus double-conversion enum34 epoxy expat fftw font-* fontconfig fonts-*
       freeglut freetype fribidi gdk-pixbuf gettext gettext-tools gflags giflib glib glib-tools glog gmp gnutls
       graphite2 grpc-cpp gst-plugins-* gstreamer gtk[23] gts harfbuzz hdf4 hdf5 icu intel-openmp jack jasper

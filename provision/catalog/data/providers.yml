@@ -19,6 +19,7 @@ libsndfile: libsndfile.so* sndfile.h
 sox: libsox.so* sox
 portaudio: libportaudio.so* portaudio.h
 ffmpeg: libav*.so* libswscale.so* libswresample.so* libav*/* ffmpeg ffprobe
+cuda-profiler-api: cudaProfiler.h cuda_profiler_api.h
 libaio: libaio.so* libaio.h
 libnuma: libnuma.so* numa.h
 rdma-core: libibverbs.so* infiniband/*
