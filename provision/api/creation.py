@@ -203,6 +203,7 @@ class Creation:
     removed: tuple[str, ...] = ()
     # The project's locks. Empty for a lock or a pack from elsewhere.
     pending: list[PendingLock] = field(default_factory=list)
+    from_file: frozenset[str] = frozenset()
 
     def check_on_node(self, result: CreateResult, via: Via) -> CreateResult:
         try:
@@ -235,7 +236,9 @@ class Creation:
         workspace = Workspace(self.project, self.pending[0].workspace.recipe)
         # The search never changes the stack.
         activation = self._activation(workspace.here, result.lock)
-        search = VersionSearch(workspace, attempt, self.progress, bool(self.options.get("upgrade")))
+        search = VersionSearch(
+            workspace, attempt, self.progress, self.from_file if self.options.get("upgrade") else ()
+        )
         if not (found := search.run(failed)):
             self._sync(workspace.here, result.lock, activation)
             return replace(result, check=search.explained(failed))
@@ -289,9 +292,7 @@ class Creation:
                 if not self.offline and not self.locked:
                     offer_the_header(failure, recipe, several(self.options.get("add")))
                     offer_a_wheel(failure, recipe, lock, several(self.options.get("pip")))
-                    offer_to_leave_out(
-                        failure, [failure.package], self.pending[0].workspace.recipe, self.project
-                    )
+                    offer_to_leave_out(failure, [failure.package], self.pending[0].workspace, self.from_file)
                 raise
         if any(value for key, value in self.options.items() if key not in _PLACING):
             summary = (
@@ -317,6 +318,7 @@ class Creation:
             online=not self.offline,
             removed=self.removed,
         )
+        self.from_file = workspace.from_file
         if "nvcc" in workspace.recipe.features:
             require_compilable(self.prefix)
         is_new = not self.options.get("dir") and not self.project.exists

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -35,8 +35,8 @@ class VersionSearch:
     # Installs a lock without saving it, and checks the environment.
     attempt: Callable[[PendingLock], CheckReport]
     progress: Progress
-    # With --from and --upgrade the pins are someone else's, and were made for an older stack.
-    may_move_pins: bool = False
+    # The packages whose pins may move: with --upgrade those of the file, which were made for an older stack.
+    movable: Collection[str] = ()
     tries: int = 0
     # By package, what is left to try and what is being tried: a limit, or a later release to pin.
     _limits: dict[str, Iterator[HeldBack | Release]] = field(default_factory=dict)
@@ -106,7 +106,7 @@ class VersionSearch:
         if any(one.name.startswith("imports-") for one in failed.failures):
             advice += " If you do not need that file, list only your folders under `check_imports`."
         stuck = [one.name for one in failed.failures if one.hint == HOLD_BACK]
-        unneeded = unneeded_among(stuck, self.workspace.recipe, self.workspace.project.folder)
+        unneeded = unneeded_among(stuck, self.workspace)
         hint = Hint(f"{tried} {advice_to_leave_out(unneeded)}", "remove", arguments=unneeded)
         checks = (
             replace(one, fix=advice, hint=hint if one.name in unneeded else None)
@@ -124,15 +124,11 @@ class VersionSearch:
             what = f"{name} and its dependencies" if isinstance(one.limit, date) else name
             what = f"the dependencies of {name}" if name == found.lock.build.framework else what
             self.progress.note(f"Held {what} to {one}")
-        pins = {pip_name(spec): spec for spec in found.workspace.recipe.pip}
-        for spec in self.workspace.recipe.pip:
-            if (now := pins.get(pip_name(spec), spec)) != spec and spec not in found.workspace.recipe.pip:
-                why = (
-                    "it failed the check"
-                    if pip_name(spec) in self._steps
-                    else "a package that moved needs that"
-                )
-                self.progress.note(f"Replaced {spec} with {now}: {why}.")
+        now = found.workspace.recipe.projects
+        for spec, name in self.workspace.recipe.projects.items():
+            if spec not in now and (new := next((one for one in now if now[one] == name), None)):
+                why = "it failed the check" if name in self._steps else "a package that moved needs that"
+                self.progress.note(f"Replaced {spec} with {new}: {why}.")
         file, where = self.workspace.project.recipe_file.name, " under `held_back`" if news else ""
         self.progress.note(f"{file} records that{where}. Commit it with the lock.")
         return news
@@ -150,7 +146,7 @@ class VersionSearch:
             days = (last_code_change(self.workspace.project.folder / one) for one in recipe.check_imports)
             if (later := max(filter(None, days), default=date.min)) > recipe.cutoff:
                 yield HeldBack(later, why)
-        if self.may_move_pins and wanted and not wanted.by_address:
+        if project in self.movable and wanted and not wanted.by_address:
             yield from (
                 one
                 for one in later_to_try(project, version, index, lock.build)
@@ -174,7 +170,9 @@ class VersionSearch:
         except BadInput as error:
             _log.debug("passing over that try: %s", " ".join([error.summary, *error.evidence]))
             return []
-        lock = pending[0].lock
+        lock, gone = pending[0].lock, recipe.projects.keys() - pending[0].workspace.recipe.projects.keys()
+        if any(recipe.projects[spec] not in self.movable for spec in gone):
+            return []
         return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []
 
 

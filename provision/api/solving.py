@@ -69,6 +69,7 @@ class _Solving:
         self._tried_pythons: set[Version] = set()
         self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
+        self._from_file: Collection[str] = ()
 
     @cached_property
     def _lessons(self) -> Lessons:
@@ -77,6 +78,7 @@ class _Solving:
         return Lessons()
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
+        self._from_file = workspace.from_file
         is_open = workspace.recipe.python is None or "python" in workspace.guesses
         may_move = is_open and workspace.chooses_stack(self._update)
         fallback: list[PendingLock] = []
@@ -216,7 +218,7 @@ class _Solving:
         if self._imported:
             from provision.api.leaving_out import offer_to_leave_out
 
-            offer_to_leave_out(error, names, workspace.recipe, workspace.project)
+            offer_to_leave_out(error, names, workspace, self._from_file)
         return error
 
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:

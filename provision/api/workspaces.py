@@ -62,6 +62,7 @@ def open_workspace(
         fix = Remedy("To move a lock to newer versions:", next_step("lock", update=True))
         raise conflicting_options("--upgrade needs --from.", fix)
     guesses: tuple[str, ...] = ()
+    from_file: set[str] = set()
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
@@ -71,6 +72,9 @@ def open_workspace(
         imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
         flags, guesses = replace(flags, base=imported.recipe), imported.guesses
         flags = replace(flags, removed=(*removed, *_left_out(options, imported.recipe, progress)))
+        from_file = {*imported.recipe.projects.values()} - {
+            *Recipe(add=flags.add, pip=flags.pip).projects.values()
+        }
         if imported.is_project:
             # The import has applied these to the project that it read.
             flags = replace(flags, extras=(), groups=tuple(one for one in flags.groups if ":" in one))
@@ -79,7 +83,7 @@ def open_workspace(
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
-    return Workspace(project, recipe, guesses=guesses)
+    return Workspace(project, recipe, guesses=guesses, from_file=frozenset(from_file))
 
 
 def _is_stack_part(name: str) -> bool:

@@ -147,7 +147,8 @@ class UvResult:
     @property
     def if_all_was_cached(self) -> "UvResult | None":
         """For a run with --offline and --verbose: uv passes over a release that is not in the cache."""
-        if "DEBUG Adding direct" not in self.report or "needs to be downloaded" in self.report:
+        is_missing = re.search("needs to be downloaded|Sending fresh GET request", self.report)
+        if is_missing or "DEBUG Adding direct" not in self.report:
             return None
         return UvResult(self.ok, re.sub(r"^(DEBUG|WARN|INFO) .*\n", "", self.report, flags=re.MULTILINE))
 

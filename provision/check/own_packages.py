@@ -199,7 +199,8 @@ class OwnPackages:
         statements, row = sorted(statements, key=lambda one: one.is_optional), f"imports-{top}"
         outcomes = self.prober.run([(one.module, list(one.names)) for one in statements])
         failures = [(one, failure) for one, failure in zip(statements, outcomes, strict=False) if failure]
-        for statement, failure in failures:
+        # A real failure wins over one that only needs something that is not here.
+        for statement, failure in sorted(failures, key=lambda pair: bool(self._skipped(row, pair[1]))):
             owners = self._owners(statement)
             is_listed = self._listed.intersection(owners) or any(
                 known_package(one).same_files for one in owners

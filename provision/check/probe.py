@@ -33,8 +33,8 @@ _NEEDS_A_DISPLAY = re.compile(
     r"|lib(GL|EGL|OpenGL|GLU|X11|Xext|Xrender|SM|xcb|gthread-2\.0|glib-2\.0)\.so[.\d]*: cannot open"
 )
 _NEEDS_THE_NETWORK = re.compile(
-    r"^(OfflineModeIsEnabled|LocalEntryNotFoundError|ConnectionError|URLError|gaierror|ProxyError)\b"
-    r"|on the Hugging Face Hub|(?i:couldn't (connect to|reach))"
+    r"^(OfflineModeIsEnabled|LocalEntryNotFoundError|URLError)\b|Hugging Face Hub|huggingface\.co"
+    r"|(?i:offline mode is enabled)|HTTPSConnectionPool"
 )
 
 

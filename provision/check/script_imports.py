@@ -21,10 +21,10 @@ _NAME = "scripts"
 def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row | None:
     """A failure if the README's first script cannot start, or half of its scripts. Otherwise a warning."""
     scripts = Scripts(folder)
-    documented = scripts.documented() or (scripts.usual() if scripts.readme else [])
+    main = scripts.main() if scripts.readme or scripts.documented() else []
     missing = {
         script: [one for one in scripts.needs(script) if not is_installed(one)]
-        for script in (*documented, *scripts.usual())
+        for script in (*main, *scripts.documented(), *scripts.usual())
     }
     if not missing:
         return None
@@ -50,12 +50,13 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
             else f"See the README for how to get {join_truncated(unknown, 8)}. `provision add` takes a name, "
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
+    fails = [bool(missing[script]) for script in main]
+    is_failure = bool(fails) and (fails[0] or 2 * sum(fails) >= len(fails))
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
-    hopeless = [one for one in blocked if not all(options[_name(need)] for need in missing[one])]
-    served = [one for one in blocked if one not in hopeless or one == next(iter(missing))]
+    wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
+    served = [one for one in wanted if one in main[:1] or all(options[_name(need)] for need in missing[one])]
     hint = adding(filter(None, (options[_name(need)] for one in served for need in missing[one])), advice)
-    fails = [bool(missing[script]) for script in documented]
-    if not fails or not (fails[0] or 2 * sum(fails) >= len(fails)):
+    if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
     return Row(Result("fail", detail, fix=advice, name=_NAME, hint=hint))

@@ -126,6 +126,8 @@ class Builder:
         with _scratch(folder) as scratch:
             arguments = ["pip", "install", "--no-deps", "--reinstall", *target]
             flags = Scripts(local.path).setup_flags() if local.path.is_dir() else []
+            if flags:
+                self.progress.note(f"The setup.py of {local.entry} gets {' '.join(flags)}, as in its README.")
             arguments += [f"--config-setting=--global-option={flag}" for flag in flags]
             self._run(local.entry, local.facts, scratch, arguments)
 

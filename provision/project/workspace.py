@@ -49,9 +49,12 @@ class Workspace:
         platform: str | None = None,
         *,
         guesses: Collection[str] = (),
+        from_file: frozenset[str] = frozenset(),
     ) -> None:
         """`guesses` are the recipe's stack keys that the importer set, and not the user or their file."""
         self.guesses = guesses
+        # The projects that an imported file lists, and that the user did not type as well.
+        self.from_file = from_file
         self.project = project
         self.recipe = recipe
         self.templates = Templates(project.folder)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Literal
 
-from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, Source
-from provision.core import Version
+from provision.catalog import DEFAULT_FRAMEWORK, FRAMEWORKS, Source, pypi_name
+from provision.core import Version, conda_name, pip_name
 from provision.host.target import Target
 
 RECIPE_FORMAT = 1
@@ -97,6 +97,13 @@ class Recipe:
         stem, _, suffix = self.environment_file.rpartition(".")
         file = f"{stem}.{platform}.{suffix}" if other else self.environment_file
         return replace(self, target=other or self.target, other_targets=(), environment_file=file)
+
+    @property
+    def projects(self) -> dict[str, str]:
+        """For each entry under `add` and `pip`, the name of its project on PyPI."""
+        return {one: pypi_name(conda_name(one)) for one in self.add} | {
+            one: pip_name(one) for one in self.pip
+        }
 
     @property
     def frameworks(self) -> list[str]:

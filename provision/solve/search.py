@@ -1,5 +1,6 @@
 """Tries the ranked plans until one can be locked. If none can, finds the part of the request to change."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -107,9 +108,10 @@ class PlanSearch:
             extras = [spec for spec in (*requirements.conda, *requirements.pip) if spec not in core]
             if not extras:
                 raise
-            if (stack := requirements.only(core)) not in self.solver.lessons.solvable:
+            stack = requirements.only(core)
+            if (key := (f"{plan} {plan.build.platform}", stack)) not in self.solver.lessons.solvable:
                 self.solver.solve(plan, stack, dated=False)
-                self.solver.lessons.solvable.append(stack)
+                self.solver.lessons.solvable.append(key)
             self.progress.step("The packages conflict. Looking for the entries that cause it")
             raise self._conflict(plan, core, extras, failure) from None
 
@@ -128,7 +130,8 @@ class PlanSearch:
         _log.debug("no solution: %s", "\n".join(failure.report.lines))
         suspects = [spec for spec in extras if pip_name(spec.rpartition("::")[2]) in failure.report.names]
         suspects = self._unusable(plan, suspects)[:1] or suspects
-        if self.is_imported and suspects and (len(suspects) == 1 or len(extras) >= FREEZE_PINS):
+        has_version = any(re.search("[<>=]", spec.partition(";")[0]) for spec in suspects)
+        if self.is_imported and has_version and (len(suspects) == 1 or len(extras) >= FREEZE_PINS):
             # One of them is loosened next, whatever else has a part in the conflict.
             return suspects, failure
         # uv does not know which conda package brought the version that is in its way.

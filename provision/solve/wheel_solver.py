@@ -67,7 +67,7 @@ class Lessons:
     # A build that requires the framework would download gigabytes of another copy.
     build_limits: list[str] = field(default_factory=lambda: [f"{one}<0" for one in build_frameworks()])
     # The stacks that were found to solve without the user's packages.
-    solvable: list[Requirements] = field(default_factory=list)
+    solvable: list[tuple[str, Requirements]] = field(default_factory=list)
     # The packages whose pages uv has just read from the index.
     refreshed: set[str] = field(default_factory=set)
     # By build and Python, the later dates that the dependencies of the stack and of the pins need.
@@ -171,7 +171,7 @@ class WheelSolver:
         with self.progress.waiting("uv is still solving the wheels"):
             outcome = self._compile(folder, specs, options, output)
         if outcome.ok:
-            self.lessons.refreshed |= {*self._names(folder, output), *self.provided}
+            self.lessons.refreshed |= set(self._names(folder, output))
         elif not outcome.conflict:
             _log.debug("uv failed: %s", " ".join(outcome.error_lines[:3]))
         return outcome
@@ -183,7 +183,7 @@ class WheelSolver:
         """
         requested, refreshed = requested_wheels(specs), self.lessons.refreshed
         pinned = {name for name, one in requested.items() if one.is_pinned}
-        is_repeat = bool(self.cutoffs.default) and refreshed >= requested.keys()
+        is_repeat = bool(self.cutoffs.default) and refreshed >= requested.keys() - self.provided.keys()
         if not is_repeat and not (len(pinned) >= FREEZE_PINS and output == _PYLOCK):
             return None
         cached = self._compile(folder, specs, [*options, "--offline", "--verbose"], output).if_all_was_cached

@@ -19,6 +19,7 @@ _SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNC
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
+_LISTS = "*requirements*.txt"
 _MAIN_GUARD = re.compile(r"^if __name__ *==", re.MULTILINE)
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
 
@@ -71,18 +72,26 @@ class Scripts:
         return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
 
     def main(self) -> list[Path]:
-        return self.documented() or self.usual()
+        """Without the demos and tools in a folder that has its own list of requirements."""
+        documented = self.documented() or self.usual()
+        return [one for one in documented if not self._is_add_on(one)] or documented
+
+    def _is_add_on(self, script: Path) -> bool:
+        has_list = any(any((self.folder / one).glob(_LISTS)) for one in script.parents[:-1])
+        return has_list and not script.name.startswith(("main", "train"))
 
     def setup_flags(self) -> list[str]:
-        """The options of its own that the README gives to setup.py, such as --no_cuda_ext."""
+        """The options of its own that the README always gives to setup.py, such as --no_cuda_ext."""
         commands, script = _SETUP_COMMAND.findall(self.readme), read_text(self.folder / "setup.py")
-        flags = commands[0].split() if commands else []
+        flags = [
+            flag for flag in "".join(commands[:1]).split() if all(flag in one.split() for one in commands)
+        ]
         return [flag for flag in flags if re.search(f"[\"']{re.escape(flag)}[\"']", script)]
 
     def named_projects(self) -> set[str]:
         """Those that the README's `pip install` commands, and any list of requirements, take from PyPI."""
         folders = {Path(), *(path.parent for path in self._files)}
-        lists = (path for one in folders for path in (self.folder / one).glob("*requirements*.txt"))
+        lists = (path for one in folders for path in (self.folder / one).glob(_LISTS))
         lines = (line.partition("#")[0] for path in lists for line in read_text(path).splitlines())
         commands = (words for words in (*_PIP_INSTALL.findall(self.readme), *lines) if "://" not in words)
         return {pip_name(word.strip("'\"")) for words in commands for word in words.split()}
@@ -111,18 +120,18 @@ class Scripts:
         if not (documented := self.documented()):
             return set()
         top = (path for path in self._files if not path.parent.name)
-        reached = {path for script in {*documented, *top} for path in self._follow(script)[0]}
+        reached = {path for script in {*documented, *top} for path in self._follow(script, lazy=True)[0]}
         others = (path for path in self._files if path not in reached and path.name not in self.readme)
         return {path for path in others if _MAIN_GUARD.search(read_text(self.folder / path))}
 
-    def _follow(self, script: Path) -> tuple[list[Path], list[Statement]]:
-        """The repository's files that it loads as it starts, and what they need from elsewhere."""
+    def _follow(self, script: Path, *, lazy: bool = False) -> tuple[list[Path], list[Statement]]:
+        """The repository's files that it loads as it starts, or with `lazy` ever; and what else they need."""
         roots = list(dict.fromkeys([script.parent, Path(), Path("src"), *script.parents]))
         reached, needed = [script], []
         for path in reached:
             for statement in self._statements(path):
                 top = statement.module.partition(".")[0]
-                if statement.is_optional or is_in_every_python(top):
+                if (statement.is_optional and not lazy) or is_in_every_python(top):
                     continue
                 own = list(self._files_of(statement, path, roots))
                 reached += [one for one in own if one not in reached]

@@ -147,9 +147,11 @@ def test_with_upgrade_a_files_pin_that_is_too_old_for_the_stack_moves_forward(us
     index.releases("hub", {"1": "2020-01-01", "2": "2021-03-01"})
     (user.folder / "requirements.txt").write_text("zoo==0.3.2\nhub==1")
     asked = ("create", "--from", ".", "--as-of", "none", *STACK)
-    user.provision(*asked, expect=1)
-    for name in project_files(user):
-        (user.folder / name).unlink()
+    for flags in ((), ("--upgrade", *pip("zoo==0.3.2")), ("--upgrade", *pip("hub==1"))):
+        user.provision(*asked, *flags, expect=1)
+        assert versions(user, "zoo", "hub") == ["0.3.2", "1"]
+        for name in project_files(user):
+            (user.folder / name).unlink()
     ran = user.provision(*asked, "--upgrade")
     assert versions(user, "zoo", "hub") == ["0.4.1", "2"]
     assert "Replaced zoo==0.3.2 with zoo==0.4.1" in ran.err

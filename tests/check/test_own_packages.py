@@ -259,7 +259,7 @@ def test_a_stale_script_that_the_readme_does_not_name_is_only_a_note(user, dated
     write(user.folder, files)
     report = user.provision("create", "--from", ".", *STACK, "--json").json["check"]
     assert "note: tools/old.py:1" in rows(report)["imports-models"]["detail"]
-    for change in ({"fit.py": "import tools.old"}, {"README.md": "python fit.py, then old.py"}):
+    for change in ({"fit.py": "def main():\n import tools.old"}, {"README.md": "python fit.py, then old.py"}):
         write(user.folder, files | change)
         assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
 
@@ -286,3 +286,13 @@ def test_a_package_that_another_list_of_the_repository_names_is_safe_to_add(tmp_
     files = {"README.md": "python demo/app.py", "demo/app.py": "import rooms, lab, ops"}
     write(tmp_path, files | {"demo/requirements.txt": listed})
     assert script_row(tmp_path, lambda _: False).result.hint.options == {"pip": ["rooms"]}
+
+
+@pytest.mark.parametrize(
+    ("code", "status", "added"), [("", "skip", "rooms"), ("import tqdm", "fail", "tqdm")]
+)
+def test_a_demo_with_its_own_list_does_not_hold_up_the_main_script(tmp_path, code, status, added):
+    files = {"README.md": "python demo/app.py\npython fit.py", "demo/app.py": "import rooms", "fit.py": code}
+    write(tmp_path, files | {"demo/requirements.txt": "rooms"})
+    result = script_row(tmp_path, lambda _: False).result
+    assert (result.status, (result.fix or result.detail).split("--pip ")[1:]) == (status, [added])

@@ -100,7 +100,7 @@ def test_a_package_that_cannot_be_installed_may_be_left_out_unless_the_script_ne
         ("create", "--from", ".", "--as-of", "none", *STACK, "--json"),
         2 if name == "private" else 3,
     )
-    (user.folder / "fit.py").write_text(f"import models, {name}")
+    (user.folder / "fit.py").write_text(f"import models, {name[:-1]}")
     assert "To go on without" not in user.provision(*asked, expect=code).json["error"]["fix"]
     (user.folder / "fit.py").write_text("import models")
     error = user.provision(*asked, expect=code).json["error"]

@@ -92,6 +92,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" f
         ("channels: [--x]\ndependencies: [a]\n", "line 1: A channel must be"),
         ("dependencies: [a]\nvariables: {'a b': 1}\n", "line 2: 'a b' cannot be a variable"),
         ("a==1\nb==1\nscipy=>1.11\n", "line 3: 'scipy=>1.11' is not a pip requirement"),
+        ("numpy==1.24.0 or later\n", "line 1: 'numpy==1.24.0 or later' is not a pip requirement"),
+        ("Ubuntu 18.04\n", "line 1: 'Ubuntu 18.04' is not a pip requirement"),
         ("a==1\nsee the manual\n", "line 2: 'see the manual' is not a pip requirement"),
         ("scipy\n--target /etc\n", "line 2: '--target' is not an option"),
         ("scipy\n$(date)\n", "line 2: '$(date)' is not a pip requirement"),
@@ -137,7 +139,7 @@ def test_any_file_gives_a_recipe_that_plans_or_a_clear_error(imported, conda, pi
     ("text", "specs"),
     [
         ("torch==2.5.1 six==1.16.0 tqdm -f https://example.org/w", ("six==1.16.0", "tqdm")),
-        ("pip install torch==2.5.1 six\npip3 install -U tqdm", ("six", "tqdm")),
+        ("pip install torch==2.5.1 six\npip3 install -U tqdm lab", ("six", "tqdm", "lab")),
         ("Package  Version\n-------- -------\nsix      1.16.0\ntorch    2.5.1", ("six==1.16.0",)),
         ("torch==2.5.1\ntqdm==4.66.0\nsix=1.16", ("tqdm==4.66.0", "six==1.16.*")),
         ("Python 3.11\ntorch 2.5.1\nsix 1.16.0", ("six==1.16.0",)),
@@ -149,3 +151,8 @@ def test_any_file_gives_a_recipe_that_plans_or_a_clear_error(imported, conda, pi
 def test_a_list_that_was_written_for_people(imported, text, specs):
     found = imported(text, "requirements.txt")
     assert (found.recipe.pip, found.recipe.add, found.stack.split()[0]) == (specs, (), "2.5.1")
+
+
+def test_cudatoolkit_beside_torch_still_gives_the_variant(imported):
+    found = imported("python=3.8\ntorch==1.13.1\ncudatoolkit=11.6\nnumpy==1.21.0", "requirements.txt")
+    assert (found.stack.split()[:2], found.recipe.pip) == (["1.13.1", "11.6"], ())

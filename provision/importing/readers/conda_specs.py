@@ -62,8 +62,9 @@ def is_conda_list(text: str) -> bool:
     """One `=` among many `==` is a typo in a requirements.txt; so is a python line beside `torch`."""
     lines = [line.text().lower() for line in _lines(text, "")]
     conda = [line for line in lines if _CONDA_ONLY.match(line) or _TABLE_ROW.fullmatch(line)]
-    names_the_stack = any(re.match(r"(python|pytorch|cudatoolkit) *([=<>]|$)", line) for line in conda)
-    names_the_stack &= not any(re.match(r"torch *([=<>]|$)", line) for line in lines)
+    has_wheel = any(re.match(r"torch *([=<>]|$)", line) for line in lines)
+    signs = "pytorch|cudatoolkit" if has_wheel else "python|pytorch|cudatoolkit"
+    names_the_stack = any(re.match(rf"({signs}) *([=<>]|$)", line) for line in conda)
     has_pip_syntax = any(re.match(r"-|\.|git\+|.* @ ", line) for line in lines)
     mostly_conda = len(conda) > sum("==" in line for line in lines)
     return bool(_HEADING.search(text)) or (not has_pip_syntax and (names_the_stack or mostly_conda))

@@ -11,8 +11,9 @@ from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentN
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from provision.catalog import load_catalog
+from provision.catalog import FRAMEWORKS, load_catalog
 from provision.catalog.import_rules import import_rules
+from provision.catalog.modules import is_well_known
 from provision.core import Version, documents, pip_name, redact
 from provision.core.documents import Node
 from provision.host.target import marker_environment
@@ -26,6 +27,7 @@ _OPTION = re.compile(r"(--[\w-]+|-\w)[ =]*(.*)", re.DOTALL)
 _ADDRESS = re.compile(r"(\w+\+\w+|https?|git)://")
 _WHEEL = re.compile(r"([\w.]+)-(\d[\w.!+]*)-([\w.-]+)\.whl")
 _TABLE_HEADING = re.compile(r"Package Version( .*)?|-{3,}[ -]*")
+_COMMAND = re.compile(r"^pip3? install ")
 _PLAIN_SPEC = r"[A-Za-z][\w.-]*(?:[<>=~!]=?\d[\w.+*,<>=!]*)?"
 _SERIES = r"\d+(\.\d+)?"
 _MAX_FILES = 100
@@ -37,6 +39,8 @@ class PipReader:
     platform: str
     changes: Adjustments
     _seen: set[tuple[str, bool]] = field(default_factory=set)
+    # The files that `pip list` wrote.
+    _tables: set[Path] = field(default_factory=set)
 
     @property
     def files_read(self) -> set[str]:
@@ -57,7 +61,10 @@ class PipReader:
     ) -> None:
         text = " ".join(re.sub(r"(^|\s)#.*", "", line.text()).split())
         if _TABLE_HEADING.fullmatch(text):
+            self._tables.add(file)
             return
+        text, commands = _COMMAND.subn("", text)
+        is_exact = bool(commands) or file in self._tables
         if (bare := redact(text)) != text:
             self.changes.drop(
                 f"the password or token on line {line.line} of {file.name}",
@@ -85,7 +92,7 @@ class PipReader:
             else:
                 if name:
                     self.changes.drop(f"-e of {pip_name(value)}", "it is locked to a commit instead.")
-                if (specs := _as_meant(value)) != [value] and specs:
+                if (specs := _as_meant(value, is_exact)) != [value] and specs:
                     self.changes.replace(f"'{value}'", ", ".join(specs), "that is how pip writes it.")
                 for spec in specs:
                     entry = replace(pip_entry(replace(line, value=spec), self.platform), selector=selector)
@@ -125,14 +132,20 @@ def _parts(text: str) -> Iterator[str]:
         yield from (first, rest) if first in import_rules().pip_switches else (part,)
 
 
-def _as_meant(text: str) -> list[str]:
-    """Many lists are written for people: as a pip command, as `pip list` prints, or with conda's one `=`."""
-    if pin := re.fullmatch(r"([A-Za-z][\w.-]*)(?: | ?= ?)(\d[\w.+]*)", text):
-        return [f"{pin[1]}=={pin[2]}{'.*' if re.fullmatch(_SERIES, pin[2]) else ''}"]
-    command = re.match(r"pip3? install\b", text)
-    words = text[command.end() if command else 0 :].split()
-    is_list = (command or "==" in text) and all(re.fullmatch(_PLAIN_SPEC, word) for word in words)
-    return words if is_list else [text]
+def _as_meant(text: str, is_exact: bool) -> list[str]:
+    """Many lists are written for people: as a pip command, as `pip list` prints, or with conda's one `=`.
+
+    Unless `is_exact`, a word may be prose, as in `Ubuntu 18.04`, and must not become a stranger's package.
+    """
+
+    def is_package(word: str) -> bool:
+        name = pip_name(word)
+        return is_exact or "=" in word or is_well_known(name) or name in ("python", "pytorch", *FRAMEWORKS)
+
+    if (pin := re.fullmatch(r"([A-Za-z][\w.-]*)( | ?= ?)(\d[\w.+]*)", text)) and is_package(pin[1] + pin[2]):
+        return [f"{pin[1]}=={pin[3]}{'.*' if re.fullmatch(_SERIES, pin[3]) else ''}"]
+    words = text.split()
+    return words if all(re.fullmatch(_PLAIN_SPEC, word) and is_package(word) for word in words) else [text]
 
 
 def _is_path(text: str, beside: Path) -> bool:
