@@ -136,8 +136,8 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
 
 def _lacks_removed_package(outcome: Outcome) -> bool:
     missing = re.findall(r"(?:No module named '|cannot start without )(\w+)", outcome.detail)
-    addresses = " ".join(line for line in outcome.removed if "://" in line).lower().replace("-", "_")
-    return any(re.search(rf"\b{name.lower()}", addresses) for name in missing)
+    addresses = " ".join(line for line in outcome.removed if "://" in line).lower()
+    return any(name.lower().replace("_", "") in re.sub("[-_]", "", addresses) for name in missing)
 
 
 def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> Outcome:

@@ -222,8 +222,12 @@ class Creation:
         is_due = self.options.get("upgrade") or not any(map(asks_for_package, report.failures))
         if may_search and report.culprits and is_due:
             result = self._hold_back(result, report)
-        assert result.check
-        return replace(result, check=with_causes(result.check, self.prefix))
+        report = result.check or report
+        if report.failed and self.pending and not self.locked:
+            from provision.api.older_stack import with_older_stack
+
+            report = with_older_stack(report, self.pending[0].workspace, result.lock.build)
+        return replace(result, check=with_causes(report, self.prefix))
 
     def _hold_back(self, result: CreateResult, failed: CheckReport) -> CreateResult:
         from provision.api.holding_back import VersionSearch

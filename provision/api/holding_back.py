@@ -11,7 +11,8 @@ from provision.api.solving import PendingLock, solve
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import pypi_name
-from provision.check.requested import HOLD_BACK
+from provision.catalog.modules import project_of_module
+from provision.check.requested import HOLD_BACK, modules_named_in
 from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, join_truncated, pip_name
 from provision.core.check_report import CheckReport
 from provision.importing.dates import last_code_change
@@ -20,7 +21,7 @@ from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack, Recipe
 from provision.smoke.standalone.results import Hint
-from provision.solve.earlier_releases import later_to_try, limits_to_try
+from provision.solve.earlier_releases import later_to_try, limits_to_try, release_day
 from provision.solve.requested import requested_wheels
 
 MOST_TRIES, MOST_MINUTES = 8, 15
@@ -39,7 +40,7 @@ class VersionSearch:
     movable: Collection[str] = ()
     tries: int = 0
     # By package, what is left to try and what is being tried: a limit, or a later release to pin.
-    _limits: dict[str, Iterator[HeldBack | Release]] = field(default_factory=dict)
+    _limits: dict[str, Iterator[tuple[str, HeldBack | Release]]] = field(default_factory=dict)
     _steps: dict[str, HeldBack | Release] = field(default_factory=dict)
 
     def run(self, failed: CheckReport) -> tuple[list[PendingLock], CheckReport] | None:
@@ -59,11 +60,10 @@ class VersionSearch:
         lock, seen = first, {_identity(first)}
         while self.tries < MOST_TRIES and time.monotonic() < deadline:
             for name in failed.culprits.keys() - self._limits.keys():
-                self._limits[name] = self._limits_for(name, failed.culprits[name], lock, index)
-            steps = {pip_name(name): next(self._limits[name], None) for name in failed.culprits}
-            if not any(steps.values()):
+                self._limits[name] = self._steps_for(name, failed.culprits[name], lock, index)
+            if not (steps := dict(filter(None, (next(self._limits[one], None) for one in failed.culprits)))):
                 return None
-            self._steps |= {name: step for name, step in steps.items() if step}
+            self._steps |= steps
             pending = self._solved(self._with_steps(recipe), first)
             if not pending or _identity(pending[0].lock) in seen:
                 continue
@@ -106,7 +106,9 @@ class VersionSearch:
         if any(one.name.startswith("imports-") for one in failed.failures):
             advice += " If you do not need that file, list only your folders under `check_imports`."
         stuck = [one.name for one in failed.failures if one.hint == HOLD_BACK]
-        unneeded = unneeded_among(stuck, self.workspace)
+        packages = [name for name in stuck if not name.startswith("imports-")]
+        unneeded = unneeded_among(packages, self.workspace)
+        unneeded = unneeded if unneeded == packages else []
         hint = Hint(f"{tried} {advice_to_leave_out(unneeded)}", "remove", arguments=unneeded)
         checks = (
             replace(one, fix=advice, hint=hint if one.name in unneeded else None)
@@ -127,17 +129,34 @@ class VersionSearch:
         now = found.workspace.recipe.projects
         for spec, name in self.workspace.recipe.projects.items():
             if spec not in now and (new := next((one for one in now if now[one] == name), None)):
-                why = "it failed the check" if name in self._steps else "a package that moved needs that"
+                why = "the check failed with it" if name in self._steps else "a package that moved needs that"
                 self.progress.note(f"Replaced {spec} with {new}: {why}.")
         file, where = self.workspace.project.recipe_file.name, " under `held_back`" if news else ""
         self.progress.note(f"{file} records that{where}. Commit it with the lock.")
         return news
 
+    def _steps_for(
+        self, name: str, error: str, lock: Lock, index: PackageIndex
+    ) -> Iterator[tuple[str, HeldBack | Release]]:
+        """If it lacks a name from another package, that one's pin may be too old for it."""
+        own = index.release(pypi_name(name), _version_in(lock, pypi_name(name)))
+        day = own.day if own else None
+        for provider in {*map(project_of_module, modules_named_in(error))} - {pypi_name(name)}:
+            yield from ((provider, one) for one in self._later_pins(provider, lock, index, day))
+        yield from ((pip_name(name), step) for step in self._limits_for(name, error, lock, index))
+
+    def _later_pins(self, project: str, lock: Lock, index: PackageIndex, day: date | None) -> list[Release]:
+        wanted = requested_wheels(self.workspace.recipe.pip).get(project)
+        if project not in self.movable or not wanted or wanted.by_address:
+            return []
+        later = later_to_try(project, _version_in(lock, project), index, day)
+        return [one for one in later if one.version not in wanted.versions]
+
     def _limits_for(
         self, name: str, error: str, lock: Lock, index: PackageIndex
     ) -> Iterator[HeldBack | Release]:
         recipe, project = self.workspace.recipe, pypi_name(name)
-        version = next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
+        version = _version_in(lock, project)
         wanted = requested_wheels(recipe.pip).get(project)
         is_pinned = project == lock.build.framework or bool(wanted and wanted.is_pinned)
         why = f"{version or 'it'} failed with {_shortened(error)}"
@@ -146,12 +165,7 @@ class VersionSearch:
             days = (last_code_change(self.workspace.project.folder / one) for one in recipe.check_imports)
             if (later := max(filter(None, days), default=date.min)) > recipe.cutoff:
                 yield HeldBack(later, why)
-        if project in self.movable and wanted and not wanted.by_address:
-            yield from (
-                one
-                for one in later_to_try(project, version, index, lock.build)
-                if one.version not in wanted.versions
-            )
+        yield from self._later_pins(project, lock, index, release_day(lock.build))
         for limit in limits_to_try(project, version, index, lock.build, recipe.cutoff, is_pinned=is_pinned):
             if not isinstance(limit, date) or limit < date.today():
                 yield HeldBack(limit, why)
@@ -176,6 +190,10 @@ class VersionSearch:
         return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []
 
 
+def _version_in(lock: Lock, project: str) -> str:
+    return next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
+
+
 def _shortened(error: str) -> str:
     """It is committed as the reason, so it names no folder of this machine."""
     error = re.sub(r" \(/[^)]*\)|(?<![\w/])/\S*/", "", error)
@@ -191,7 +209,7 @@ def _identity(lock: Lock) -> frozenset[str]:
 
 
 def _moved(first: Lock, lock: Lock, culprits: set[str]) -> str:
-    before = {package.name: package.version for package in first.packages}
-    moved = [package for package in lock.packages if before.get(package.name) != package.version]
+    before = {(package.name, package.version) for package in first.packages}
+    moved = [package for package in lock.packages if (package.name, package.version) not in before]
     moved.sort(key=lambda package: package.name not in culprits)
     return join_truncated((f"{package.name} {package.version}" for package in moved), 5)

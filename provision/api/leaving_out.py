@@ -35,9 +35,8 @@ def offer_to_leave_out(
     """Only where the error has no better command."""
     if error.remedy.retry or not (unneeded := unneeded_among(names, workspace)[:1]):
         return
-    # Once the recipe is saved, the file need not be imported and adjusted all over again.
-    is_saved = workspace.project.recipe() == workspace.recipe
-    if is_saved or pypi_name(unneeded[0]) in from_file:
-        step = next_step("remove", *unneeded) if is_saved else retry_with(without=unneeded)
+    is_imported = pypi_name(unneeded[0]) in from_file
+    if is_imported or workspace.project.recipe() == workspace.recipe:
+        step = retry_with(without=unneeded) if is_imported else next_step("remove", *unneeded)
         earlier = " ".join([error.remedy.advice, *map(str, error.remedy.steps)]).removesuffix(".")
         error.remedy = Remedy(f"{earlier}. {advice_to_leave_out(unneeded)}", step)

@@ -13,7 +13,7 @@ from provision.catalog.modules import option_for_module
 from provision.check.missing import adding, library_hint, missing_library, with_one_command
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
-from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row
+from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row, modules_named_in
 from provision.check.script_imports import script_row
 from provision.core import join_truncated, redact
 from provision.environment.packages import release
@@ -245,8 +245,7 @@ class OwnPackages:
         return [name for name in self._involved(failure) if name in self._listed - self._stack][:1]
 
     def _involved(self, failure: ProbeFailure) -> list[str]:
-        # A missing name has no frame in its package: cannot import name 'x' from 'package'.
-        modules = re.findall(r"(?:from|module|module named) '([\w.]+)'", failure.error)
+        modules = modules_named_in(failure.error)
         return [
             *self._in_traceback(failure),
             *(name for one in modules for name in self.installed.owners(one)),

@@ -20,6 +20,11 @@ CHANGED_API = re.compile(r"\b(Import|ModuleNotFound|Attribute|Type)Error\b")
 _FILE = f"{OWN_FOLDER}/requested.json"
 
 
+def modules_named_in(error: str) -> list[str]:
+    """A missing name has no frame in its package: cannot import name 'x' from 'package'."""
+    return re.findall(r"(?:from|module|module named) '([\w.]+)'", error)
+
+
 @dataclass(frozen=True)
 class Row:
     result: Result

@@ -21,7 +21,7 @@ def limits_to_try(
     name: str, version: str, index: PackageIndex, build: Build | None, as_of: date | None, *, is_pinned: bool
 ) -> Iterator[date | str]:
     """A day as of which to solve it and its dependencies, or without upload times a version to stay below."""
-    own, released = index.release(name, version), _release_day(build) if build else None
+    own, released = index.release(name, version), release_day(build) if build else None
     if own is None:
         yield from (date.today() - 30 * months * _DAY for months in (3, 12, 24, 48))
         return
@@ -36,9 +36,9 @@ def limits_to_try(
         yield release.day - _DAY if release.day else str(release.version)
 
 
-def later_to_try(name: str, version: str, index: PackageIndex, build: Build) -> list[Release]:
-    """For a pin from before the framework: ever longer steps forward, up to a release made for it."""
-    own, released = index.release(name, version), _release_day(build)
+def later_to_try(name: str, version: str, index: PackageIndex, released: date | None) -> list[Release]:
+    """Ever longer steps forward from a pin, up to the time of something that was `released` after it."""
+    own = index.release(name, version)
     if not own or not own.day or not released or own.day >= released:
         return []
     releases = (one for one in index.final_releases(name) if one.day and one.day <= released + _CATCHING_UP)
@@ -49,7 +49,7 @@ def later_to_try(name: str, version: str, index: PackageIndex, build: Build) -> 
     return [rungs[position] for position in positions if rungs]
 
 
-def _release_day(build: Build) -> date | None:
+def release_day(build: Build) -> date | None:
     """A lock does not record it."""
     same = (
         one

@@ -172,3 +172,25 @@ def test_a_package_that_is_too_old_for_the_framework_gets_a_later_date(user, ind
     index.releases("zoo", {"0.9": "2026-02-01", "1.0": "2026-11-01"})
     user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("zoo"))
     assert versions(user, "zoo") == ["0.9"]
+
+
+def test_with_upgrade_a_pin_that_is_too_old_for_another_pin_moves_forward(user, index):
+    index.releases("models", {"4.0": ago(100)}, code="from speed import mlu")
+    index.releases("speed", {"0.27": ago(300)})
+    index.releases("speed", {"0.28": ago(200), "0.40": ago(5)}, code="mlu = 1")
+    (user.folder / "requirements.txt").write_text("models==4.0\nspeed==0.27")
+    user.provision("create", "--from", ".", "--upgrade", "--as-of", "none", *STACK)
+    assert versions(user, "models", "speed") == ["4.0", "0.28"]
+
+
+@pytest.mark.parametrize(
+    ("module", "said"),
+    [
+        ("torchvision.transforms.functional_tensor", "provision create --torch 2.1.2 --cuda 12.1"),
+        ("torch._six", "torch 2.0 removed torch._six. The code that imports it must change."),
+    ],
+)
+def test_what_the_framework_removed_is_named_with_the_stack_that_has_it(user, index, module, said):
+    index.releases("restore", {"1.0": ago(100)}, code=f"raise ImportError(\"No module named '{module}'\")")
+    ran = user.provision("create", "--gpu", "H100", *STACK, *pip("restore"), expect=1)
+    assert said in ran.out

@@ -105,7 +105,7 @@ def test_a_package_that_cannot_be_installed_may_be_left_out_unless_the_script_ne
     (user.folder / "fit.py").write_text("import models")
     error = user.provision(*asked, expect=code).json["error"]
     offered = error["command"] or error["fix"].splitlines()[-1]
-    assert offered.split()[1] == ("create" if name == "private" else "remove")
+    assert f"--without {name}" in offered
     user.provision(*offered.split()[1:])
     assert name not in (user.folder / "provision.yml").read_text()
     assert python_says(user, "import fit; print(fit.models.__version__)") == "1.0"

@@ -58,10 +58,11 @@ pip_switches: >-
   --no-build-isolation --pre --no-index --no-deps --prefer-binary -U --require-hashes --upgrade --no-cache-dir
   --use-pep517 --user --force-reinstall
 
-# What people write for a project. PyPI has nothing under these names, or a placeholder that fails to install.
+# What people write for a project. PyPI has nothing under these names, or nothing that installs today.
 misnamed:
   cv2: opencv-python
   dateutil: python-dateutil
+  faiss: faiss-cpu
   mpl-toolkits: matplotlib
   opencv: opencv-python
   pil: pillow

@@ -10,6 +10,11 @@ popular: >-
   sacrebleu scanpy smplx soundfile submitit tensordict thop tiktoken timm torch-ema torch-fidelity torchdiffeq
   torchinfo torchsde torchsummary tyro ujson unidecode uvicorn visdom viser webdataset
   einx mir-eval pyloudnorm tensorly torchlibrosa wget
+  beartype bert-score biotite chumpy cn2an dacite dominate ema-pytorch g2p-en gputil hjson hnswlib icecream imgaug
+  jieba jsonargparse leidenalg local-attention loompy lvis medpy openai polars ptflops pycocoevalcap pyemd pygltflib
+  pyhocon pymetis pypinyin pyquaternion pytablewriter pytorch-metric-learning pyworld rotary-embedding-torch sacred
+  selfies sentence-transformers simple-parsing torchmetrics transforms3d vector-quantize-pytorch webrtcvad
+  x-transformers xatlas
 
 # By module, where the project has another name.
 renamed:
@@ -18,6 +23,8 @@ renamed:
   awq: autoawq
   Bio: biopython
   bs4: beautifulsoup4
+  cc3d: connected-components-3d
+  cleanfid: clean-fid
   cv2: opencv-python
   dateutil: python-dateutil
   dotenv: python-dotenv
@@ -29,9 +36,13 @@ renamed:
   hydra: hydra-core
   mcubes: pymcubes
   mpl_toolkits: matplotlib
+  nrrd: pynrrd
+  OpenGL: pyopengl
   open_clip: open-clip-torch
   OpenSSL: pyopenssl
   ot: pot
+  parselmouth: praat-parselmouth
+  progressbar: progressbar2
   pynvml: nvidia-ml-py
   PyQt5: pyqt5
   pywt: pywavelets
