@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-_LISTS = ("*requirements*.txt", "requirements/*.txt", "*.yml", "*.yaml", "pyproject.toml", "setup.py")
+_LISTS = ("*requirement*.txt", "requirements/*.txt", "*.yml", "*.yaml", "pyproject.toml", "setup.py")
 _ADDRESS = re.compile(r"(https?|ssh|git)://|git\+")
 _OPTION = re.compile(r"(?<=\w)\s+(-f|-i|--find-links|--(extra-)?index-url)[ =]\S+")
 # In a project's own file most addresses are only links.

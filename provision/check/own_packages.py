@@ -168,6 +168,14 @@ class OwnPackages:
             one for folder in folders for one in third_party_imports(folder, Scripts(folder).side_scripts())
         ]
 
+    def _is_unreached(self, statement: Statement) -> bool:
+        """Dead code often imports what the framework has since removed, which no search could cure."""
+        folders = map(Path, self.requested.import_folders)
+        found = (
+            one for folder in folders for one in third_party_imports(folder, Scripts(folder).unreached())
+        )
+        return all(one.is_optional for one in found if str(one) == str(statement))
+
     def _repository_imports(self) -> tuple[dict[str, list[Statement]], list[Row]]:
         """The statements whose package is installed, by that package's module; and a note on the others."""
         groups: dict[str, list[Statement]] = {}
@@ -207,15 +215,17 @@ class OwnPackages:
             )
             if is_listed and not statement.is_optional:
                 culprits = [name for name in owners if name not in self._stack]
+                if not culprits and self._is_unreached(statement):
+                    continue
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
                 return self._skipped(row, failure) or self._failed(row, what, failure, culprits)
         for statement, failure in failures:
-            why = (
-                "the main scripts do not need that"
-                if statement.is_optional
-                else "the file does not list that package"
-            )
-            detail = f"note: {statement.place}: `{statement}` fails, but {why}: {redact(failure.error)}"
+            kind, why = "note", "the main scripts do not need that"
+            if not statement.is_optional and self._stack.intersection(self._owners(statement)):
+                kind, why = "warning", "no import statement of the main scripts leads to that file"
+            elif not statement.is_optional:
+                why = "the file does not list that package"
+            detail = f"{kind}: {statement.place}: `{statement}` fails, but {why}: {redact(failure.error)}"
             return Row(Result("skip", detail, name=row))
         count = "1 import statement" if len(statements) == 1 else f"{len(statements)} import statements"
         return Row(Result("pass", f"the repository's {count}", name=row))

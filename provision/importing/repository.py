@@ -13,9 +13,9 @@ from provision.sources.declared import PROJECT_FILES, Declared, read_declared
 _CONDA = re.compile(r"[^.][^/]*\.ya?ml", re.IGNORECASE)
 _DEPENDENCIES = re.compile(r"^dependencies:\s*(#.*\s*)*[-\[]", re.MULTILINE)
 _FOR_CPU = re.compile(r"(?<![a-z])cpu", re.IGNORECASE)
-_PIP = re.compile(r"([\w.+-]*requirements[\w.+-]*|requirements/[\w.+-]+)\.txt", re.IGNORECASE)
+_PIP = re.compile(r"([\w.+-]*requirement[\w.+-]*|reqs|requirements/[\w.+-]+)\.txt", re.IGNORECASE)
 _MAIN = re.compile(
-    r"(requirements/)?(requirements|environment|env|conda)([-_.](base|main|common|core|runtime|prod))?\.\w+"
+    r"(requirements/)?(requirements?|environment|env|conda)([-_.](base|main|common|core|runtime|prod))?\.\w+"
     r"|requirements/(base|main|common|core|runtime|prod|default)\.txt",
     re.IGNORECASE,
 )
@@ -44,6 +44,13 @@ def declared_project(folder: Path) -> Declared | None:
     return (
         found if found.is_installable or found.requires is not None or found.groups or found.extras else None
     )
+
+
+def _is_main_list(path: Path) -> bool:
+    is_list = _PIP.fullmatch(path.name) or (
+        _CONDA.fullmatch(path.name) and _DEPENDENCIES.search(read_text(path))
+    )
+    return bool(is_list and _MAIN.fullmatch(path.name) and not _SIDE.search(path.parent.name))
 
 
 def find_files(folder: Path) -> RepositoryFiles:
@@ -83,7 +90,9 @@ def find_files(folder: Path) -> RepositoryFiles:
         key=lambda one: ("test" not in one.name, len(one.name)),
     )
     if not (project or environment or requirements or for_tests):
-        fix = "Name the file with --from FILE, or the packages with --pip."
+        fix = Remedy("Name the file with --from FILE, or the packages with --pip.")
+        if below := [one for one in sorted(folder.glob("[!.]*/*")) if _is_main_list(one)]:
+            fix = Remedy("A subfolder has a list:", retry_with(from_=below[0]))
         summary = (
             f"{folder} has no pyproject.toml with a project, setup.py, environment.yml or requirements.txt."
         )

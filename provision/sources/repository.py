@@ -50,7 +50,7 @@ def own_files(folder: Path) -> list[Path]:
     return [path.relative_to(folder) for path in islice(python_files(folder), _MOST_FILES)]
 
 
-def third_party_imports(folder: Path, side_scripts: Collection[Path] = ()) -> list[Statement]:
+def third_party_imports(folder: Path, unneeded: Collection[Path] = ()) -> list[Statement]:
     """Each distinct statement once, at a place where it is not optional if there is one."""
     paths = own_files(folder)
     # A script's own folder is on Python's path, and so is the top of the repository or its src.
@@ -70,7 +70,7 @@ def third_party_imports(folder: Path, side_scripts: Collection[Path] = ()) -> li
             known = found.get(str(statement))
             # In a package, a file of that name beside it is meant only if this one is run as a script.
             is_beside = statement.module.partition(".")[0] in inside[path.parent] - {path.stem}
-            if is_beside or path in side_scripts or _SIDE_FILES.search(str(path)):
+            if is_beside or path in unneeded or _SIDE_FILES.search(str(path)):
                 statement = replace(statement, is_optional=True)
             if statement.module.partition(".")[0] not in own and (not known or known.is_optional):
                 found[str(statement)] = statement

@@ -19,7 +19,8 @@ _SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNC
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
-_LISTS = "*requirements*.txt"
+_CODE_FOLDERS = ("src", "code", "scripts", "tools", "bin")
+_LISTS = "*requirement*.txt"
 _MAIN_GUARD = re.compile(r"^if __name__ *==", re.MULTILINE)
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
 
@@ -46,13 +47,20 @@ class Scripts:
     def vendored(self) -> dict[str, Path]:
         """The packages of other projects in its subfolders, which must be installed from there."""
         found: dict[str, Path] = {}
-        for project in {path.parent for path in self._files if path.name == "setup.py"} - {Path()}:
+        folders = {folder for path in self._files for folder in path.parents[:-1]}
+        for project in (one for one in sorted(folders) if self._is_project(one)):
             outside = (read_text(self.folder / one) for one in self._files if project not in one.parents)
             texts = chain([self.readme], outside)
             if not any(project.name in text and re.search("sys.path|PYTHONPATH", text) for text in texts):
                 packages = (path.parent for path in self._files if path.name == "__init__.py")
                 found |= {one.name: project for one in packages if one.parent in (project, project / "src")}
         return found
+
+    def _is_project(self, folder: Path) -> bool:
+        declared = re.search(
+            r"^\[(project|tool\.poetry)]", read_text(self.folder / folder / "pyproject.toml"), re.M
+        )
+        return bool(declared) or (self.folder / folder / "setup.py").is_file()
 
     @cached_property
     def readme(self) -> str:
@@ -97,8 +105,10 @@ class Scripts:
         return {pip_name(word.strip("'\"")) for words in commands for word in words.split()}
 
     def usual(self) -> list[Path]:
-        """Those at the top that look like main scripts."""
-        return [path for path in self._files if _USUAL.fullmatch(str(path))]
+        """Those at the top that look like main scripts, or else those in a folder such as src."""
+        named = [path for path in self._files if _USUAL.fullmatch(path.name)]
+        inside = [path for path in named if str(path.parent) in _CODE_FOLDERS]
+        return [path for path in named if not path.parent.name] or inside
 
     def has_empty_submodule(self) -> bool:
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
@@ -117,12 +127,17 @@ class Scripts:
 
     def side_scripts(self) -> set[Path]:
         """Those in subfolders that the README does not name and its scripts do not load. Many are stale."""
-        if not (documented := self.documented()):
+        others = self.unreached() if self.documented() else ()
+        return {path for path in others if _MAIN_GUARD.search(read_text(self.folder / path))}
+
+    def unreached(self) -> set[Path]:
+        """The files that the README does not name, and to which no script's import statements lead."""
+        if not self.main():
             return set()
         top = (path for path in self._files if not path.parent.name)
-        reached = {path for script in {*documented, *top} for path in self._follow(script, lazy=True)[0]}
-        others = (path for path in self._files if path not in reached and path.name not in self.readme)
-        return {path for path in others if _MAIN_GUARD.search(read_text(self.folder / path))}
+        scripts = {*self.documented(), *self.usual(), *top}
+        reached = {path for script in scripts for path in self._follow(script, lazy=True)[0]}
+        return {path for path in self._files if path not in reached and path.name not in self.readme}
 
     def _follow(self, script: Path, *, lazy: bool = False) -> tuple[list[Path], list[Statement]]:
         """The repository's files that it loads as it starts, or with `lazy` ever; and what else they need."""

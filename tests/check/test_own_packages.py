@@ -296,3 +296,29 @@ def test_a_demo_with_its_own_list_does_not_hold_up_the_main_script(tmp_path, cod
     write(tmp_path, files | {"demo/requirements.txt": "rooms"})
     result = script_row(tmp_path, lambda _: False).result
     assert (result.status, (result.fix or result.detail).split("--pip ")[1:]) == (status, [added])
+
+
+@pytest.mark.parametrize(
+    ("files", "added"),
+    [
+        ({"README.md": "A toolbox.", "src/main.py": "import data", "src/data.py": "import tqdm"}, "tqdm"),
+        (
+            {"README.md": "python a.py", "a.py": "import farm"}
+            | {"eval/farm/pyproject.toml": "[project]", "eval/farm/farm/__init__.py": ""},
+            "./eval/farm",
+        ),
+    ],
+)
+def test_a_script_in_src_and_a_project_in_a_subfolder_are_found(tmp_path, monkeypatch, files, added):
+    write(tmp_path, files)
+    monkeypatch.chdir(tmp_path)
+    result = script_row(tmp_path, lambda _: False).result
+    assert (result.status, result.hint.options) == ("fail", {"pip": [added]})
+
+
+def test_dead_code_that_the_framework_has_left_behind_is_a_warning(user, dated_world):
+    files = {"requirements.txt": "torch", "README.md": "python fit.py", "fit.py": ""}
+    write(user.folder, files | {"lib/a.py": "import torch._six", "lib/b.py": "import torch._six"})
+    assert "warning: lib/a.py:1" in user.provision("create", "--from", ".", *STACK).out
+    write(user.folder, {"fit.py": "import lib.b"})
+    assert statuses(user.provision("check", "--json", expect=1).json)["imports-torch"] == "fail"

@@ -142,3 +142,12 @@ def test_an_extension_that_would_be_compiled_can_be_left_out(user):
     asked = ("render", "--from", ".", "--gpu", "A100", "--without", "torch-scatter")
     user.provision(*asked, PROVISION_PYG_INDEX="none")
     assert "scatter" not in (user.folder / "environment.yml").read_text()
+
+
+@pytest.mark.parametrize("file", ["requirement.txt", "reqs.txt", "code/requirements.txt"])
+def test_a_list_under_another_name_or_in_a_subfolder_is_found(user, file):
+    (user.folder / "code").mkdir()
+    (user.folder / file).write_text("einops")
+    ran = user.provision("plan", "--from", ".", "--gpu", "A100", expect=2 if "/" in file else 0)
+    ran = user.provision(*ran.err.splitlines()[-1].split()[1:]) if ran.code else ran
+    assert "einops" in ran.out
