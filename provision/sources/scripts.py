@@ -149,7 +149,10 @@ class Scripts:
                 if (statement.is_optional and not lazy) or is_in_every_python(top):
                     continue
                 own = list(self._files_of(statement, path, roots))
-                reached += [one for one in own if one not in reached]
+                # A project in a subfolder must be installed, and so must what it imports in turn.
+                project = self.vendored.get(top)
+                copied = self._files_of(statement, path, [project, project / "src"]) if project else ()
+                reached += [one for one in dict.fromkeys((*own, *copied)) if one not in reached]
                 if top and not own and top not in self._own_names:
                     needed.append(statement)
                 elif not top and (absent := self._absent_sibling(statement, path)):

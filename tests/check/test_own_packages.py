@@ -322,3 +322,10 @@ def test_dead_code_that_the_framework_has_left_behind_is_a_warning(user, dated_w
     assert "warning: lib/a.py:1" in user.provision("create", "--from", ".", *STACK).out
     write(user.folder, {"fit.py": "import lib.b"})
     assert statuses(user.provision("check", "--json", expect=1).json)["imports-torch"] == "fail"
+
+
+def test_what_an_installed_subproject_imports_for_the_script_counts_too(tmp_path):
+    farm = {"farm/setup.py": "", "farm/src/fish/__init__.py": "", "farm/src/fish/tasks.py": "import tqdm"}
+    write(tmp_path, {"README.md": "python a.py", "a.py": "from fish.tasks import load", **farm})
+    result = script_row(tmp_path, lambda one: one.module.startswith("fish")).result
+    assert (result.status, result.hint.options) == ("fail", {"pip": ["tqdm"]})
