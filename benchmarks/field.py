@@ -37,6 +37,7 @@ _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
 _COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+)$")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
 _NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
+_NEEDS_NETWORK = re.compile(r"Temporary failure in name resolution|Network is unreachable")
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
 
 
@@ -64,6 +65,7 @@ def fresh_attempt(checkout: Path, log: Path, seconds: float) -> Iterator[Attempt
             **{f"PROVISION_{source}": "none" for source in ("TORCH_INDEX", "PYG_INDEX", "VENDOR_WHEELS")},
             "HOME": name,
             "PIP_CONFIG_FILE": os.devnull,
+            "GIT_ALLOW_PROTOCOL": "file",
             "PROVISION_CACHE_DIR": str(cache),
             "UV_CACHE_DIR": str(cache / "wheels"),
             "UV_SYSTEM_CERTS": "1",
@@ -128,6 +130,8 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
         outcome.result = "needs another host"
     elif _NEEDS_FILE.search(done.errors):
         outcome.result = "needs a data file"
+    elif _NEEDS_NETWORK.search(done.errors):
+        outcome.result = "needs a download"
     elif _NEEDS_GPU.search(outcome.detail):
         outcome.result = "needs a GPU"
     else:

@@ -23,7 +23,7 @@ def is_conda_file(path: Path) -> bool:
 def remove_other_hosts(checkout: Path) -> list[str]:
     """Returns what was removed."""
     removed: list[str] = []
-    for path in (path for pattern in _LISTS for path in sorted(checkout.glob(pattern))):
+    for path in sorted({path for pattern in _LISTS for path in checkout.rglob(pattern) if path.is_file()}):
         found: list[str] = []
         text = path.read_text(errors="replace")
         if path.suffix in (".yml", ".yaml"):
