@@ -70,6 +70,8 @@ class _Solving:
         self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
         self._from_file: Collection[str] = ()
+        # How often it may still look for all the pins to move. That is slow when it finds none.
+        self._soft_solves = 3
 
     @cached_property
     def _lessons(self) -> Lessons:
@@ -202,15 +204,19 @@ class _Solving:
         return None if recipe is pending.workspace.recipe else recipe
 
     def _loosened(self, recipe: Recipe, conflict: RequirementConflict) -> Recipe:
-        """A solver reports only the first pin that has no usable release, and an export may have dozens."""
-        from provision.importing.relaxation import loosen
+        """A solver reports only the first pin that is in its way, and an export may have dozens."""
+        from provision.importing.relaxation import is_dated_export, loosen
 
-        unusable = conflict.find_unusable() if conflict.find_unusable else []
-        for spec in unusable or reversed(conflict.culprits):
-            if step := loosen(recipe, spec, conflict.can_be_met, is_unusable=bool(unusable)):
+        batch = unusable = conflict.find_unusable() if conflict.find_unusable else []
+        if not batch and conflict.find_outgrown and is_dated_export(recipe) and self._soft_solves:
+            self._soft_solves -= 1
+            batch = [spec for spec in conflict.find_outgrown() if spec in recipe.pip]
+        for spec in batch or reversed(conflict.culprits):
+            step = loosen(recipe, spec, conflict.can_be_met, conflict.is_on_index, is_unusable=bool(unusable))
+            if step:
                 self._progress.note(f"{step[1].what}: {step[1].why}")
                 recipe = step[0]
-                if not unusable:
+                if not batch:
                     break
         return recipe
 

@@ -158,13 +158,22 @@ class UvResult:
         return str(["", *re.findall(r"No module named '(\w+)", self.report)][-1]).lower()
 
     @property
-    def failed_build(self) -> tuple[str, str] | None:
-        """The name and version of a source package whose build, for its metadata, failed."""
+    def unbuilt(self) -> tuple[str, str] | None:
+        """The name and version of a source package whose metadata uv could not get."""
         failed = re.search(
             r"Failed to (?:download and )?build `([\w.-]+)(?:==([^`]+)| @ [^`]+)`", self.report
         )
-        ran = failed and re.search(r"build backend|`build-system.requires`|`setup.py` build", self.report)
-        return (failed[1], failed[2] or "0") if failed and ran else None
+        return (failed[1], failed[2] or "0") if failed else None
+
+    @property
+    def failed_build(self) -> tuple[str, str] | None:
+        """The same, where it came as far as the build."""
+        ran = re.search(r"build backend|`build-system.requires`|`setup.py` build", self.report)
+        return self.unbuilt if ran else None
+
+    @property
+    def git_failed(self) -> bool:
+        return "Git operation failed" in self.report
 
     @property
     def without_upload_time(self) -> set[str]:

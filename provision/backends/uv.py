@@ -18,6 +18,7 @@ from uv import find_uv_bin
 from provision.backends.messages import UvResult, follow_uv_progress
 from provision.backends.mirrors import Mirrors
 from provision.core import Progress, Version, documents, files, processes, settings
+from provision.core.text import read_text
 from provision.host.limits import limit_variables
 from provision.host.target import processor_of
 from provision.lockfile.model import Conditions
@@ -31,6 +32,8 @@ _IGNORED = re.compile(
 # Never contacted.
 CACHE_INDEX = "https://provision.invalid/"
 _SETTINGS_FILE = "uv.toml"
+# The roles of an index in that file.
+_AS_DEFAULT, _UNSEARCHED = "default = true", "explicit = true"
 # Each of these keeps uv from looking for that file in its folder.
 _NOT_SEARCHING = ("UV_CONFIG_FILE", "UV_NO_CONFIG", "UV_ISOLATED")
 _STRING = r""""[^"\n]+"|'[^'\n]+'"""
@@ -132,10 +135,12 @@ def declare_metadata(
     folder: Path,
     declared: Mapping[tuple[str, str], Collection[str]],
     build_tools: Mapping[str, list[str]] | None = None,
+    index: str = "",
 ) -> None:
     """Sets the requirements of each name and version for runs in `folder`, so that uv does not build it.
 
-    `build_tools` are added to the builds of the packages that uv does build.
+    `build_tools` are added to the builds of the packages that uv does build. What it reads from the files of
+    `index` is kept for an hour: a mirror that sends no caching headers has each solve read them all again.
     """
     tables = "".join(
         f"[[dependency-metadata]]\nname = {json.dumps(name)}\nversion = {json.dumps(version)}\n"
@@ -145,6 +150,10 @@ def declare_metadata(
     if build_tools:
         rows = (f"{json.dumps(name)} = {json.dumps(tools)}\n" for name, tools in build_tools.items())
         tables += "".join(["[extra-build-dependencies]\n", *rows])
+    variables = environment()
+    if re.fullmatch(r"https?://[^@]+", index) and "UV_CONFIG_FILE" not in variables:
+        is_named = variables.get("UV_DEFAULT_INDEX", "").rstrip("/") == index
+        tables += _cached_index(index, "max-age=3600", _AS_DEFAULT if is_named else _UNSEARCHED)
     _add_settings(folder, tables)
 
 
@@ -153,10 +162,12 @@ def cache_by_hash(folder: Path) -> None:
 
     Otherwise it asks the server again, and a mirror that sends no ETag answers with the whole file.
     """
-    forever = 'cache-control = { files = "max-age=365000000, immutable" }'
-    _add_settings(
-        folder, f'[[index]]\nname = "provision"\nurl = "{CACHE_INDEX}"\nexplicit = true\n{forever}\n'
-    )
+    _add_settings(folder, _cached_index(CACHE_INDEX, "max-age=365000000, immutable", _UNSEARCHED))
+
+
+def _cached_index(url: str, header: str, role: str) -> str:
+    control = f'cache-control = {{ files = "{header}" }}'
+    return f'[[index]]\nname = "provision"\nurl = {json.dumps(url)}\n{role}\n{control}\n'
 
 
 def _add_settings(folder: Path, tables: str) -> None:
@@ -176,6 +187,9 @@ def _with_absolute_paths(file: Path) -> str:
 
 def _environment_in(folder: Path) -> dict[str, str]:
     variables, added = environment(), folder / _SETTINGS_FILE
+    if "UV_CONFIG_FILE" not in variables and _AS_DEFAULT in read_text(added).splitlines():
+        # The file has the same index, and the variable would hide its settings.
+        variables.pop("UV_DEFAULT_INDEX", None)
     switches = (variables.get(name, "").lower() for name in _NOT_SEARCHING)
     if any(value not in _OFF for value in switches) and added.is_file() and added.stat().st_size:
         variables["UV_CONFIG_FILE"] = str(added)

@@ -50,6 +50,7 @@ class Invocation:
         replaced = {
             flag_of(key) for key, value in step.options.items() if value is not True and key != "without"
         }
+        switches = {flag_of(key) for key, value in step.options.items() if value is True}
         kept: list[str] = []
         words = iter(self.arguments)
         for word in words:
@@ -57,7 +58,7 @@ class Invocation:
                 kept += [word, *words]
             elif word in replaced:
                 next(words, None)
-            elif word.partition("=")[0] not in replaced:
+            elif word.partition("=")[0] not in replaced and word not in switches:
                 kept.append(word)
         return [*kept[:1], *step.flags(), *kept[1:]]
 

@@ -25,18 +25,32 @@ _WHY = "it cannot be installed with the rest, from the enabled sources."
 _HIGHEST_MAJOR = 1000
 
 
+def is_dated_export(recipe: Recipe) -> bool:
+    return bool(recipe.cutoff) and len(recipe.add) + len(recipe.pip) >= FREEZE_PINS
+
+
 def loosen(
-    recipe: Recipe, spec: str, can_be_met: Callable[[str], bool] | None = None, *, is_unusable: bool = False
+    recipe: Recipe,
+    spec: str,
+    can_be_met: Callable[[str], bool] | None = None,
+    is_on_index: Callable[[str, str], bool] | None = None,
+    *,
+    is_unusable: bool = False,
 ) -> tuple[Recipe, Adjustment] | None:
     """None when nothing is left to loosen, or `spec` is not the recipe's. Hopeless steps are skipped.
 
     `is_unusable` says that the index has no such release, so the first step that it can meet is enough.
     """
     line = Node(spec, "provision.yml", 1)
-    is_dated_export = bool(recipe.cutoff) and len(recipe.add) + len(recipe.pip) >= FREEZE_PINS
+    at_once = is_dated_export(recipe)
     if spec in recipe.add:
         entry = conda_entry(line)
-        if import_rules().is_on_pypi(entry.name):
+        # An unrelated project of that name would hardly have had the same three numbers.
+        pinned = entry.bound.pinned
+        has_twin = (
+            pinned and len(pinned.parts) > 2 and is_on_index and is_on_index(entry.project, pinned.text)
+        )
+        if import_rules().is_on_pypi(entry.name) or has_twin:
             # PyPI keeps every release, so it may still have the author's version.
             wheel = as_wheel(entry).spec
             there = entry.project in map(pip_name, recipe.pip)
@@ -44,12 +58,12 @@ def loosen(
                 recipe, add=_swapped(recipe.add, spec), pip=recipe.pip if there else (*recipe.pip, wheel)
             )
             return moved, Adjustment(f"Replaced {spec} with PyPI's {entry.project if there else wheel}", _WHY)
-        looser = _looser_in_conda(replace(entry, bound=Bound()) if is_dated_export else entry)
+        looser = _looser_in_conda(replace(entry, bound=Bound()) if at_once else entry)
         changed = replace(recipe, add=_swapped(recipe.add, spec, looser))
     elif spec in recipe.pip:
         platform = recipe.target.platform or "linux-64"
         looser = _looser_in_pip(pip_entry(line, platform))
-        while looser and ((is_dated_export and not is_unusable) or (can_be_met and not can_be_met(looser))):
+        while looser and ((at_once and not is_unusable) or (can_be_met and not can_be_met(looser))):
             if not (further := _looser_in_pip(pip_entry(replace(line, value=looser), platform))):
                 break
             looser = further

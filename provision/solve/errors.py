@@ -33,6 +33,10 @@ class RequirementConflict(PackageObstacle):
     can_be_met: Callable[[str], bool] | None = None
     # Where a culprit has no usable release at all: every entry of which that is true.
     find_unusable: Callable[[], list[str]] | None = None
+    # The pins that a solve moves, when each is only a preference and a lower bound.
+    find_outgrown: Callable[[], list[str]] | None = None
+    # Whether PyPI has had this release of that name since before the recipe's date.
+    is_on_index: Callable[[str, str], bool] | None = None
     find_retry: Callable[[], NextStep | None] | None = None
 
     def with_retry(self) -> "RequirementConflict":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
 from itertools import islice, product
 from typing import Any
@@ -17,6 +18,8 @@ from provision.catalog.vendors import host_of, is_from_vendor
 from provision.core import NextStep, Progress, Remedy, Version, conda_name, get_logger, pip_name, retry_with
 from provision.core.errors import ProvisionError
 from provision.core.specs import pip_address
+from provision.environment.packages import allows
+from provision.lockfile.model import Package
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
 from provision.solve.demands import demands_in
@@ -28,6 +31,7 @@ from provision.solve.solver import Solution, Solver, excluded_conda_names
 from provision.solve.vendor_files import RouteClosed
 
 _EVIDENCE_LINES = 8
+_PIN = re.compile(r"([\w.-]+)==([\w.]+)(?:\.\*)?")
 _log = get_logger(__name__)
 
 
@@ -201,8 +205,31 @@ class PlanSearch:
         conflict.can_be_met = partial(self._may_cure, plan, culprits, failure)
         if self._unusable(plan, culprits):
             conflict.find_unusable = partial(self._unusable, plan, extras)
+        if not set(culprits) <= set(requirements.conda):
+            conflict.find_outgrown = partial(self._outgrown, plan, extras)
+        conflict.is_on_index = self._is_on_index
         conflict.demands = demands_in(failure.report, plan.build)
         return conflict
+
+    def _is_on_index(self, name: str, version: str) -> bool:
+        found = self.solver.index.release(name, version)
+        return bool(found and found.day and found.day <= (self.recipe.cutoff or date.max))
+
+    def _outgrown(self, plan: Plan, extras: list[str]) -> list[str]:
+        requirements = self.requirements_of(plan)
+        found = (_PIN.fullmatch(spec) for spec in requirements.pip if spec in extras)
+        pins = {one[0]: Package(pip_name(one[1]), one[2], "pip", "", "") for one in found if one}
+        floors = (f"{one.name}>={one.version}" for one in pins.values())
+        # uv decides in this order, so the pins give way to the entries that have been loosened.
+        soft = replace(requirements, pip=(*(spec for spec in requirements.pip if spec not in pins), *floors))
+        solver = replace(self.solver, preferred=tuple(pins.values()), progress=Progress())
+        # This runs after the search has ended, and its worker with it.
+        with self.solver.conda, suppress(ProvisionError):
+            versions = solver.solve(plan, soft).versions
+            return [
+                spec for spec, one in pins.items() if not allows(spec, versions.get(one.name, one.version))
+            ]
+        return []
 
     def _may_cure(self, plan: Plan, culprits: list[str], failure: Unsolvable, spec: str) -> bool:
         """Whether a looser spec reaches a range that was asked for, and that the failed one did not."""

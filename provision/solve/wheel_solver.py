@@ -95,6 +95,8 @@ class WheelSolver:
     lessons: Lessons = field(default_factory=Lessons)
     # Packages that publish wheels, and whether each may come as source, because no wheel fits.
     _compiled: dict[str, bool] = field(default_factory=dict)
+    # For the latter, uv's answer while they had to be wheels.
+    _without_wheels: dict[str, UvResult] = field(default_factory=dict)
     _with_extras: set[str] = field(default_factory=set)
     # The names of the requirements that are a bare address.
     _named: dict[str, str] = field(default_factory=dict)
@@ -127,6 +129,9 @@ class WheelSolver:
             if outcome.ok:
                 return outcome
             if not self._adjust_after_failure(outcome):
+                if (key := outcome.unbuilt) and not read_network_problem(outcome.report):
+                    # It was only tried as source because it has no wheel for this Python.
+                    outcome = self._without_wheels.get(key[0], outcome)
                 raise _failure(outcome, self.offline)
 
     def _name_of(self, address: str, folder: Path) -> str:
@@ -150,7 +155,7 @@ class WheelSolver:
         constraints += [*self.requirements.limits, *cuda_limits(self.conditions.cuda)]
         constraints += [f"{name}<0" for name in sorted(self._excluded)]
         (folder / "constraints.txt").write_text("\n".join([*constraints, *self.constraints, *bounds]))
-        uv.declare_metadata(folder, self.lessons.declared, self.lessons.build_tools)
+        uv.declare_metadata(folder, self.lessons.declared, self.lessons.build_tools, self.index.url)
         specs = [
             f"{self._named[spec]} @ {spec}" if spec in self._named else spec for spec in self.requirements.pip
         ]
@@ -217,6 +222,7 @@ class WheelSolver:
             return True
         if without := [name for name in outcome.without_wheels if self._compiled.get(name) is False]:
             self._compiled |= dict.fromkeys(without, True)
+            self._without_wheels |= dict.fromkeys(without, outcome)
             return True
         if (key := outcome.failed_build) and self._prefer_wheels(*key):
             return True
@@ -344,5 +350,11 @@ def _failure(outcome: UvResult, offline: bool) -> ProvisionError:
         )
     if problem:
         return WheelIndexFailure("read the wheel index", problem)
+    if outcome.git_failed:
+        lines = outcome.error_lines
+        fix = "Check that `git clone` reaches that address from here, and that the branch or commit exists."
+        return WorkFailed(
+            "git could not fetch a package.", [lines[0], lines[-1]], code="solver-failed", fix=fix
+        )
     fix = "Fix the uv error above, then run the command again."
     return WorkFailed("Solving the wheels failed.", outcome.error_lines[-12:], code="solver-failed", fix=fix)

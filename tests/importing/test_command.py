@@ -4,11 +4,13 @@ import shutil
 
 import pytest
 
+from provision.cli.steps import Invocation
+from provision.core import retry_with
 from tests.importing.samples import PAPER
 from tests.support.cli import User
 from tests.support.projects import STACK, python_says, versions
 from tests.support.sources import source_files
-from tests.support.world import PYTHON
+from tests.support.world import MACHINE, PYTHON
 
 
 def test_a_refusal_offers_the_upgrade_that_runs(user):
@@ -151,3 +153,71 @@ def test_a_list_under_another_name_or_in_a_subfolder_is_found(user, file):
     ran = user.provision("plan", "--from", ".", "--gpu", "A100", expect=2 if "/" in file else 0)
     ran = user.provision(*ran.err.splitlines()[-1].split()[1:]) if ran.code else ran
     assert "einops" in ran.out
+
+
+@pytest.mark.slow
+def test_every_pin_of_an_export_that_must_move_is_found_in_one_solve(user, dated_world):
+    parts, others = ["part-a", "part-b", "part-c"], [f"other{number}" for number in range(40)]
+    for name in parts:
+        dated_world.releases(name, {"1.0": "2021-01-01", "2.0": "2021-06-01"})
+    for name in others:
+        dated_world.releases(name, {"1.0": "2021-01-01", "1.1": "2021-06-01"})
+    dated_world.wheel("whole", "0.9", day="2021-01-01")
+    dated_world.wheel("whole", "1.0", [f"{name}>=2" for name in parts], day="2021-06-01")
+    (user.folder / "requirements.txt").write_text(
+        "".join(f"{one}==1.0\n" for one in (*others, *parts, "whole"))
+    )
+    ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "2026-06-01", *STACK)
+    assert versions(user, "whole", "other7", *parts) == ["1.0", "1.0", "2.0", "2.0", "2.0"]
+    assert ran.err.count("The packages conflict") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("version", "day", "manager"),
+    [("0.3.18", "2021-01-01", "pip"), ("0.3.17", "2021-01-01", "conda"), ("0.3.18", "2026-09-01", "conda")],
+)
+def test_a_conda_pin_moves_to_pypi_if_that_had_the_same_release(user, dated_world, version, day, manager):
+    dated_world.conda("reader", "1.3.0")
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    dated_world.wheel("reader", version, day=day)
+    (user.folder / "theirs.yml").write_text("dependencies: [reader=0.3.18]")
+    user.provision("lock", "--from", "theirs.yml", "--as-of", "2026-06-01", *STACK)
+    listed = user.provision("packages", "--json").json["packages"]
+    assert [one["manager"] for one in listed if one["name"] == "reader"] == [manager]
+
+
+@pytest.mark.slow
+def test_a_pin_whose_dependency_has_no_wheel_and_does_not_build_is_loosened(user, dated_world):
+    for name, requires in {"parser": ["core"], "core": []}.items():
+        dated_world.wheel(name, "2.1", requires, tag=f"cp36-cp36m-manylinux2014_{MACHINE}")
+        dated_world.sdist(name, "2.1", source_files(name, "2.1", depends=requires))
+    broken = "[build-system]\nrequires = ['wheel>0.32.0.<0.33.0']"
+    old = "Metadata-Version: 1.1\nName: parser\nVersion: 2.0\n"
+    dated_world.sdist("parser", "2.0", {"pyproject.toml": broken, "PKG-INFO": old})
+    dated_world.wheel("toolkit", "0.9.0", ["parser<2.2"])
+    dated_world.wheel("toolkit", "1.0.0")
+    (user.folder / "requirements.txt").write_text("toolkit==0.9.0")
+    ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "none", *STACK)
+    assert versions(user, "toolkit") == ["1.0.0"], ran.err
+
+
+def test_later_solves_do_not_read_a_wheel_again_from_a_mirror_without_caching_headers(user, dated_world):
+    dated_world.wheel("models", "1.0")
+    user.provision("lock", "--pip", "models", *STACK)
+    dated_world.wheel("models", "1.1")
+    dated_world.requests.clear()
+    user.provision("lock", "--update")
+    assert versions(user, "models") == ["1.1"]
+    assert [path for path in dated_world.requests if path.startswith("/files/torch")] == []
+
+
+def test_a_repository_that_git_cannot_fetch_is_named(user, dated_world):
+    asked = ("lock", "--pip", f"tool @ git+file://localhost{user.folder}/gone", *STACK, "--json")
+    error = user.provision(*asked, expect=3).json["error"]
+    assert (error["summary"], "/gone" in error["evidence"][0]) == ("git could not fetch a package.", True)
+
+
+def test_a_retry_does_not_repeat_a_switch():
+    typed = Invocation(arguments=["create", "--upgrade", "--from", "."])
+    assert typed.words(retry_with(source="pypi", upgrade=True)).count("--upgrade") == 1
