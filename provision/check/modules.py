@@ -51,9 +51,11 @@ class InstalledModules:
             module for module in found if not module.startswith("_") and not is_stray(module.split(".")[0])
         ]
         bare = re.sub(r"^(python|py)?-?|-(python|py|base|core|cpu|gpu|cu(da)?\d+x?)$", "", pypi_name(name))
-        named = [
-            one for one in found if {pip_name(one), pip_name(one.split(".")[-1])} & {pypi_name(name), bare}
-        ]
+        by_name = (
+            [one for one in found if wanted in (pip_name(one), pip_name(one.split(".")[-1]))]
+            for wanted in (pypi_name(name), bare)
+        )
+        named = next(filter(None, by_name), [])
         others = [module for module in public if module not in named][:_MOST_MODULES]
         return (named, others) if named else (others, [])
 

@@ -21,6 +21,7 @@ from provision.environment.state import State
 from provision.environment.variables import script_shell
 from provision.host.limits import read_limits
 from provision.smoke.standalone.results import Hint, Result
+from provision.solve.requested import FREEZE_PINS
 from provision.sources.repository import Statement, third_party_imports
 from provision.sources.scripts import Scripts
 
@@ -104,6 +105,7 @@ class OwnPackages:
             return (
                 self._skipped(name, failure)
                 or self._unused(name, what, failure)
+                or self._as_the_author_had_it(name, what, failure)
                 or self._failed(name, what, failure, culprits)
             )
         detail = f"{version}: {known.task}" if exercise else f"{version}: import {', '.join(modules)}"
@@ -133,7 +135,7 @@ class OwnPackages:
         owners = (self.installed.local(folder) for folder in self.requested.local.values())
         if not any(self.installed.distributions[one].requirement_on(name) for one in owners if one):
             return None
-        used = {owner for statement in self._statements for owner in self._owners(statement)}
+        used = self._used
         if name in used or not (other := next((one for one in self._involved(failure) if one in used), None)):
             return None
         detail = (
@@ -141,15 +143,31 @@ class OwnPackages:
         )
         return Row(Result("skip", detail, name=name))
 
+    def _as_the_author_had_it(self, name: str, what: str, failure: ProbeFailure) -> Row | None:
+        """An export is whole, so its author lacked that module too. TensorFlow 2.12 brings jax alone."""
+        is_export = self.requested.import_folders and len(self.requested.packages) >= FREEZE_PINS
+        absent = self._absent_module(failure)
+        if not is_export or not absent or option_for_module(absent) or name in self._used:
+            return None
+        detail = f"warning: {what}, as the file does not list {absent}. The repository never imports {name}."
+        return Row(Result("skip", detail, name=name))
+
+    def _absent_module(self, failure: ProbeFailure) -> str | None:
+        found = re.search(r"No module named '(\w+)'", failure.error)
+        return found[1] if found and not self.installed.owners(found[1]) else None
+
+    @cached_property
+    def _used(self) -> set[str]:
+        return {owner for statement in self._statements for owner in self._owners(statement)}
+
     def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str]) -> Row:
         error = redact(failure.error)
         if library := missing_library(error):
             fix = f"No wheel brings {library}. Add the conda package that has it, with --add NAME."
             return Row(Result("fail", f"{what}: {error}", name=row, fix=fix, hint=library_hint(library)))
-        absent = re.search(r"No module named '(\w+)'", error)
-        if absent and not self.installed.owners(absent[1]):
-            what += f", as it needs {absent[1]}, which is not installed"
-            if option := option_for_module(absent[1]):
+        if absent := self._absent_module(failure):
+            what += f", as it needs {absent}, which is not installed"
+            if option := option_for_module(absent):
                 return Row(Result("fail", f"{what}: {error}", name=row, hint=adding([option])))
             what += " (--pip adds a package)"
         hint = HOLD_BACK if culprits else None

@@ -22,6 +22,9 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
     """A failure if the README's first script cannot start, or half of its scripts. Otherwise a warning."""
     scripts = Scripts(folder)
     main = scripts.main() if scripts.readme or scripts.documented() else []
+    # A library has no script of its own, and none of its examples comes first.
+    examples = [] if main else scripts.examples()
+    main = main or examples
     missing = {
         script: [one for one in scripts.needs(script) if not is_installed(one)]
         for script in (*main, *scripts.documented(), *scripts.usual())
@@ -50,11 +53,12 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
             else f"See the README for how to get {join_truncated(unknown, 8)}. `provision add` takes a name, "
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
-    fails = [bool(missing[script]) for script in main]
-    is_failure = bool(fails) and (fails[0] or 2 * sum(fails) >= len(fails))
+    curable = [one for one in blocked if all(options[_name(need)] for need in missing[one])]
+    fails = [script in (curable if examples else blocked) for script in main]
+    is_failure = bool(fails) and ((fails[0] and not examples) or 2 * sum(fails) >= len(fails))
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
-    served = [one for one in wanted if one in main[:1] or all(options[_name(need)] for need in missing[one])]
+    served = [one for one in wanted if one in curable or (one in main[:1] and not examples)]
     hint = adding(filter(None, (options[_name(need)] for one in served for need in missing[one])), advice)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""

@@ -21,6 +21,7 @@ _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _CODE_FOLDERS = ("src", "code", "scripts", "tools", "bin")
 _LISTS = "*requirement*.txt"
+_EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 _MAIN_GUARD = re.compile(r"^if __name__ *==", re.MULTILINE)
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
 
@@ -50,7 +51,7 @@ class Scripts:
         folders = {folder for path in self._files for folder in path.parents[:-1]}
         for project in (one for one in sorted(folders) if self._is_project(one)):
             outside = (read_text(self.folder / one) for one in self._files if project not in one.parents)
-            texts = chain([self.readme], outside)
+            texts = chain(self.readme.splitlines(), outside)
             if not any(project.name in text and re.search("sys.path|PYTHONPATH", text) for text in texts):
                 packages = (path.parent for path in self._files if path.name == "__init__.py")
                 found |= {one.name: project for one in packages if one.parent in (project, project / "src")}
@@ -109,6 +110,12 @@ class Scripts:
         named = [path for path in self._files if _USUAL.fullmatch(path.name)]
         inside = [path for path in named if str(path.parent) in _CODE_FOLDERS]
         return [path for path in named if not path.parent.name] or inside
+
+    def examples(self) -> list[Path]:
+        """Those in the folders of examples that the README names, unless they have a list of their own."""
+        named = set(map(Path, _EXAMPLES.findall(self.readme)))
+        inside = (path for path in self._files if named.intersection(path.parents))
+        return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
 
     def has_empty_submodule(self) -> bool:
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)

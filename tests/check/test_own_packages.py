@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from provision.check.missing import missing_library
+from provision.check.modules import InstalledModules
 from provision.check.script_imports import script_row
 from provision.sources.repository import third_party_imports
 from tests.support.projects import STACK, pip, site_of
@@ -329,3 +331,54 @@ def test_what_an_installed_subproject_imports_for_the_script_counts_too(tmp_path
     write(tmp_path, {"README.md": "python a.py", "a.py": "from fish.tasks import load", **farm})
     result = script_row(tmp_path, lambda one: one.module.startswith("fish")).result
     assert (result.status, result.hint.options) == ("fail", {"pip": ["tqdm"]})
+
+
+def test_a_subproject_is_installed_though_the_readme_sets_pythonpath(tmp_path, monkeypatch):
+    readme = "cd sorter && pip install .\nexport PYTHONPATH=/path/to/repo\npython a.py"
+    sorter = {"sorter/setup.py": "", "sorter/src/sorter/__init__.py": ""}
+    write(tmp_path, {"README.md": readme, "a.py": "from sorter import sort", **sorter})
+    monkeypatch.chdir(tmp_path)
+    assert script_row(tmp_path, lambda _: False).result.hint.options == {"pip": ["./sorter"]}
+
+
+@pytest.mark.parametrize(
+    ("readme", "imports", "status"),
+    [
+        ("[these](https://example.org/tree/main/examples/links)", ["", "tqdm"], "fail"),
+        ("See `examples/`.", ["tqdm", "", ""], "skip"),
+        ("See `examples/`.", ["unheard_of", "unheard_of"], "skip"),
+        ("It has examples.", ["tqdm"], None),
+    ],
+)
+def test_a_librarys_examples_fail_only_if_a_command_would_cure_half(tmp_path, readme, imports, status):
+    examples = {f"examples/links/e{place}.py": f"import {one or 'os'}" for place, one in enumerate(imports)}
+    write(tmp_path, {"README.md": readme, **examples})
+    row = script_row(tmp_path, lambda _: False)
+    assert (row and row.result.status) == status
+
+
+@pytest.mark.slow
+def test_a_hole_in_an_export_is_a_warning_unless_the_repository_imports_that_package(user, dated_world):
+    others = [f"other{number}" for number in range(40)]
+    for name in others:
+        dated_world.wheel(name, "1.0")
+    dated_world.wheel("front", "1.0", code="import its_backend")
+    write(
+        user.folder, {"requirements.txt": "".join(f"{one}==1.0\n" for one in (*others, "front")), "a.py": ""}
+    )
+    assert (
+        "warning: 1.0: import front" in user.provision("create", "--from", ".", "--as-of", "none", *STACK).out
+    )
+    write(user.folder, {"a.py": "import front"})
+    assert statuses(user.provision("check", "--json", expect=1).json)["front"] == "fail"
+
+
+def test_a_module_of_the_exact_name_wins_over_a_stub_of_a_shorter_one(tmp_path):
+    site = tmp_path / "lib/python3.11/site-packages"
+    record = "dicom.py,,\npydicom/__init__.py,,\n"
+    metadata = "Name: pydicom\nVersion: 2.0"
+    write(site, {"pydicom-2.0.dist-info/RECORD": record, "pydicom-2.0.dist-info/METADATA": metadata})
+    assert InstalledModules(SimpleNamespace(site=site, conda={})).modules("pydicom") == (
+        ["pydicom"],
+        ["dicom"],
+    )

@@ -146,3 +146,7 @@ phonemizer:
         if importlib.util.find_spec("espeakng_loader"):
             skip("it imports; your code must point it at espeakng-loader's library")
         raise OSError("espeak library not found")
+
+# Importing it by its own name registers its file system a second time.
+tensorflow-io-gcs-filesystem:
+  module: tensorflow
