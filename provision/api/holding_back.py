@@ -11,6 +11,7 @@ from provision.api.solving import PendingLock, solve
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import pypi_name
+from provision.catalog.api_changes import package_api, removal_in
 from provision.catalog.modules import project_of_module
 from provision.check.requested import HOLD_BACK, modules_named_in
 from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, join_truncated, pip_name
@@ -39,9 +40,10 @@ class VersionSearch:
     # The packages whose pins may move: with --upgrade those of the file, which were made for an older stack.
     movable: Collection[str] = ()
     tries: int = 0
-    # By package, what is left to try and what is being tried: a limit, or a later release to pin.
+    # By failing package, what is left to try and what is being tried: the package to move, with a limit
+    # or a later release to pin.
     _limits: dict[str, Iterator[tuple[str, HeldBack | Release]]] = field(default_factory=dict)
-    _steps: dict[str, HeldBack | Release] = field(default_factory=dict)
+    _current: dict[str, tuple[str, HeldBack | Release]] = field(default_factory=dict)
 
     def run(self, failed: CheckReport) -> tuple[list[PendingLock], CheckReport] | None:
         """The locks that work, or None. The environment is then left with whatever was tried last."""
@@ -61,9 +63,8 @@ class VersionSearch:
         while self.tries < MOST_TRIES and time.monotonic() < deadline:
             for name in failed.culprits.keys() - self._limits.keys():
                 self._limits[name] = self._steps_for(name, failed.culprits[name], lock, index)
-            if not (steps := dict(filter(None, (next(self._limits[one], None) for one in failed.culprits)))):
+            if not self._advance(failed.culprits):
                 return None
-            self._steps |= steps
             pending = self._solved(self._with_steps(recipe), first)
             if not pending or _identity(pending[0].lock) in seen:
                 continue
@@ -86,6 +87,16 @@ class VersionSearch:
             if report.culprits:
                 lock, failed = pending[0].lock, report
         return None
+
+    def _advance(self, culprits: Collection[str]) -> bool:
+        """A step that did not cure its package is taken back."""
+        steps = {name: step for name in culprits if (step := next(self._limits[name], None))}
+        self._current |= steps
+        return bool(steps)
+
+    @property
+    def _steps(self) -> dict[str, HeldBack | Release]:
+        return dict(self._current.values())
 
     def _with_steps(self, recipe: Recipe) -> Recipe:
         for name, step in self._steps.items():
@@ -138,7 +149,11 @@ class VersionSearch:
     def _steps_for(
         self, name: str, error: str, lock: Lock, index: PackageIndex
     ) -> Iterator[tuple[str, HeldBack | Release]]:
-        """If it lacks a name from another package, that one's pin may be too old for it."""
+        """If it lacks a name from another package, that one has removed it, or its pin is too old."""
+        change = removal_in(error)
+        if change and not package_api(change.package).stack and _version_in(lock, change.package):
+            why = f"it removed {change.entry}, which {name} needs"
+            yield change.package, HeldBack(str(change.version), why)
         own = index.release(pypi_name(name), _version_in(lock, pypi_name(name)))
         day = own.day if own else None
         for provider in {*map(project_of_module, modules_named_in(error))} - {pypi_name(name)}:

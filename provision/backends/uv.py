@@ -151,7 +151,7 @@ def declare_metadata(
         rows = (f"{json.dumps(name)} = {json.dumps(tools)}\n" for name, tools in build_tools.items())
         tables += "".join(["[extra-build-dependencies]\n", *rows])
     variables = environment()
-    if re.fullmatch(r"https?://[^@]+", index) and "UV_CONFIG_FILE" not in variables:
+    if re.fullmatch(r"https?://[^@]+", index) and not variables.keys() & _NOT_SEARCHING:
         is_named = variables.get("UV_DEFAULT_INDEX", "").rstrip("/") == index
         tables += _cached_index(index, "max-age=3600", _AS_DEFAULT if is_named else _UNSEARCHED)
     _add_settings(folder, tables)
@@ -188,8 +188,9 @@ def _with_absolute_paths(file: Path) -> str:
 def _environment_in(folder: Path) -> dict[str, str]:
     variables, added = environment(), folder / _SETTINGS_FILE
     if "UV_CONFIG_FILE" not in variables and _AS_DEFAULT in read_text(added).splitlines():
-        # The file has the same index, and the variable would hide its settings.
-        variables.pop("UV_DEFAULT_INDEX", None)
+        # The file has the index that wins, and these would hide it.
+        for name in ("UV_DEFAULT_INDEX", "UV_INDEX_URL"):
+            variables.pop(name, None)
     switches = (variables.get(name, "").lower() for name in _NOT_SEARCHING)
     if any(value not in _OFF for value in switches) and added.is_file() and added.stat().st_size:
         variables["UV_CONFIG_FILE"] = str(added)

@@ -9,6 +9,10 @@ from provision.catalog.data_files import from_row, read_data
 from provision.core import Version, pip_name
 
 PYTHON = "python"
+_MISSING = re.compile(
+    r"No module named '(?P<module>[\w.]+)'|cannot import name '(?P<name>\w+)' from '(?P<source>[\w.]+)'"
+    r"|module '(?P<owner>[\w.]+)' has no attribute '(?P<attribute>\w+)'"
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,18 @@ def find_change(symbol: str, message: str) -> ApiChange | None:
         elif symbol and re.fullmatch(re.escape(change.entry).replace(r"\*", r"[\w.]*"), symbol):
             return change
     return None
+
+
+def removal_in(error: str) -> ApiChange | None:
+    """For an error's last line that names a missing module or name."""
+    found = _MISSING.search(error)
+    parts = (
+        (found["module"] or found["owner"] or found["source"], found["attribute"] or found["name"])
+        if found
+        else ()
+    )
+    change = find_change(".".join(filter(None, parts)), error)
+    return change if change and change.is_removal else None
 
 
 def package_of_module(module: str) -> str | None:

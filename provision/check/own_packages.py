@@ -105,7 +105,7 @@ class OwnPackages:
             return (
                 self._skipped(name, failure)
                 or self._unused(name, what, failure)
-                or self._as_the_author_had_it(name, what, failure)
+                or (None if is_local else self._as_the_author_had_it(name, what, failure))
                 or self._failed(name, what, failure, culprits)
             )
         detail = f"{version}: {known.task}" if exercise else f"{version}: import {', '.join(modules)}"
@@ -148,6 +148,8 @@ class OwnPackages:
         is_export = self.requested.import_folders and len(self.requested.packages) >= FREEZE_PINS
         absent = self._absent_module(failure)
         if not is_export or not absent or option_for_module(absent) or name in self._used:
+            return None
+        if not any(one.requirement_on(name) for one in self.installed.distributions.values()):
             return None
         detail = f"warning: {what}, as the file does not list {absent}. The repository never imports {name}."
         return Row(Result("skip", detail, name=name))

@@ -30,6 +30,7 @@ from provision.plan.candidates import Request
 from provision.recipe import values
 from provision.recipe.model import AsOf, Recipe
 from provision.sources.repository import python_files
+from provision.sources.scripts import Scripts
 
 
 @dataclass(frozen=True)
@@ -119,6 +120,9 @@ def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
     """The file's own folder if it holds Python code, else the nearest above it within its repository."""
     beside = Path(os.path.realpath(file)).parent
     top = next((folder for folder in (beside, *beside.parents) if os.path.exists(folder / ".git")), beside)
+    # Its scripts may be described only by the README at the top.
+    if beside != top and not Scripts(beside).readme:
+        beside = top if any(beside in (top / one).parents for one in Scripts(top).documented()) else beside
     for folder in (one for one in (beside, *beside.parents) if one.is_relative_to(top)):
         # A home or a temporary folder is no repository.
         if folder not in (settings.home(), Path(tempfile.gettempdir())) and any(python_files(folder)):

@@ -69,7 +69,8 @@ def find_files(folder: Path) -> RepositoryFiles:
     has_own = bool(project and project.requires)
 
     def main(files: list[Path], *, is_needed: bool) -> Path | None:
-        usual = sorted((one for one in files if _MAIN.fullmatch(names[one])), key=lambda one: len(names[one]))
+        usual = [one for one in files if _MAIN.fullmatch(names[one])]
+        usual.sort(key=lambda one: (one.stem.lower() == "requirement", len(names[one])))
         others = [one for one in files if not _FOR_TESTS.search(names[one]) and not _SIDE.search(names[one])]
         # The variant is ours to choose, and a list for the GPU says more about it.
         others = [one for one in others if not _FOR_CPU.search(names[one])] or others
@@ -96,7 +97,6 @@ def find_files(folder: Path) -> RepositoryFiles:
         summary = (
             f"{folder} has no pyproject.toml with a project, setup.py, environment.yml or requirements.txt."
         )
-        raise BadInput(
-            summary, [f"It has {names[one]}." for one in (*conda, *pip)], code="file-invalid", fix=fix
-        )
+        evidence = [f"It has {one.relative_to(folder)}." for one in (*conda, *pip, *below)]
+        raise BadInput(summary, evidence, code="file-invalid", fix=fix)
     return RepositoryFiles(project, environment, requirements, next(iter(for_tests), None), (*conda, *pip))

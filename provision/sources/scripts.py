@@ -19,7 +19,8 @@ _SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNC
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
-_CODE_FOLDERS = ("src", "code", "scripts", "tools", "bin")
+# Among a developer's tools, run*.py may be anything.
+_INSIDE = re.compile(r"((src|code)/|(scripts|tools|bin)/(?!run))[^/]+$")
 _LISTS = "*requirement*.txt"
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 _MAIN_GUARD = re.compile(r"^if __name__ *==", re.MULTILINE)
@@ -37,12 +38,23 @@ class Scripts:
     @cached_property
     def _own_names(self) -> set[str]:
         """A script may put any folder of the repository on Python's path."""
-        modules = {path.stem for path in self._files}
+        packages = {path.parent for path in self._files if path.name == "__init__.py"}
+        installed = {one for one in packages if self.vendored.get(one.name) in one.parents}
+        files = [path for path in self._files if not installed.intersection(path.parents)]
+        modules = {path.stem for path in files}
         texts = (read_text(self.folder / path) for path in self._files)
         if "PYTHONPATH" not in self.readme and not any("sys.path" in text for text in texts):
             # Then a file such as utils/wandb.py is only named after the package that it uses.
             modules = {name for name in modules if not option_for_module(name)}
-        return modules.union(*(path.parent.parts for path in self._files)) - self.vendored.keys()
+        return modules.union(*(path.parent.parts for path in files)) - self.vendored.keys()
+
+    @cached_property
+    def _added_to_path(self) -> list[Path]:
+        """The folders whose names stand on a line that sets Python's path."""
+        texts = (self.readme, *(read_text(self.folder / path) for path in self._files))
+        lines = (line for text in texts for line in re.findall(r"(?:sys\.path|PYTHONPATH).*", text))
+        names = {name for line in lines for name in re.findall(r"""[\w-]+(?=/?["':]|/?$)""", line)}
+        return sorted({one for path in self._files for one in path.parents if one.name in names})
 
     @cached_property
     def vendored(self) -> dict[str, Path]:
@@ -108,12 +120,14 @@ class Scripts:
     def usual(self) -> list[Path]:
         """Those at the top that look like main scripts, or else those in a folder such as src."""
         named = [path for path in self._files if _USUAL.fullmatch(path.name)]
-        inside = [path for path in named if str(path.parent) in _CODE_FOLDERS]
+        inside = [path for path in named if _INSIDE.match(str(path))]
         return [path for path in named if not path.parent.name] or inside
 
     def examples(self) -> list[Path]:
         """Those in the folders of examples that the README names, unless they have a list of their own."""
-        named = set(map(Path, _EXAMPLES.findall(self.readme)))
+        own = f"/{self.folder.resolve().name}/".lower()
+        words = (one for one in re.split(r"[\s()]", self.readme) if "://" not in one or own in one.lower())
+        named = {Path(found) for word in words for found in _EXAMPLES.findall(word)}
         inside = (path for path in self._files if named.intersection(path.parents))
         return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
 
@@ -148,7 +162,9 @@ class Scripts:
 
     def _follow(self, script: Path, *, lazy: bool = False) -> tuple[list[Path], list[Statement]]:
         """The repository's files that it loads as it starts, or with `lazy` ever; and what else they need."""
-        roots = list(dict.fromkeys([script.parent, Path(), Path("src"), *script.parents]))
+        roots = list(
+            dict.fromkeys([script.parent, Path(), Path("src"), *script.parents, *self._added_to_path])
+        )
         reached, needed = [script], []
         for path in reached:
             for statement in self._statements(path):
@@ -158,8 +174,13 @@ class Scripts:
                 own = list(self._files_of(statement, path, roots))
                 # A project in a subfolder must be installed, and so must what it imports in turn.
                 project = self.vendored.get(top)
-                copied = self._files_of(statement, path, [project, project / "src"]) if project else ()
-                reached += [one for one in dict.fromkeys((*own, *copied)) if one not in reached]
+                copied = (
+                    self._files_of(statement, path, [project, project / "src"]) if project and not own else ()
+                )
+                # The path may be computed, so any file of that name may be the one.
+                is_unplaced = lazy and not own and top in self._own_names
+                alike = [one for one in self._files if top in (one.stem, *one.parts)] if is_unplaced else ()
+                reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in reached]
                 if top and not own and top not in self._own_names:
                     needed.append(statement)
                 elif not top and (absent := self._absent_sibling(statement, path)):

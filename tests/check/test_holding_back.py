@@ -7,7 +7,7 @@ import pytest
 from tests.support.cli import User
 from tests.support.projects import STACK, commit, pip, python_says, snapshot, versions
 from tests.support.sources import source_files
-from tests.support.world import PASSING_TORCH
+from tests.support.world import PASSING_TORCH, PYTHON
 
 pytestmark = pytest.mark.slow
 
@@ -194,3 +194,29 @@ def test_what_the_framework_removed_is_named_with_the_stack_that_has_it(user, in
     index.releases("restore", {"1.0": ago(100)}, code=f"raise ImportError(\"No module named '{module}'\")")
     ran = user.provision("create", "--gpu", "H100", *STACK, *pip("restore"), expect=1)
     assert said in ran.out
+
+
+def test_a_removed_name_without_a_framework_is_an_ordinary_failure(user, index):
+    index.releases("restore", {"1.0": ago(100)}, code="raise ImportError(\"No module named 'torch._six'\")")
+    user.provision(
+        "create", "--without", "torch", "--cuda", "cpu", "--python", PYTHON, *pip("restore"), expect=1
+    )
+
+
+def test_a_package_that_is_known_to_have_removed_the_name_is_held_first(user, index):
+    index.releases("scipy", {"1.2.3": ago(300)})
+    index.releases("scipy", {"1.3.0": ago(200)})
+    code = "import scipy\nif scipy.__version__ >= '1.3':\n"
+    code += "    raise ImportError(\"cannot import name 'imread' from 'scipy.misc'\")"
+    index.releases("photos", {"1.0": ago(150), "2.0": ago(100)}, ["scipy"], code)
+    ran = user.provision("create", *STACK, *pip("photos"))
+    assert (versions(user, "photos", "scipy"), "Try 2" in ran.err) == (["2.0", "1.2.3"], False)
+
+
+def test_a_pin_that_was_moved_in_vain_goes_back(user, index):
+    index.releases("models", {"3.0": ago(250)})
+    index.releases("models", {"4.0": ago(100)}, code="from speed import mlu")
+    index.releases("speed", {"0.27": ago(300), "0.40": ago(50)})
+    (user.folder / "requirements.txt").write_text("models\nspeed==0.27")
+    user.provision("create", "--from", ".", "--upgrade", "--as-of", "none", *STACK)
+    assert versions(user, "models", "speed") == ["3.0", "0.27"]

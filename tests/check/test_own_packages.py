@@ -10,6 +10,7 @@ from provision.check.missing import missing_library
 from provision.check.modules import InstalledModules
 from provision.check.script_imports import script_row
 from provision.sources.repository import third_party_imports
+from provision.sources.scripts import Scripts
 from tests.support.projects import STACK, pip, site_of
 from tests.support.sources import source_files
 
@@ -344,7 +345,8 @@ def test_a_subproject_is_installed_though_the_readme_sets_pythonpath(tmp_path, m
 @pytest.mark.parametrize(
     ("readme", "imports", "status"),
     [
-        ("[these](https://example.org/tree/main/examples/links)", ["", "tqdm"], "fail"),
+        ("[these](https://example.org/lab/Graphs/tree/main/examples/links)", ["", "tqdm"], "fail"),
+        ("[theirs](https://example.org/lab/other/examples/)", ["tqdm"], None),
         ("See `examples/`.", ["tqdm", "", ""], "skip"),
         ("See `examples/`.", ["unheard_of", "unheard_of"], "skip"),
         ("It has examples.", ["tqdm"], None),
@@ -352,8 +354,8 @@ def test_a_subproject_is_installed_though_the_readme_sets_pythonpath(tmp_path, m
 )
 def test_a_librarys_examples_fail_only_if_a_command_would_cure_half(tmp_path, readme, imports, status):
     examples = {f"examples/links/e{place}.py": f"import {one or 'os'}" for place, one in enumerate(imports)}
-    write(tmp_path, {"README.md": readme, **examples})
-    row = script_row(tmp_path, lambda _: False)
+    write(tmp_path / "graphs", {"README.md": readme, **examples})
+    row = script_row(tmp_path / "graphs", lambda _: False)
     assert (row and row.result.status) == status
 
 
@@ -361,7 +363,7 @@ def test_a_librarys_examples_fail_only_if_a_command_would_cure_half(tmp_path, re
 def test_a_hole_in_an_export_is_a_warning_unless_the_repository_imports_that_package(user, dated_world):
     others = [f"other{number}" for number in range(40)]
     for name in others:
-        dated_world.wheel(name, "1.0")
+        dated_world.wheel(name, "1.0", ["front"] if name == "other0" else [])
     dated_world.wheel("front", "1.0", code="import its_backend")
     write(
         user.folder, {"requirements.txt": "".join(f"{one}==1.0\n" for one in (*others, "front")), "a.py": ""}
@@ -382,3 +384,37 @@ def test_a_module_of_the_exact_name_wins_over_a_stub_of_a_shorter_one(tmp_path):
         ["pydicom"],
         ["dicom"],
     )
+
+
+FARM = {"ext/farm/setup.py": "", "ext/farm/fish/__init__.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "missing"),
+    [
+        (
+            {"a.py": "import sys; sys.path.insert(0, './lib')\nimport nets", "lib/nets.py": "import tqdm"},
+            "tqdm",
+        ),
+        (
+            {"a.py": "import fish.scores", "ext/farm/fish/scores/__init__.py": "import scores", **FARM},
+            "scores",
+        ),
+        ({"a.py": "import fish", "fish.py": "", **FARM, "ext/farm/fish/__init__.py": "import tqdm"}, None),
+    ],
+)
+def test_an_import_is_followed_to_the_file_that_python_would_load(tmp_path, files, missing):
+    write(tmp_path, {"README.md": "python a.py", **files})
+    result = script_row(tmp_path, lambda one: one.module.startswith("fish")).result
+    assert f"without {missing} " in result.detail if missing else result.status == "pass"
+
+
+def test_a_file_on_a_computed_path_is_not_dead_code(tmp_path):
+    files = {"a.py": "import sys; sys.path.append(HERE)\nimport nets", "lib/nets.py": "", "lib/old.py": ""}
+    write(tmp_path, {"README.md": "python a.py", **files})
+    assert [str(path) for path in Scripts(tmp_path).unreached()] == ["lib/old.py"]
+
+
+def test_a_developers_tool_is_no_main_script(tmp_path):
+    write(tmp_path, {"README.md": "A library.", "tools/run_lint.py": "import pylint"})
+    assert script_row(tmp_path, lambda _: False) is None

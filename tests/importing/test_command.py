@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import yaml
 
 from provision.cli.steps import Invocation
 from provision.core import retry_with
@@ -221,3 +222,25 @@ def test_a_repository_that_git_cannot_fetch_is_named(user, dated_world):
 def test_a_retry_does_not_repeat_a_switch():
     typed = Invocation(arguments=["create", "--upgrade", "--from", "."])
     assert typed.words(retry_with(source="pypi", upgrade=True)).count("--upgrade") == 1
+
+
+def test_the_usual_name_of_a_list_wins_over_the_singular(user):
+    (user.folder / "requirements.txt").write_text("einops")
+    (user.folder / "requirement.txt").write_text("tqdm")
+    assert "einops" in user.provision("plan", "--from", ".", "--gpu", "A100").out
+
+
+@pytest.mark.parametrize(("script", "checked"), [("code/main.py", "."), ("other.py", "code")])
+def test_a_list_in_a_subfolder_is_checked_by_the_readme_that_names_its_script(user, script, checked):
+    for folder in (".git", "code"):
+        (user.folder / folder).mkdir()
+    files = {
+        "README.md": f"python {script}",
+        "code/requirements.txt": "einops",
+        "code/main.py": "",
+        "other.py": "",
+    }
+    for name, text in files.items():
+        (user.folder / name).write_text(text)
+    user.provision("render", "--from", "code/requirements.txt", "--gpu", "A100")
+    assert yaml.safe_load((user.folder / "provision.yml").read_text())["check_imports"] == [checked]

@@ -118,3 +118,8 @@ def test_the_proxy_in_condarc_serves_every_client(user, world):
     (user.home / ".condarc").write_text(f"proxy_servers:\n  http: {world.url}\n")
     create(user, *STACK)
     user.provision("pack")
+
+
+def test_the_newer_variable_for_the_index_wins_in_every_solve(user, world):
+    user.provision("lock", *STACK, UV_DEFAULT_INDEX=f"{world.url}/pypi", UV_INDEX_URL=f"{world.url}/other")
+    assert [path for path in world.requests if path.startswith("/other")] == []
