@@ -38,6 +38,7 @@ _COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+)$"
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
 _NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
 _NEEDS_NETWORK = re.compile(r"Temporary failure in name resolution|Network is unreachable")
+_NEEDS_HOST = re.compile(r"turns off its maker's wheels|The README gets \w+ with")
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
 
 
@@ -162,7 +163,7 @@ def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> O
                 is_unserved = _NOT_SERVED.search(done.output if tool == "provision" else done.errors)
                 outcome.result = "not served" if is_unserved else "fails"
                 outcome.detail = outcome.detail or _last_line(done)
-                if _lacks_removed_package(outcome) or "turns off its maker's wheels" in done.output:
+                if _lacks_removed_package(outcome) or _NEEDS_HOST.search(done.output):
                     outcome.result = "needs another host"
             elif options.lock_only:
                 outcome.result = "locks"

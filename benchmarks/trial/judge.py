@@ -30,15 +30,12 @@ def main(script: str, has_help: str) -> None:
     sys.argv = [script]
     with open(script, "rb") as file:
         tree = ast.parse(file.read(), script)
-    changes = [one for one in tree.body if isinstance(one, ast.Expr) and is_about_path(ast.dump(one))]
-    used = "".join(map(ast.dump, changes))
-    tree.body = [
-        node
-        for node in tree.body
-        if isinstance(node, (ast.Import, ast.ImportFrom))
-        or node in changes
-        or (isinstance(node, ast.Assign) and f"id='{getattr(node.targets[0], 'id', '')}'" in used)
-    ]
+    changes = [one for one in tree.body if type(one).__name__ == "Expr" and is_about_path(ast.dump(one))]
+    for node in tree.body[::-1]:
+        name = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else ""
+        if any(f"id='{name}'" in ast.dump(one) for one in changes):
+            changes.append(node)
+    tree.body = [one for one in tree.body if isinstance(one, (ast.Import, ast.ImportFrom)) or one in changes]
     names = {"__name__": "script", "__file__": os.path.abspath(script), "__package__": ".".join(parts[:-1])}
     exec(compile(tree, script, "exec"), names)
     report_gpu_code()

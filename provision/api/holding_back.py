@@ -152,7 +152,7 @@ class VersionSearch:
         """If it lacks a name from another package, that one has removed it, or its pin is too old."""
         change = removal_in(error)
         if change and not package_api(change.package).stack and _version_in(lock, change.package):
-            why = f"it removed {change.entry}, which {name} needs"
+            why = f"{name} failed with {_shortened(error)}"
             yield change.package, HeldBack(str(change.version), why)
         own = index.release(pypi_name(name), _version_in(lock, pypi_name(name)))
         day = own.day if own else None

@@ -149,6 +149,7 @@ class _Solving:
                     self._offline,
                     self._imported,
                     self._lessons,
+                    self._announced,
                 ).run()
 
         from provision.backends.retries import with_retries

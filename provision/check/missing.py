@@ -16,11 +16,21 @@ _LIBRARY_ERRORS = (
     # A package that looks for it with ctypes.
     re.compile(r"OSError: (?:lib)?(\w+) library not found", re.IGNORECASE),
 )
+_PROGRAM_ERRORS = (
+    re.compile(r"No such file or directory: '([\w-]+)'"),
+    re.compile(r"(?<![\w./-])([a-z-]+)'?:? (?:was |is |could |command )?not (?:be )?(?:found|installed)"),
+)
 
 
 def missing_library(error: str) -> str | None:
     name = next((found[1] for pattern in _LIBRARY_ERRORS if (found := pattern.search(error))), None)
     return name and (name if ".so" in name else f"lib{name.lower()}.so")
+
+
+def missing_program(error: str) -> str | None:
+    """One that a conda package is known to have."""
+    names = (name for pattern in _PROGRAM_ERRORS for name in pattern.findall(error))
+    return next((name for name in names if conda_provider(name)), None)
 
 
 def library_hint(library: str) -> Hint | None:

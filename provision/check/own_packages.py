@@ -10,7 +10,7 @@ from pathlib import Path
 from provision.catalog import load_catalog, pypi_name
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.modules import option_for_module
-from provision.check.missing import adding, library_hint, missing_library, with_one_command
+from provision.check.missing import adding, library_hint, missing_library, missing_program, with_one_command
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row, modules_named_in
@@ -164,7 +164,7 @@ class OwnPackages:
 
     def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str]) -> Row:
         error = redact(failure.error)
-        if library := missing_library(error):
+        if library := missing_library(error) or missing_program(error):
             fix = f"No wheel brings {library}. Add the conda package that has it, with --add NAME."
             return Row(Result("fail", f"{what}: {error}", name=row, fix=fix, hint=library_hint(library)))
         if absent := self._absent_module(failure):

@@ -8,7 +8,7 @@ from provision.catalog.known_packages import known_package
 from provision.catalog.modules import option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
-from provision.core import BadInput, join_truncated, pip_name
+from provision.core import BadInput, join_truncated, pip_name, redact
 from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
@@ -50,7 +50,7 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
         advice = (
             "A git submodule is empty. Run `git submodule update --init --recursive`, then `provision check`."
             if scripts.has_empty_submodule()
-            else f"See the README for how to get {join_truncated(unknown, 8)}. `provision add` takes a name, "
+            else f"{_how_to_get(unknown, scripts)} `provision add` takes a name, "
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
     curable = [one for one in blocked if all(options[_name(need)] for need in missing[one])]
@@ -64,6 +64,15 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
     return Row(Result("fail", detail, fix=advice, name=_NAME, hint=hint))
+
+
+def _how_to_get(modules: list[str], scripts: Scripts) -> str:
+    commands = {name: scripts.clone_command(name) for name in modules}
+    said = [f"The README gets {name} with `{redact(line)}`." for name, line in commands.items() if line]
+    others = [name for name, line in commands.items() if not line]
+    return " ".join(
+        [*said, f"See the README for how to get {join_truncated(others, 8)}."] if others else said
+    )
 
 
 def _name(statement: Statement) -> str:

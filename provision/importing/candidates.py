@@ -144,9 +144,9 @@ class Candidates:
 
     @cached_property
     def _newest_allowed(self) -> Version | None:
-        """What the author had, where the file has no pin."""
+        """What the author had, where the file has no pin: the newest of its time."""
         own = [build for build in self.matching if not self._has_other_builder(build)] or self.matching
-        return max((build.version for build in own), default=None)
+        return min(own, key=self._age).version if own else None
 
     def _is_usable(self, build: Build) -> bool:
         intent = self.intent

@@ -45,7 +45,7 @@ def must_be_copied(candidates: Candidates, listing: Listing) -> bool:
     if len(listing.projects) != 1 or framework in candidates.flagged or candidates.as_written():
         return False
     folder, build = listing.projects[0], candidates.nearest()
-    if not build or (folder / "src").is_dir() or any(one.parent.name for one in Scripts(folder).documented()):
+    if not build or not Scripts(folder).run_uninstalled():
         return False
     versions = {name: release(own) for name, own in build.companions.items() if own}
     versions[framework] = build.version

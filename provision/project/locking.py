@@ -13,7 +13,7 @@ from provision.backends.uv import index_digest
 from provision.catalog import DEFAULT_FRAMEWORK, load_catalog
 from provision.catalog.known_packages import known_package
 from provision.catalog.vendors import vendors_are_enabled
-from provision.core import BadInput, Progress, Remedy, pip_name, retry_with
+from provision.core import BadInput, NextStep, Progress, Remedy, pip_name, retry_with
 from provision.core.cache_lock import using_cache
 from provision.environment.packages import allows
 from provision.host.machine import own_glibc
@@ -62,8 +62,9 @@ class Locking:
     # Whether the request has --from. A lock beside that project then wins over the saved one.
     imported: bool = False
     lessons: Lessons = field(default_factory=Lessons)
+    # What the user has been told, also by earlier attempts at this request.
+    noted: set[str] = field(default_factory=set)
     _learned: Learned = field(default_factory=Learned)
-    _noted: set[str] = field(default_factory=set)
 
     def run(self) -> Solved:
         if unknown := self._moving - {EVERYTHING, *(pip_name(package.name) for package in self._earlier)}:
@@ -111,10 +112,10 @@ class Locking:
         old = self.workspace
         self.workspace = Workspace(old.project, old.recipe.with_choices(**choices), old.here.target.platform)
 
-    def _note(self, text: str) -> None:
-        if text not in self._noted:
-            self._noted.add(text)
-            self.progress.note(text)
+    def _note(self, text: str, *steps: NextStep) -> None:
+        if text not in self.noted:
+            self.noted.add(text)
+            self.progress.note(text, *steps)
 
     def _read_demands(self) -> None:
         workspace, request = self.workspace, self.workspace.request()
@@ -175,8 +176,8 @@ class Locking:
 
     def _close(self, key: str, why: str) -> None:
         # One note for each host and package, however many stacks are tried.
-        if (start := why.partition(" for ")[0]) not in self._noted:
-            self._noted.add(start)
+        if (start := why.partition(" for ")[0]) not in self.noted:
+            self.noted.add(start)
             self.progress.note(f"{why} Trying the next route.")
         self._learned = replace(self._learned, closed=self._learned.closed | {key})
 
@@ -214,7 +215,7 @@ class Locking:
         request = self.workspace.request(self._learned)
         compiles = any(route.kind == "source" and route.wanted.row.builds for route in plan.routes)
         if compiles and (other := nearest_option(request, prebuilt=True)):
-            self.progress.note(f"With {other.build}, nothing would be compiled:", retry_for(request, other))
+            self._note(f"With {other.build}, nothing would be compiled:", retry_for(request, other))
         self._change_recipe(features=self.workspace.recipe.features | {"nvcc"})
         return True
 

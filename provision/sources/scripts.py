@@ -87,10 +87,26 @@ class Scripts:
 
     def documented(self) -> list[Path]:
         """Those of the README in its order, and then the project's own commands."""
-        declared = "".join(read_text(self.folder / name) for name in PROJECT_FILES)
-        scripts = [self._find(*found) for found in _SCRIPT.findall(self.readme)]
-        scripts += [self._find("", module) for module in _ENTRY_POINT.findall(declared)]
+        scripts = [*(self._find(*found) for found in _SCRIPT.findall(self.readme)), *self._commands()]
         return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
+
+    def _commands(self) -> list[Path | None]:
+        declared = "".join(read_text(self.folder / name) for name in PROJECT_FILES)
+        return [self._find("", module) for module in _ENTRY_POINT.findall(declared)]
+
+    def run_uninstalled(self) -> bool:
+        """Whether its scripts find its code when they are run from its folder, as with `python -m`."""
+        files = (self._find(file, "") for file, _ in _SCRIPT.findall(self.readme) if file)
+        in_subfolders = any(one and one.parent.name for one in (*files, *self._commands()))
+        return not in_subfolders and not (self.folder / "src").is_dir()
+
+    def clone_command(self, module: str) -> str | None:
+        """The README's line that takes it from a git repository."""
+        name = re.sub("[-_]", "[-_]?", re.escape(module))
+        found = re.search(
+            rf"(git +clone|pip3? +install[^\n`]*git\+)[^\n`]*\b{name}\b[^\n`]*", self.readme, re.I
+        )
+        return found[0].strip() if found else None
 
     def main(self) -> list[Path]:
         """Without the demos and tools in a folder that has its own list of requirements."""

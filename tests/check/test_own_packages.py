@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.check.missing import missing_library
+from provision.check.missing import missing_library, missing_program
 from provision.check.modules import InstalledModules
 from provision.check.script_imports import script_row
 from provision.sources.repository import third_party_imports
@@ -418,3 +418,32 @@ def test_a_file_on_a_computed_path_is_not_dead_code(tmp_path):
 def test_a_developers_tool_is_no_main_script(tmp_path):
     write(tmp_path, {"README.md": "A library.", "tools/run_lint.py": "import pylint"})
     assert script_row(tmp_path, lambda _: False) is None
+
+
+@pytest.mark.parametrize(
+    ("error", "program"),
+    [
+        ("RuntimeError: ffmpeg or ffprobe could not be found! Please install them.", "ffprobe"),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'ffmpeg'", "ffmpeg"),
+        ("ImportError: Bad git executable: git was not found", "git"),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'weights'", None),
+        ("OSError: data/make not found", None),
+    ],
+)
+def test_a_missing_program_is_recognized(error, program):
+    assert missing_program(error) == program
+
+
+def test_the_readmes_command_for_a_package_from_git_is_quoted(tmp_path):
+    clone = "git clone https://example.org/lab/Motion-Blur"
+    write(tmp_path, {"README.md": f"`{clone}`\npython a.py", "a.py": "import motion_blur, unheard_of"})
+    fix = script_row(tmp_path, lambda _: False).result.fix
+    assert fix.startswith(
+        f"The README gets motion_blur with `{clone}`. See the README for how to get unheard_of."
+    )
+
+
+@pytest.mark.parametrize(("command", "runs"), [("-m lab.score", True), ("lab/score.py", False)])
+def test_a_module_runs_from_its_folder_and_a_script_in_a_package_does_not(tmp_path, command, runs):
+    write(tmp_path, {"README.md": f"python {command}", "lab/score.py": ""})
+    assert Scripts(tmp_path).run_uninstalled() == runs

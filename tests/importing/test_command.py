@@ -244,3 +244,10 @@ def test_a_list_in_a_subfolder_is_checked_by_the_readme_that_names_its_script(us
         (user.folder / name).write_text(text)
     user.provision("render", "--from", "code/requirements.txt", "--gpu", "A100")
     assert yaml.safe_load((user.folder / "provision.yml").read_text())["check_imports"] == [checked]
+
+
+def test_an_unpinned_torch_stays_near_its_date_when_python_must_move(user):
+    (user.folder / "theirs.yml").write_text("dependencies: [python=3.6, pytorch]")
+    asked = ("plan", "--from", "theirs.yml", "--upgrade", "--as-of", "2021-06-21", "--gpu", "H100")
+    ran = user.provision(*asked)
+    assert ran.out.startswith("torch 2.1.2 for CUDA 12.1")

@@ -188,3 +188,12 @@ def test_nvcc_for_cuda_11_is_locked_installed_and_packed(user, vendors, tmp_path
     assert (prefix_of(offline) / TOOLKIT_FOLDER / "bin/nvcc").exists()
     create(user, "--without", "nvcc")
     assert not home.exists()
+
+
+def test_the_compiler_is_announced_once_however_many_pins_are_loosened(user, world):
+    world.compilers()
+    world.wheel("gsplat", "1.5.3", ["torch"])
+    world.wheel("words", "1.0.5")
+    (user.folder / "requirements.txt").write_text("gsplat\nwords==1.0.1")
+    said = user.provision("lock", "--from", ".", "--as-of", "none", *STACK).err
+    assert ("Replaced words" in said, said.count("so the environment gets")) == (True, 1)
