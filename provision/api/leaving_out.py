@@ -7,16 +7,19 @@ from provision.catalog.known_packages import known_package
 from provision.catalog.modules import project_of_module
 from provision.core import ProvisionError, Remedy, next_step, pip_name, retry_with
 from provision.project.workspace import Workspace
-from provision.sources.scripts import Scripts
+from provision.sources.scripts import Scripts, are_essential
 
 
 def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
-    """Those that the recipe lists, and that its repository's main scripts start without."""
+    """Those that the recipe lists, and that its repository's first script and most others start without."""
     folders = [Scripts(workspace.project.folder / folder) for folder in workspace.recipe.check_imports]
     main = [(scripts, script) for scripts in folders for script in scripts.main()]
-    modules = {one.module.partition(".")[0] for scripts, script in main for one in scripts.needs(script)}
+    modules = [{one.module.partition(".")[0] for one in scripts.needs(script)} for scripts, script in main]
     listed = [name for name in names if pypi_name(name) in workspace.recipe.projects.values()] if main else []
-    return [name for name in listed if not any(_may_provide(pypi_name(name), one) for one in modules)]
+    users = {
+        name: [any(_may_provide(pypi_name(name), one) for one in own) for own in modules] for name in listed
+    }
+    return [name for name in listed if not are_essential(users[name])]
 
 
 def _may_provide(project: str, module: str) -> bool:
@@ -26,7 +29,7 @@ def _may_provide(project: str, module: str) -> bool:
 
 
 def advice_to_leave_out(names: list[str]) -> str:
-    return f"The main scripts do not import {' or '.join(names)} as they start. To go on without:"
+    return f"The main script does not import {' or '.join(names)} as it starts. To go on without:"
 
 
 def offer_to_leave_out(

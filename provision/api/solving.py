@@ -213,6 +213,9 @@ class _Solving:
             self._soft_solves -= 1
             batch = [spec for spec in conflict.find_outgrown() if spec in recipe.pip]
         for spec in batch or reversed(conflict.culprits):
+            if spec in recipe.pip and conflict.is_newer_project and conflict.is_newer_project(spec):
+                # The name may have passed to a stranger.
+                continue
             step = loosen(recipe, spec, conflict.can_be_met, conflict.is_on_index, is_unusable=bool(unusable))
             if step:
                 self._progress.note(f"{step[1].what}: {step[1].why}")

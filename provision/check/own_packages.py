@@ -215,12 +215,13 @@ class OwnPackages:
 
     def _is_there(self, statement: Statement) -> bool:
         """Only Python can tell for a namespace, an alias, or a module that later Pythons no longer have."""
-        top = statement.module.partition(".")[0]
-        if self._owners(statement):
+        top = statement.module if statement.is_own else statement.module.partition(".")[0]
+        if not statement.is_own and self._owners(statement):
             return True
         if top not in self._found:
             failure = self.prober.run([(top, [])])[0]
-            self._found[top] = not failure or f"No module named '{top}'" not in failure.error
+            absent = failure and re.search(r"No module named '([\w.]+)'", failure.error)
+            self._found[top] = not (absent and f"{top}.".startswith(f"{absent[1]}."))
         return self._found[top]
 
     def _imports(self, top: str, statements: list[Statement]) -> Row:

@@ -13,7 +13,7 @@ from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
 from provision.sources.repository import Statement
-from provision.sources.scripts import Scripts
+from provision.sources.scripts import Scripts, are_essential
 
 _NAME = "scripts"
 
@@ -55,7 +55,7 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
         )
     curable = [one for one in blocked if all(options[_name(need)] for need in missing[one])]
     fails = [script in (curable if examples else blocked) for script in main]
-    is_failure = bool(fails) and ((fails[0] and not examples) or 2 * sum(fails) >= len(fails))
+    is_failure = are_essential(sorted(fails) if examples else fails)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
     served = [one for one in wanted if one in curable or (one in main[:1] and not examples)]

@@ -37,6 +37,8 @@ class RequirementConflict(PackageObstacle):
     find_outgrown: Callable[[], list[str]] | None = None
     # Whether PyPI has had this release of that name since before the recipe's date.
     is_on_index: Callable[[str, str], bool] | None = None
+    # Whether the index lacks a pin, and all that it has of that name is from after the date.
+    is_newer_project: Callable[[str], bool] | None = None
     find_retry: Callable[[], NextStep | None] | None = None
 
     def with_retry(self) -> "RequirementConflict":

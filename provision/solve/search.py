@@ -207,13 +207,21 @@ class PlanSearch:
             conflict.find_unusable = partial(self._unusable, plan, extras)
         if not set(culprits) <= set(requirements.conda):
             conflict.find_outgrown = partial(self._outgrown, plan, extras)
-        conflict.is_on_index = self._is_on_index
+        conflict.is_on_index, conflict.is_newer_project = self._is_on_index, self._is_newer_project
         conflict.demands = demands_in(failure.report, plan.build)
         return conflict
 
     def _is_on_index(self, name: str, version: str) -> bool:
         found = self.solver.index.release(name, version)
         return bool(found and found.day and found.day <= (self.recipe.cutoff or date.max))
+
+    def _is_newer_project(self, spec: str) -> bool:
+        wanted, cutoff = RequestedWheel(pip_name(spec), (spec,)), self.recipe.cutoff
+        releases = self.solver.index.releases(wanted.name) if cutoff and wanted.is_pinned else []
+        return bool(cutoff and releases) and all(
+            one.version not in wanted.versions and (one.day or date.min) > (cutoff or date.max)
+            for one in releases
+        )
 
     def _outgrown(self, plan: Plan, extras: list[str]) -> list[str]:
         requirements = self.requirements_of(plan)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
@@ -23,8 +23,13 @@ _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)"
 _INSIDE = re.compile(r"((src|code)/|(scripts|tools|bin)/(?!run))[^/]+$")
 _LISTS = "*requirement*.txt"
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
-_MAIN_GUARD = re.compile(r"^if __name__ *==", re.MULTILINE)
+_IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
+
+
+def are_essential(among_main: Sequence[bool]) -> bool:
+    """Whether these scripts are the work itself: the first of the main ones, or half of them."""
+    return bool(among_main) and (among_main[0] or 2 * sum(among_main) >= len(among_main))
 
 
 @dataclass(frozen=True)
@@ -165,7 +170,7 @@ class Scripts:
     def side_scripts(self) -> set[Path]:
         """Those in subfolders that the README does not name and its scripts do not load. Many are stale."""
         others = self.unreached() if self.documented() else ()
-        return {path for path in others if _MAIN_GUARD.search(read_text(self.folder / path))}
+        return {path for path in others if _IS_SCRIPT.search(read_text(self.folder / path))}
 
     def unreached(self) -> set[Path]:
         """The files that the README does not name, and to which no script's import statements lead."""
@@ -201,11 +206,23 @@ class Scripts:
                     needed.append(statement)
                 elif not top and (absent := self._absent_sibling(statement, path)):
                     needed.append(replace(statement, module=absent, is_own=True))
+                elif top and own and self._is_nowhere(statement.module, own[-1]):
+                    needed.append(replace(statement, is_own=True))
         return reached, needed
 
     @cached_property
     def _statements(self) -> Callable[[Path], list[Statement]]:
         return cache(lambda path: list(statements_in(self.folder, path, relative=True)))
+
+    def _is_nowhere(self, module: str, nearest: Path) -> bool:
+        """For a part of one of its packages that has no file: the README has users download or build it."""
+        stem = module.replace(".", "/")
+        if nearest.stem != "__init__" or any(
+            f"/{stem}/" in f"/{one.with_suffix('')}/" for one in self._files
+        ):
+            return False
+        name = module.rpartition(".")[2]
+        return not any(any((self.folder / nearest.parent).glob(one)) for one in (name, f"{name}.*so"))
 
     def _absent_sibling(self, statement: Statement, importer: Path) -> str:
         """The full name of a relative import that has no file: a setup step generates or compiles it."""

@@ -447,3 +447,23 @@ def test_the_readmes_command_for_a_package_from_git_is_quoted(tmp_path):
 def test_a_module_runs_from_its_folder_and_a_script_in_a_package_does_not(tmp_path, command, runs):
     write(tmp_path, {"README.md": f"python {command}", "lab/score.py": ""})
     assert Scripts(tmp_path).run_uninstalled() == runs
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_a_missing_part_of_the_repositorys_own_package_fails_the_script(user, dated_world, local):
+    files = {"README.md": "python fit.py", "fit.py": "from lab.fetched import Net", "lab/__init__.py": ""}
+    write(user.folder, {"requirements.txt": "torch", **files})
+    user.provision("create", "--from", ".", "--no-check", *STACK)
+    if local:
+        (site_of(user) / "lab.pth").write_text(str(user.folder))
+    assert (
+        "without lab.fetched" in rows(user.provision("check", "--json", expect=1).json)["scripts"]["detail"]
+    )
+    write(user.folder, {"lab/fetched.py": "Net = 1"})
+    user.provision("check")
+
+
+def test_a_file_that_parses_arguments_at_its_top_is_a_side_script(tmp_path):
+    files = {"fit.py": "", "utils/init.py": "args = parser.parse_args()", "utils/layers.py": ""}
+    write(tmp_path, {"README.md": "python fit.py", **files})
+    assert [str(path) for path in Scripts(tmp_path).side_scripts()] == ["utils/init.py"]

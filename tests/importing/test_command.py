@@ -251,3 +251,13 @@ def test_an_unpinned_torch_stays_near_its_date_when_python_must_move(user):
     asked = ("plan", "--from", "theirs.yml", "--upgrade", "--as-of", "2021-06-21", "--gpu", "H100")
     ran = user.provision(*asked)
     assert ran.out.startswith("torch 2.1.2 for CUDA 12.1")
+
+
+@pytest.mark.slow
+def test_a_name_that_has_passed_to_a_newer_project_is_left_out_and_not_loosened(user, dated_world):
+    dated_world.wheel("share", "0.1", day="2026-09-01")
+    files = {"requirements.txt": "share==1.0.4", "fit.py": "", "eval.py": "", "tool.py": "import share"}
+    for name, text in {**files, "README.md": "python fit.py\npython eval.py\npython tool.py"}.items():
+        (user.folder / name).write_text(text)
+    ran = user.provision("lock", "--from", ".", "--as-of", "2026-06-01", *STACK, "--json", expect=2)
+    assert "--without share" in ran.json["error"]["command"]
