@@ -1,6 +1,7 @@
 """The way past an imported package that cannot be installed: many lists hold more than the code needs."""
 
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from provision.catalog import pypi_name
 from provision.catalog.known_packages import known_package
@@ -11,15 +12,21 @@ from provision.sources.scripts import Scripts, are_essential
 
 
 def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
-    """Those that the recipe lists, and that its repository's first script and most others start without."""
+    """Those that the recipe lists, and that its repository's essential scripts start without."""
     folders = [Scripts(workspace.project.folder / folder) for folder in workspace.recipe.check_imports]
-    main = [(scripts, script) for scripts in folders for script in scripts.main()]
-    modules = [{one.module.partition(".")[0] for one in scripts.needs(script)} for scripts, script in main]
-    listed = [name for name in names if pypi_name(name) in workspace.recipe.projects.values()] if main else []
-    users = {
-        name: [any(_may_provide(pypi_name(name), one) for one in own) for own in modules] for name in listed
+    modules = {
+        scripts.folder / script: {one.module.partition(".")[0] for one in scripts.needs(script)}
+        for scripts in folders
+        for script in scripts.main()
     }
-    return [name for name in listed if not are_essential(users[name])]
+
+    def users(name: str) -> list[Path]:
+        return [script for script, own in modules.items() if any(_may_provide(name, one) for one in own)]
+
+    listed = (
+        [name for name in names if pypi_name(name) in workspace.recipe.projects.values()] if modules else []
+    )
+    return [name for name in listed if not are_essential(users(pypi_name(name)), list(modules))]
 
 
 def _may_provide(project: str, module: str) -> bool:

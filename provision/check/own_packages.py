@@ -188,6 +188,12 @@ class OwnPackages:
             one for folder in folders for one in third_party_imports(folder, Scripts(folder).side_scripts())
         ]
 
+    @cached_property
+    def _is_all_static(self) -> bool:
+        """Then only import statements load its files. Anyone may import any file of an installed package."""
+        folders = map(Path, self.requested.import_folders)
+        return not self.requested.local and not any(Scripts(one).loads_by_name() for one in folders)
+
     def _is_unreached(self, statement: Statement) -> bool:
         """Dead code often imports what the framework has since removed, which no search could cure."""
         folders = map(Path, self.requested.import_folders)
@@ -213,6 +219,9 @@ class OwnPackages:
     def _owners(self, statement: Statement) -> list[str]:
         return self.installed.owners(".".join([statement.module, *statement.names[:1]]))
 
+    def _is_listed(self, statement: Statement) -> bool:
+        return any(one in self._listed or known_package(one).same_files for one in self._owners(statement))
+
     def _is_there(self, statement: Statement) -> bool:
         """Only Python can tell for a namespace, an alias, or a module that later Pythons no longer have."""
         top = statement.module if statement.is_own else statement.module.partition(".")[0]
@@ -230,19 +239,15 @@ class OwnPackages:
         failures = [(one, failure) for one, failure in zip(statements, outcomes, strict=False) if failure]
         # A real failure wins over one that only needs something that is not here.
         for statement, failure in sorted(failures, key=lambda pair: bool(self._skipped(row, pair[1]))):
-            owners = self._owners(statement)
-            is_listed = self._listed.intersection(owners) or any(
-                known_package(one).same_files for one in owners
-            )
-            if is_listed and not statement.is_optional:
-                culprits = [name for name in owners if name not in self._stack]
-                if not culprits and self._is_unreached(statement):
+            if self._is_listed(statement) and not statement.is_optional:
+                culprits = [name for name in self._owners(statement) if name not in self._stack]
+                if (not culprits or self._is_all_static) and self._is_unreached(statement):
                     continue
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
                 return self._skipped(row, failure) or self._failed(row, what, failure, culprits)
         for statement, failure in failures:
             kind, why = "note", "the main scripts do not need that"
-            if not statement.is_optional and self._stack.intersection(self._owners(statement)):
+            if not statement.is_optional and self._is_listed(statement):
                 kind, why = "warning", "no import statement of the main scripts leads to that file"
             elif not statement.is_optional:
                 why = "the file does not list that package"

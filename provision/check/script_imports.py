@@ -1,5 +1,6 @@
 """Whether the scripts that a repository's README names can start: its lists often forget a package."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,10 +17,12 @@ from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential
 
 _NAME = "scripts"
+# The scripts that give a paper's results.
+_RESULTS = re.compile("main|train|run|eval|infer|predict", re.IGNORECASE)
 
 
 def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row | None:
-    """A failure if the README's first script cannot start, or half of its scripts. Otherwise a warning."""
+    """A failure if an essential script cannot start, or if a command would cure one that gives results."""
     scripts = Scripts(folder)
     main = scripts.main() if scripts.readme or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
@@ -54,11 +57,15 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
     curable = [one for one in blocked if all(options[_name(need)] for need in missing[one])]
-    fails = [script in (curable if examples else blocked) for script in main]
-    is_failure = are_essential(sorted(fails) if examples else fails)
+    if examples:
+        is_failure = 2 * len(curable) >= len(examples)
+    else:
+        is_failure = are_essential(blocked, main) or any(
+            one in main and _RESULTS.match(one.name) for one in curable
+        )
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
-    served = [one for one in wanted if one in curable or (one in main[:1] and not examples)]
+    served = [one for one in wanted if one in curable or (not examples and are_essential([one], main))]
     hint = adding(filter(None, (options[_name(need)] for one in served for need in missing[one])), advice)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""

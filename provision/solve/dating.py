@@ -282,7 +282,8 @@ class Dating:
         )
 
     def _limited(self) -> set[str]:
-        return {name for name in (*self.cutoffs.by_name, *self.requested) if self.cutoffs.of(name)}
+        names = (*self.cutoffs.by_name, *self.cutoffs.raised, *self.requested)
+        return {name for name in names if self.cutoffs.of(name)}
 
     def _widen(self, graph: Graph) -> bool:
         """Gives the dependencies of the stack, and of each pin that is newer, the date that it needs."""

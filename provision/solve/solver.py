@@ -149,10 +149,17 @@ class _Attempt:
         catalog, versions = load_catalog(), python_distributions(conda)
         routed = (route.wanted.name for route in self.plan.routes if route.kind == "conda-forge")
         negotiable = versions.keys() - {*catalog.frameworks, *catalog.tied, *routed}
+        cause = None
         if negotiable - self._incidental(conda) and (self.requested or solver.recipe.cutoff):
-            with suppress(Unsolvable):
+            try:
                 conda = self._following(conda, wheels_over(conda, negotiable), conditions)
-        chosen = wheels_over(conda, self._incidental(conda))
+            except Unsolvable as failure:
+                cause = failure
+        try:
+            chosen = wheels_over(conda, self._incidental(conda))
+        except Unsolvable as failure:
+            # conda's versions were never fitted to the wheels, so this one may blame an innocent package.
+            raise cause or failure from None
         used = {one.name for one in chosen} - _differing(conda, chosen).keys()
         if broken := [f"{one.name}!={one.version}" for one in _broken(conda, chosen) if one.name in used]:
             # An offer has no dependencies, so uv did not see that.

@@ -111,6 +111,7 @@ class _ProjectReader:
         self._present = [name for name in PROJECT_FILES if os.path.isfile(folder / name)]
         self._found = Declared(folder / next(iter(self._present), PROJECT_FILES[0]))
         self._setup_keywords: Collection[str] = ()
+        self._packages: list[str] = []
 
     def read(self) -> Declared:
         found, folder = self._found, self._folder
@@ -127,7 +128,9 @@ class _ProjectReader:
         self._uv(_table(document, "tool.uv"))
         if found.requires is None and "project" in document and not found.is_computed:
             found.requires = []
-        found.is_installable = can_be_installed(folder, found.name, document, self._setup_keywords)
+        found.is_installable = can_be_installed(
+            folder, found.name, document, self._setup_keywords, self._packages
+        )
         tables = [document.get("project"), _table(document, "tool.poetry")]
         found.digest = files.digest(json.dumps([tables, texts, found.requires], default=str))[:16]
         return found
@@ -247,6 +250,8 @@ class _ProjectReader:
     def _setup_py(self, text: str) -> None:
         script, found = SetupScript(text), self._found
         self._setup_keywords = script.arguments if script.shows_all_arguments else ()
+        packages = script.literal("packages")
+        self._packages = list(map(str, packages)) if isinstance(packages, list) else []
         literal, is_open = script.literal("install_requires"), found.requires is None
         requires = (
             None if literal is None else _lines(literal if isinstance(literal, str) else "\n".join(literal))

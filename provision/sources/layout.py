@@ -22,8 +22,13 @@ _NOT_PACKAGES = (
 
 
 def can_be_installed(
-    folder: Path, name: str, pyproject: Mapping[str, Any], setup_keywords: Collection[str]
+    folder: Path,
+    name: str,
+    pyproject: Mapping[str, Any],
+    setup_keywords: Collection[str],
+    packages: Collection[str],
 ) -> bool:
+    """`packages` are those that its setup.py lists."""
     tools = pyproject.get("tool", {})
     if (
         tools.get("poetry", {}).get("package-mode") is False
@@ -37,6 +42,8 @@ def can_be_installed(
         names_no_code = "install_requires" in setup_keywords and _CODE_KEYWORDS.isdisjoint(setup_keywords)
         has_other_settings = "setuptools" in tools or os.path.isfile(folder / "setup.cfg")
         is_flat = not os.path.isdir(folder / "src")
+        if packages and _CODE_KEYWORDS & {*setup_keywords} == {"packages"} and not has_other_settings:
+            return any(os.path.isdir(folder / one.partition(".")[0]) for one in packages)
         return not (names_no_code and is_flat and not has_other_settings and len(_top_packages(folder)) > 1)
     if not name:
         return False

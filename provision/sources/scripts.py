@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
@@ -24,12 +24,21 @@ _INSIDE = re.compile(r"((src|code)/|(scripts|tools|bin)/(?!run))[^/]+$")
 _LISTS = "*requirement*.txt"
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
+_TRAINS = re.compile("main|train|fine_?tune", re.IGNORECASE)
+_PREPARES = re.compile("extract|pre_?process|prepare|download", re.IGNORECASE)
+_BY_NAME = re.compile(
+    r"import_module|__import__|instantiate|pkgutil|get_class|locate\(|CLI\(|\bgin\.|\bexec\("
+)
 _USUAL = re.compile(r"(main|train|run|demo|inference)\w*\.py")
 
 
-def are_essential(among_main: Sequence[bool]) -> bool:
-    """Whether these scripts are the work itself: the first of the main ones, or half of them."""
-    return bool(among_main) and (among_main[0] or 2 * sum(among_main) >= len(among_main))
+def are_essential(some: Collection[Path], main: Sequence[Path]) -> bool:
+    """Whether they are the work itself: the first main script, the first that trains, or half of them."""
+    work = [one for one in main if not _PREPARES.match(one.name)] or main
+    leading = [*work[:1], *[one for one in work if _TRAINS.match(one.name)][:1]]
+    return bool(main) and (
+        any(one in some for one in leading) or 2 * sum(one in some for one in main) >= len(main)
+    )
 
 
 @dataclass(frozen=True)
@@ -171,6 +180,10 @@ class Scripts:
         """Those in subfolders that the README does not name and its scripts do not load. Many are stale."""
         others = self.unreached() if self.documented() else ()
         return {path for path in others if _IS_SCRIPT.search(read_text(self.folder / path))}
+
+    def loads_by_name(self) -> bool:
+        """Whether its code may load a file that no import statement names."""
+        return any(_BY_NAME.search(read_text(self.folder / path)) for path in self._files)
 
     def unreached(self) -> set[Path]:
         """The files that the README does not name, and to which no script's import statements lead."""

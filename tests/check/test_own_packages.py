@@ -467,3 +467,31 @@ def test_a_file_that_parses_arguments_at_its_top_is_a_side_script(tmp_path):
     files = {"fit.py": "", "utils/init.py": "args = parser.parse_args()", "utils/layers.py": ""}
     write(tmp_path, {"README.md": "python fit.py", **files})
     assert [str(path) for path in Scripts(tmp_path).side_scripts()] == ["utils/init.py"]
+
+
+@pytest.mark.parametrize(
+    ("script", "module", "status"),
+    [
+        ("extract_captions.py", "unheard_of", "skip"),
+        ("convert.py", "unheard_of", "fail"),
+        ("train.py", "unheard_of", "fail"),
+        ("train_large.py", "unheard_of", "skip"),
+        ("predict.py", "unheard_of", "skip"),
+        ("predict.py", "tqdm", "fail"),
+        ("app.py", "tqdm", "skip"),
+    ],
+)
+def test_which_of_the_readmes_scripts_must_start(tmp_path, script, module, status):
+    names = ["extract_captions.py", "convert.py", "train.py", "train_large.py", "predict.py", "app.py"]
+    readme = "".join(f"python {name}\n" for name in names)
+    write(tmp_path, {"README.md": readme, **dict.fromkeys(names, ""), script: f"import {module}"})
+    assert script_row(tmp_path, lambda _: False).result.status == status
+
+
+def test_dead_code_is_a_warning_unless_files_may_be_loaded_by_name(user, dated_world):
+    dated_world.wheel("models", "1.0")
+    files = {"requirements.txt": "models", "README.md": "python fit.py", "fit.py": ""}
+    write(user.folder, files | {"lib/old.py": "import models.gone"})
+    assert "warning: lib/old.py:1" in user.provision("create", "--from", ".", *STACK).out
+    write(user.folder, {"fit.py": "import importlib\nimportlib.import_module(input())"})
+    assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"

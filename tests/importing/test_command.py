@@ -261,3 +261,28 @@ def test_a_name_that_has_passed_to_a_newer_project_is_left_out_and_not_loosened(
         (user.folder / name).write_text(text)
     ran = user.provision("lock", "--from", ".", "--as-of", "2026-06-01", *STACK, "--json", expect=2)
     assert "--without share" in ran.json["error"]["command"]
+
+
+@pytest.mark.slow
+def test_a_conflict_among_wheels_is_not_blamed_on_what_conda_brought(user, dated_world):
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    for version in ("1.0", "2.0"):
+        dated_world.conda_module("web", version, "web")
+        dated_world.wheel("web", version)
+    dated_world.conda_module("reporter", "1.0", "reporter", depends=["web"])
+    dated_world.wheel("tables", "1.0", ["web<2"])
+    dated_world.wheel("steps", "1.0", ["kernels"])
+    dated_world.wheel("kernels", "1.0", tag=f"cp36-cp36m-manylinux2014_{MACHINE}")
+    ran = user.provision(
+        "lock", "--add", "reporter", "--pip", "tables==1.0", "--pip", "steps", *STACK, expect=2
+    )
+    assert "error: 'steps' cannot" in ran.err
+
+
+@pytest.mark.slow
+def test_a_date_gives_way_twice_for_a_dependency_whose_usable_release_was_uploaded_late(user, dated_world):
+    dated_world.wheel("steps", "1.0", ["kernels"], day="2026-01-01")
+    dated_world.wheel("kernels", "0.18", tag=f"cp36-cp36m-manylinux2014_{MACHINE}", day="2026-07-01")
+    dated_world.wheel("kernels", "0.13", day="2026-11-01")
+    user.provision("lock", "--pip", "steps", "--as-of", "2026-06-01", *STACK)
+    assert versions(user, "kernels") == ["0.13"]

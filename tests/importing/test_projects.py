@@ -289,6 +289,8 @@ def test_a_folder_of_scripts_is_no_package(tmp_path, text, others, is_installabl
         ("", "mine tests", True),
         ("**more", "mine conf", True),
         ("packages=['mine']", "mine conf", True),
+        ("packages=['mine']", "data", False),
+        ("packages=['mine'], package_dir={'mine': '.'}", "data", True),
     ],
 )
 def test_a_setup_py_that_names_no_code_among_several_folders(tmp_path, more, folders, is_installable):
