@@ -273,15 +273,14 @@ def test_a_conflict_among_wheels_is_not_blamed_on_what_conda_brought(user, dated
     dated_world.wheel("tables", "1.0", ["web<2"])
     dated_world.wheel("steps", "1.0", ["kernels"])
     dated_world.wheel("kernels", "1.0", tag=f"cp36-cp36m-manylinux2014_{MACHINE}")
-    ran = user.provision(
-        "lock", "--add", "reporter", "--pip", "tables==1.0", "--pip", "steps", *STACK, expect=2
-    )
-    assert "error: 'steps' cannot" in ran.err
+    (user.folder / "theirs.yml").write_text("dependencies: [reporter, pip: [tables==1.0, steps]]")
+    ran = user.provision("lock", "--from", "theirs.yml", "--as-of", "none", *STACK, expect=2)
+    assert ("error: 'steps' cannot" in ran.err, "Replaced tables" in ran.err) == (True, False)
 
 
 @pytest.mark.slow
 def test_a_date_gives_way_twice_for_a_dependency_whose_usable_release_was_uploaded_late(user, dated_world):
-    dated_world.wheel("steps", "1.0", ["kernels"], day="2026-01-01")
+    dated_world.wheel("steps", "1.0", ["kernels>=0.1"], day="2026-01-01")
     dated_world.wheel("kernels", "0.18", tag=f"cp36-cp36m-manylinux2014_{MACHINE}", day="2026-07-01")
     dated_world.wheel("kernels", "0.13", day="2026-11-01")
     user.provision("lock", "--pip", "steps", "--as-of", "2026-06-01", *STACK)
