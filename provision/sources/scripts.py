@@ -37,7 +37,7 @@ def are_essential(some: Collection[Path], main: Sequence[Path]) -> bool:
     work = [one for one in main if not _PREPARES.match(one.name)] or main
     leading = [*work[:1], *[one for one in work if _TRAINS.match(one.name)][:1]]
     return bool(main) and (
-        any(one in some for one in leading) or 2 * sum(one in some for one in main) >= len(main)
+        any(one in some for one in leading) or 2 * sum(one in some for one in work) >= len(work)
     )
 
 

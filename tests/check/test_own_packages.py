@@ -495,3 +495,13 @@ def test_dead_code_is_a_warning_unless_files_may_be_loaded_by_name(user, dated_w
     assert "warning: lib/old.py:1" in user.provision("create", "--from", ".", *STACK).out
     write(user.folder, {"fit.py": "import importlib\nimportlib.import_module(input())"})
     assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
+
+
+def test_a_script_that_prepares_data_is_not_half_of_the_work(tmp_path):
+    files = {
+        "README.md": "python extract.py\npython main.py",
+        "extract.py": "import unheard_of",
+        "main.py": "",
+    }
+    write(tmp_path, files)
+    assert script_row(tmp_path, lambda _: False).result.status == "skip"
