@@ -145,7 +145,16 @@ class Scripts:
         lists = (path for one in folders for path in (self.folder / one).glob(_LISTS))
         lines = (line.partition("#")[0] for path in lists for line in read_text(path).splitlines())
         commands = (words for words in (*_PIP_INSTALL.findall(self.readme), *lines) if "://" not in words)
-        return {pip_name(word.strip("'\"")) for words in commands for word in words.split()}
+        return {
+            pip_name(word.strip("'\"")) for words in commands for word in words.split()
+        } - self._imported()
+
+    def _imported(self) -> set[str]:
+        """The names in its main list. If one of those is not installed, it was left out for a reason."""
+        conda = "".join(map(read_text, self.folder.glob("env*.y*ml")))
+        is_project = any((self.folder / name).is_file() for name in PROJECT_FILES)
+        text = conda or ("" if is_project else read_text(self.folder / "requirements.txt"))
+        return set(map(pip_name, re.findall(r"^[ -]*(\w[\w.-]*)", text, re.MULTILINE)))
 
     def usual(self) -> list[Path]:
         """Those at the top that look like main scripts, or else those in a folder such as src."""

@@ -505,3 +505,12 @@ def test_a_script_that_prepares_data_is_not_half_of_the_work(tmp_path):
     }
     write(tmp_path, files)
     assert script_row(tmp_path, lambda _: False).result.status == "skip"
+
+
+@pytest.mark.parametrize(
+    ("conda", "advised"), [("- tqdm", True), ("- pip:\n  - share==1.0.4", False), ("", False)]
+)
+def test_an_unknown_name_that_was_left_out_of_the_main_list_is_not_advised_again(tmp_path, conda, advised):
+    files = {"README.md": "python a.py", "a.py": "import share", "requirements.txt": "share==1.0.4"}
+    write(tmp_path, files | ({"environment.yml": f"dependencies:\n{conda}"} if conda else {}))
+    assert bool(script_row(tmp_path, lambda _: False).result.hint) == advised
