@@ -29,6 +29,8 @@ def scene(user, world):
 
 def after_the_choice(scene, world, faults):
     """Choosing a wheel reads its file too. Those requests pass, so that the download is what fails."""
+    # The first choice fills uv's cache, so later ones make fewer requests.
+    scene.repair("--dry-run", expect=1)
     made = {file: count() for file in faults}
     world.faults |= {file: (None for _ in counter) for file, counter in made.items()}
     scene.repair("--dry-run", expect=1)
