@@ -30,7 +30,9 @@ def main(script: str, has_help: str) -> None:
     sys.argv = [script]
     with open(script, "rb") as file:
         tree = ast.parse(file.read(), script)
-    changes = [one for one in tree.body if type(one).__name__ == "Expr" and is_about_path(ast.dump(one))]
+    changes: list[ast.stmt] = [
+        one for one in tree.body if isinstance(one, ast.Expr) and is_about_path(ast.dump(one))
+    ]
     for node in tree.body[::-1]:
         name = getattr(node.targets[0], "id", "") if isinstance(node, ast.Assign) else ""
         if any(f"id='{name}'" in ast.dump(one) for one in changes):

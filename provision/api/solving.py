@@ -66,6 +66,7 @@ class _Solving:
         self._progress, self._update, self._offline, self._imported = progress, update, offline, imported
         self._dry_run = dry_run
         self._announced: set[str] = set()
+        self._noted: set[str] = set()
         self._tried_pythons: set[Version] = set()
         self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
@@ -149,7 +150,7 @@ class _Solving:
                     self._offline,
                     self._imported,
                     self._lessons,
-                    self._announced,
+                    self._noted,
                 ).run()
 
         from provision.backends.retries import with_retries

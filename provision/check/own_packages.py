@@ -135,8 +135,8 @@ class OwnPackages:
         owners = (self.installed.local(folder) for folder in self.requested.local.values())
         if not any(self.installed.distributions[one].requirement_on(name) for one in owners if one):
             return None
-        used = self._used
-        if name in used or not (other := next((one for one in self._involved(failure) if one in used), None)):
+        other = next((one for one in self._involved(failure) if one in self._used), None)
+        if name in self._used or not other:
             return None
         detail = (
             f"warning: {what} with this {other}, but the project never imports it: {redact(failure.error)}"
@@ -182,25 +182,27 @@ class OwnPackages:
         return {load_catalog().project(name) for name in names} | set(map(pypi_name, names))
 
     @cached_property
+    def _repositories(self) -> list[Scripts]:
+        return [Scripts(Path(folder)) for folder in self.requested.import_folders]
+
+    @cached_property
     def _statements(self) -> list[Statement]:
-        folders = map(Path, self.requested.import_folders)
         return [
-            one for folder in folders for one in third_party_imports(folder, Scripts(folder).side_scripts())
+            one for own in self._repositories for one in third_party_imports(own.folder, own.side_scripts())
         ]
 
     @cached_property
     def _is_all_static(self) -> bool:
         """Then only import statements load its files. Anyone may import any file of an installed package."""
-        folders = map(Path, self.requested.import_folders)
-        return not self.requested.local and not any(Scripts(one).loads_by_name() for one in folders)
+        return not self.requested.local and not any(own.loads_by_name() for own in self._repositories)
 
-    def _is_unreached(self, statement: Statement) -> bool:
-        """Dead code often imports what the framework has since removed, which no search could cure."""
-        folders = map(Path, self.requested.import_folders)
+    @cached_property
+    def _reached(self) -> set[str]:
+        """The statements outside dead code, which often imports what has since been removed."""
         found = (
-            one for folder in folders for one in third_party_imports(folder, Scripts(folder).unreached())
+            one for own in self._repositories for one in third_party_imports(own.folder, own.unreached())
         )
-        return all(one.is_optional for one in found if str(one) == str(statement))
+        return {str(one) for one in found if not one.is_optional}
 
     def _repository_imports(self) -> tuple[dict[str, list[Statement]], list[Row]]:
         """The statements whose package is installed, by that package's module; and a note on the others."""
@@ -241,7 +243,7 @@ class OwnPackages:
         for statement, failure in sorted(failures, key=lambda pair: bool(self._skipped(row, pair[1]))):
             if self._is_listed(statement) and not statement.is_optional:
                 culprits = [name for name in self._owners(statement) if name not in self._stack]
-                if (not culprits or self._is_all_static) and self._is_unreached(statement):
+                if (not culprits or self._is_all_static) and str(statement) not in self._reached:
                     continue
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
                 return self._skipped(row, failure) or self._failed(row, what, failure, culprits)

@@ -217,11 +217,9 @@ class PlanSearch:
 
     def _is_newer_project(self, spec: str) -> bool:
         wanted, cutoff = RequestedWheel(pip_name(spec), (spec,)), self.recipe.cutoff
-        releases = self.solver.index.releases(wanted.name) if cutoff and wanted.is_pinned else []
-        return bool(cutoff and releases) and all(
-            one.version not in wanted.versions and (one.day or date.min) > (cutoff or date.max)
-            for one in releases
-        )
+        if not cutoff or not wanted.is_pinned or not (releases := self.solver.index.releases(wanted.name)):
+            return False
+        return all(one.day and one.day > cutoff and one.version not in wanted.versions for one in releases)
 
     def _outgrown(self, plan: Plan, extras: list[str]) -> list[str]:
         requirements = self.requirements_of(plan)

@@ -50,14 +50,17 @@ class Scripts:
         return own_files(self.folder)
 
     @cached_property
+    def _texts(self) -> dict[Path, str]:
+        return {path: read_text(self.folder / path) for path in self._files}
+
+    @cached_property
     def _own_names(self) -> set[str]:
         """A script may put any folder of the repository on Python's path."""
         packages = {path.parent for path in self._files if path.name == "__init__.py"}
         installed = {one for one in packages if self.vendored.get(one.name) in one.parents}
         files = [path for path in self._files if not installed.intersection(path.parents)]
         modules = {path.stem for path in files}
-        texts = (read_text(self.folder / path) for path in self._files)
-        if "PYTHONPATH" not in self.readme and not any("sys.path" in text for text in texts):
+        if "PYTHONPATH" not in self.readme and not any("sys.path" in text for text in self._texts.values()):
             # Then a file such as utils/wandb.py is only named after the package that it uses.
             modules = {name for name in modules if not option_for_module(name)}
         return modules.union(*(path.parent.parts for path in files)) - self.vendored.keys()
@@ -65,7 +68,7 @@ class Scripts:
     @cached_property
     def _added_to_path(self) -> list[Path]:
         """The folders whose names stand on a line that sets Python's path."""
-        texts = (self.readme, *(read_text(self.folder / path) for path in self._files))
+        texts = (self.readme, *self._texts.values())
         lines = (line for text in texts for line in re.findall(r"(?:sys\.path|PYTHONPATH).*", text))
         names = {name for line in lines for name in re.findall(r"""[\w-]+(?=/?["':]|/?$)""", line)}
         return sorted({one for path in self._files for one in path.parents if one.name in names})
@@ -76,7 +79,7 @@ class Scripts:
         found: dict[str, Path] = {}
         folders = {folder for path in self._files for folder in path.parents[:-1]}
         for project in (one for one in sorted(folders) if self._is_project(one)):
-            outside = (read_text(self.folder / one) for one in self._files if project not in one.parents)
+            outside = (text for one, text in self._texts.items() if project not in one.parents)
             texts = chain(self.readme.splitlines(), outside)
             if not any(project.name in text and re.search("sys.path|PYTHONPATH", text) for text in texts):
                 packages = (path.parent for path in self._files if path.name == "__init__.py")
@@ -188,11 +191,11 @@ class Scripts:
     def side_scripts(self) -> set[Path]:
         """Those in subfolders that the README does not name and its scripts do not load. Many are stale."""
         others = self.unreached() if self.documented() else ()
-        return {path for path in others if _IS_SCRIPT.search(read_text(self.folder / path))}
+        return {path for path in others if _IS_SCRIPT.search(self._texts[path])}
 
     def loads_by_name(self) -> bool:
         """Whether its code may load a file that no import statement names."""
-        return any(_BY_NAME.search(read_text(self.folder / path)) for path in self._files)
+        return any(map(_BY_NAME.search, self._texts.values()))
 
     def unreached(self) -> set[Path]:
         """The files that the README does not name, and to which no script's import statements lead."""
