@@ -15,7 +15,7 @@ def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
     """Those that the recipe lists, and that its repository's essential scripts start without."""
     folders = [Scripts(workspace.project.folder / folder) for folder in workspace.recipe.check_imports]
     modules = {
-        scripts.folder / script: {one.module.partition(".")[0] for one in scripts.needs(script)}
+        scripts.folder / script: {one.module.partition(".")[0] for one in scripts.graph.needs(script)}
         for scripts in folders
         for script in scripts.main()
     }

@@ -1,4 +1,4 @@
-"""Facts that only the importer needs, from data/importing.yml."""
+"""Facts for reading other people's repositories, from data/importing.yml."""
 
 import fnmatch
 import re
@@ -54,6 +54,7 @@ class ImportRules:
     on_pypi: Names
     channels: Mapping[str, Names]
     variables: Mapping[str, Names]
+    scripts: Mapping[str, Names]
 
     def is_on_pypi(self, conda_name: str) -> bool:
         renamed = load_catalog().project(conda_name) != canonicalize_name(conda_name)

@@ -194,7 +194,7 @@ class OwnPackages:
     @cached_property
     def _is_all_static(self) -> bool:
         """Then only import statements load its files. Anyone may import any file of an installed package."""
-        return not self.requested.local and not any(own.loads_by_name() for own in self._repositories)
+        return not self.requested.local and not any(own.graph.loads_by_name() for own in self._repositories)
 
     @cached_property
     def _reached(self) -> set[str]:

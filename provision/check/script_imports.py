@@ -1,6 +1,5 @@
 """Whether the scripts that a repository's README names can start: its lists often forget a package."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,22 +13,20 @@ from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
 from provision.sources.repository import Statement
-from provision.sources.scripts import Scripts, are_essential
+from provision.sources.scripts import Scripts, are_essential, has_role
 
 _NAME = "scripts"
-# The scripts that give a paper's results.
-_RESULTS = re.compile("main|train|run|eval|infer|predict", re.IGNORECASE)
 
 
 def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row | None:
     """A failure if an essential script cannot start, or if a command would cure one that gives results."""
     scripts = Scripts(folder)
-    main = scripts.main() if scripts.readme or scripts.documented() else []
+    main = scripts.main() if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
     examples = [] if main else scripts.examples()
     main = main or examples
     missing = {
-        script: [one for one in scripts.needs(script) if not is_installed(one)]
+        script: [one for one in scripts.graph.needs(script) if not is_installed(one)]
         for script in (*main, *scripts.documented(), *scripts.usual())
     }
     if not missing:
@@ -45,8 +42,8 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
     extras, named = _extras_by_project(folder), scripts.named_projects()
     options = {name: _option(one, extras, named) for name, one in statements.items()}
     options |= {
-        name: ("pip", relative_entry(folder / scripts.vendored[name], Path.cwd()))
-        for name in options.keys() & scripts.vendored.keys()
+        name: ("pip", relative_entry(folder / scripts.graph.vendored[name], Path.cwd()))
+        for name in options.keys() & scripts.graph.vendored.keys()
     }
     advice = ""
     if unknown := [name for name, option in options.items() if not option]:
@@ -61,7 +58,7 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
         is_failure = 2 * len(curable) >= len(examples)
     else:
         is_failure = are_essential(blocked, main) or any(
-            one in main and _RESULTS.match(one.name) for one in curable
+            one in main and has_role(one, "results") for one in curable
         )
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
@@ -74,7 +71,7 @@ def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row |
 
 
 def _how_to_get(modules: list[str], scripts: Scripts) -> str:
-    commands = {name: scripts.clone_command(name) for name in modules}
+    commands = {name: scripts.readme.clone_command(name) for name in modules}
     said = [f"The README gets {name} with `{redact(line)}`." for name, line in commands.items() if line]
     others = [name for name, line in commands.items() if not line]
     return " ".join(

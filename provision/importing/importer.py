@@ -121,7 +121,7 @@ def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
     beside = Path(os.path.realpath(file)).parent
     top = next((folder for folder in (beside, *beside.parents) if os.path.exists(folder / ".git")), beside)
     # Its scripts may be described only by the README at the top.
-    if beside != top and not Scripts(beside).readme:
+    if beside != top and not Scripts(beside).readme.text:
         beside = top if any(beside in (top / one).parents for one in Scripts(top).documented()) else beside
     for folder in (one for one in (beside, *beside.parents) if one.is_relative_to(top)):
         # A home or a temporary folder is no repository.

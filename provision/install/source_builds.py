@@ -35,7 +35,7 @@ from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
 from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFacts, archive_day, read_facts
-from provision.sources.scripts import Scripts
+from provision.sources.readme import Readme
 
 _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
@@ -125,7 +125,7 @@ class Builder:
         folder = settings.cache_dir() / "built" / f"local-{files.digest(str(local.path))[:24]}"
         with _scratch(folder) as scratch:
             arguments = ["pip", "install", "--no-deps", "--reinstall", *target]
-            flags = Scripts(local.path).setup_flags() if local.path.is_dir() else []
+            flags = Readme(local.path).setup_flags() if local.path.is_dir() else []
             if flags:
                 self.progress.note(f"The setup.py of {local.entry} gets {' '.join(flags)}, as in its README.")
             arguments += [f"--config-setting=--global-option={flag}" for flag in flags]

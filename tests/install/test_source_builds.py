@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from provision.sources.metadata import read_facts
-from provision.sources.scripts import Scripts
+from provision.sources.readme import Readme
 from tests.support.cli import User
 from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says
 from tests.support.sources import source_files
@@ -224,7 +224,7 @@ def test_the_readmes_options_for_setup_py_reach_the_build(user, dated_world):
     create(user, *STACK, "--pip", "./ops")
     assert python_says(user, "import ops; print(ops.__name__)") == "ops"
     (user.folder / "ops/README.md").write_text("No GPU: setup.py develop --no_ext\nElse: setup.py develop")
-    assert Scripts(user.folder / "ops").setup_flags() == []
+    assert Readme(user.folder / "ops").setup_flags() == []
 
 
 def test_a_build_that_lacks_a_header_gets_the_conda_package_that_has_it(user, dated_world):

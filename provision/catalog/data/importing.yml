@@ -1,4 +1,4 @@
-# Facts about packages that only the importer uses. Lists hold patterns (* and [..]) for names in PyPI's spelling:
+# Facts for reading other people's repositories. Lists hold patterns (* and [..]) for names in PyPI's spelling:
 # lower case, with a dash for each dot and underscore.
 
 # The first that matches gives the reason. `only`: one manager, or conda's part of a full export.
@@ -185,3 +185,10 @@ channels:
 variables:
   secret: "*token *-token-* *secret* *password* *passwd* *credential* *-key *-key-id *apikey"
   toolkit: cuda-home cuda-path cuda-root cudadir
+
+# What a script's name says of its part in a repository. docs/check.md says what follows from each.
+scripts:
+  usual: main* train* run* demo* inference*
+  trains: main* train* finetune* fine-tune*
+  results: main* train* run* eval* infer* predict*
+  prepares: extract* preprocess* pre-process* prepare* download*

@@ -1,0 +1,149 @@
+"""Follows a repository's import statements from file to file."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import chain
+from pathlib import Path
+
+from provision.catalog.modules import is_in_every_python, option_for_module
+from provision.core.text import read_text
+from provision.sources.readme import Readme
+from provision.sources.repository import Statement, own_files, statements_in
+
+_BY_NAME = re.compile(
+    r"import_module|__import__|instantiate|pkgutil|get_class|locate\(|CLI\(|\bgin\.|\bexec\("
+)
+
+
+@dataclass(frozen=True)
+class ImportGraph:
+    folder: Path
+    # It may set Python's path.
+    readme: Readme
+
+    @cached_property
+    def files(self) -> list[Path]:
+        return own_files(self.folder)
+
+    @cached_property
+    def texts(self) -> dict[Path, str]:
+        return {path: read_text(self.folder / path) for path in self.files}
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        """A script may put any folder of the repository on Python's path."""
+        packages = {path.parent for path in self.files if path.name == "__init__.py"}
+        installed = {one for one in packages if self.vendored.get(one.name) in one.parents}
+        files = [path for path in self.files if not installed.intersection(path.parents)]
+        modules = {path.stem for path in files}
+        if "PYTHONPATH" not in self.readme.text and not any(
+            "sys.path" in text for text in self.texts.values()
+        ):
+            # Then a file such as utils/wandb.py is only named after the package that it uses.
+            modules = {name for name in modules if not option_for_module(name)}
+        return modules.union(*(path.parent.parts for path in files)) - self.vendored.keys()
+
+    @cached_property
+    def _added_to_path(self) -> list[Path]:
+        """The folders whose names stand on a line that sets Python's path."""
+        texts = (self.readme.text, *self.texts.values())
+        lines = (line for text in texts for line in re.findall(r"(?:sys\.path|PYTHONPATH).*", text))
+        names = {name for line in lines for name in re.findall(r"""[\w-]+(?=/?["':]|/?$)""", line)}
+        return sorted({one for path in self.files for one in path.parents if one.name in names})
+
+    @cached_property
+    def vendored(self) -> dict[str, Path]:
+        """The packages of other projects in its subfolders, which must be installed from there."""
+        found: dict[str, Path] = {}
+        folders = {folder for path in self.files for folder in path.parents[:-1]}
+        for project in (one for one in sorted(folders) if self._is_project(one)):
+            outside = (text for one, text in self.texts.items() if project not in one.parents)
+            texts = chain(self.readme.text.splitlines(), outside)
+            if not any(project.name in text and re.search("sys.path|PYTHONPATH", text) for text in texts):
+                packages = (path.parent for path in self.files if path.name == "__init__.py")
+                found |= {one.name: project for one in packages if one.parent in (project, project / "src")}
+        return found
+
+    def _is_project(self, folder: Path) -> bool:
+        declared = re.search(
+            r"^\[(project|tool\.poetry)]", read_text(self.folder / folder / "pyproject.toml"), re.M
+        )
+        return bool(declared) or (self.folder / folder / "setup.py").is_file()
+
+    def needs(self, script: Path) -> list[Statement]:
+        """The imports that run as soon as it starts, and that the repository's own files do not meet."""
+        return self._follow(script)[1]
+
+    def reached_from(self, scripts: Iterable[Path]) -> set[Path]:
+        """Those scripts, and the files that they may ever load."""
+        return {path for script in scripts for path in self._follow(script, lazy=True)[0]}
+
+    def loads_by_name(self) -> bool:
+        """Whether its code may load a file that no import statement names."""
+        return any(map(_BY_NAME.search, self.texts.values()))
+
+    def _follow(self, script: Path, *, lazy: bool = False) -> tuple[list[Path], list[Statement]]:
+        """The repository's files that it loads as it starts, or with `lazy` ever; and what else they need."""
+        roots = list(
+            dict.fromkeys([script.parent, Path(), Path("src"), *script.parents, *self._added_to_path])
+        )
+        reached, needed = [script], []
+        for path in reached:
+            for statement in self._statements(path):
+                top = statement.module.partition(".")[0]
+                if (statement.is_optional and not lazy) or is_in_every_python(top):
+                    continue
+                own = list(self._files_of(statement, path, roots))
+                # A project in a subfolder must be installed, and so must what it imports in turn.
+                project = self.vendored.get(top)
+                copied = (
+                    self._files_of(statement, path, [project, project / "src"]) if project and not own else ()
+                )
+                # The path may be computed, so any file of that name may be the one.
+                is_unplaced = lazy and not own and top in self._own_names
+                alike = [one for one in self.files if top in (one.stem, *one.parts)] if is_unplaced else ()
+                reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in reached]
+                if top and not own and top not in self._own_names:
+                    needed.append(statement)
+                elif not top and (absent := self._absent_sibling(statement, path)):
+                    needed.append(replace(statement, module=absent, is_own=True))
+                elif top and own and self._is_nowhere(statement.module, own[-1]):
+                    needed.append(replace(statement, is_own=True))
+        return reached, needed
+
+    @cached_property
+    def _statements(self) -> Callable[[Path], list[Statement]]:
+        return cache(lambda path: list(statements_in(self.folder, path, relative=True)))
+
+    def _is_nowhere(self, module: str, nearest: Path) -> bool:
+        """For a part of one of its packages that has no file: the README has users download or build it."""
+        stem = module.replace(".", "/")
+        if nearest.stem != "__init__" or any(f"/{stem}/" in f"/{one.with_suffix('')}/" for one in self.files):
+            return False
+        name = module.rpartition(".")[2]
+        return not any(any((self.folder / nearest.parent).glob(one)) for one in (name, f"{name}.*so"))
+
+    def _absent_sibling(self, statement: Statement, importer: Path) -> str:
+        """The full name of a relative import that has no file: a setup step generates or compiles it."""
+        module = statement.module.lstrip(".")
+        parents = list(importer.parents)[len(statement.module) - len(module) - 1 :]
+        if not module or not parents:
+            return ""
+        stem = self.folder.joinpath(parents[0], *module.split("."))
+        is_there = stem.is_dir() or any(stem.parent.glob(f"{stem.name}.*"))
+        return "" if is_there else ".".join((*parents[0].parts, module))
+
+    def _files_of(self, statement: Statement, importer: Path, roots: list[Path]) -> Iterator[Path]:
+        module = statement.module.lstrip(".")
+        if dots := len(statement.module) - len(module):
+            roots = list(importer.parents)[dots - 1 : dots]
+        parts = module.split(".") if module else []
+        for root in roots:
+            packages = [root.joinpath(*parts[:count]) for count in range(1, len(parts) + 1)]
+            stems = [*packages, *(root.joinpath(*parts, name) for name in statement.names)]
+            paths = (path for stem in stems for path in (stem / "__init__.py", Path(f"{stem}.py")))
+            if found := [path for path in paths if (self.folder / path).is_file()]:
+                yield from found
+                return

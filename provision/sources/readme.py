@@ -1,0 +1,57 @@
+"""What a repository's README tells its users to type."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from provision.core.text import read_text
+
+_LAUNCHER = r"\b(?:python[\d.]*|torchrun|deepspeed|accelerate +launch)\b"
+_SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNCHER} +-m +([\w.]+)")
+_PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
+_SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
+_EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
+
+
+@dataclass(frozen=True)
+class Readme:
+    folder: Path
+
+    @cached_property
+    def text(self) -> str:
+        """With the shell scripts that it names, since those hold the commands."""
+        readmes = sorted(self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name))
+        text = "".join(map(read_text, readmes[:1]))
+        named = (
+            self.folder / name.lstrip("/") for name in re.findall(r"[\w./-]+\.sh\b", text) if ".." not in name
+        )
+        return "\n".join([text, *map(read_text, dict.fromkeys(named))]).replace("\\\n", " ").strip()
+
+    def scripts(self) -> list[tuple[str, str]]:
+        """Each that it runs, in its order: a file, or else a module."""
+        return _SCRIPT.findall(self.text)
+
+    def pip_arguments(self) -> list[str]:
+        return _PIP_INSTALL.findall(self.text)
+
+    def example_folders(self) -> set[Path]:
+        own = f"/{self.folder.resolve().name}/".lower()
+        words = (one for one in re.split(r"[\s()]", self.text) if "://" not in one or own in one.lower())
+        return {Path(found) for word in words for found in _EXAMPLES.findall(word)}
+
+    def clone_command(self, module: str) -> str | None:
+        """The README's line that takes it from a git repository."""
+        name = re.sub("[-_]", "[-_]?", re.escape(module))
+        found = re.search(
+            rf"(git +clone|pip3? +install[^\n`]*git\+)[^\n`]*\b{name}\b[^\n`]*", self.text, re.I
+        )
+        return found[0].strip() if found else None
+
+    def setup_flags(self) -> list[str]:
+        """The options of its own that the README always gives to setup.py, such as --no_cuda_ext."""
+        commands, script = _SETUP_COMMAND.findall(self.text), read_text(self.folder / "setup.py")
+        flags = [
+            flag for flag in "".join(commands[:1]).split() if all(flag in one.split() for one in commands)
+        ]
+        return [flag for flag in flags if re.search(f"[\"']{re.escape(flag)}[\"']", script)]
