@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from provision.api.solve_report import report_choices
 from provision.catalog import Build, Source
-from provision.core import BadInput, Progress, Remedy, Version, conda_name, pip_name, retry_with
+from provision.core import SILENT, BadInput, Progress, Remedy, Version, conda_name, pip_name, retry_with
 from provision.host.target import own_platform
 from provision.lockfile.model import Lock
 from provision.plan.model import Plan
@@ -53,6 +53,13 @@ def solve(
     The user did not write the entries of an `imported` file, so those are relaxed until they solve.
     """
     pending = _Solving(progress, update, offline, imported, dry_run).run(workspace)
+    if imported and pending[0].solved and workspace.recipe.check_imports:
+        from provision.api.keeping_names import with_used_names
+
+        def again(changed: Workspace) -> list[PendingLock]:
+            return _Solving(SILENT, update, offline, False, dry_run).run(changed)
+
+        pending = with_used_names(pending, again, progress)
     for one in pending:
         if one.solved:
             report_choices(one.workspace, one.solved, progress, update)

@@ -1,7 +1,7 @@
 """What popular packages removed or added, and in which release, from api_changes.yml."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -16,6 +16,26 @@ _MISSING = re.compile(
 
 
 @dataclass(frozen=True)
+class RefusedCall:
+    """How a call that a release refuses looks in source code. With only `functions`, any call of those."""
+
+    functions: tuple[str, ...]
+    # It lacks this argument, by keyword and at this position.
+    lacks: str = ""
+    position: int = 0
+    # It gives more arguments by position than this.
+    positional: int | None = None
+
+    def matches(self, function: str, positional: int, keywords: Collection[str | None]) -> bool:
+        """None among the keywords stands for **kwargs."""
+        if function not in self.functions:
+            return False
+        if self.lacks:
+            return positional < self.position and self.lacks not in keywords and None not in keywords
+        return self.positional is None or positional > self.positional
+
+
+@dataclass(frozen=True)
 class PackageApi:
     """The head of api_changes.yml describes the fields."""
 
@@ -27,6 +47,8 @@ class PackageApi:
     added: Mapping[Version, tuple[str, ...]] = field(default_factory=dict)
     adapted: Mapping[Version, tuple[str, ...]] = field(default_factory=dict)
     edits: Mapping[str, str] = field(default_factory=dict)
+    restored: Mapping[str, Version] = field(default_factory=dict)
+    calls: Mapping[str, tuple[RefusedCall, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -89,6 +111,33 @@ def removal_in(error: str) -> ApiChange | None:
     )
     change = find_change(".".join(filter(None, parts)), error)
     return change if change and change.is_removal else None
+
+
+@cache
+def _removals_by_module() -> dict[str, dict[str, ApiChange]]:
+    found: dict[str, dict[str, ApiChange]] = {}
+    for change in (one for one in api_changes() if one.is_removal):
+        if change.package == PYTHON:
+            modules = [change.entry.partition(".")[0]] if "." in change.entry else []
+        else:
+            modules = list(package_api(change.package).modules or [change.package.replace("-", "_")])
+        for module in modules:
+            found.setdefault(module.partition(".")[0], {})[change.entry] = change
+    return found
+
+
+def removal_of_name(dotted: str) -> ApiChange | None:
+    return _removals_by_module().get(dotted.partition(".")[0], {}).get(dotted) if "." in dotted else None
+
+
+def removal_of_call(function: str, positional: int, keywords: Collection[str | None]) -> ApiChange | None:
+    """`function` is a dotted name."""
+    entries = [f"{function.rpartition('.')[2]}({keyword}=)" for keyword in keywords]
+    for entry, change in _removals_by_module().get(function.partition(".")[0], {}).items():
+        refused = package_api(change.package).calls.get(entry, ())
+        if entry in entries or any(one.matches(function, positional, keywords) for one in refused):
+            return change
+    return None
 
 
 def package_of_module(module: str) -> str | None:

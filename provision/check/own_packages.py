@@ -13,6 +13,7 @@ from provision.catalog.modules import option_for_module
 from provision.check.missing import adding, library_hint, missing_library, missing_program, with_one_command
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
+from provision.check.removed_names import removed_rows
 from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row, modules_named_in
 from provision.check.script_imports import script_row
 from provision.core import join_truncated, redact
@@ -78,7 +79,12 @@ class OwnPackages:
             *missing,
             *(_without_bystander(row, rows) for row in rows),
             *notes,
-            *filter(None, (script_row(Path(one), self._is_there) for one in self.requested.import_folders)),
+            *filter(None, (script_row(own, self._is_there) for own in self._repositories)),
+            *(
+                row
+                for own in self._repositories
+                for row in removed_rows(own, self.installed.version, self.prober)
+            ),
             *map(self._command, () if only else self.requested.commands),
         ]
         return with_one_command(rows)

@@ -18,9 +18,9 @@ from provision.sources.scripts import Scripts, are_essential, has_role
 _NAME = "scripts"
 
 
-def script_row(folder: Path, is_installed: Callable[[Statement], bool]) -> Row | None:
+def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> Row | None:
     """A failure if an essential script cannot start, or if a command would cure one that gives results."""
-    scripts = Scripts(folder)
+    folder = scripts.folder
     main = scripts.main() if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
     examples = [] if main else scripts.examples()

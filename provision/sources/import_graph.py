@@ -76,9 +76,9 @@ class ImportGraph:
         """The imports that run as soon as it starts, and that the repository's own files do not meet."""
         return self._follow(script)[1]
 
-    def reached_from(self, scripts: Iterable[Path]) -> set[Path]:
-        """Those scripts, and the files that they may ever load."""
-        return {path for script in scripts for path in self._follow(script, lazy=True)[0]}
+    def reached_from(self, scripts: Iterable[Path], *, lazy: bool = True) -> set[Path]:
+        """Those scripts, and the files that they may ever load; without `lazy`, as they start."""
+        return {path for script in scripts for path in self._follow(script, lazy=lazy)[0]}
 
     def loads_by_name(self) -> bool:
         """Whether its code may load a file that no import statement names."""

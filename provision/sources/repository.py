@@ -77,14 +77,19 @@ def third_party_imports(folder: Path, unneeded: Collection[Path] = ()) -> list[S
     return list(found.values())
 
 
-def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterator[Statement]:
-    """With `relative`, also those of its own package, whose modules then start with dots."""
+def parsed(file: Path) -> ast.Module:
+    """Empty for a file that is not Python 3."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree = ast.parse(os.fsencode(read_text(folder / path)))
+            return ast.parse(os.fsencode(read_text(file)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return
+        return ast.Module([], [])
+
+
+def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterator[Statement]:
+    """With `relative`, also those of its own package, whose modules then start with dots."""
+    tree = parsed(folder / path)
     certain = set(_always_run(tree.body))
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

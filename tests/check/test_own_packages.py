@@ -11,25 +11,15 @@ from provision.check.modules import InstalledModules
 from provision.check.script_imports import script_row
 from provision.sources.repository import third_party_imports
 from provision.sources.scripts import Scripts
-from tests.support.projects import STACK, pip, site_of
+from tests.support.projects import STACK, pip, rows, site_of, write
 from tests.support.sources import source_files
 
 VENDORED = {"README.md": "python a.py", "timm-0.4/setup.py": "", "timm-0.4/src/timm/__init__.py": ""}
 EXTRAS = '[project]\nname = "p"\n[project.optional-dependencies]\nall = ["lab", "x"]\ndemo = ["lab>=1"]\n'
 
 
-def rows(report):
-    return {check["name"]: check for check in report["checks"]}
-
-
 def statuses(report):
     return {name: row["status"] for name, row in rows(report).items() if name not in ("import", "binaries")}
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
 
 
 def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
@@ -190,14 +180,14 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
 )
 def test_what_a_repositorys_scripts_need(tmp_path, files, status, command):
     write(tmp_path, files)
-    result = script_row(tmp_path, lambda statement: False).result
+    result = script_row(Scripts(tmp_path), lambda statement: False).result
     assert (result.status, bool(result.hint)) == (status, bool(command))
     assert result.fix.endswith(command)
 
 
 def test_an_empty_submodule_is_named_as_the_cause(tmp_path):
     write(tmp_path, {"README.md": "python a.py", "a.py": "import blocks", ".gitmodules": "\tpath = vendor\n"})
-    assert "git submodule update" in script_row(tmp_path, lambda statement: False).result.fix
+    assert "git submodule update" in script_row(Scripts(tmp_path), lambda statement: False).result.fix
 
 
 @pytest.mark.slow
@@ -281,14 +271,14 @@ def test_a_side_script_that_cannot_be_served_adds_nothing_to_the_command(tmp_pat
         "tools/plot.py": "import scipy",
     }
     write(tmp_path, {"README.md": readme, **scripts})
-    assert script_row(tmp_path, lambda _: False).result.hint.options == {"pip": ["scipy", "tqdm"]}
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["scipy", "tqdm"]}
 
 
 def test_a_package_that_another_list_of_the_repository_names_is_safe_to_add(tmp_path):
     listed = "rooms>=0.2\n# lab\nops @ git+https://git.example.org/ops"
     files = {"README.md": "python demo/app.py", "demo/app.py": "import rooms, lab, ops"}
     write(tmp_path, files | {"demo/requirements.txt": listed})
-    assert script_row(tmp_path, lambda _: False).result.hint.options == {"pip": ["rooms"]}
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["rooms"]}
 
 
 @pytest.mark.parametrize(
@@ -297,7 +287,7 @@ def test_a_package_that_another_list_of_the_repository_names_is_safe_to_add(tmp_
 def test_a_demo_with_its_own_list_does_not_hold_up_the_main_script(tmp_path, code, status, added):
     files = {"README.md": "python demo/app.py\npython fit.py", "demo/app.py": "import rooms", "fit.py": code}
     write(tmp_path, files | {"demo/requirements.txt": "rooms"})
-    result = script_row(tmp_path, lambda _: False).result
+    result = script_row(Scripts(tmp_path), lambda _: False).result
     assert (result.status, (result.fix or result.detail).split("--pip ")[1:]) == (status, [added])
 
 
@@ -315,7 +305,7 @@ def test_a_demo_with_its_own_list_does_not_hold_up_the_main_script(tmp_path, cod
 def test_a_script_in_src_and_a_project_in_a_subfolder_are_found(tmp_path, monkeypatch, files, added):
     write(tmp_path, files)
     monkeypatch.chdir(tmp_path)
-    result = script_row(tmp_path, lambda _: False).result
+    result = script_row(Scripts(tmp_path), lambda _: False).result
     assert (result.status, result.hint.options) == ("fail", {"pip": [added]})
 
 
@@ -330,7 +320,7 @@ def test_dead_code_that_the_framework_has_left_behind_is_a_warning(user, dated_w
 def test_what_an_installed_subproject_imports_for_the_script_counts_too(tmp_path):
     farm = {"farm/setup.py": "", "farm/src/fish/__init__.py": "", "farm/src/fish/tasks.py": "import tqdm"}
     write(tmp_path, {"README.md": "python a.py", "a.py": "from fish.tasks import load", **farm})
-    result = script_row(tmp_path, lambda one: one.module.startswith("fish")).result
+    result = script_row(Scripts(tmp_path), lambda one: one.module.startswith("fish")).result
     assert (result.status, result.hint.options) == ("fail", {"pip": ["tqdm"]})
 
 
@@ -339,7 +329,7 @@ def test_a_subproject_is_installed_though_the_readme_sets_pythonpath(tmp_path, m
     sorter = {"sorter/setup.py": "", "sorter/src/sorter/__init__.py": ""}
     write(tmp_path, {"README.md": readme, "a.py": "from sorter import sort", **sorter})
     monkeypatch.chdir(tmp_path)
-    assert script_row(tmp_path, lambda _: False).result.hint.options == {"pip": ["./sorter"]}
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["./sorter"]}
 
 
 @pytest.mark.parametrize(
@@ -355,7 +345,7 @@ def test_a_subproject_is_installed_though_the_readme_sets_pythonpath(tmp_path, m
 def test_a_librarys_examples_fail_only_if_a_command_would_cure_half(tmp_path, readme, imports, status):
     examples = {f"examples/links/e{place}.py": f"import {one or 'os'}" for place, one in enumerate(imports)}
     write(tmp_path / "graphs", {"README.md": readme, **examples})
-    row = script_row(tmp_path / "graphs", lambda _: False)
+    row = script_row(Scripts(tmp_path / "graphs"), lambda _: False)
     assert (row and row.result.status) == status
 
 
@@ -405,7 +395,7 @@ FARM = {"ext/farm/setup.py": "", "ext/farm/fish/__init__.py": ""}
 )
 def test_an_import_is_followed_to_the_file_that_python_would_load(tmp_path, files, missing):
     write(tmp_path, {"README.md": "python a.py", **files})
-    result = script_row(tmp_path, lambda one: one.module.startswith("fish")).result
+    result = script_row(Scripts(tmp_path), lambda one: one.module.startswith("fish")).result
     assert f"without {missing} " in result.detail if missing else result.status == "pass"
 
 
@@ -417,7 +407,7 @@ def test_a_file_on_a_computed_path_is_not_dead_code(tmp_path):
 
 def test_a_developers_tool_is_no_main_script(tmp_path):
     write(tmp_path, {"README.md": "A library.", "tools/run_lint.py": "import pylint"})
-    assert script_row(tmp_path, lambda _: False) is None
+    assert script_row(Scripts(tmp_path), lambda _: False) is None
 
 
 @pytest.mark.parametrize(
@@ -437,7 +427,7 @@ def test_a_missing_program_is_recognized(error, program):
 def test_the_readmes_command_for_a_package_from_git_is_quoted(tmp_path):
     clone = "git clone https://example.org/lab/Motion-Blur"
     write(tmp_path, {"README.md": f"`{clone}`\npython a.py", "a.py": "import motion_blur, unheard_of"})
-    fix = script_row(tmp_path, lambda _: False).result.fix
+    fix = script_row(Scripts(tmp_path), lambda _: False).result.fix
     assert fix.startswith(
         f"The README gets motion_blur with `{clone}`. See the README for how to get unheard_of."
     )
@@ -485,7 +475,7 @@ def test_which_of_the_readmes_scripts_must_start(tmp_path, script, module, statu
     names = ["extract_captions.py", "convert.py", "train.py", "train_large.py", "predict.py", "app.py"]
     readme = "".join(f"python {name}\n" for name in names)
     write(tmp_path, {"README.md": readme, **dict.fromkeys(names, ""), script: f"import {module}"})
-    assert script_row(tmp_path, lambda _: False).result.status == status
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
 
 
 def test_dead_code_is_a_warning_unless_files_may_be_loaded_by_name(user, dated_world):
@@ -504,7 +494,7 @@ def test_a_script_that_prepares_data_is_not_half_of_the_work(tmp_path):
         "main.py": "",
     }
     write(tmp_path, files)
-    assert script_row(tmp_path, lambda _: False).result.status == "skip"
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == "skip"
 
 
 @pytest.mark.parametrize(
@@ -513,4 +503,4 @@ def test_a_script_that_prepares_data_is_not_half_of_the_work(tmp_path):
 def test_an_unknown_name_that_was_left_out_of_the_main_list_is_not_advised_again(tmp_path, conda, advised):
     files = {"README.md": "python a.py", "a.py": "import share", "requirements.txt": "share==1.0.4"}
     write(tmp_path, files | ({"environment.yml": f"dependencies:\n{conda}"} if conda else {}))
-    assert bool(script_row(tmp_path, lambda _: False).result.hint) == advised
+    assert bool(script_row(Scripts(tmp_path), lambda _: False).result.hint) == advised

@@ -13,6 +13,7 @@ from provision.sources.declared import read_declared
 from provision.sources.local import OwnRequirements
 from provision.sources.lock_files import locked_versions
 from provision.sources.poetry import specifier
+from tests.support.projects import write
 
 BUILT = '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
 NAMED = '[project]\nname = "mine"\nversion = "1"\n'
@@ -32,12 +33,6 @@ def repository(tmp_path, monkeypatch):
         return recipe, OwnRequirements.of(tmp_path, recipe).specs, plan
 
     return render
-
-
-def write(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(dedent(text))
 
 
 def refusal(repository, files, **options):

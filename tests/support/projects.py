@@ -1,6 +1,7 @@
 """Shorthand for tests that make projects in the loopback world."""
 
 import shutil
+from textwrap import dedent
 
 import yaml
 
@@ -12,6 +13,16 @@ OLD_STACK = ("--cuda", "12.1", "--torch", "2.4.1", "--python", PYTHON)
 
 def pip(*specs):
     return [word for spec in specs for word in ("--pip", spec)]
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text))
+
+
+def rows(report):
+    return {check["name"]: check for check in report["checks"]}
 
 
 def lock_document(user):

@@ -1,10 +1,14 @@
-# What popular packages removed or added, under the first release that has the change. `explain` and `repair` read it.
+# What popular packages removed or added, under the first release that has the change. `explain` and `repair` look
+# for it in errors, and `--from` and the check in a repository's code.
 # tools/verify_api_changes.py compares the dotted names with the real wheels.
 #
 #   removed, added  entries: a dotted name, Class.attribute, function(keyword=), or a phrase of the error
 #                   (any entry with a space). * stands for any part of a name
 #   adapted         for a release under `removed`: releases of other packages that work with it
 #   edits           for an entry: what to write in its place
+#   restored        for an entry under `removed`: the release that has it again
+#   calls           for a phrase under `removed`: the calls that raise it. Those of `functions` that lack an argument
+#                   (`lacks`, at `position` from 1), or that give more than `positional` arguments by position
 #   modules         what it is imported as, where that is not its name
 #   classes         a pattern for the names of its classes and functions, as errors show them without a module
 #   active          it changes its interface often, and follows its dependencies closely
@@ -59,7 +63,8 @@ numpy:
     '2.0': [numpy.dtypes.StringDType, numpy.trapezoid, numpy.lib.array_utils, numpy.strings]
   edits: {numpy.float: float, numpy.int: int, numpy.bool: bool, numpy.object: object, numpy.complex: complex,
           numpy.str: str, numpy.float_: numpy.float64, numpy.Inf: numpy.inf, numpy.NaN: numpy.nan,
-          numpy.product: numpy.prod, numpy.trapz: numpy.trapezoid}
+          numpy.product: numpy.prod, numpy.trapz: numpy.trapezoid, numpy.long: int}
+  restored: {numpy.bool: '2.0', numpy.long: '2.0'}
 
 scipy:
   removed:
@@ -316,7 +321,10 @@ torch:
     '1.8': [torch.rfft, torch.irfft]
     '1.9': [torch._six.container_abcs, torch._six.int_classes]
     '2.0': [torch._six, is now removed. Please use the `torch.linalg.eigh` function,
-            is now removed. The default behavior has changed from using the upper triangular]
+            is now removed. The default behavior has changed from using the upper triangular,
+            is now removed. `torch.linalg.eig` returns complex tensors,
+            is now removed. `torch.solve` is deprecated, is now removed. `torch.lstsq` is deprecated,
+            stft requires the return_complex parameter be given for real inputs]
     '2.4': [torch.distributed.elastic.agent.server.api.log,
             torch.distributed.elastic.agent.server.api._get_socket_with_port]
     '2.6': ['we changed the default value of the `weights_only` argument']
@@ -339,6 +347,20 @@ torch:
     'we changed the default value of the `weights_only` argument':
       torch.load(..., weights_only=False), for a file that you trust
     torch._six.container_abcs: collections.abc
+    torch.rfft: torch.fft.rfft
+    torch.irfft: torch.fft.irfft
+    is now removed. The default behavior has changed from using the upper triangular: torch.linalg.eigh
+    is now removed. `torch.linalg.eig` returns complex tensors: torch.linalg.eig
+    is now removed. `torch.solve` is deprecated: torch.linalg.solve, with the arguments swapped
+    is now removed. `torch.lstsq` is deprecated: torch.linalg.lstsq, with the arguments swapped
+    stft requires the return_complex parameter be given for real inputs: torch.stft(..., return_complex=False)
+  calls:
+    is now removed. The default behavior has changed from using the upper triangular: [{functions: torch.symeig}]
+    is now removed. `torch.linalg.eig` returns complex tensors: [{functions: torch.eig}]
+    is now removed. `torch.solve` is deprecated: [{functions: torch.solve}]
+    is now removed. `torch.lstsq` is deprecated: [{functions: torch.lstsq}]
+    stft requires the return_complex parameter be given for real inputs:
+      - {functions: torch.stft, lacks: return_complex, position: 10}
 
 torchvision:
   stack: true
@@ -446,6 +468,30 @@ pyyaml:
   modules: yaml
   removed:
     '6.0': ["load() missing 1 required positional argument: 'Loader'"]
+  calls:
+    "load() missing 1 required positional argument: 'Loader'": [{functions: yaml.load, lacks: Loader, position: 2}]
+  edits:
+    "load() missing 1 required positional argument: 'Loader'": yaml.safe_load
+librosa:
+  removed:
+    '0.8': [librosa.output]
+    '0.10': [mel() takes 0 positional arguments, melspectrogram() takes 0 positional arguments,
+             resample() takes 1 positional argument, pad_center() takes 1 positional argument]
+  calls:
+    mel() takes 0 positional arguments: [{functions: librosa.filters.mel, positional: 0}]
+    melspectrogram() takes 0 positional arguments: [{functions: librosa.feature.melspectrogram, positional: 0}]
+    resample() takes 1 positional argument: [{functions: librosa.resample librosa.core.resample, positional: 1}]
+    pad_center() takes 1 positional argument: [{functions: librosa.util.pad_center, positional: 1}]
+networkx:
+  removed:
+    '2.4': [networkx.connected_component_subgraphs]
+    '3.0': [networkx.from_numpy_matrix, networkx.to_numpy_matrix, networkx.from_scipy_sparse_matrix,
+            networkx.to_scipy_sparse_matrix, networkx.read_gpickle, networkx.write_gpickle, networkx.adj_matrix]
+scikit-image:
+  modules: skimage
+  removed:
+    '0.18': [skimage.measure.compare_ssim, skimage.measure.compare_psnr]
+    '0.19': [skimage.measure.marching_cubes_lewiner, skimage.draw.circle]
 
 vllm: {active: true, classes: 'SamplingParams|(?:Async)?EngineArgs|LLM'}
 sglang: {active: true}

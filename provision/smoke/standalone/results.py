@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Mapping, Sequence, TypeVar
 
@@ -47,7 +48,7 @@ class Hint:
         for option, value in self.options.items():
             flag = "--" + option.replace("_", "-")
             for item in value if isinstance(value, list) else [value]:
-                words.append(flag if item is True else f"{flag} {item}")
+                words.append(flag if item is True else f"{flag} {shlex.quote(item)}")
         return " ".join(filter(None, [*words, *self.arguments]))
 
 
