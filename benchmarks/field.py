@@ -37,8 +37,14 @@ _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
 _COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+)$")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
 _NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
-_NEEDS_NETWORK = re.compile(r"Temporary failure in name resolution|Network is unreachable")
+_NEEDS_NETWORK = re.compile(
+    r"Temporary failure in name resolution|Network is unreachable|Internet connection|load it from .https:"
+)
 _NEEDS_HOST = re.compile(r"turns off its maker's wheels|The README gets \w+ with")
+# A parser with no --help has been reached all the same.
+_REACHED_PARSER = re.compile(
+    r": error: (unrecognized arguments: --help|the following arguments are required)"
+)
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
 
 
@@ -124,8 +130,7 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
             inside, name = replace(attempt, checkout=attempt.checkout / folder), script.relative_to(folder)
             done = inside.run(*OFFLINE, python, PARTS / "judge.py", name, row["help"], variables=variables)
     outcome.detail = _last_line(done) if done.code else ""
-    # A parser with no --help has been reached all the same.
-    if not done.code or outcome.detail.endswith("unrecognized arguments: --help"):
+    if not done.code or _REACHED_PARSER.search(outcome.detail):
         outcome.result = "no H100 code" if "H100 code: False" in done.output else "works"
     elif outcome.tool == "peer" and _lacks_removed_package(outcome):
         outcome.result = "needs another host"

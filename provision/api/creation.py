@@ -20,7 +20,8 @@ from provision.api.options import (
     several,
     typed_target,
 )
-from provision.api.solving import PendingLock, solve
+from provision.api.pending_lock import PendingLock
+from provision.api.solving import solve
 from provision.api.workspaces import cuda_home, installable_kind, open_workspace, project_of
 from provision.catalog import load_catalog
 from provision.catalog.vendors import vendors_are_enabled

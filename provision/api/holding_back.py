@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from provision.api.leaving_out import advice_to_leave_out, unneeded_among
-from provision.api.solving import PendingLock, solve
+from provision.api.pending_lock import PendingLock
+from provision.api.solving import solve
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import pypi_name
@@ -151,10 +152,10 @@ class VersionSearch:
     ) -> Iterator[tuple[str, HeldBack | Release]]:
         """If it lacks a name from another package, that one has removed it, or its pin is too old."""
         change = removal_in(error)
-        if change and not package_api(change.package).stack and _version_in(lock, change.package):
+        if change and not package_api(change.package).stack and change.package in lock.versions:
             why = f"{name} failed with {_shortened(error)}"
             yield change.package, HeldBack(str(change.version), why)
-        own = index.release(pypi_name(name), _version_in(lock, pypi_name(name)))
+        own = index.release(pypi_name(name), lock.versions.get(pypi_name(name), ""))
         day = own.day if own else None
         for provider in {*map(project_of_module, modules_named_in(error))} - {pypi_name(name)}:
             yield from ((provider, one) for one in self._later_pins(provider, lock, index, day))
@@ -164,14 +165,14 @@ class VersionSearch:
         wanted = requested_wheels(self.workspace.recipe.pip).get(project)
         if project not in self.movable or not wanted or wanted.by_address:
             return []
-        later = later_to_try(project, _version_in(lock, project), index, day)
+        later = later_to_try(project, lock.versions.get(project, ""), index, day)
         return [one for one in later if one.version not in wanted.versions]
 
     def _limits_for(
         self, name: str, error: str, lock: Lock, index: PackageIndex
     ) -> Iterator[HeldBack | Release]:
         recipe, project = self.workspace.recipe, pypi_name(name)
-        version = _version_in(lock, project)
+        version = lock.versions.get(project, "")
         wanted = requested_wheels(recipe.pip).get(project)
         is_pinned = project == lock.build.framework or bool(wanted and wanted.is_pinned)
         why = f"{version or 'it'} failed with {_shortened(error)}"
@@ -203,10 +204,6 @@ class VersionSearch:
         if any(recipe.projects[spec] not in self.movable for spec in gone):
             return []
         return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []
-
-
-def _version_in(lock: Lock, project: str) -> str:
-    return next((one.version for one in lock.packages if pypi_name(one.name) == project), "")
 
 
 def _shortened(error: str) -> str:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provision.api.options import Several, StackOptions, entry_point, several
-from provision.api.solving import PendingLock, solve
+from provision.api.pending_lock import PendingLock
+from provision.api.solving import solve
 from provision.api.workspaces import open_workspace
 from provision.core import SILENT, NextStep, Progress, ProvisionError, Remedy, next_step
 from provision.core.files import Authorship, authorship

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from provision.api.pending_lock import PendingLock
 from provision.api.solve_report import report_choices
 from provision.catalog import Build, Source
 from provision.core import SILENT, BadInput, Progress, Remedy, Version, conda_name, pip_name, retry_with
 from provision.host.target import own_platform
-from provision.lockfile.model import Lock
 from provision.plan.model import Plan
 from provision.plan.package_refusal import PackageRefused
 from provision.project.workspace import Workspace
@@ -29,16 +29,6 @@ if TYPE_CHECKING:
     from provision.solve.wheel_solver import Lessons
 
 
-@dataclass(frozen=True)
-class PendingLock:
-    """A lock for one platform that has not been saved yet."""
-
-    workspace: Workspace
-    lock: Lock
-    # None where the saved lock was current.
-    solved: Solved | None = None
-
-
 def solve(
     workspace: Workspace,
     progress: Progress,
@@ -53,13 +43,13 @@ def solve(
     The user did not write the entries of an `imported` file, so those are relaxed until they solve.
     """
     pending = _Solving(progress, update, offline, imported, dry_run).run(workspace)
-    if imported and pending[0].solved and workspace.recipe.check_imports:
-        from provision.api.keeping_names import with_used_names
+    if imported and pending[0].solved:
+        from provision.api.known_limits import with_known_limits
 
         def again(changed: Workspace) -> list[PendingLock]:
             return _Solving(SILENT, update, offline, False, dry_run).run(changed)
 
-        pending = with_used_names(pending, again, progress)
+        pending = with_known_limits(pending, again, progress)
     for one in pending:
         if one.solved:
             report_choices(one.workspace, one.solved, progress, update)
@@ -216,16 +206,17 @@ class _Solving:
         """A solver reports only the first pin that is in its way, and an export may have dozens."""
         from provision.importing.relaxation import is_dated_export, loosen
 
-        batch = unusable = conflict.find_unusable() if conflict.find_unusable else []
-        if not batch and conflict.find_outgrown and is_dated_export(recipe) and self._soft_solves:
+        inquiry = conflict.inquiry
+        batch = unusable = inquiry.unusable()
+        if not batch and inquiry.is_about_wheels and is_dated_export(recipe) and self._soft_solves:
             self._soft_solves -= 1
-            batch = [spec for spec in conflict.find_outgrown() if spec in recipe.pip]
+            batch = [spec for spec in inquiry.outgrown() if spec in recipe.pip]
         for spec in batch or reversed(conflict.culprits):
-            if spec in recipe.pip and conflict.is_newer_project and conflict.is_newer_project(spec):
+            if spec in recipe.pip and inquiry.is_newer_project(spec):
                 # The name may have passed to a stranger.
                 continue
-            step = loosen(recipe, spec, conflict.can_be_met, conflict.is_on_index, is_unusable=bool(unusable))
-            if step:
+            may_cure = inquiry.can_be_met if unusable else inquiry.may_cure
+            if step := loosen(recipe, spec, may_cure, inquiry.is_on_index, is_unusable=bool(unusable)):
                 self._progress.note(f"{step[1].what}: {step[1].why}")
                 recipe = step[0]
                 if not batch:

@@ -33,6 +33,11 @@ def project_of_module(module: str) -> str:
     return package_of_module(module) or _names().renamed.get(top) or pip_name(top)
 
 
+def is_popular(project: str) -> bool:
+    """Whether it is listed as a Python package that is imported under its own name."""
+    return project in _names().popular
+
+
 def is_well_known(project: str) -> bool:
     """Whether it is safe to advise installing it by that name."""
     names = _names()

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from provision.catalog import load_catalog, pypi_name
+from provision.catalog.bad_pairs import bad_pairs
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.modules import option_for_module
 from provision.check.missing import adding, library_hint, missing_library, missing_program, with_one_command
@@ -16,6 +17,7 @@ from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.removed_names import removed_rows
 from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row, modules_named_in
 from provision.check.script_imports import script_row
+from provision.check.syntax import syntax_row
 from provision.core import join_truncated, redact
 from provision.environment.packages import release
 from provision.environment.state import State
@@ -85,6 +87,7 @@ class OwnPackages:
                 for own in self._repositories
                 for row in removed_rows(own, self.installed.version, self.prober)
             ),
+            *filter(None, (syntax_row(own, self.prober) for own in self._repositories)),
             *map(self._command, () if only else self.requested.commands),
         ]
         return with_one_command(rows)
@@ -100,7 +103,13 @@ class OwnPackages:
         exercise, kernel = (known.exercise, known.kernel) if applies else ("", "")
         on_gpu = self.has_gpu and bool(kernel or re.search(r"\bdevice\b", exercise))
         prober = replace(self.prober, seconds=max(self.prober.seconds, known.seconds))
-        steps = [exercise, kernel] if self.has_gpu else [exercise]
+        pairs = (one for one in bad_pairs() if one.fails and next(iter(one.pair)) == name)
+        steps = [
+            one.fails
+            for one in pairs
+            if one.is_in({key: self.installed.version(key) or "" for key in one.pair})
+        ]
+        steps += [exercise, kernel] if self.has_gpu else [exercise]
         outcomes = prober.run([(module, []) for module in modules], steps, "cuda" if self.has_gpu else "cpu")
         if failure := next(filter(None, outcomes), None):
             if failure.is_skip:
@@ -249,7 +258,9 @@ class OwnPackages:
         for statement, failure in sorted(failures, key=lambda pair: bool(self._skipped(row, pair[1]))):
             if self._is_listed(statement) and not statement.is_optional:
                 culprits = [name for name in self._owners(statement) if name not in self._stack]
-                if (not culprits or self._is_all_static) and str(statement) not in self._reached:
+                # The author lacked that module too, unless the file lists it.
+                is_dead = not culprits or self._is_all_static or self._absent_module(failure)
+                if is_dead and str(statement) not in self._reached:
                     continue
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
                 return self._skipped(row, failure) or self._failed(row, what, failure, culprits)

@@ -1,5 +1,6 @@
 """Whether the scripts that a repository's README names can start: its lists often forget a package."""
 
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -57,9 +58,9 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     if examples:
         is_failure = 2 * len(curable) >= len(examples)
     else:
-        is_failure = are_essential(blocked, main) or any(
-            one in main and has_role(one, "results") for one in curable
-        )
+        results = [one for one in main if has_role(one, "results")]
+        results += [one for one in scripts.usual() if main and has_role(one, "trains")]
+        is_failure = are_essential(blocked, main) or any(one in results for one in curable)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
     served = [one for one in wanted if one in curable or (not examples and are_essential([one], main))]
@@ -73,7 +74,14 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
 def _how_to_get(modules: list[str], scripts: Scripts) -> str:
     commands = {name: scripts.readme.clone_command(name) for name in modules}
     said = [f"The README gets {name} with `{redact(line)}`." for name, line in commands.items() if line]
-    others = [name for name, line in commands.items() if not line]
+    folders = {name: scripts.graph.folder_with(name) for name, line in commands.items() if not line}
+    said += [
+        f"{name} is in {folder}, which is not on Python's path: "
+        f"`export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}`."
+        for name, folder in folders.items()
+        if folder
+    ]
+    others = [name for name, folder in folders.items() if not folder]
     return " ".join(
         [*said, f"See the README for how to get {join_truncated(others, 8)}."] if others else said
     )

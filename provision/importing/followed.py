@@ -18,7 +18,6 @@ from provision.recipe.values import extras_of, local_path, with_extras
 from provision.sources.declared import PROJECT_FILES
 from provision.sources.local import relative_entry
 from provision.sources.lock_files import lock_beside, locked_versions
-from provision.sources.scripts import Scripts
 
 
 def has_only_own_files(listing: Listing) -> bool:
@@ -40,12 +39,11 @@ def without_overruled(listing: Listing, overrides: Mapping[str, Any]) -> Listing
 
 
 def must_be_copied(candidates: Candidates, listing: Listing) -> bool:
-    """Whether the project's own pins rule out every usable stack, and it runs without being installed."""
+    """Whether the project's own pins rule out every usable stack."""
     framework = candidates.intent.framework
     if len(listing.projects) != 1 or framework in candidates.flagged or candidates.as_written():
         return False
-    folder, build = listing.projects[0], candidates.nearest()
-    if not build or not Scripts(folder).run_uninstalled():
+    if not (build := candidates.nearest()):
         return False
     versions = {name: release(own) for name, own in build.companions.items() if own}
     versions[framework] = build.version
@@ -96,6 +94,7 @@ def with_own_files(recipe: Recipe, listing: Listing, project: Path) -> Recipe:
     return replace(
         recipe,
         dependencies_of=tuple(with_extras(relative_entry(path, project), extras) for path, extras in folders),
+        no_deps=tuple(relative_entry(one.beside, project) for one in listing.local if one.no_deps),
         groups=tuple(
             values.parse_group(f"{relative_entry(path, project)}:{name}") for path, name in listing.groups
         ),

@@ -44,6 +44,7 @@ class LocalEntry:
     editable: bool
     # The folder of the file that names it.
     beside: Path
+    no_deps: bool = False
 
 
 @dataclass

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from provision.catalog.import_rules import import_rules
+from provision.catalog.modules import is_popular
 from provision.core import pip_name
 from provision.core.documents import Node
 from provision.importing.bounds import Bound
@@ -50,7 +51,8 @@ def loosen(
         has_twin = (
             pinned and len(pinned.parts) > 2 and is_on_index and is_on_index(entry.project, pinned.text)
         )
-        if import_rules().is_on_pypi(entry.name) or has_twin:
+        is_known = import_rules().is_on_pypi(entry.name) or is_popular(entry.name)
+        if is_known or has_twin:
             # PyPI keeps every release, so it may still have the author's version.
             wheel = as_wheel(entry).spec
             there = entry.project in map(pip_name, recipe.pip)
@@ -62,11 +64,17 @@ def loosen(
         changed = replace(recipe, add=_swapped(recipe.add, spec, looser))
     elif spec in recipe.pip:
         platform = recipe.target.platform or "linux-64"
-        looser = _looser_in_pip(pip_entry(line, platform))
+        entry = pip_entry(line, platform)
+        looser = _looser_in_pip(entry)
         while looser and ((at_once and not is_unusable) or (can_be_met and not can_be_met(looser))):
             if not (further := _looser_in_pip(pip_entry(replace(line, value=looser), platform))):
                 break
             looser = further
+        if is_unusable and can_be_met and looser and (pinned := entry.bound.pinned) and not entry.build:
+            # Where its series is gone, an earlier release may lack what the code uses.
+            later = as_wheel(entry, f">={pinned}").spec
+            is_in_series = can_be_met(as_wheel(entry, f"=={pinned.series}.*").spec)
+            looser = later if not is_in_series and can_be_met(later) else looser
         changed = replace(recipe, pip=_swapped(recipe.pip, spec, looser))
     else:
         return None

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from provision.catalog import Build, load_catalog
+from provision.catalog import Build, load_catalog, pypi_name
 from provision.core import Manager, Version
 from provision.core.specs import pip_address, pip_name
 
@@ -69,6 +70,11 @@ class Lock:
             rises = tied.driver_floors.items() if tied else ()
             floors += [floor for first, floor in rises if own and Version.parse(own[0]) >= first]
         return max(floors, default=None)
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        """By the names on PyPI."""
+        return {pypi_name(one.name): one.version for one in self.packages}
 
     def managed_by(self, manager: Manager) -> list[Package]:
         return [package for package in self.packages if package.manager == manager]

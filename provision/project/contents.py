@@ -10,6 +10,7 @@ from provision.plan.model import Plan
 from provision.recipe.editor import edit_recipe
 from provision.recipe.model import UNLOCKED_KEYS, HeldBack, Recipe
 from provision.render.templates import Templates
+from provision.sources.local import followed_folders
 
 # What the project's own files require, and the default environment's lock for a named one.
 OWN_FILE_KEYS = ("requires", "requires_python", "constraints")
@@ -32,7 +33,8 @@ def environment_text(templates: Templates, recipe: Recipe, plan: Plan) -> str:
         pip=[pin for pin in plan.pins if pin.manager == "pip"],
         wheel_pages=[*plan.wheel_pages, *recipe.find_links],
         indexes=recipe.indexes,
-        local=recipe.local,
+        # pip would take their dependencies too.
+        local=followed_folders(recipe),
     )
 
 

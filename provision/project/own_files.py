@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from provision.catalog import load_catalog, pypi_name
+from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
 from provision.core import BadInput, Version, join_truncated, pip_name
 from provision.environment.packages import allows
@@ -63,7 +63,7 @@ class OwnFiles:
         """For a lock that does not record the requirements. Only those that its release could read count."""
         if "requires" in json.loads(lock.inputs) or not self.inputs():
             return []
-        versions = {pypi_name(one.name): one.version for one in lock.packages}
+        versions = lock.versions
         plain = (one.spec for one in self.requirements.listed if one.owner.declared.is_plain and not one.part)
         unmet = [
             spec

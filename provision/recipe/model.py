@@ -61,6 +61,8 @@ class Recipe:
     local: tuple[str, ...] = ()
     # Folders whose dependencies are installed without the folder itself, and dependency groups: "dev".
     dependencies_of: tuple[str, ...] = ()
+    # Folders under `local` whose own requirements are not followed, as with pip's --no-deps.
+    no_deps: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
     as_of: AsOf | None = None
     held_back: Mapping[str, HeldBack] = field(default_factory=dict)
@@ -161,6 +163,7 @@ class Recipe:
             "indexes": list(self.indexes),
             "local": list(self.local),
             "dependencies_of": list(self.dependencies_of),
+            "no_deps": list(self.no_deps),
             "groups": list(self.groups),
             "as_of": self.as_of and str(self.as_of),
             "held_back": {name: str(held) for name, held in self.held_back.items()},

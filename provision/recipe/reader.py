@@ -23,7 +23,7 @@ T = TypeVar("T")
 _KEYS = (
     "version", "name", *STACK_KEYS, "with", "without",
     "channels", "add", "pip", "find_links", "indexes", "local", "variables", "target", "environment_file",
-    "as_of", "held_back", "checks", "check_imports", "dependencies_of", "groups",
+    "as_of", "held_back", "checks", "check_imports", "dependencies_of", "no_deps", "groups",
 )  # fmt: skip
 _TARGET_KEYS = ("platform", "driver", "gpus", "glibc")
 
@@ -76,6 +76,7 @@ def _recipe(
         indexes=several("indexes", values.parse_address),
         local=several("local", values.parse_local),
         dependencies_of=several("dependencies_of", values.parse_local),
+        no_deps=several("no_deps", values.parse_local),
         groups=several("groups", values.parse_group),
         as_of=single("as_of", values.parse_as_of),
         held_back={pip_name(name): node.parsed(values.parse_held_back) for name, node in held.items()},

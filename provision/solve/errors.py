@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from provision.core import BadInput, NextStep, Remedy, Version
 from provision.plan.model import Plan
 from provision.plan.routes import Demand
+
+if TYPE_CHECKING:
+    from provision.solve.conflict_inquiry import ConflictInquiry
 
 
 @dataclass(frozen=True)
@@ -29,16 +33,7 @@ class RequirementConflict(PackageObstacle):
     # The plan that was tried, and what the solver's answer shows that the culprits ask of it.
     plan: Plan | None = None
     demands: tuple[Demand, ...] = ()
-    # Whether a looser spec of a culprit admits a release that could end the conflict.
-    can_be_met: Callable[[str], bool] | None = None
-    # Where a culprit has no usable release at all: every entry of which that is true.
-    find_unusable: Callable[[], list[str]] | None = None
-    # The pins that a solve moves, when each is only a preference and a lower bound.
-    find_outgrown: Callable[[], list[str]] | None = None
-    # Whether PyPI has had this release of that name since before the recipe's date.
-    is_on_index: Callable[[str, str], bool] | None = None
-    # Whether the index lacks a pin, and all that it has of that name is from after the date.
-    is_newer_project: Callable[[str], bool] | None = None
+    inquiry: "ConflictInquiry"
     find_retry: Callable[[], NextStep | None] | None = None
 
     def with_retry(self) -> "RequirementConflict":

@@ -4,34 +4,28 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
-from functools import partial
 from itertools import islice, product
 from typing import Any
 
 from provision.backends.failures import NetworkFailure, Unsolvable, WheelIndexFailure
 from provision.backends.messages import NetworkCause
-from provision.backends.pylock import supported_tags
 from provision.backends.uv import GLIBC_LEVELS
 from provision.catalog import Source, load_catalog
 from provision.catalog.vendors import host_of, is_from_vendor
 from provision.core import NextStep, Progress, Remedy, Version, conda_name, get_logger, pip_name, retry_with
 from provision.core.errors import ProvisionError
-from provision.core.specs import pip_address
-from provision.environment.packages import allows
-from provision.lockfile.model import Package
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
+from provision.solve.conflict_inquiry import ConflictInquiry
 from provision.solve.demands import demands_in
 from provision.solve.errors import PythonWish, RequirementConflict, StackUnavailable
 from provision.solve.one_cuda import for_other_cuda
-from provision.solve.requested import FREEZE_PINS, RequestedWheel
+from provision.solve.requested import FREEZE_PINS
 from provision.solve.requirements import Requirements
 from provision.solve.solver import Solution, Solver, excluded_conda_names
 from provision.solve.vendor_files import RouteClosed
 
 _EVIDENCE_LINES = 8
-_PIN = re.compile(r"([\w.-]+)==([\w.]+)(?:\.\*)?")
 _log = get_logger(__name__)
 
 
@@ -133,7 +127,8 @@ class PlanSearch:
         requirements, culprits = self.requirements_of(plan), extras
         _log.debug("no solution: %s", "\n".join(failure.report.lines))
         suspects = [spec for spec in extras if pip_name(spec.rpartition("::")[2]) in failure.report.names]
-        suspects = self._unusable(plan, suspects)[:1] or suspects
+        inquiry = ConflictInquiry(self.solver, plan, requirements, extras, suspects, failure.report)
+        suspects = inquiry.unusable_among(suspects)[:1] or suspects
         has_version = any(re.search("[<>=]", spec.partition(";")[0]) for spec in suspects)
         if self.is_imported and has_version and (len(suspects) == 1 or len(extras) >= FREEZE_PINS):
             # One of them is loosened next, whatever else has a part in the conflict.
@@ -154,13 +149,6 @@ class PlanSearch:
                 if fewer and (smaller := self._failure_of(plan, requirements.only(core | set(fewer)))):
                     culprits, failure = fewer, smaller
         return culprits, failure
-
-    def _unusable(self, plan: Plan, specs: list[str]) -> list[str]:
-        """The wheels' specs that no release for this Python meets."""
-        listed = self.requirements_of(plan).pip
-        wheels = [spec for spec in specs if spec in listed and not pip_address(spec)]
-        self.solver.index.fetch(map(pip_name, wheels))
-        return [spec for spec in wheels if not self._can_be_met(plan, spec)]
 
     def _conflict(
         self, plan: Plan, core: set[str], extras: list[str], failure: Unsolvable
@@ -202,58 +190,9 @@ class PlanSearch:
             conflict.python_wish = PythonWish(pythons, reason, is_essential=True)
         dependencies_last = sorted(culprits, key=lambda spec: failure.report.is_dependency(pip_name(spec)))
         conflict.culprits, conflict.plan = tuple(dependencies_last), plan
-        conflict.can_be_met = partial(self._may_cure, plan, culprits, failure)
-        if self._unusable(plan, culprits):
-            conflict.find_unusable = partial(self._unusable, plan, extras)
-        if not set(culprits) <= set(requirements.conda):
-            conflict.find_outgrown = partial(self._outgrown, plan, extras)
-        conflict.is_on_index, conflict.is_newer_project = self._is_on_index, self._is_newer_project
+        conflict.inquiry = ConflictInquiry(self.solver, plan, requirements, extras, culprits, failure.report)
         conflict.demands = demands_in(failure.report, plan.build)
         return conflict
-
-    def _is_on_index(self, name: str, version: str) -> bool:
-        found = self.solver.index.release(name, version)
-        return bool(found and found.day and found.day <= (self.recipe.cutoff or date.max))
-
-    def _is_newer_project(self, spec: str) -> bool:
-        wanted, cutoff = RequestedWheel(pip_name(spec), (spec,)), self.recipe.cutoff
-        if not cutoff or not wanted.is_pinned or not (releases := self.solver.index.releases(wanted.name)):
-            return False
-        return all(one.day and one.day > cutoff and one.version not in wanted.versions for one in releases)
-
-    def _outgrown(self, plan: Plan, extras: list[str]) -> list[str]:
-        requirements = self.requirements_of(plan)
-        found = (_PIN.fullmatch(spec) for spec in requirements.pip if spec in extras)
-        pins = {one[0]: Package(pip_name(one[1]), one[2], "pip", "", "") for one in found if one}
-        floors = (f"{one.name}>={one.version}" for one in pins.values())
-        # uv decides in this order, so the pins give way to the entries that have been loosened.
-        soft = replace(requirements, pip=(*(spec for spec in requirements.pip if spec not in pins), *floors))
-        solver = replace(self.solver, preferred=tuple(pins.values()), progress=Progress())
-        # This runs after the search has ended, and its worker with it.
-        with self.solver.conda, suppress(ProvisionError):
-            versions = solver.solve(plan, soft).versions
-            return [
-                spec for spec, one in pins.items() if not allows(spec, versions.get(one.name, one.version))
-            ]
-        return []
-
-    def _may_cure(self, plan: Plan, culprits: list[str], failure: Unsolvable, spec: str) -> bool:
-        """Whether a looser spec reaches a range that was asked for, and that the failed one did not."""
-        name = pip_name(spec)
-        limits = (one for one in self.requirements_of(plan).limits if pip_name(one) == name)
-        asked = [*limits, *(name + versions for versions in failure.report.required_of(name))]
-        failed = [one for one in culprits if pip_name(one) == name]
-        unmet = [one for one in asked if not self._can_be_met(plan, one, *failed)]
-        return any(self._can_be_met(plan, spec, one) for one in unmet or [spec])
-
-    def _can_be_met(self, plan: Plan, *specs: str) -> bool:
-        wanted = RequestedWheel(pip_name(specs[0]), specs)
-        glibc = self.recipe.target.glibc or self.solver.own_glibc
-        tags = supported_tags(plan.python, plan.build.platform, glibc)
-        releases = self.solver.index.releases(wanted.name)
-        return not releases or any(
-            one.version in wanted.versions and one.is_usable(plan.python, tags) for one in releases
-        )
 
     def _working_alternative(self, plan: Plan, failure: Unsolvable) -> NextStep | None:
         # This runs after the search has ended, and its worker with it.

@@ -192,7 +192,9 @@ class _Attempt:
         days = {self.requested_conda[name]: day for name, day in limits.items() if isinstance(day, date)}
         newest = self.solver.conda.newest_before(channels, days, conditions)
         self._conda_bounds = {name: f"<={version}" for name, version in newest.items()}
-        self._conda_bounds |= {name: f"<{limit}" for name, limit in limits.items() if isinstance(limit, str)}
+        # A bound also holds a package that only another one brings.
+        bounds = {name: held.limit for name, held in recipe.held_back.items() if self.dated} | limits
+        self._conda_bounds |= {name: f"<{limit}" for name, limit in bounds.items() if isinstance(limit, str)}
         while True:
             try:
                 return self._solve_conda(conditions)

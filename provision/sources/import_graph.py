@@ -12,6 +12,7 @@ from provision.core.text import read_text
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, own_files, statements_in
 
+_SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
 _BY_NAME = re.compile(
     r"import_module|__import__|instantiate|pkgutil|get_class|locate\(|CLI\(|\bgin\.|\bexec\("
 )
@@ -33,17 +34,19 @@ class ImportGraph:
 
     @cached_property
     def _own_names(self) -> set[str]:
-        """A script may put any folder of the repository on Python's path."""
+        """Where anything sets Python's path, it may put any folder of the repository there."""
+        shell = map(read_text, chain(self.folder.glob("*.sh"), self.folder.glob("*/*.sh")))
+        if not any(map(_SETS_PATH.search, chain([self.readme.text], self.texts.values(), shell))):
+            return set()
         packages = {path.parent for path in self.files if path.name == "__init__.py"}
         installed = {one for one in packages if self.vendored.get(one.name) in one.parents}
         files = [path for path in self.files if not installed.intersection(path.parents)]
-        modules = {path.stem for path in files}
-        if "PYTHONPATH" not in self.readme.text and not any(
-            "sys.path" in text for text in self.texts.values()
-        ):
-            # Then a file such as utils/wandb.py is only named after the package that it uses.
-            modules = {name for name in modules if not option_for_module(name)}
-        return modules.union(*(path.parent.parts for path in files)) - self.vendored.keys()
+        return {part for path in files for part in path.with_suffix("").parts} - self.vendored.keys()
+
+    def folder_with(self, module: str) -> Path | None:
+        """The folder that must be on Python's path for a module of the repository itself."""
+        stems = (stem for path in self.files for stem in (path.with_suffix(""), *path.parents))
+        return min((one.parent for one in stems if one.name == module), key=str, default=None)
 
     @cached_property
     def _added_to_path(self) -> list[Path]:
@@ -102,7 +105,12 @@ class ImportGraph:
                     self._files_of(statement, path, [project, project / "src"]) if project and not own else ()
                 )
                 # The path may be computed, so any file of that name may be the one.
-                is_unplaced = lazy and not own and top in self._own_names
+                is_unplaced = (
+                    lazy
+                    and not own
+                    and not project
+                    and (top in self._own_names or not option_for_module(top))
+                )
                 alike = [one for one in self.files if top in (one.stem, *one.parts)] if is_unplaced else ()
                 reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in reached]
                 if top and not own and top not in self._own_names:

@@ -41,6 +41,11 @@ class LocalPackage:
         return OwnRequirements([self]).specs
 
 
+def followed_folders(recipe: Recipe) -> tuple[str, ...]:
+    """The entries of `local` that are installed with their dependencies."""
+    return tuple(one for one in recipe.local if local_path(one) not in map(local_path, recipe.no_deps))
+
+
 def local_packages(project: Path, entries: Iterable[str]) -> list[LocalPackage]:
     packages = []
     for entry in entries:
@@ -92,7 +97,7 @@ class OwnRequirements:
         groups = [
             (local_packages(project, [path])[0], name) for path, name in map(split_group, recipe.groups)
         ]
-        return cls(local_packages(project, (*recipe.local, *recipe.dependencies_of)), groups)
+        return cls(local_packages(project, (*followed_folders(recipe), *recipe.dependencies_of)), groups)
 
     def __post_init__(self) -> None:
         for package in self.packages:

@@ -8,7 +8,14 @@ from pathlib import Path
 from provision.core.text import read_text
 
 _LAUNCHER = r"\b(?:python[\d.]*|torchrun|deepspeed|accelerate +launch)\b"
-_SCRIPT = re.compile(rf"{_LAUNCHER}[^\n`|;&]*?(?<![^\s])([\w./-]+\.py)\b|{_LAUNCHER} +-m +([\w.]+)")
+_ARGUMENTS = r"[^\n`|;&]*?(?<![^\s])"
+# The first module or file that the command names, other than a launcher.
+_SCRIPT = re.compile(
+    rf"{_LAUNCHER}{_ARGUMENTS}(?:([\w./-]+\.py)\b|(?:-m|--module) +(?!torch\.|accelerate\.|pdb\b)([\w.]+))"
+)
+_SHELL_SCRIPT = re.compile(r"[\w./-]+\.sh\b")
+# One in another folder describes a part with needs of its own.
+_GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
@@ -20,13 +27,16 @@ class Readme:
 
     @cached_property
     def text(self) -> str:
-        """With the shell scripts that it names, since those hold the commands."""
+        """With the guides and the shell scripts that it names, since those hold the commands."""
         readmes = sorted(self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name))
-        text = "".join(map(read_text, readmes[:1]))
-        named = (
-            self.folder / name.lstrip("/") for name in re.findall(r"[\w./-]+\.sh\b", text) if ".." not in name
-        )
-        return "\n".join([text, *map(read_text, dict.fromkeys(named))]).replace("\\\n", " ").strip()
+        files, texts = readmes[:1], []
+        for file in files:
+            texts.append(read_text(file))
+            guides = _GUIDE.findall(texts[-1]) if file == files[0] else []
+            names = (name for name in (*_SHELL_SCRIPT.findall(texts[-1]), *guides) if ".." not in name)
+            named = dict.fromkeys(self.folder / name.lstrip("/") for name in names)
+            files += [one for one in named if one not in files]
+        return "\n".join(texts).replace("\\\n", " ").strip()
 
     def scripts(self) -> list[tuple[str, str]]:
         """Each that it runs, in its order: a file, or else a module."""

@@ -46,6 +46,10 @@ def python_files(folder: Path) -> Iterator[Path]:
         )
 
 
+def is_side_file(path: Path) -> bool:
+    return bool(_SIDE_FILES.search(str(path)))
+
+
 def own_files(folder: Path) -> list[Path]:
     return [path.relative_to(folder) for path in islice(python_files(folder), _MOST_FILES)]
 
@@ -70,19 +74,19 @@ def third_party_imports(folder: Path, unneeded: Collection[Path] = ()) -> list[S
             known = found.get(str(statement))
             # In a package, a file of that name beside it is meant only if this one is run as a script.
             is_beside = statement.module.partition(".")[0] in inside[path.parent] - {path.stem}
-            if is_beside or path in unneeded or _SIDE_FILES.search(str(path)):
+            if is_beside or path in unneeded or is_side_file(path):
                 statement = replace(statement, is_optional=True)
             if statement.module.partition(".")[0] not in own and (not known or known.is_optional):
                 found[str(statement)] = statement
     return list(found.values())
 
 
-def parsed(file: Path) -> ast.Module:
-    """Empty for a file that is not Python 3."""
+def parsed(file: Path, minor: int = sys.version_info.minor) -> ast.Module:
+    """Empty for a file that this Python 3 cannot read."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(os.fsencode(read_text(file)))
+            return ast.parse(os.fsencode(read_text(file)), feature_version=(3, minor))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return ast.Module([], [])
 
@@ -91,6 +95,9 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
     """With `relative`, also those of its own package, whose modules then start with dots."""
     tree = parsed(folder / path)
     certain = set(_always_run(tree.body))
+    if relative and path.name == "__init__.py" and _imports_its_folder(tree):
+        names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
+        yield Statement(".", names, f"{path}:1", is_optional=False)
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (
@@ -102,6 +109,17 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
             yield Statement(module, names, f"{path}:{node.lineno}", node not in certain)
         elif isinstance(node, ast.Assign) and node in certain and (model := _spacy_model(node.value)):
             yield Statement(model, (), f"{path}:{node.lineno}", is_optional=False)
+
+
+def _imports_its_folder(tree: ast.Module) -> bool:
+    """As a registry of models does, so that each file can add itself."""
+    body = (one for one in tree.body if not isinstance(one, ast.FunctionDef | ast.ClassDef | ast.Try))
+    calls = " ".join(
+        ast.unparse(one.func) for top in body for one in ast.walk(top) if isinstance(one, ast.Call)
+    )
+    return bool(
+        re.search("import_module|__import__", calls) and re.search("iter_modules|listdir|scandir|glob", calls)
+    )
 
 
 def _spacy_model(value: ast.expr) -> str | None:

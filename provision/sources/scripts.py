@@ -13,6 +13,7 @@ from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES
 from provision.sources.import_graph import ImportGraph
 from provision.sources.readme import Readme
+from provision.sources.repository import is_side_file
 
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 # Among a developer's tools, run*.py may be anything.
@@ -63,7 +64,9 @@ class Scripts:
 
     def main(self) -> list[Path]:
         """Without the demos and tools in a folder that has its own list of requirements."""
-        documented = self.documented() or self.usual()
+        documented = self.documented()
+        if all(has_role(one, "prepares") for one in documented):
+            documented += [one for one in self.usual() if one not in documented]
         return [one for one in documented if not self._is_add_on(one)] or documented
 
     def _is_add_on(self, script: Path) -> bool:
@@ -88,10 +91,17 @@ class Scripts:
         return set(map(pip_name, re.findall(r"^[ -]*(\w[\w.-]*)", text, re.MULTILINE)))
 
     def usual(self) -> list[Path]:
-        """Those at the top that look like main scripts, or else those in a folder such as src."""
+        """Those named like main scripts: at the top, else in a folder such as src, else any that train."""
         named = [path for path in self.graph.files if has_role(path, "usual") and path.stem.isidentifier()]
         inside = [path for path in named if _INSIDE.match(str(path))]
-        return [path for path in named if not path.parent.name] or inside
+        trains = [path for path in named if has_role(path, "trains") and self._is_script(path)]
+        trains = [path for path in trains if not is_side_file(path)]
+        depth = min((len(path.parts) for path in trains), default=0)
+        nearest = [path for path in trains if len(path.parts) == depth]
+        return [path for path in named if not path.parent.name] or inside or nearest
+
+    def _is_script(self, path: Path) -> bool:
+        return bool(_IS_SCRIPT.search(self.graph.texts[path]))
 
     def examples(self) -> list[Path]:
         """Those in the folders of examples that the README names, unless they have a list of their own."""
@@ -113,7 +123,7 @@ class Scripts:
     def side_scripts(self) -> set[Path]:
         """Those in subfolders that the README does not name and its scripts do not load. Many are stale."""
         others = self.unreached() if self.documented() else ()
-        return {path for path in others if _IS_SCRIPT.search(self.graph.texts[path])}
+        return {path for path in others if self._is_script(path)}
 
     def unreached(self) -> set[Path]:
         """The files that the README does not name, and to which no script's import statements lead."""

@@ -9,12 +9,17 @@ import pytest
 from provision.check.missing import missing_library, missing_program
 from provision.check.modules import InstalledModules
 from provision.check.script_imports import script_row
+from provision.check.syntax import syntax_row
 from provision.sources.repository import third_party_imports
 from provision.sources.scripts import Scripts
 from tests.support.projects import STACK, pip, rows, site_of, write
 from tests.support.sources import source_files
+from tests.support.world import PYTHON
 
 VENDORED = {"README.md": "python a.py", "timm-0.4/setup.py": "", "timm-0.4/src/timm/__init__.py": ""}
+UNPLACED = {"README.md": "python a.py", "a.py": "import mine", "lib/mine.py": ""}
+NEEDS_TQDM = {"x/a.py": "import tqdm"}
+REGISTRY = "for _, name, _ in iter_modules(__path__):\n    import_module(name)"
 EXTRAS = '[project]\nname = "p"\n[project.optional-dependencies]\nall = ["lab", "x"]\ndemo = ["lab>=1"]\n'
 
 
@@ -147,10 +152,28 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "",
         ),
         ({"README.md": "python a.py", "a.py": "import wandb", "utils/wandb.py": ""}, "fail", "--pip wandb"),
+        ({"README.md": "python a.py", "a.py": "import wandb", "wandb.py": ""}, "pass", ""),
+        (UNPLACED | {"run.sh": "export PYTHONPATH=$PWD/$LIB"}, "pass", ""),
+        ({"README.md": "See [it](docs/GO.md).", "docs/GO.md": "python x/a.py"} | NEEDS_TQDM, "fail", "tqdm"),
         (
-            {"README.md": "python a.py", "a.py": "import wandb, mine", "wandb.py": "", "lib/mine.py": ""},
+            {"README.md": "See x/README.md.", "x/README.md": "python a.py", "main.py": ""} | NEEDS_TQDM,
             "pass",
             "",
+        ),
+        (
+            {"README": "./go.sh", "go.sh": "source base.sh", "base.sh": "torchrun -n 1 -m x.a"} | NEEDS_TQDM,
+            "fail",
+            "tqdm",
+        ),
+        ({"README.md": "python -m torch.distributed.launch --n 2 -m x.a"} | NEEDS_TQDM, "fail", "tqdm"),
+        ({"README.md": "Ours.", "x/y/main_a.py": "import tqdm\nif __name__ == 1: 0"}, "fail", "tqdm"),
+        ({"README.md": "python prepare.py", "prepare.py": "", "run.py": "import tqdm"}, "fail", "tqdm"),
+        ({"README.md": "python demo.py", "demo.py": "", "train.py": "import tqdm"}, "fail", "tqdm"),
+        ({"README.md": "python demo.py", "demo.py": "", "train.py": "import apex"}, "skip", ""),
+        (
+            {"README.md": "python b.py", "b.py": "import x", "x/__init__.py": REGISTRY} | NEEDS_TQDM,
+            "fail",
+            "tqdm",
         ),
         ({"README.md": "python a.py", "a.py": "import imp"}, "fail", "--python 3.11"),
         (
@@ -183,6 +206,40 @@ def test_what_a_repositorys_scripts_need(tmp_path, files, status, command):
     result = script_row(Scripts(tmp_path), lambda statement: False).result
     assert (result.status, bool(result.hint)) == (status, bool(command))
     assert result.fix.endswith(command)
+
+
+def test_a_module_of_its_own_that_nothing_puts_on_the_path_is_located(tmp_path):
+    write(tmp_path, UNPLACED)
+    result = script_row(Scripts(tmp_path), lambda statement: False).result
+    assert (result.status, result.hint) == ("fail", None)
+    assert f"export PYTHONPATH={tmp_path / 'lib'}`" in result.fix
+
+
+def test_a_file_that_python_cannot_read_stops_only_the_scripts_that_load_it(user, dated_world):
+    dated_world.wheel("models", "1.0")
+    files = {"requirements.txt": "models", "README.md": "python a.py\npython b.py\npython c.py", "a.py": ""}
+    write(user.folder, files | {"b.py": "", "c.py": "import lib", "lib.py": "\\\nx = 1\nif not x y: pass"})
+    row = rows(user.provision("create", "--from", ".", *STACK, "--json").json["check"])["syntax"]
+    assert row["detail"].startswith(f"warning: c.py cannot start: Python {PYTHON} cannot read lib.py:3")
+    write(user.folder, {"a.py": "import lib"})
+    row = rows(user.provision("check", "--json", expect=1).json)["syntax"]
+    assert (row["status"], row["fix"]) == ("fail", "Correct that line.")
+
+
+def test_syntax_that_is_only_newer_names_its_python(tmp_path):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "match 1:\n    case 1: pass"})
+    older = SimpleNamespace(python="", command=lambda *_: ("", '[8, {"a.py": [1, "invalid syntax"]}]'))
+    assert syntax_row(Scripts(tmp_path), older).result.hint.options == {"python": "3.10"}
+
+
+def test_an_extension_that_needs_torchs_libraries_is_imported_after_torch(user, dated_world):
+    code = (
+        "import sys\nif 'torch' not in sys.modules: raise ImportError('libc10.so: cannot open shared object')"
+    )
+    dated_world.wheel("kernels", "1.0", code=code)
+    assert statuses(user.provision("create", *STACK, *pip("kernels"), "--json").json["check"]) == {
+        "kernels": "pass"
+    }
 
 
 def test_an_empty_submodule_is_named_as_the_cause(tmp_path):

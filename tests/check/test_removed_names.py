@@ -1,10 +1,10 @@
-"""Code that imports well, and uses a name or a call that a package has removed."""
+"""Code that imports well, and uses a name or a call that a package has removed; and known bad pairs."""
 
 import pytest
 
 from provision.sources.removed_uses import removed_uses
 from provision.sources.scripts import Scripts
-from tests.support.projects import STACK, rows, versions, write
+from tests.support.projects import STACK, pip, rows, versions, write
 
 USES_OLD_GRAPHS = "import networkx as nx\ndef load(a):\n    return nx.from_numpy_matrix(a)\nload\n"
 
@@ -84,3 +84,21 @@ def test_a_use_that_stops_the_script_at_once_is_a_failure_that_its_command_cures
 def test_a_name_that_is_really_there_gets_no_row(user, graphs):
     graphs.wheel("networkx", "3.2", code="from_numpy_matrix = 1")
     assert "removed-from-networkx" not in rows(create(user, "networkx==3.2", USES_OLD_GRAPHS)["check"])
+
+
+def test_a_conda_dependency_that_is_known_to_break_a_wheel_is_held_below_that_release(user, dated_world):
+    for version in ("0.27.2", "0.28.1"):
+        dated_world.conda_module("httpx", version, "httpx")
+    dated_world.conda("notebook-server", "1.0", depends=["httpx"])
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    dated_world.wheel("openai", "1.20.0", ["httpx"], "def OpenAI(api_key): pass")
+    write(user.folder, {"env.yml": "dependencies: [notebook-server, {pip: [openai==1.20.0]}]"})
+    user.provision("lock", "--from", "env.yml", *STACK, "--as-of", "none")
+    assert versions(user, "httpx") == ["0.27.2"]
+
+
+def test_a_known_bad_pair_is_tried_by_the_check(user, dated_world):
+    dated_world.wheel("httpx", "0.28.1")
+    dated_world.wheel("openai", "1.20.0", ["httpx"], "def OpenAI(api_key): raise TypeError('proxies')")
+    made = user.provision("create", *STACK, *pip("openai==1.20.0", "httpx==0.28.1"), "--json", expect=1).json
+    assert rows(made["check"])["openai"]["detail"].endswith("using it fails: TypeError: proxies")

@@ -48,6 +48,13 @@ def test_an_extension_for_another_torch(scene, package, file, build, code, insta
     assert (finding.severity, finding.facts.get("install")) == ("error", install)
 
 
+def test_operators_that_a_package_without_torch_opens_on_request_are_no_fault(scene):
+    with_cudart(scene)
+    natives.extension(scene.site / "shapes/core.so")
+    natives.library(scene.site / "shapes/torch_ops.so", calls=[NEWER_SYMBOL])
+    assert [one.severity for one in scene.findings() if one.code == "extension-abi-mismatch"] == ["info"]
+
+
 def test_pyg_libs_file_lies_beside_its_package(scene):
     scene.torch()
     natives.library(scene.site / "libpyg.so", calls=[NEWER_SYMBOL])

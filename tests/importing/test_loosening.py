@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 
+from provision.environment.packages import allows
 from provision.importing.relaxation import loosen
 from provision.recipe.model import Recipe
 
@@ -68,3 +69,24 @@ def test_an_export_with_a_date_takes_one_step_unless_the_release_is_only_missing
     assert loosen(recipe, "qt-tool=5.9.2")[0].add == ("qt-tool",)
     assert loosen(recipe, "lab==1.15.0")[0].pip[0] == "lab"
     assert loosen(recipe, "lab==1.15.0", is_unusable=True)[0].pip[0] == "lab==1.15.*"
+
+
+@pytest.mark.parametrize(
+    ("releases", "looser"),
+    [
+        (("1.12.0", "1.40.2", "1.53.0"), "lab==1.40.*"),
+        (("1.12.0", "1.53.0"), "lab>=1.40.9"),
+        (("1.12.0",), "lab==1.*"),
+    ],
+)
+def test_a_pin_that_the_index_has_lost_stays_in_its_series_or_goes_forward(releases, looser):
+    def can_be_met(spec):
+        return any(allows(spec, one) for one in releases)
+
+    assert loosen(Recipe(pip=("lab==1.40.9",)), "lab==1.40.9", can_be_met, is_unusable=True)[0].pip == (
+        looser,
+    )
+
+
+def test_a_popular_package_that_conda_cannot_serve_moves_to_pypi():
+    assert loosen(Recipe(add=("pyemd",)), "pyemd")[0] == Recipe(pip=("pyemd",))

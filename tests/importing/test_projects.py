@@ -387,8 +387,11 @@ def test_upgrade_copies_a_project_whose_own_torch_cannot_run(repository, more):
 @pytest.mark.parametrize(
     "more", [{"src/old/__init__.py": ""}, {"README.md": "python tools/a.py", "tools/a.py": "import old"}]
 )
-def test_a_project_that_must_be_installed_is_not_copied(repository, more):
-    assert refusal(repository, OLD_PROJECT | more, gpu="H100", upgrade=True).code == "no-stack-fits"
+def test_a_project_that_must_be_installed_is_installed_without_its_own_pins(repository, more, tmp_path):
+    recipe, followed, plan = repository(OLD_PROJECT | more, gpu="H100", upgrade=True)
+    assert (recipe.pip, recipe.local, recipe.no_deps, followed) == (("einops",), ("-e .",), (".",), [])
+    assert api.plan().build == plan.build
+    assert "-e ." not in (tmp_path / "environment.yml").read_text()
 
 
 def test_a_project_that_allows_the_upgrade_stays_installed(repository):

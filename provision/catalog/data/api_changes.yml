@@ -347,6 +347,7 @@ torch:
     'we changed the default value of the `weights_only` argument':
       torch.load(..., weights_only=False), for a file that you trust
     torch._six.container_abcs: collections.abc
+    torch._six: math.inf for its inf, str for string_classes, and collections.abc for container_abcs
     torch.rfft: torch.fft.rfft
     torch.irfft: torch.fft.irfft
     is now removed. The default behavior has changed from using the upper triangular: torch.linalg.eigh

@@ -41,6 +41,14 @@ class _Extension:
     def _label(self) -> str:
         return str(self._installed or self._package)
 
+    @property
+    def _is_add_on(self) -> bool:
+        """As in Open3D: its own compiled code needs no torch, and it opens these files only on request."""
+        own = (one for one in self._subject.loads.all if one.module.package == self._package)
+        importable = [one for one in own if one.module.importable]
+        needs_torch = bool(self._installed and self._installed.requirement_on("torch"))
+        return bool(importable) and not needs_torch and not any(one.extends_torch for one in importable)
+
     def mismatch(self) -> Finding | None:
         cuda, symbols = list(self._other_cuda()), list(self._missing_from_torch())
         evidence = [*self._other_release(), *first_lines(cuda, 2), *first_lines(symbols, 3)]
@@ -52,7 +60,9 @@ class _Extension:
         else:
             # It may bring its own CUDA runtime, and a file that only its package opens may be optional.
             unloadable = [load for load in self._loads if load.opened.missing]
-            fails = any(load.module.importable for load in unloadable) or (symbols and not unloadable)
+            fails = any(load.module.importable for load in unloadable) or (
+                symbols and not unloadable and not self._is_add_on
+            )
             code, severity = "extension-abi-mismatch", "error" if fails else "info"
         return self._finding(code, severity, f"{self._label} was not built for {self._torch}.", evidence)
 

@@ -20,6 +20,7 @@ from provision.recipe.values import extras_of, with_extras
 from provision.sources.declared import Declared, read_declared
 from provision.sources.local import LocalPackage, OwnRequirements, local_packages, relative_entry
 from provision.sources.lock_files import lock_beside
+from provision.sources.scripts import Scripts
 
 # What projects call the extra or the group that their tests need, the likeliest first.
 TEST_NAMES = ("test", "tests", "testing", "dev", "develop", "development")
@@ -32,7 +33,7 @@ class Selection:
 
     extras: Sequence[str] = ()
     groups: Sequence[str] = ()
-    # Copy the dependencies as from any other list, and do not install the project.
+    # Copy the dependencies as from any other list, and do not follow the project's file.
     as_list: bool = False
 
 
@@ -84,8 +85,7 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     if selection.as_list:
         known = {entry.spec for entry in listing.entries}
         listing.entries += [entry for entry in own if entry.spec not in known]
-        why = f"{file} pins a stack that cannot be used. Its dependencies are copied; run it from its folder."
-        changes.add("Did not install", declared.name or "the project", why)
+        _add_without_dependencies(declared, folder, pip)
         return
     for package in found.packages:
         path = with_extras(".", extras) if package.path == folder else package.entry
@@ -100,11 +100,26 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     listing.entries += [replace(entry, is_followed=True) for entry in own]
     pins = (spec for one in found.packages for spec in one.facts.build_requires if _PIN.fullmatch(spec))
     listing.build_pins += [pip_entry(Node(spec, str(declared.file), 1), pip.platform) for spec in pins]
-    if declared.python:
-        line = Node(f"Python {declared.python}", str(declared.file), 1)
-        bound = Bound(tuple(declared.python.split("||")))
-        listing.entries.append(Entry("conda", "python", "python", line, "python", bound, is_followed=True))
+    listing.entries += [replace(entry, is_followed=True) for entry in _python_entries(declared)]
     _report(declared, folder, bool(listed), pip)
+
+
+def _python_entries(declared: Declared) -> list[Entry]:
+    line = Node(f"Python {declared.python}", str(declared.file), 1)
+    bound = Bound(tuple(declared.python.split("||")))
+    return [Entry("conda", "python", "python", line, "python", bound)] if declared.python else []
+
+
+def _add_without_dependencies(declared: Declared, folder: Path, pip: PipReader) -> None:
+    """A build may fail, so a project that runs from its folder is not installed."""
+    name = declared.name or "the project"
+    why = f"{declared.file.name} pins a stack that cannot be used. Its dependencies are copied"
+    if not declared.is_installable or Scripts(folder).run_uninstalled():
+        pip.changes.add("Did not install", name, f"{why}; run it from its folder.")
+        return
+    pip.listing.local.append(LocalEntry(".", True, folder, no_deps=True))
+    pip.listing.entries += _python_entries(declared)
+    pip.changes.add("Took", f"{name} as an editable package, under `no_deps`", f"{why} into the recipe.")
 
 
 def _for_tests(declared: Declared) -> str | None:

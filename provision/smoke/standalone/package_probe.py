@@ -32,7 +32,14 @@ def exercise(code: str, package: Any, device: str, *, is_kernel: bool) -> None:
 
 
 def attempt(module: str, names: List[str]) -> None:
-    imported = importlib.import_module(module)
+    try:
+        imported = importlib.import_module(module)
+    except ImportError as error:
+        if "libc10.so" not in str(error):
+            raise
+        # An extension finds torch's libraries only once they are loaded, as they are in a script.
+        importlib.import_module("torch")
+        imported = importlib.import_module(module)
     for name in names:
         if not hasattr(imported, name):
             # As `from module import name` does, and with its message.

@@ -1,0 +1,93 @@
+"""What the index and further solves say about a conflict, so that an imported file's pins can be loosened."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+
+from provision.backends.messages import SolverReport
+from provision.backends.pylock import supported_tags
+from provision.core import Progress, pip_name
+from provision.core.errors import ProvisionError
+from provision.core.specs import pip_address
+from provision.environment.packages import allows
+from provision.lockfile.model import Package
+from provision.plan.model import Plan
+from provision.solve.requested import RequestedWheel
+from provision.solve.requirements import Requirements
+from provision.solve.solver import Solver
+
+_PIN = re.compile(r"([\w.-]+)==([\w.]+)(?:\.\*)?")
+
+
+@dataclass(frozen=True)
+class ConflictInquiry:
+    solver: Solver
+    plan: Plan
+    requirements: Requirements
+    # The specs that are not the stack's, those of them that fail together, and the solver's answer to those.
+    extras: Sequence[str]
+    culprits: Sequence[str]
+    report: SolverReport
+
+    def unusable(self) -> list[str]:
+        """Where a culprit has no usable release at all: every entry of which that is true."""
+        return self.unusable_among(self.extras) if self.unusable_among(self.culprits) else []
+
+    def unusable_among(self, specs: Sequence[str]) -> list[str]:
+        wheels = [spec for spec in specs if spec in self.requirements.pip and not pip_address(spec)]
+        self.solver.index.fetch(map(pip_name, wheels))
+        return [spec for spec in wheels if not self.can_be_met(spec)]
+
+    def can_be_met(self, *specs: str) -> bool:
+        """Whether one release for this Python meets them all."""
+        wanted, plan = RequestedWheel(pip_name(specs[0]), specs), self.plan
+        glibc = self.solver.recipe.target.glibc or self.solver.own_glibc
+        tags = supported_tags(plan.python, plan.build.platform, glibc)
+        releases = self.solver.index.releases(wanted.name)
+        return not releases or any(
+            one.version in wanted.versions and one.is_usable(plan.python, tags) for one in releases
+        )
+
+    def may_cure(self, spec: str) -> bool:
+        """Whether a looser spec reaches a range that was asked for, and that the failed one did not."""
+        name = pip_name(spec)
+        limits = (one for one in self.requirements.limits if pip_name(one) == name)
+        asked = [*limits, *(name + versions for versions in self.report.required_of(name))]
+        failed = [one for one in self.culprits if pip_name(one) == name]
+        unmet = [one for one in asked if not self.can_be_met(one, *failed)]
+        return any(self.can_be_met(spec, one) for one in unmet or [spec])
+
+    def is_on_index(self, name: str, version: str) -> bool:
+        """Whether PyPI has had this release since before the recipe's date."""
+        found = self.solver.index.release(name, version)
+        return bool(found and found.day and found.day <= (self.solver.recipe.cutoff or date.max))
+
+    def is_newer_project(self, spec: str) -> bool:
+        """Whether the index lacks a pin, and all that it has of that name is from after the date."""
+        wanted, cutoff = RequestedWheel(pip_name(spec), (spec,)), self.solver.recipe.cutoff
+        if not cutoff or not wanted.is_pinned or not (releases := self.solver.index.releases(wanted.name)):
+            return False
+        return all(one.day and one.day > cutoff and one.version not in wanted.versions for one in releases)
+
+    @property
+    def is_about_wheels(self) -> bool:
+        return not set(self.culprits) <= set(self.requirements.conda)
+
+    def outgrown(self) -> list[str]:
+        """The pins that a solve moves, when each is only a preference and a lower bound."""
+        requirements = self.requirements
+        found = (_PIN.fullmatch(spec) for spec in requirements.pip if spec in self.extras)
+        pins = {one[0]: Package(pip_name(one[1]), one[2], "pip", "", "") for one in found if one}
+        floors = (f"{one.name}>={one.version}" for one in pins.values())
+        # uv decides in this order, so the pins give way to the entries that have been loosened.
+        soft = replace(requirements, pip=(*(spec for spec in requirements.pip if spec not in pins), *floors))
+        solver = replace(self.solver, preferred=tuple(pins.values()), progress=Progress())
+        # This runs after the search has ended, and its worker with it.
+        with self.solver.conda, suppress(ProvisionError):
+            versions = solver.solve(self.plan, soft).versions
+            return [
+                spec for spec, one in pins.items() if not allows(spec, versions.get(one.name, one.version))
+            ]
+        return []
