@@ -32,7 +32,7 @@ from provision.core import SILENT, Progress, Remedy, Version, files, next_step, 
 from provision.core.check_report import CheckReport
 from provision.core.errors import BadInput, ProvisionError, conflicting_options
 from provision.environment.inventory import installed_by_hand
-from provision.environment.made_for import record_target
+from provision.environment.made_for import record_no_deps, record_target
 from provision.environment.ownership import require_compilable, require_usable
 from provision.environment.state import state_file
 from provision.host.machine import Host, probe
@@ -49,6 +49,7 @@ from provision.plan.package_refusal import PackageRefused
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
 from provision.recipe.model import DEFAULT_ENVIRONMENT, HeldBack, Recipe
+from provision.recipe.values import local_path
 from provision.sources.local import local_packages
 
 if TYPE_CHECKING:
@@ -281,6 +282,7 @@ class Creation:
         changed = installer.sync()
         write_requested(self.prefix, Requested.of(folder, recipe, lock))
         record_target(self.prefix, recipe.target)
+        record_no_deps(self.prefix, [(folder / local_path(one)).resolve() for one in recipe.no_deps])
         return changed
 
     def install(self) -> CreateResult:

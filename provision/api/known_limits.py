@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from provision.api.pending_lock import PendingLock
 from provision.catalog import pypi_name
@@ -13,8 +14,15 @@ from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack
 from provision.solve.requested import requested_wheels
-from provision.sources.removed_uses import removed_uses
+from provision.sources.removed_uses import RemovedUse, removed_uses, uses_later_name
 from provision.sources.scripts import Scripts
+
+
+class _Limit(NamedTuple):
+    package: str
+    held: HeldBack
+    # The uses that it would mend, if that is its reason.
+    cured: set[RemovedUse]
 
 
 def with_known_limits(
@@ -25,8 +33,15 @@ def with_known_limits(
     # A release that the author has pinned, or that anyone has locked, is one that they work with.
     fixed = {name for name, one in requested_wheels(first.workspace.recipe.pip).items() if one.is_pinned}
     fixed |= {pypi_name(one.name) for one in first.workspace.preferred(())}
-    for name, held in (*_for_used_names(first), *_for_bad_pairs(first.lock)):
-        if name in fixed or package_api(name).stack or _is_below(pending[0].lock, name, held):
+    folders = [Scripts(first.workspace.project.folder / one) for one in first.workspace.recipe.check_imports]
+    uses = [use for one in folders for use in removed_uses(one)]
+    for name, held, cured in (*_for_used_names(uses, first.lock), *_for_bad_pairs(first.lock)):
+        before = pending[0].lock
+        if name in fixed or package_api(name).stack or _is_below(before, name, held):
+            continue
+        if (cured and not cured & _broken(uses, before)) or any(
+            uses_later_name(one, name, str(held.limit)) for one in folders
+        ):
             continue
         recipe = pending[0].workspace.recipe
         recipe = replace(recipe, held_back={**recipe.held_back, name: held})
@@ -34,30 +49,40 @@ def with_known_limits(
             older = solve(Workspace(first.workspace.project, recipe))
         except (BadInput, WorkFailed):
             continue
-        if _is_below(older[0].lock, name, held) and _is_as_easy(older[0].lock, pending[0].lock):
+        after = older[0].lock
+        is_gain = _is_below(after, name, held) and _broken(uses, after) <= _broken(uses, before)
+        if is_gain and _is_as_easy(after, before):
             progress.note(f"Held {name} to {held}.")
             pending = older
     return pending
 
 
-def _for_used_names(pending: PendingLock) -> Iterator[tuple[str, HeldBack]]:
-    """The oldest limit first, since it meets the later ones too."""
-    workspace, versions = pending.workspace, pending.lock.versions
-    folders = (Scripts(workspace.project.folder / one) for one in workspace.recipe.check_imports)
-    uses = {use.change.limit: use for one in folders for use in removed_uses(one)[::-1]}
-    for use in sorted(uses.values(), key=lambda use: use.change.version):
+def _broken(uses: list[RemovedUse], lock: Lock) -> set[RemovedUse]:
+    return {use for use in uses if use.is_gone_in(lock.versions.get(use.change.package, ""))}
+
+
+def _for_used_names(uses: list[RemovedUse], lock: Lock) -> Iterator[_Limit]:
+    """The oldest limit first, since it meets the later ones too. Last, those for a name that came back."""
+    broken = _broken(uses, lock)
+    firsts: dict[str, RemovedUse] = {}
+    for use in sorted(uses, key=lambda use: (use not in broken, use.change.version)):
+        firsts.setdefault(use.change.limit, use)
+    for use in firsts.values():
         name, version = use.change.package, use.change.version
+        cured = {one for one in broken if one.change.package == name and one.change.version >= version}
         # The rest of the code may need what an `active` package added in the same release.
-        if not package_api(name).active and use.is_gone_in(versions.get(name, "")):
-            yield name, HeldBack(str(version), f"{use}, which {name} {version} removed")
+        if cured and not package_api(name).active:
+            yield _Limit(name, HeldBack(str(version), f"{use}, which {name} {version} removed"), cured)
 
 
-def _for_bad_pairs(lock: Lock) -> Iterator[tuple[str, HeldBack]]:
+def _for_bad_pairs(lock: Lock) -> Iterator[_Limit]:
     """Where every later release of the second package breaks the first."""
     for row in (one for one in bad_pairs() if not one.is_partial and one.is_in(lock.versions)):
         (user, _), (name, span) = row.pair.items()
         if span.first and not span.last:
-            yield name, HeldBack(span.first, f"{user} {lock.versions[user]} fails with a later one")
+            yield _Limit(
+                name, HeldBack(span.first, f"{user} {lock.versions[user]} fails with a later one"), set()
+            )
 
 
 def _is_below(lock: Lock, name: str, held: HeldBack) -> bool:

@@ -216,7 +216,8 @@ class _Solving:
                 # The name may have passed to a stranger.
                 continue
             may_cure = inquiry.can_be_met if unusable else inquiry.may_cure
-            if step := loosen(recipe, spec, may_cure, inquiry.is_on_index, is_unusable=bool(unusable)):
+            facts = {"is_unusable": bool(unusable), "needs_python": inquiry.is_stopped_by_python}
+            if step := loosen(recipe, spec, may_cure, inquiry.is_on_index, **facts):
                 self._progress.note(f"{step[1].what}: {step[1].why}")
                 recipe = step[0]
                 if not batch:

@@ -55,6 +55,7 @@ class ImportRules:
     channels: Mapping[str, Names]
     variables: Mapping[str, Names]
     scripts: Mapping[str, Names]
+    guides_for_developers: Names
 
     def is_on_pypi(self, conda_name: str) -> bool:
         renamed = load_catalog().project(conda_name) != canonicalize_name(conda_name)

@@ -1,12 +1,12 @@
 """Whether the environment's Python can read the files that a repository's main scripts load."""
 
 import json
+import sys
 from pathlib import Path
 
 from provision.catalog import load_catalog
 from provision.check.probe import Prober
 from provision.check.requested import Row
-from provision.core import Version
 from provision.smoke.standalone.results import Hint, Result
 from provision.sources.repository import parsed
 from provision.sources.scripts import Scripts, are_essential
@@ -43,11 +43,13 @@ def syntax_row(scripts: Scripts, prober: Prober) -> Row | None:
     detail = f"{users[file][0]} cannot start: Python 3.{minor} cannot read {file}:{line} ({message})."
     if not are_essential(users[file], main):
         return Row(Result("skip", f"warning: {detail}", name=_NAME))
-    python = _first_python_for(scripts.folder / file, minor)
-    hint = Hint("That syntax is newer:", options={"python": str(python)}) if python else None
-    return Row(Result("fail", detail, fix="Correct that line.", name=_NAME, hint=hint))
-
-
-def _first_python_for(file: Path, minor: int) -> Version | None:
-    later = sorted(one for one in load_catalog().pythons if one.minor > minor)
-    return next((one for one in later if parsed(file, one.minor).body), None)
+    path = scripts.folder / file
+    later = sorted(
+        one for one in load_catalog().pythons if one.minor > minor and not parsed(path, minor).body
+    )
+    if python := next((one for one in later if parsed(path, one.minor).body), None):
+        hint = Hint("That syntax is newer:", options={"python": str(python)})
+        return Row(Result("fail", detail, name=_NAME, hint=hint))
+    # provision's own Python cannot tell what a later one reads.
+    instead = f", or give --python if it is written for a Python after 3.{max(minor, sys.version_info.minor)}"
+    return Row(Result("fail", detail, fix=f"Correct that line{instead if later else ''}.", name=_NAME))

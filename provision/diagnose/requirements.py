@@ -15,6 +15,7 @@ from provision.catalog import pypi_name
 from provision.catalog.known_packages import known_package
 from provision.core import pip_name
 from provision.diagnose.subject import Subject
+from provision.environment.made_for import no_deps_folders
 from provision.environment.packages import Distribution, distributions_in
 
 _EDITION = re.compile(r"-(gpu|cpu|binary|nightly|simd|headless|rocm|openvino|lts)$|^pytorch-(?=triton)")
@@ -65,7 +66,10 @@ class InstalledNeeds:
 
     @cached_property
     def all(self) -> list[Dependency]:
-        installed = self.subject.distributions.values()
+        unfollowed = no_deps_folders(self.subject.prefix)
+        installed = (
+            one for one in self.subject.distributions.values() if one.source_folder not in unfollowed
+        )
         return [need for one in installed for need in self.applying(one.name, _parsed(one))]
 
     @cached_property

@@ -11,6 +11,7 @@ from provision.environment.state import OWN_FOLDER, state_file
 from provision.host.target import TARGET_FORMAT, Target, common_target, distinct, parse_gpu, read_target_file
 
 _FILE = f"{OWN_FOLDER}/target.json"
+_NO_DEPS = f"{OWN_FOLDER}/no-deps.json"
 
 
 def record_target(prefix: Path, target: Target) -> None:
@@ -29,3 +30,13 @@ def target_of(prefix: Path, here: Target) -> Target:
     if here.gpus or recorded == Target(recorded.platform):
         return here
     return common_target([replace(here, driver=None if recorded.driver else here.driver), recorded])
+
+
+def record_no_deps(prefix: Path, folders: list[Path]) -> None:
+    if (folders or (prefix / _NO_DEPS).exists()) and os.access(prefix / OWN_FOLDER, os.W_OK):
+        files.write(prefix / _NO_DEPS, json.dumps({"folders": list(map(str, folders))}) + "\n")
+
+
+def no_deps_folders(prefix: Path) -> list[str]:
+    """The folders whose requirements were left unmet on purpose."""
+    return list(read_object(prefix / _NO_DEPS).get("folders", ()))

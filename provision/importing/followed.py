@@ -94,7 +94,9 @@ def with_own_files(recipe: Recipe, listing: Listing, project: Path) -> Recipe:
     return replace(
         recipe,
         dependencies_of=tuple(with_extras(relative_entry(path, project), extras) for path, extras in folders),
-        no_deps=tuple(relative_entry(one.beside, project) for one in listing.local if one.no_deps),
+        no_deps=tuple(
+            relative_entry((one.beside / one.path).resolve(), project) for one in listing.local if one.no_deps
+        ),
         groups=tuple(
             values.parse_group(f"{relative_entry(path, project)}:{name}") for path, name in listing.groups
         ),

@@ -37,10 +37,12 @@ def loosen(
     is_on_index: Callable[[str, str], bool] | None = None,
     *,
     is_unusable: bool = False,
+    needs_python: bool = False,
 ) -> tuple[Recipe, Adjustment] | None:
     """None when nothing is left to loosen, or `spec` is not the recipe's. Hopeless steps are skipped.
 
     `is_unusable` says that the index has no such release, so the first step that it can meet is enough.
+    `needs_python` says that a conda package is no program or C library, as wget is in conda but not on PyPI.
     """
     line = Node(spec, "provision.yml", 1)
     at_once = is_dated_export(recipe)
@@ -51,7 +53,7 @@ def loosen(
         has_twin = (
             pinned and len(pinned.parts) > 2 and is_on_index and is_on_index(entry.project, pinned.text)
         )
-        is_known = import_rules().is_on_pypi(entry.name) or is_popular(entry.name)
+        is_known = import_rules().is_on_pypi(entry.name) or (needs_python and is_popular(entry.name))
         if is_known or has_twin:
             # PyPI keeps every release, so it may still have the author's version.
             wheel = as_wheel(entry).spec

@@ -15,6 +15,7 @@ from provision.project.folder import Project
 from provision.recipe.environments import dropping, extended
 from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, AsOf, Recipe
 from provision.recipe.values import local_path, parse_group, with_extras
+from provision.sources.local import followed_folders
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
             as_of=base.as_of or saved.as_of,
             environments={**saved.environments, **base.environments},
         )
+        followed = set(map(local_path, (*followed_folders(flags.base), *flags.base.dependencies_of)))
+        base = replace(base, no_deps=tuple(one for one in base.no_deps if local_path(one) not in followed))
     if flags.removed:
         held = {name: one for name, one in base.held_back.items() if name not in map(pip_name, flags.removed)}
         base = replace(dropping(base, flags.removed), held_back=held)
@@ -92,6 +95,10 @@ def _with_own_files(project: Project, base: Recipe, flags: Flags) -> Recipe:
     if flags.extras and not own:
         summary = "--extra needs a package of your own, and the recipe has none."
         fix = Remedy("To install the one in this folder:", retry_with(pip="-e ."))
+        raise BadInput(summary, code="unknown-extra", fix=fix)
+    if flags.extras and not flags.base and own and own in map(local_path, base.no_deps):
+        summary = f"--extra would add nothing, because {own} is under `no_deps`."
+        fix = Remedy("To copy that extra's packages into the recipe:", retry_with(from_=own, upgrade=True))
         raise BadInput(summary, code="unknown-extra", fix=fix)
 
     def widened(entries: tuple[str, ...]) -> tuple[str, ...]:

@@ -75,6 +75,11 @@ class ConflictInquiry:
     def is_about_wheels(self) -> bool:
         return not set(self.culprits) <= set(self.requirements.conda)
 
+    @property
+    def is_stopped_by_python(self) -> bool:
+        """Whether it is one package, whose builds are for other Pythons."""
+        return len(self.culprits) == 1 and "python" in self.report.names
+
     def outgrown(self) -> list[str]:
         """The pins that a solve moves, when each is only a preference and a lower bound."""
         requirements = self.requirements

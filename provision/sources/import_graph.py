@@ -13,6 +13,9 @@ from provision.sources.readme import Readme
 from provision.sources.repository import Statement, own_files, statements_in
 
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
+_DEFINES_UNNAMED = re.compile(
+    r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("
+)
 _BY_NAME = re.compile(
     r"import_module|__import__|instantiate|pkgutil|get_class|locate\(|CLI\(|\bgin\.|\bexec\("
 )
@@ -119,6 +122,8 @@ class ImportGraph:
                     needed.append(replace(statement, module=absent, is_own=True))
                 elif top and own and self._is_nowhere(statement.module, own[-1]):
                     needed.append(replace(statement, is_own=True))
+                elif top and own and not lazy:
+                    needed += self._undefined(statement, own)
         return reached, needed
 
     @cached_property
@@ -132,6 +137,18 @@ class ImportGraph:
             return False
         name = module.rpartition(".")[2]
         return not any(any((self.folder / nearest.parent).glob(one)) for one in (name, f"{name}.*so"))
+
+    def _undefined(self, statement: Statement, own: list[Path]) -> Iterator[Statement]:
+        """The names that its own module never mentions. Nothing, if another module may be meant."""
+        top, stem = statement.module.partition(".")[0], statement.module.replace(".", "/")
+        ends = (f"/{stem}.py", f"/{stem}/__init__.py")
+        files = [one for one in self.files if f"/{one}".endswith(ends)] if statement.names else []
+        if len(files) != 1 or files[0] not in own or option_for_module(top):
+            return
+        text, folder = self.texts[files[0]], self.folder / files[0].parent
+        for name in () if _DEFINES_UNNAMED.search(text) else statement.names:
+            if name not in text and not any(folder.glob(f"{name}*")):
+                yield replace(statement, module=f"{statement.module}.{name}", is_own=True)
 
     def _absent_sibling(self, statement: Statement, importer: Path) -> str:
         """The full name of a relative import that has no file: a setup step generates or compiles it."""

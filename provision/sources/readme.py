@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from provision.catalog.import_rules import import_rules
 from provision.core.text import read_text
 
 _LAUNCHER = r"\b(?:python[\d.]*|torchrun|deepspeed|accelerate +launch)\b"
@@ -33,6 +34,7 @@ class Readme:
         for file in files:
             texts.append(read_text(file))
             guides = _GUIDE.findall(texts[-1]) if file == files[0] else []
+            guides = [one for one in guides if Path(one).stem not in import_rules().guides_for_developers]
             names = (name for name in (*_SHELL_SCRIPT.findall(texts[-1]), *guides) if ".." not in name)
             named = dict.fromkeys(self.folder / name.lstrip("/") for name in names)
             files += [one for one in named if one not in files]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provision.catalog.api_changes import ApiChange, package_api, removal_of_call, removal_of_name
+from provision.core import Version
 from provision.environment.packages import release
 from provision.sources.repository import parsed
 from provision.sources.scripts import Scripts
@@ -51,8 +52,18 @@ def removed_uses(scripts: Scripts) -> list[RemovedUse]:
             is_dead = isinstance(node, ast.FunctionDef | ast.ClassDef) and (
                 words[node.name] < 2 and not node.decorator_list
             )
-            found += () if is_dead else reader.uses(node)
-    return [one for one in found if one.what not in patched]
+            found += (use for use in reader.uses(node) if use.is_at_start or not is_dead)
+    return [one for one in found if patched.isdisjoint([one.what, f"{one.what.rpartition('.')[0]}.*"])]
+
+
+def uses_later_name(scripts: Scripts, package: str, version: str) -> bool:
+    """Whether its code may use something that the package added in this release or later."""
+    added = package_api(package).added.items()
+    entries = (one for since, own in added if since >= Version.parse(version) for one in own)
+    names = {re.escape(found[1]) for one in entries if (found := re.fullmatch(r"[\w.*]+\.(\w+)", one))}
+    pattern = re.compile(rf"(\.|\bimport .*\b)({'|'.join(names)})\b")
+    files = scripts.graph.reached_from(scripts.main()) if names else ()
+    return any(pattern.search(scripts.graph.texts.get(path, "")) for path in files)
 
 
 def _aliases(tree: ast.Module) -> Iterator[tuple[str, str]]:
@@ -66,6 +77,15 @@ def _aliases(tree: ast.Module) -> Iterator[tuple[str, str]]:
             yield from ((one.asname or one.name, f"{module}.{one.name}") for one in node.names)
 
 
+def _children(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    for field, value in ast.iter_fields(node):
+        yield from (
+            (field, one)
+            for one in (value if isinstance(value, list) else [value])
+            if isinstance(one, ast.AST)
+        )
+
+
 @dataclass(frozen=True)
 class _UseReader:
     file: Path
@@ -74,22 +94,31 @@ class _UseReader:
     patched: set[str]
 
     def uses(self, top: ast.stmt) -> Iterator[RemovedUse]:
+        self.patched.update(filter(None, map(self._patched_by, ast.walk(top))))
         waiting: list[tuple[ast.AST, bool]] = [(top, True)]
         for node, is_at_start in waiting:
-            if isinstance(node, ast.Assign):
-                self.patched.update(map(self._dotted, node.targets))
             if isinstance(node, ast.stmt | ast.expr):
                 kind = isinstance(node, ast.ImportFrom), isinstance(node, ast.Call)
                 for change, what in self._removals(node):
                     yield RemovedUse(change, what, self.file, node.lineno, is_at_start, *kind)
-            if self._has_fallback(node):
-                stores = (one for one in ast.walk(node) if isinstance(one, ast.Assign))
-                self.patched.update(self._dotted(target) for one in stores for target in one.targets)
-                continue
-            is_certain = is_at_start and not isinstance(node, (*_FUNCTIONS, ast.If, ast.IfExp, ast.Try))
-            waiting += ((child, is_certain) for child in ast.iter_child_nodes(node))
+            for field, child in () if self._has_fallback(node) else _children(node):
+                if field not in ("annotation", "returns") or "annotations" not in self.aliases:
+                    # A function's defaults and decorators run with its definition.
+                    is_later = isinstance(node, _FUNCTIONS) and field == "body"
+                    is_uncertain = is_later or isinstance(node, ast.If | ast.IfExp | ast.Try)
+                    waiting.append((child, is_at_start and not is_uncertain))
+
+    def _patched_by(self, node: ast.AST) -> str:
+        match node:
+            case ast.Attribute(ctx=ast.Store()):
+                return self._dotted(node)
+            case ast.Call(ast.Name("setattr"), [module, *_]) if self._dotted(module):
+                return f"{self._dotted(module)}.*"
+        return ""
 
     def _has_fallback(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.With):
+            return any("suppress" in ast.unparse(one) for one in node.items)
         if isinstance(node, ast.Try):
             caught = (ast.unparse(one.type) if one.type else "Exception" for one in node.handlers)
             return bool(re.search(r"\b(Exception|(Attribute|Import|Type)Error)\b", " ".join(caught)))

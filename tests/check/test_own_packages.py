@@ -153,6 +153,17 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
         ),
         ({"README.md": "python a.py", "a.py": "import wandb", "utils/wandb.py": ""}, "fail", "--pip wandb"),
         ({"README.md": "python a.py", "a.py": "import wandb", "wandb.py": ""}, "pass", ""),
+        ({"README.md": "python a.py", "a.py": "from lib import Gone", "lib.py": "Here = 1"}, "fail", ""),
+        (
+            {"README.md": "python a.py", "a.py": "from lib import Far", "lib.py": "from os import *"},
+            "pass",
+            "",
+        ),
+        (
+            {"README": "See CONTRIBUTING.md", "CONTRIBUTING.md": "python x/a.py", "main.py": ""} | NEEDS_TQDM,
+            "pass",
+            "",
+        ),
         (UNPLACED | {"run.sh": "export PYTHONPATH=$PWD/$LIB"}, "pass", ""),
         ({"README.md": "See [it](docs/GO.md).", "docs/GO.md": "python x/a.py"} | NEEDS_TQDM, "fail", "tqdm"),
         (
@@ -223,7 +234,7 @@ def test_a_file_that_python_cannot_read_stops_only_the_scripts_that_load_it(user
     assert row["detail"].startswith(f"warning: c.py cannot start: Python {PYTHON} cannot read lib.py:3")
     write(user.folder, {"a.py": "import lib"})
     row = rows(user.provision("check", "--json", expect=1).json)["syntax"]
-    assert (row["status"], row["fix"]) == ("fail", "Correct that line.")
+    assert (row["status"], row["fix"][:17], row.get("hint")) == ("fail", "Correct that line", None)
 
 
 def test_syntax_that_is_only_newer_names_its_python(tmp_path):

@@ -31,6 +31,10 @@ USES_OLD_GRAPHS = "import networkx as nx\ndef load(a):\n    return nx.from_numpy
         ("import pytorch_lightning as pl\npl.Trainer(gpus=1, tokenizer=2)", ["Trainer(gpus=)"]),
         ("from mine import Trainer\nTrainer(gpus=1)", []),
         ("print 'Python 2'", []),
+        ("import numpy as np\ndef nobody_calls(dtype=np.int):\n    np.float", ["numpy.int"]),
+        ("from __future__ import annotations\nimport numpy as np\nx: np.int", []),
+        ("import numpy as np\nnp.float, np.int = float, int\nnp.int(1)", []),
+        ("import collections\nsetattr(collections, n, v)\nfrom collections import Mapping", []),
     ],
 )
 def test_a_use_is_found_by_its_full_name_unless_the_code_allows_for_it(tmp_path, code, expected):
@@ -72,6 +76,19 @@ def test_where_it_cannot_be_held_the_check_warns(user, graphs, listed):
     assert "held_back" not in (user.folder / "provision.yml").read_text()
     assert row["detail"].startswith("warning: train.py:3 uses networkx.from_numpy_matrix, which networkx 3.0")
     assert row["detail"].endswith("provision create --pip 'networkx<3.0'")
+
+
+@pytest.mark.parametrize(
+    ("used", "locked"),
+    [("bool float", "1.23.5"), ("bool NaN", "1.23.5"), ("bool trapz", "2.2.0"), ("float trapezoid", "2.4.0")],
+)
+def test_a_hold_for_one_name_loses_no_other(user, dated_world, used, locked):
+    for version in ("1.23.5", "1.26.4", "2.2.0", "2.4.0"):
+        dated_world.wheel("numpy", version)
+    code = "import numpy as np\n" + "".join(f"np.{name}\n" for name in used.split())
+    write(user.folder, {"requirements.txt": "numpy", "README.md": "python train.py", "train.py": code})
+    user.provision("lock", "--from", ".", *STACK, "--as-of", "none")
+    assert versions(user, "numpy") == [locked]
 
 
 def test_a_use_that_stops_the_script_at_once_is_a_failure_that_its_command_cures(user, graphs):

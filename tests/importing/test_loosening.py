@@ -89,4 +89,5 @@ def test_a_pin_that_the_index_has_lost_stays_in_its_series_or_goes_forward(relea
 
 
 def test_a_popular_package_that_conda_cannot_serve_moves_to_pypi():
-    assert loosen(Recipe(add=("pyemd",)), "pyemd")[0] == Recipe(pip=("pyemd",))
+    assert loosen(Recipe(add=("pyemd",)), "pyemd", needs_python=True)[0] == Recipe(pip=("pyemd",))
+    assert loosen(Recipe(add=("wget=1.20.1",)), "wget=1.20.1")[0] == Recipe(add=("wget=1.20",))

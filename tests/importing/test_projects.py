@@ -392,6 +392,18 @@ def test_a_project_that_must_be_installed_is_installed_without_its_own_pins(repo
     assert (recipe.pip, recipe.local, recipe.no_deps, followed) == (("einops",), ("-e .",), (".",), [])
     assert api.plan().build == plan.build
     assert "-e ." not in (tmp_path / "environment.yml").read_text()
+    with pytest.raises(BadInput, match="no_deps"):
+        api.plan(extra="train")
+    recipe, followed, _ = repository({"setup.py": OLD_SETUP.replace("==", ">=")}, gpu="H100")
+    assert (recipe.no_deps, "einops" in followed) == ((), True)
+
+
+def test_a_folder_that_such_a_project_needs_is_installed_too(repository):
+    text = PACKAGE + 'dependencies = ["torch==1.8.1", "ops"]\n[tool.uv.sources]\nops = {path = "ops"}'
+    files = {"pyproject.toml": text, "ops/setup.py": "setup(name='ops', packages=['ops'])"}
+    recipe = repository(files, gpu="H100", upgrade=True)[0]
+    assert "./ops" in recipe.local
+    assert "./ops" in recipe.no_deps
 
 
 def test_a_project_that_allows_the_upgrade_stays_installed(repository):

@@ -192,3 +192,6 @@ scripts:
   trains: main* train* finetune* fine-tune*
   results: main* train* run* eval* infer* predict*
   prepares: extract* preprocess* pre-process* prepare* download*
+
+# Markdown files whose commands are not for a repository's users.
+guides_for_developers: contribut* change* release* develop* history news maintain* security

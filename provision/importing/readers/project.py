@@ -85,6 +85,7 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     if selection.as_list:
         known = {entry.spec for entry in listing.entries}
         listing.entries += [entry for entry in own if entry.spec not in known]
+        listing.local += [LocalEntry(one.entry, one.editable, folder, True) for one in found.packages[1:]]
         _add_without_dependencies(declared, folder, pip)
         return
     for package in found.packages:
