@@ -27,6 +27,7 @@ def main(script: str, has_help: str) -> None:
         parts.insert(0, package)
     # What `python SCRIPT` or `python -m` gives.
     sys.path[:1] = [top, os.getcwd()]
+    sys.path.append(os.path.dirname(os.path.abspath(script)))
     sys.argv = [script]
     with open(script, "rb") as file:
         tree = ast.parse(file.read(), script)

@@ -25,7 +25,7 @@ from provision.api.solving import solve
 from provision.api.workspaces import cuda_home, installable_kind, open_workspace, project_of
 from provision.catalog import load_catalog
 from provision.catalog.vendors import vendors_are_enabled
-from provision.check.missing import asks_for_package
+from provision.check.missing import asks_for_package, lacks_only_libraries
 from provision.check.requested import Requested, write_requested
 from provision.check.runner import cached_check, still_failing
 from provision.core import SILENT, Progress, Remedy, Version, files, next_step, retry_with
@@ -237,7 +237,9 @@ class Creation:
         def attempt(pending: PendingLock) -> CheckReport:
             self._sync(pending.workspace.here, pending.lock, activation)
             partial = still_failing(self.prefix, failed)
-            return partial or cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
+            if partial and not lacks_only_libraries(partial, failed.curable):
+                return partial
+            return cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
 
         workspace = Workspace(self.project, self.pending[0].workspace.recipe)
         # The search never changes the stack.

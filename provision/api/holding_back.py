@@ -14,6 +14,7 @@ from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import pypi_name
 from provision.catalog.api_changes import package_api, removal_in
 from provision.catalog.modules import project_of_module
+from provision.check.missing import lacks_only_libraries
 from provision.check.requested import HOLD_BACK, modules_named_in
 from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, join_truncated, pip_name
 from provision.core.check_report import CheckReport
@@ -79,11 +80,9 @@ class VersionSearch:
                     raise
                 continue
             # A row that is now skipped, or fails in another way, is not cured.
-            statuses = {one.name: one.status for one in report.checks}
-            if (
-                all(statuses.get(name, "pass") == "pass" for name in to_cure)
-                and _failing(report) <= unrelated
-            ):
+            uncured = {one.name for one in report.checks if one.name in to_cure and one.status != "pass"}
+            left = uncured | (_failing(report) - unrelated)
+            if not left or (left <= _failing(report) and lacks_only_libraries(report, left)):
                 return pending, report
             if report.culprits:
                 lock, failed = pending[0].lock, report
@@ -109,11 +108,8 @@ class VersionSearch:
 
     def explained(self, failed: CheckReport) -> CheckReport:
         """The report to show when the search found nothing."""
-        tried = (
-            f"{self.tries} other sets of versions failed too."
-            if self.tries
-            else "There is nothing else to try."
-        )
+        sets = "One other set" if self.tries == 1 else f"{self.tries} other sets"
+        tried = f"{sets} of versions failed too." if self.tries else "There is nothing else to try."
         advice = f"{tried} Change a pin or the stack, or remove the package."
         if any(one.name.startswith("imports-") for one in failed.failures):
             advice += " If you do not need that file, list only your folders under `check_imports`."

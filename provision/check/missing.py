@@ -1,11 +1,12 @@
 """The command that installs what a failed import did not find."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from provision.catalog.modules import conda_provider
 from provision.check.requested import HOLD_BACK, Row
+from provision.core.check_report import CheckReport
 from provision.smoke.standalone.results import Hint, Result
 
 _ADVICE = "To add what is missing:"
@@ -15,6 +16,7 @@ _LIBRARY_ERRORS = (
     re.compile(rf"\b(lib(?!{_STACKS})[\w+.-]*\.so[.\d]*)'?: cannot open shared object"),
     # A package that looks for it with ctypes.
     re.compile(r"OSError: (?:lib)?(\w+) library not found", re.IGNORECASE),
+    re.compile(r"did not manage to locate a library called '(\w+)'"),
 )
 _PROGRAM_ERRORS = (
     re.compile(r"No such file or directory: '([\w-]+)'"),
@@ -48,6 +50,13 @@ def adding(options: Iterable[tuple[str, str]], lead: str = "") -> Hint | None:
 
 def asks_for_package(result: Result) -> bool:
     return bool(result.hint and result.hint.advice.endswith(_ADVICE))
+
+
+def lacks_only_libraries(report: CheckReport, names: Collection[str]) -> bool:
+    """Whether a conda package is all that these failed rows need. No other release of a wheel brings that."""
+    rows = [one for one in report.failures if one.name in names]
+    is_asked = (missing_library(one.detail) and asks_for_package(one) for one in rows)
+    return bool(rows) and all(is_asked) and report.curable.isdisjoint(names)
 
 
 def with_one_command(rows: list[Row]) -> list[Row]:

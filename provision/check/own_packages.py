@@ -18,7 +18,7 @@ from provision.check.removed_names import removed_rows
 from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row, modules_named_in
 from provision.check.script_imports import script_row
 from provision.check.syntax import syntax_row
-from provision.core import join_truncated, redact
+from provision.core import join_truncated, pip_name, redact
 from provision.environment.packages import release
 from provision.environment.state import State
 from provision.environment.variables import script_shell
@@ -159,15 +159,31 @@ class OwnPackages:
         return Row(Result("skip", detail, name=name))
 
     def _as_the_author_had_it(self, name: str, what: str, failure: ProbeFailure) -> Row | None:
-        """An export is whole, so its author lacked that module too. TensorFlow 2.12 brings jax alone."""
+        """An export lists whatever its author had, such as Jupyter's parts. TensorFlow 2.12 brings jax alone."""
         is_export = self.requested.import_folders and len(self.requested.packages) >= FREEZE_PINS
-        absent = self._absent_module(failure)
-        if not is_export or not absent or option_for_module(absent) or name in self._used:
+        is_dependency = any(one.requirement_on(name) for one in self.installed.distributions.values())
+        if not is_export or not is_dependency or name in self._used:
             return None
-        if not any(one.requirement_on(name) for one in self.installed.distributions.values()):
+        if (absent := self._absent_module(failure)) and not option_for_module(absent):
+            detail = f"{what}, as the file does not list {absent}. The repository never imports {name}."
+        elif self._used and name not in self._needed:
+            detail = f"{what}, but nothing that the repository imports needs it: {redact(failure.error)}"
+        else:
             return None
-        detail = f"warning: {what}, as the file does not list {absent}. The repository never imports {name}."
-        return Row(Result("skip", detail, name=name))
+        return Row(Result("skip", f"warning: {detail}", name=name))
+
+    @cached_property
+    def _needed(self) -> set[str]:
+        """What the repository imports, and all that those require."""
+        found = [*self._used]
+        for name in found:
+            own = (
+                self.installed.distributions[name].requirements
+                if name in self.installed.distributions
+                else ()
+            )
+            found += set(map(pip_name, own)).difference(found)
+        return set(found)
 
     def _absent_module(self, failure: ProbeFailure) -> str | None:
         found = re.search(r"No module named '(\w+)'", failure.error)

@@ -10,6 +10,7 @@ from provision.catalog.modules import option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
 from provision.core import BadInput, join_truncated, pip_name, redact
+from provision.core.text import read_text
 from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
@@ -72,19 +73,23 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
 
 
 def _how_to_get(modules: list[str], scripts: Scripts) -> str:
-    commands = {name: scripts.readme.clone_command(name) for name in modules}
-    said = [f"The README gets {name} with `{redact(line)}`." for name, line in commands.items() if line]
-    folders = {name: scripts.graph.folder_with(name) for name, line in commands.items() if not line}
-    said += [
-        f"{name} is in {folder}, which is not on Python's path: "
-        f"`export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}`."
-        for name, folder in folders.items()
-        if folder
-    ]
-    others = [name for name, folder in folders.items() if not folder]
-    return " ".join(
-        [*said, f"See the README for how to get {join_truncated(others, 8)}."] if others else said
-    )
+    ways = {name: _way_to(name, scripts) for name in modules}
+    others = [name for name, way in ways.items() if not way]
+    rest = [f"See the README for how to get {join_truncated(others, 8)}."] if others else []
+    return " ".join([*filter(None, ways.values()), *rest])
+
+
+def _way_to(module: str, scripts: Scripts) -> str | None:
+    if line := scripts.readme.clone_command(module):
+        return f"The README gets {module} with `{redact(line)}`."
+    if folder := scripts.graph.folder_with(module):
+        command = f"export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}"
+        return f"{module} is in {folder}, which is not on Python's path: `{command}`."
+    for folder in Path(*module.split(".")).parents[:-1]:
+        if "Extension" in read_text(scripts.folder / folder / "setup.py"):
+            command = f"cd {shlex.quote(str(scripts.folder / folder))} && python setup.py build_ext --inplace"
+            return f"{module} must be compiled, with the environment active: `{command}`."
+    return None
 
 
 def _name(statement: Statement) -> str:

@@ -33,3 +33,8 @@ def merge_specs(old: Iterable[str], new: Iterable[str], name_of: Callable[[str],
     new = list(new)
     merged = ([one for one in new if name_of(one) == name_of(spec)] or [spec] for spec in old)
     return tuple(dict.fromkeys([*(spec for specs in merged for spec in specs), *new]))
+
+
+def with_comma(spec: str) -> str:
+    """Mends a range such as numpy>=1.25<2, which older releases of pip accepted."""
+    return re.sub(r"^([\w.-]+ ?[<>]=? ?[\d.]+) ?(?=[<>!])", r"\1,", spec)

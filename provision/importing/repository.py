@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from provision.catalog import FRAMEWORKS
 from provision.core import BadInput, Remedy, retry_with
 from provision.core.files import Authorship, authorship
 from provision.core.text import read_text
@@ -46,11 +47,13 @@ def declared_project(folder: Path) -> Declared | None:
     )
 
 
-def _is_main_list(path: Path) -> bool:
-    is_list = _PIP.fullmatch(path.name) or (
-        _CONDA.fullmatch(path.name) and _DEPENDENCIES.search(read_text(path))
-    )
-    return bool(is_list and _MAIN.fullmatch(path.name) and not _SIDE.search(path.parent.name))
+def _lists_below(folder: Path) -> list[Path]:
+    """The likeliest first. A conda file that has a framework is the main list, wherever it is."""
+    paths = sorted(one for one in folder.glob("[!.]*/*") if not one.is_dir())
+    conda = [one for one in paths if _CONDA.fullmatch(one.name) and _DEPENDENCIES.search(read_text(one))]
+    lists = (one for one in paths if one in conda or _PIP.fullmatch(one.name))
+    usual = [one for one in lists if _MAIN.fullmatch(one.name) and not _SIDE.search(one.parent.name)]
+    return usual or [one for one in conda if re.search("|".join(FRAMEWORKS), read_text(one))]
 
 
 def find_files(folder: Path) -> RepositoryFiles:
@@ -92,7 +95,7 @@ def find_files(folder: Path) -> RepositoryFiles:
     )
     if not (project or environment or requirements or for_tests):
         fix = Remedy("Name the file with --from FILE, or the packages with --pip.")
-        if below := [one for one in sorted(folder.glob("[!.]*/*")) if _is_main_list(one)]:
+        if below := _lists_below(folder):
             fix = Remedy("A subfolder has a list:", retry_with(from_=below[0]))
         summary = (
             f"{folder} has no pyproject.toml with a project, setup.py, environment.yml or requirements.txt."

@@ -29,6 +29,7 @@ from provision.core import (
     settings,
 )
 from provision.core.text import read_text
+from provision.environment.packages import allows
 from provision.install.activation import Activation
 from provision.install.build_settings import archs_in, build_variables
 from provision.install.origins import Origins
@@ -41,6 +42,7 @@ _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
 _NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
 _OLD_SOURCE = timedelta(2 * 365)
+_OLD_NUMPY = "numpy<1.26"
 _log = get_logger(__name__)
 
 
@@ -69,13 +71,26 @@ class Builder:
     def wheel_file(self, package: Package) -> Path:
         identity = package.url.partition("#")[2] + package.sha256
         folders = [
-            cache / "built" / f"{package.name}-{files.digest(identity + key)[:24]}"
+            cache / "built" / f"{package.name}-{files.digest(identity + key + self._old_numpy)[:24]}"
             for cache in settings.cache_dirs()
             for key in build_keys(self.lock, self.activation)
         ]
         cached = next((wheel for folder in folders for wheel in folder.glob("*.whl")), None)
         _log.debug("%s: %s", package.name, f"using {cached}" if cached else f"no wheel in {folders[0]}")
         return cached or self._build(package, folders[0])
+
+    @property
+    def _old_numpy(self) -> str:
+        """The lock's version, if an extension that is compiled against today's NumPy may not load in it."""
+        version = self.lock.versions.get("numpy", "")
+        return version if version and allows(_OLD_NUMPY, version) else ""
+
+    def _limits(self, facts: SourceFacts) -> list[str]:
+        """For the tools of an isolated build."""
+        specs = [one for one in facts.build_requires if pip_name(one) == "numpy"]
+        may_follow = self._old_numpy and specs and all(allows(one, self._old_numpy) for one in specs)
+        numpy = [f"numpy<={self._old_numpy}"] if may_follow else []
+        return [*numpy, OLD_SETUPTOOLS] if facts.needs_old_setuptools else numpy
 
     def _build(self, package: Package, folder: Path) -> Path:
         source = self.origins.source_of(package, self.progress)
@@ -90,12 +105,13 @@ class Builder:
             try:
                 self._run(package.name, facts, scratch, arguments)
             except BuildFailed:
-                if sees_environment(facts) or not (day := self._day_of_tools(source)):
+                if facts.needs_torch or not (day := self._day_of_tools(source)):
                     raise
                 self.progress.step(
                     f"That failed. Trying the build tools of {day}, since {package.name} is old"
                 )
-                self._run(package.name, facts, scratch, [*arguments, *uv.cutoff_arguments(day, {})])
+                shutil.rmtree(scratch / "tools", ignore_errors=True)
+                self._run(package.name, facts, scratch, arguments, day)
             wheel = next((scratch / "wheel").glob("*.whl"))
             self._require_kernels(package.name, facts, wheel, folder / "build.log")
             return wheel.rename(folder / wheel.name)
@@ -131,9 +147,12 @@ class Builder:
             arguments += [f"--config-setting=--global-option={flag}" for flag in flags]
             self._run(local.entry, local.facts, scratch, arguments)
 
-    def _run(self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str]) -> None:
+    def _run(
+        self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str], day: date | None = None
+    ) -> None:
+        """With `day`, the build's tools are those of that day."""
         log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
-        options = ["--python", str(self.prefix / "bin" / "python")]
+        options = ["--python", str(self.prefix / "bin" / "python"), *uv.cutoff_arguments(day, {})]
         if self.origins.offline:
             options.append("--offline")
         row, is_users = known_package(name).source or SourceBuild(), arguments[0] != "build"
@@ -148,8 +167,8 @@ class Builder:
             _install_tools(build_tools(facts, row, self.lock), scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
-        elif facts.needs_old_setuptools:
-            (scratch / "limits.txt").write_text(OLD_SETUPTOOLS)
+        elif limits := self._limits(facts):
+            (scratch / "limits.txt").write_text("\n".join(limits))
             options.append("--build-constraints=limits.txt")
         command, on_exit = uv.command([*arguments, *options]), processes.OnExit.KILL_GROUP
         with (
@@ -163,10 +182,14 @@ class Builder:
         # setup.py may import a tool through another file, which only the build shows.
         missing = UvResult(False, read_text(log)).missing_module
         if missing == "pkg_resources" and not facts.needs_old_setuptools:
-            self._run(name, replace(facts, needs_old_setuptools=True), scratch, arguments)
+            self._run(name, replace(facts, needs_old_setuptools=True), scratch, arguments, day)
         elif missing in OLD_BUILD_TOOLS and missing not in facts.undeclared_tools:
             self._run(
-                name, replace(facts, undeclared_tools=(*facts.undeclared_tools, missing)), scratch, arguments
+                name,
+                replace(facts, undeclared_tools=(*facts.undeclared_tools, missing)),
+                scratch,
+                arguments,
+                day,
             )
         else:
             raise _failure(name, log, offline=offline, is_users=is_users)

@@ -127,13 +127,20 @@ class Locking:
         reader = DemandReader(workspace.here, self._index, builds, next(request.pythons(builds[0])), locked)
         self._learned = Learned(demands := reader.read(specs))
         if unmet := [name for name, own in demands.items() if not any(map(own[0].allows, builds))]:
-            self._drop_guesses(unmet[0])
+            # Where no release that runs here suits it, the newest would only be further from its time.
+            free = request.with_choices(**self._without_guesses).fitting_builds()
+            if helped := [name for name in unmet if any(map(demands[name][0].allows, free))]:
+                self._drop_guesses(helped[0])
+
+    @property
+    def _without_guesses(self) -> dict[str, Any]:
+        return {key: "auto" if key == "cuda" else None for key in self.workspace.guesses}
 
     def _drop_guesses(self, package: str) -> None:
         framework = self.workspace.here.framework
         if framework in self.workspace.guesses:
             self._note(f"{package} asks for another {framework} than that of its time, and gets it.")
-            self._change_recipe(**{key: "auto" if key == "cuda" else None for key in self.workspace.guesses})
+            self._change_recipe(**self._without_guesses)
 
     def _attempt(self) -> tuple[Plan, Solution] | None:
         """None where it has learned something, and should be tried again."""

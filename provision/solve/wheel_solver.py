@@ -1,8 +1,9 @@
 """Solves the wheels with uv, on top of what conda provides."""
 
 import re
+import sys
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -22,6 +23,7 @@ from provision.backends.package_index import PackageIndex, Release
 from provision.backends.pylock import parse_pylock, pylock_text, supported_tags
 from provision.backends.wheel_pages import page_for_uv
 from provision.catalog import library_facts, load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package
 from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed, get_logger
 from provision.core.specs import pip_address, pip_name
@@ -57,6 +59,14 @@ class Graph:
         return found
 
 
+def _with_wheels() -> Iterator[str]:
+    """uv builds with our own Python to read requirements. Compiling an old NumPy for that takes minutes."""
+    python = Version.parse(f"3.{sys.version_info.minor}")
+    for name, table in import_rules().wheels_until.items():
+        if too_old := [series for series, last in table.items() if last < python]:
+            yield f"{name}>={too_old[-1].major}.{too_old[-1].minor + 1}"
+
+
 @dataclass
 class Lessons:
     """What earlier solves and builds have shown. uv forgets a failure, so a run's solves share it."""
@@ -65,7 +75,9 @@ class Lessons:
     declared: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
     build_tools: dict[str, list[str]] = field(default_factory=dict)
     # A build that requires the framework would download gigabytes of another copy.
-    build_limits: list[str] = field(default_factory=lambda: [f"{one}<0" for one in build_frameworks()])
+    build_limits: list[str] = field(
+        default_factory=lambda: [*(f"{one}<0" for one in build_frameworks()), *_with_wheels()]
+    )
     # The stacks that were found to solve without the user's packages.
     solvable: list[tuple[str, Requirements]] = field(default_factory=list)
     # The packages whose pages uv has just read from the index.

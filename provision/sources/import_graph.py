@@ -95,7 +95,8 @@ class ImportGraph:
         roots = list(
             dict.fromkeys([script.parent, Path(), Path("src"), *script.parents, *self._added_to_path])
         )
-        reached, needed = [script], []
+        reached = [script]
+        needed: list[Statement] = []
         for path in reached:
             for statement in self._statements(path):
                 top = statement.module.partition(".")[0]
@@ -108,35 +109,46 @@ class ImportGraph:
                     self._files_of(statement, path, [project, project / "src"]) if project and not own else ()
                 )
                 # The path may be computed, so any file of that name may be the one.
-                is_unplaced = (
-                    lazy
-                    and not own
-                    and not project
-                    and (top in self._own_names or not option_for_module(top))
-                )
+                may_be_own = top in self._own_names or not option_for_module(top)
+                is_unplaced = lazy and not own and not project and may_be_own
                 alike = [one for one in self.files if top in (one.stem, *one.parts)] if is_unplaced else ()
                 reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in reached]
-                if top and not own and top not in self._own_names:
-                    needed.append(statement)
-                elif not top and (absent := self._absent_sibling(statement, path)):
-                    needed.append(replace(statement, module=absent, is_own=True))
-                elif top and own and self._is_nowhere(statement.module, own[-1]):
-                    needed.append(replace(statement, is_own=True))
-                elif top and own and not lazy:
-                    needed += self._undefined(statement, own)
+                needed += () if lazy else self._unmet(statement, path, own, roots)
         return reached, needed
+
+    def _unmet(
+        self, statement: Statement, importer: Path, own: list[Path], roots: list[Path]
+    ) -> list[Statement]:
+        """`own` are the repository's files that the statement loads."""
+        top, (*parents, _) = statement.module.partition(".")[0], statement.module.split(".")
+        if not top:
+            absent = self._absent_sibling(statement, importer)
+            return [replace(statement, module=absent, is_own=True)] if absent else []
+        if own:
+            folders = [own[-1].parent] if own[-1].stem == "__init__" else []
+        else:
+            # A package need not have an __init__.py.
+            may_be_own = parents and top not in self.vendored and not option_for_module(top)
+            folders = [root.joinpath(*parents) for root in roots if may_be_own]
+            folders = [one for one in folders if (self.folder / one).is_dir()]
+            if not folders:
+                return [] if top in self._own_names else [statement]
+        if folders and self._is_nowhere(statement.module, folders):
+            return [replace(statement, is_own=True)]
+        return list(self._undefined(statement, own))
 
     @cached_property
     def _statements(self) -> Callable[[Path], list[Statement]]:
         return cache(lambda path: list(statements_in(self.folder, path, relative=True)))
 
-    def _is_nowhere(self, module: str, nearest: Path) -> bool:
+    def _is_nowhere(self, module: str, folders: list[Path]) -> bool:
         """For a part of one of its packages that has no file: the README has users download or build it."""
-        stem = module.replace(".", "/")
-        if nearest.stem != "__init__" or any(f"/{stem}/" in f"/{one.with_suffix('')}/" for one in self.files):
+        stem, name = module.replace(".", "/"), module.rpartition(".")[2]
+        if any(f"/{stem}/" in f"/{one.with_suffix('')}/" for one in self.files):
             return False
-        name = module.rpartition(".")[2]
-        return not any(any((self.folder / nearest.parent).glob(one)) for one in (name, f"{name}.*so"))
+        return not any(
+            any((self.folder / one).glob(file)) for one in folders for file in (name, f"{name}.*so")
+        )
 
     def _undefined(self, statement: Statement, own: list[Path]) -> Iterator[Statement]:
         """The names that its own module never mentions. Nothing, if another module may be meant."""

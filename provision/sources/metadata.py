@@ -15,6 +15,7 @@ from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
 from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
+from provision.core.specs import with_comma
 from provision.sources.setup_script import SetupScript
 
 # The last version that has pkg_resources, which many old setup.py files import.
@@ -109,7 +110,7 @@ def archive_day(source: Path) -> date | None:
 
 def _lines(requires: Any) -> tuple[str, ...]:
     lines = requires.splitlines() if isinstance(requires, str) else map(str, requires)
-    return tuple(filter(None, map(str.strip, lines)))
+    return tuple(filter(None, (with_comma(line.strip()) for line in lines)))
 
 
 def _extras_in_markers(requires: Iterable[str]) -> dict[str, list[str]]:

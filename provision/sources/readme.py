@@ -25,6 +25,7 @@ _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 @dataclass(frozen=True)
 class Readme:
     folder: Path
+    with_guides: bool = True
 
     @cached_property
     def text(self) -> str:
@@ -33,7 +34,7 @@ class Readme:
         files, texts = readmes[:1], []
         for file in files:
             texts.append(read_text(file))
-            guides = _GUIDE.findall(texts[-1]) if file == files[0] else []
+            guides = _GUIDE.findall(texts[-1]) if self.with_guides and file == files[0] else []
             guides = [one for one in guides if Path(one).stem not in import_rules().guides_for_developers]
             names = (name for name in (*_SHELL_SCRIPT.findall(texts[-1]), *guides) if ".." not in name)
             named = dict.fromkeys(self.folder / name.lstrip("/") for name in names)

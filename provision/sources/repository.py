@@ -113,12 +113,11 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
 
 def _imports_its_folder(tree: ast.Module) -> bool:
     """As a registry of models does, so that each file can add itself."""
-    body = (one for one in tree.body if not isinstance(one, ast.FunctionDef | ast.ClassDef | ast.Try))
-    calls = " ".join(
-        ast.unparse(one.func) for top in body for one in ast.walk(top) if isinstance(one, ast.Call)
-    )
+    plain = (one for one in tree.body if isinstance(one, ast.Assign | ast.For | ast.Expr))
+    nodes = (one for top in plain for one in ast.walk(top))
+    called = {ast.unparse(one.func).rpartition(".")[2] for one in nodes if isinstance(one, ast.Call)}
     return bool(
-        re.search("import_module|__import__", calls) and re.search("iter_modules|listdir|scandir|glob", calls)
+        called & {"import_module", "__import__"} and called & {"iter_modules", "listdir", "scandir", "glob"}
     )
 
 

@@ -47,9 +47,10 @@ class Scripts:
     def graph(self) -> ImportGraph:
         return ImportGraph(self.folder, self.readme)
 
-    def documented(self) -> list[Path]:
+    def documented(self, *, with_guides: bool = True) -> list[Path]:
         """Those of the README in its order, and then the project's own commands."""
-        scripts = [*(self._find(*found) for found in self.readme.scripts()), *self._commands()]
+        readme = self.readme if with_guides else Readme(self.folder, with_guides=False)
+        scripts = [*(self._find(*found) for found in readme.scripts()), *self._commands()]
         return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
 
     def _commands(self) -> list[Path | None]:
@@ -64,7 +65,9 @@ class Scripts:
 
     def main(self) -> list[Path]:
         """Without the demos and tools in a folder that has its own list of requirements."""
-        documented = self.documented()
+        own = self.documented(with_guides=False)
+        # The guides describe every part. Where the README has scripts, they add only how to train.
+        documented = [one for one in self.documented() if one in own or not own or has_role(one, "trains")]
         if all(has_role(one, "prepares") for one in documented):
             documented += [one for one in self.usual() if one not in documented]
         return [one for one in documented if not self._is_add_on(one)] or documented
@@ -91,14 +94,18 @@ class Scripts:
         return set(map(pip_name, re.findall(r"^[ -]*(\w[\w.-]*)", text, re.MULTILINE)))
 
     def usual(self) -> list[Path]:
-        """Those named like main scripts: at the top, else in a folder such as src, else any that train."""
+        """Those named like main scripts: at the top, else in a folder such as src, else the nearest."""
         named = [path for path in self.graph.files if has_role(path, "usual") and path.stem.isidentifier()]
         inside = [path for path in named if _INSIDE.match(str(path))]
-        trains = [path for path in named if has_role(path, "trains") and self._is_script(path)]
-        trains = [path for path in trains if not is_side_file(path)]
-        depth = min((len(path.parts) for path in trains), default=0)
-        nearest = [path for path in trains if len(path.parts) == depth]
-        return [path for path in named if not path.parent.name] or inside or nearest
+        return [path for path in named if not path.parent.name] or inside or self._nearest()
+
+    def _nearest(self) -> list[Path]:
+        scripts = [path for path in self.graph.files if self._is_script(path) and not is_side_file(path)]
+        found = [one for one in scripts if has_role(one, "trains")] or [
+            one for one in scripts if has_role(one, "results")
+        ]
+        depth = min((len(path.parts) for path in found), default=0)
+        return [path for path in found if len(path.parts) == depth]
 
     def _is_script(self, path: Path) -> bool:
         return bool(_IS_SCRIPT.search(self.graph.texts[path]))

@@ -164,6 +164,7 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "pass",
             "",
         ),
+        ({"README": "python b.py\nSee GO.md", "GO.md": "python x/a.py", "b.py": ""} | NEEDS_TQDM, "skip", ""),
         (UNPLACED | {"run.sh": "export PYTHONPATH=$PWD/$LIB"}, "pass", ""),
         ({"README.md": "See [it](docs/GO.md).", "docs/GO.md": "python x/a.py"} | NEEDS_TQDM, "fail", "tqdm"),
         (
@@ -224,6 +225,20 @@ def test_a_module_of_its_own_that_nothing_puts_on_the_path_is_located(tmp_path):
     result = script_row(Scripts(tmp_path), lambda statement: False).result
     assert (result.status, result.hint) == ("fail", None)
     assert f"export PYTHONPATH={tmp_path / 'lib'}`" in result.fix
+
+
+@pytest.mark.parametrize("start", ["", "import sys; sys.path.append('.')\n"])
+def test_an_extension_that_is_not_built_yet_gets_its_command(tmp_path, start):
+    files = {
+        "README.md": "python a.py",
+        "a.py": f"{start}import cpp.grid.sample",
+        "cpp/grid/setup.py": "Extension",
+    }
+    write(tmp_path, files)
+    result = script_row(Scripts(tmp_path), lambda statement: False).result
+    assert f"`cd {tmp_path / 'cpp/grid'} && python setup.py build_ext --inplace`" in result.fix
+    write(tmp_path, {"cpp/grid/sample.cpython-311-x86_64-linux-gnu.so": ""})
+    assert script_row(Scripts(tmp_path), lambda statement: False).result.status == "pass"
 
 
 def test_a_file_that_python_cannot_read_stops_only_the_scripts_that_load_it(user, dated_world):

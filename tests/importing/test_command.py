@@ -9,7 +9,7 @@ from provision.cli.steps import Invocation
 from provision.core import retry_with
 from tests.importing.samples import PAPER
 from tests.support.cli import User
-from tests.support.projects import STACK, python_says, versions
+from tests.support.projects import STACK, python_says, versions, write
 from tests.support.sources import source_files
 from tests.support.world import MACHINE, PYTHON
 
@@ -154,6 +154,11 @@ def test_a_list_under_another_name_or_in_a_subfolder_is_found(user, file):
     ran = user.provision("plan", "--from", ".", "--gpu", "A100", expect=2 if "/" in file else 0)
     ran = user.provision(*ran.err.splitlines()[-1].split()[1:]) if ran.code else ran
     assert "einops" in ran.out
+
+
+def test_a_conda_file_with_a_framework_is_found_in_any_subfolder(user):
+    write(user.folder, {"docs/requirements.txt": "sphinx", "docs/paper.yaml": "dependencies: [pytorch]"})
+    assert "--from docs/paper.yaml" in user.provision("plan", "--from", ".", expect=2).err
 
 
 @pytest.mark.slow

@@ -483,6 +483,10 @@ librosa:
     melspectrogram() takes 0 positional arguments: [{functions: librosa.feature.melspectrogram, positional: 0}]
     resample() takes 1 positional argument: [{functions: librosa.resample librosa.core.resample, positional: 1}]
     pad_center() takes 1 positional argument: [{functions: librosa.util.pad_center, positional: 1}]
+numba:
+  removed:
+    '0.50': [numba.decorators]
+  adapted: {'0.50': [librosa>=0.8]}
 networkx:
   removed:
     '2.4': [networkx.connected_component_subgraphs]

@@ -36,6 +36,9 @@
 - pair: {librosa: 0.8, numpy: 1.24-}
   reason: This librosa uses numpy.complex, which NumPy 1.24 removed.
   fails: import librosa
+- pair: {librosa: 0.7, numba: 0.50-}
+  reason: This librosa imports numba.decorators, which Numba 0.50 removed.
+  fails: import librosa
 - pair: {imgaug: 0.4.0, numpy: 2-}
   reason: This imgaug uses numpy.sctypes, which NumPy 2 removed.
   fails: import imgaug

@@ -16,6 +16,7 @@ from provision.catalog.import_rules import import_rules
 from provision.catalog.modules import is_well_known
 from provision.core import Version, documents, pip_name, redact
 from provision.core.documents import Node
+from provision.core.specs import with_comma
 from provision.host.target import marker_environment
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Condition, Entry, Listing, LocalEntry
@@ -28,8 +29,6 @@ _ADDRESS = re.compile(r"(\w+\+\w+|https?|git)://")
 _WHEEL = re.compile(r"([\w.]+)-(\d[\w.!+]*)-([\w.-]+)\.whl")
 _TABLE_HEADING = re.compile(r"Package Version( .*)?|-{3,}[ -]*")
 _COMMAND = re.compile(r"^pip3? install ")
-# As in numpy>=1.25<2, which older releases of pip accepted.
-_NO_COMMA = re.compile(r"^([\w.-]+ ?[<>]=? ?[\d.]+) ?(?=[<>!])")
 _PLAIN_SPEC = r"[A-Za-z][\w.-]*(?:[<>=~!]=?\d[\w.+*,<>=!]*)?"
 _SERIES = r"\d+(\.\d+)?"
 _MAX_FILES = 100
@@ -146,8 +145,8 @@ def _as_meant(text: str, is_exact: bool) -> list[str]:
 
     if (pin := re.fullmatch(r"([A-Za-z][\w.-]*)( | ?= ?)(\d[\w.+]*)", text)) and is_package(pin[1] + pin[2]):
         return [f"{pin[1]}=={pin[3]}{'.*' if re.fullmatch(_SERIES, pin[3]) else ''}"]
-    if _NO_COMMA.match(text):
-        return [_NO_COMMA.sub(r"\1,", text)]
+    if (mended := with_comma(text)) != text:
+        return [mended]
     words = text.split()
     return words if all(re.fullmatch(_PLAIN_SPEC, word) and is_package(word) for word in words) else [text]
 
