@@ -159,7 +159,7 @@ class OwnPackages:
         return Row(Result("skip", detail, name=name))
 
     def _as_the_author_had_it(self, name: str, what: str, failure: ProbeFailure) -> Row | None:
-        """An export lists whatever its author had, such as Jupyter's parts. TensorFlow 2.12 brings jax alone."""
+        """An export lists all that its author had, such as Jupyter's parts, or the jax of TensorFlow 2.12."""
         is_export = self.requested.import_folders and len(self.requested.packages) >= FREEZE_PINS
         is_dependency = any(one.requirement_on(name) for one in self.installed.distributions.values())
         if not is_export or not is_dependency or name in self._used:

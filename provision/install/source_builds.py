@@ -70,8 +70,11 @@ class Builder:
 
     def wheel_file(self, package: Package) -> Path:
         identity = package.url.partition("#")[2] + package.sha256
+        # A long build against torch does not depend on NumPy, and offline an earlier build must do.
+        numpy = "" if known_package(package.name).source else self._old_numpy
         folders = [
-            cache / "built" / f"{package.name}-{files.digest(identity + key + self._old_numpy)[:24]}"
+            cache / "built" / f"{package.name}-{files.digest(identity + key + suffix)[:24]}"
+            for suffix in ([numpy, ""] if self.origins.offline else [numpy])
             for cache in settings.cache_dirs()
             for key in build_keys(self.lock, self.activation)
         ]

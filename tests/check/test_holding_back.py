@@ -220,3 +220,11 @@ def test_a_pin_that_was_moved_in_vain_goes_back(user, index):
     (user.folder / "requirements.txt").write_text("models\nspeed==0.27")
     user.provision("create", "--from", ".", "--upgrade", "--as-of", "none", *STACK)
     assert versions(user, "models", "speed") == ["3.0", "0.27"]
+
+
+def test_a_try_that_then_lacks_only_a_system_library_is_kept(user, index):
+    index.releases("sound", {"1.0": ago(300)}, code="raise SystemExit('too old')")
+    index.releases("sound", {"2.0": ago(200)}, code="raise OSError('sndfile library not found')")
+    index.releases("sound", {"3.0": ago(50)}, code="from torch import xpu")
+    ran = user.provision("create", *STACK, *pip("sound"), expect=1)
+    assert (versions(user, "sound"), "--add libsndfile" in ran.out) == (["2.0"], True)

@@ -323,6 +323,21 @@ def test_a_dependency_that_the_project_never_imports_does_not_hold_back_one_that
     assert statuses(user.provision("check", "--json", expect=1).json)["streams"] == "fail"
 
 
+@pytest.mark.slow
+def test_a_spare_part_of_an_export_fails_only_if_the_repository_needs_it(user, dated_world):
+    others = [f"other{number}" for number in range(40)]
+    for name in others:
+        dated_world.wheel(name, "1.0")
+    dated_world.wheel("bindings", "1.0", code="raise RuntimeError('no Qt')")
+    dated_world.wheel("console", "1.0", ["bindings"])
+    listed = "\n".join(f"{name}==1.0" for name in (*others, "bindings", "console"))
+    write(user.folder, {"requirements.txt": listed, "train.py": "import other0"})
+    made = user.provision("create", "--from", ".", *STACK, "--as-of", "none", "--json").json
+    assert rows(made["check"])["bindings"]["detail"].startswith("warning: ")
+    write(user.folder, {"train.py": "import console"})
+    assert statuses(user.provision("check", "--json", expect=1).json)["bindings"] == "fail"
+
+
 @pytest.mark.parametrize(("name", "is_system"), [("curl", True), ("curand", False), ("nppc", False)])
 def test_which_missing_libraries_are_the_systems(name, is_system):
     assert bool(missing_library(f"lib{name}.so.4: cannot open shared object file")) == is_system

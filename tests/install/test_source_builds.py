@@ -4,6 +4,7 @@ true ones."""
 import hashlib
 import json
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -186,6 +187,37 @@ def test_old_source_that_todays_tools_reject_is_built_with_those_of_its_time(use
     dated_world.sdist("old", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: old\nVersion: 1.0\n"})
     assert "Trying the build tools of" in create(user, *STACK, "--pip", "old").err
     assert python_says(user, "import old; print('built')") == "built"
+
+
+@pytest.mark.slow
+def test_a_tool_that_old_source_does_not_declare_is_also_of_its_time(user, dated_world):
+    for version, day in (("0.29.37", "2021-01-01"), ("3.1.0", "2026-01-01")):
+        dated_world.wheel("cython", version, code=f"VERSION = {version!r}", day=day)
+    files = source_files("old", "1.0", preamble="import cython; assert cython.VERSION < '3'")
+    files |= {"PKG-INFO": "Metadata-Version: 2.2\nName: old\nVersion: 1.0\n", "setup.py": "import cython"}
+    dated_world.sdist("old", "1.0", files)
+    create(user, *STACK, "--pip", "old")
+    assert python_says(user, "import old; print('built')") == "built"
+
+
+@pytest.mark.slow
+def test_an_extension_is_built_against_the_old_numpy_that_will_load_it(user, dated_world):
+    for version in ("1.23.5", "2.2.0"):
+        dated_world.wheel("numpy", version)
+    preamble = "import numpy; MORE_FILES = {'made.py': f'NUMPY = {numpy.__version__!r}'}"
+    files = source_files("score", "1.0", preamble=preamble, requires=["numpy"])
+    dated_world.sdist(
+        "score", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: score\nVersion: 1.0\n"}
+    )
+    for version in ("2.2.0", "1.23.5"):
+        create(user, *STACK, "--pip", "score", "--pip", f"numpy=={version}")
+        assert python_says(user, "import made; print(made.NUMPY)") == version
+        shutil.rmtree(user.folder / ".provision")
+
+
+def test_a_range_without_its_comma_in_old_metadata_is_mended(tmp_path):
+    (tmp_path / "setup.py").write_text("setup(install_requires=['tables>=0.0.5<0.2.0'])")
+    assert read_facts(tmp_path).requires == ("tables>=0.0.5,<0.2.0",)
 
 
 @pytest.mark.slow

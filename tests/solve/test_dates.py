@@ -115,6 +115,15 @@ def test_an_imported_file_gets_the_date_of_its_own_commit_and_the_torch_of_that_
     assert versions(user, "torch", "painter") == ["2.4.1", "0.20"]
 
 
+def test_a_package_that_no_running_torch_suits_leaves_the_torch_of_its_time(user, index):
+    index.releases("layers", {"1.0": "2022-01-01"}, ["torch"])
+    index.releases("layers", {"2.0": "2024-01-01"}, ["torch<1.5"])
+    (user.folder / "requirements.txt").write_text("torch\nlayers\n")
+    commit(user, "2024-09-10")
+    user.provision("lock", "--from", "requirements.txt", "--gpu", "A100", "--driver", "550", *STACK[2:])
+    assert versions(user, "torch", "layers") == ["2.4.1", "1.0"]
+
+
 def test_in_a_shallow_clone_the_newest_pin_gives_the_date(user, index):
     (user.folder / "requirements.txt").write_text("painter==0.20\nhub\n")
     for day in ("2024-09-10", "2026-09-10"):
