@@ -32,7 +32,14 @@ from provision.core import settings
 PARTS = Path(__file__).resolve().with_name("trial")
 TYPED = ("--from", ".", "--upgrade", "--gpu", "H100", "--driver", "570")
 MOST_COMMANDS = 6
-JUDGE_SECONDS = 180
+# A script may compile CUDA code as it starts.
+JUDGE_SECONDS = 400
+_ACTIVATED = (
+    "bash",
+    "-c",
+    'for one in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$one" 2>&-; done; exec "$@"',
+    "-",
+)
 _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
 _COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+)$")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
@@ -119,8 +126,9 @@ def lock_seconds(history: Sequence[Finished]) -> float:
 def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
     attempt.seconds_left = JUDGE_SECONDS
     variables = {**attempt.variables, "PATH": f"{attempt.prefix}/bin:/usr/bin:/bin"}
-    python = attempt.prefix / "bin" / "python"
-    done = attempt.run(*OFFLINE, python, PARTS / "judge.py", row["script"], row["help"], variables=variables)
+    variables["CONDA_PREFIX"] = str(attempt.prefix)
+    command = (*OFFLINE, *_ACTIVATED, attempt.prefix / "bin" / "python", PARTS / "judge.py")
+    done = attempt.run(*command, row["script"], row["help"], variables=variables)
     script = Path(row["script"])
     readme = "".join(
         path.read_text(errors="replace") for path in attempt.checkout.glob("[Rr][Ee][Aa][Dd]*.md")
@@ -128,7 +136,7 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
     for folder in script.parents[:-1]:
         if done.code and re.search(rf"\bcd +(\S*/)?{re.escape(folder.name)}\b", readme):
             inside, name = replace(attempt, checkout=attempt.checkout / folder), script.relative_to(folder)
-            done = inside.run(*OFFLINE, python, PARTS / "judge.py", name, row["help"], variables=variables)
+            done = inside.run(*command, name, row["help"], variables=variables)
     outcome.detail = _last_line(done) if done.code else ""
     if not done.code or _REACHED_PARSER.search(outcome.detail):
         outcome.result = "no H100 code" if "H100 code: False" in done.output else "works"

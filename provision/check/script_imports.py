@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from provision.catalog import FRAMEWORKS
 from provision.catalog.known_packages import known_package
 from provision.catalog.modules import option_for_module, project_of_module
 from provision.check.missing import adding
@@ -56,20 +57,27 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
             "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
         )
     curable = [one for one in blocked if all(options[_name(need)] for need in missing[one])]
+    light = [one for one in curable if all(_is_light(options[_name(need)]) for need in missing[one])]
     if examples:
         is_failure = 2 * len(curable) >= len(examples)
     else:
         results = [one for one in main if has_role(one, "results")]
         results += [one for one in scripts.usual() if main and has_role(one, "trains")]
-        is_failure = are_essential(blocked, main) or any(one in results for one in curable)
+        is_failure = are_essential(blocked, main) or any(one in results for one in light)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
-    served = [one for one in wanted if one in curable or (not examples and are_essential([one], main))]
+    cured = light if is_failure and not examples else curable
+    served = [one for one in wanted if one in cured or (not examples and are_essential([one], main))]
     hint = adding(filter(None, (options[_name(need)] for one in served for need in missing[one])), advice)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
     return Row(Result("fail", detail, fix=advice, name=_NAME, hint=hint))
+
+
+def _is_light(option: tuple[str, str] | None) -> bool:
+    """A second framework, or a package with GPU code, can cost the stack that the other scripts work on."""
+    return option is not None and option[1] not in FRAMEWORKS and not known_package(option[1]).builds
 
 
 def _how_to_get(modules: list[str], scripts: Scripts) -> str:

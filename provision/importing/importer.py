@@ -101,6 +101,7 @@ def import_file(
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
     recipe = replace(recipe, check_imports=_source_folders(listing.files[0], project))
+    recipe = _with_run_time_compiler(recipe, stack, project, moves)
     if has_own_date and recipe.cutoff:
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))
     recipe = followed.with_own_files(recipe, listing, project)
@@ -128,6 +129,17 @@ def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
         if folder not in (settings.home(), Path(tempfile.gettempdir())) and any(python_files(folder)):
             return (os.path.relpath(folder, os.path.realpath(project)),)
     return ()
+
+
+def _with_run_time_compiler(
+    recipe: Recipe, stack: ImportedStack, project: Path, changes: Adjustments
+) -> Recipe:
+    is_open = stack.build.cuda and stack.build.framework == "torch" and "nvcc" not in recipe.features
+    for folder in recipe.check_imports if is_open else ():
+        if file := Scripts(project / folder).cuda_compiler_user():
+            changes.add("Added", "nvcc", f"{file} compiles CUDA code when it runs.")
+            return replace(recipe, features=recipe.features | {"nvcc"})
+    return recipe
 
 
 def _outline(intent: Intent, target: Target, overrides: Mapping[str, Any]) -> Recipe:

@@ -18,6 +18,8 @@ from provision.sources.repository import is_side_file
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 # Among a developer's tools, run*.py may be anything.
 _INSIDE = re.compile(r"((src|code)/|(scripts|tools|bin)/(?!run))[^/]+$")
+_LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b")
+_FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
 _LISTS = "*requirement*.txt"
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
 
@@ -115,6 +117,12 @@ class Scripts:
         named = self.readme.example_folders()
         inside = (path for path in self.graph.files if named.intersection(path.parents))
         return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
+
+    def cuda_compiler_user(self) -> Path | None:
+        """A file that the main scripts load, and that has torch compile CUDA code at run time."""
+        loaders = {path: text for path, text in self.graph.texts.items() if _LOADS_EXTENSION.search(text)}
+        users = {path for path, text in loaders.items() if _FOR_CUDA.search(text)}
+        return min(users & self.graph.reached_from(self.main()), default=None) if users else None
 
     def has_empty_submodule(self) -> bool:
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)

@@ -220,6 +220,12 @@ def test_what_a_repositorys_scripts_need(tmp_path, files, status, command):
     assert result.fix.endswith(command)
 
 
+def test_a_package_that_is_tied_to_the_stack_is_not_added_for_a_side_script(tmp_path):
+    files = {"a.py": "import tqdm", "run_server.py": "import vllm", "eval.py": "import tensorflow"}
+    write(tmp_path, files | {"README.md": "\n".join(f"python {name}" for name in files)})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["tqdm"]}
+
+
 def test_a_module_of_its_own_that_nothing_puts_on_the_path_is_located(tmp_path):
     write(tmp_path, UNPLACED)
     result = script_row(Scripts(tmp_path), lambda statement: False).result

@@ -406,6 +406,16 @@ def test_a_folder_that_such_a_project_needs_is_installed_too(repository):
     assert "./ops" in recipe.no_deps
 
 
+@pytest.mark.parametrize(
+    ("main", "source", "needs_nvcc"),
+    [("import op", "act.cu", True), ("import op", "act.cpp", False), ("", "act.cu", False)],
+)
+def test_code_that_compiles_cuda_as_it_runs_gets_nvcc(repository, main, source, needs_nvcc):
+    code = f"from torch.utils.cpp_extension import load\nload('act', sources=['{source}'])"
+    files = {"requirements.txt": "torch==2.5.1", "train.py": main, "op/__init__.py": code}
+    assert ("nvcc" in repository(files)[0].features) == needs_nvcc
+
+
 def test_a_project_that_allows_the_upgrade_stays_installed(repository):
     files = {"setup.py": OLD_SETUP.replace("==", ">="), "requirements.txt": "torch==1.8.1"}
     assert repository(OLD_PROJECT | files, gpu="H100", upgrade=True)[0].local == ("-e .",)
