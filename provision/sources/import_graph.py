@@ -159,7 +159,7 @@ class ImportGraph:
             return
         text, folder = self.texts[files[0]], self.folder / files[0].parent
         for name in () if _DEFINES_UNNAMED.search(text) else statement.names:
-            if name not in text and not any(folder.glob(f"{name}*")):
+            if name not in text and not name.startswith("__") and not any(folder.glob(f"{name}*")):
                 yield replace(statement, module=f"{statement.module}.{name}", is_own=True)
 
     def _absent_sibling(self, statement: Statement, importer: Path) -> str:

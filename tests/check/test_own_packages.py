@@ -165,6 +165,7 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "",
         ),
         ({"README": "python b.py\nSee GO.md", "GO.md": "python x/a.py", "b.py": ""} | NEEDS_TQDM, "skip", ""),
+        ({"README.md": "python a.py", "a.py": "from lib import __name__", "lib.py": ""}, "pass", ""),
         (UNPLACED | {"run.sh": "export PYTHONPATH=$PWD/$LIB"}, "pass", ""),
         ({"README.md": "See [it](docs/GO.md).", "docs/GO.md": "python x/a.py"} | NEEDS_TQDM, "fail", "tqdm"),
         (

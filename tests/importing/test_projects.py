@@ -416,6 +416,13 @@ def test_code_that_compiles_cuda_as_it_runs_gets_nvcc(repository, main, source, 
     assert ("nvcc" in repository(files)[0].features) == needs_nvcc
 
 
+def test_a_list_that_pins_another_torch_wins_over_the_projects_file(repository):
+    setup = OLD_SETUP.replace("'einops'", "'einops==0.3', 'tqdm'")
+    files = {"setup.py": setup, "requirements.txt": "torch==2.5.1\neinops==0.8"}
+    recipe, followed, plan = repository(OLD_PROJECT | files)
+    assert (str(plan.build.version), recipe.pip, followed) == ("2.5.1", ("einops==0.8", "tqdm"), [])
+
+
 def test_a_project_that_allows_the_upgrade_stays_installed(repository):
     files = {"setup.py": OLD_SETUP.replace("==", ">="), "requirements.txt": "torch==1.8.1"}
     assert repository(OLD_PROJECT | files, gpu="H100", upgrade=True)[0].local == ("-e .",)

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from packaging.markers import Marker
 
-from provision.catalog import load_catalog
+from provision.catalog import FRAMEWORKS, load_catalog
 from provision.core import pip_name
 from provision.core.documents import Node
 from provision.core.text import read_text
 from provision.host.target import marker_environment
 from provision.importing.bounds import Bound
 from provision.importing.dates import abandoned_since
-from provision.importing.listing import Entry, LocalEntry
+from provision.importing.listing import Entry, Listing, LocalEntry
 from provision.importing.readers.requirements import PipReader, pip_entry
 from provision.recipe.values import extras_of, with_extras
 from provision.sources.declared import Declared, read_declared
@@ -82,11 +82,16 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
             changes.add(f"Left out the {kind}", name, f"--{kind} NAME adds one.")
     _add_indexes(found, [*extras, *groups], pip)
     own = [pip_entry(one.line, pip.platform) for one in found.listed]
-    if selection.as_list:
+    is_overruled = _pins_another_framework(own, listing)
+    if selection.as_list or is_overruled:
         known = {entry.spec for entry in listing.entries}
-        listing.entries += [entry for entry in own if entry.spec not in known]
+        taken = {entry.project for entry in listing.entries} if is_overruled else set()
+        listing.entries += [entry for entry in own if entry.spec not in known and entry.project not in taken]
         listing.local += [LocalEntry(one.entry, one.editable, folder, True) for one in found.packages[1:]]
-        _add_without_dependencies(declared, folder, pip)
+        why = f"{file} pins a stack that cannot be used. Its dependencies are copied"
+        if is_overruled:
+            why = f"{listing.files[0].name} overrules the stack in {file}. Its other dependencies are copied"
+        _add_without_dependencies(declared, folder, pip, why)
         return
     for package in found.packages:
         path = with_extras(".", extras) if package.path == folder else package.entry
@@ -105,16 +110,21 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     _report(declared, folder, bool(listed), pip)
 
 
+def _pins_another_framework(own: list[Entry], listing: Listing) -> bool:
+    """Then its author kept the list current, and forgot the project's file."""
+    pins = {one.project: one.bound.pinned for one in listing.named(*FRAMEWORKS)}
+    return any(not one.bound.touches(pin) for one in own if (pin := pins.get(one.project)))
+
+
 def _python_entries(declared: Declared) -> list[Entry]:
     line = Node(f"Python {declared.python}", str(declared.file), 1)
     bound = Bound(tuple(declared.python.split("||")))
     return [Entry("conda", "python", "python", line, "python", bound)] if declared.python else []
 
 
-def _add_without_dependencies(declared: Declared, folder: Path, pip: PipReader) -> None:
+def _add_without_dependencies(declared: Declared, folder: Path, pip: PipReader, why: str) -> None:
     """A build may fail, so a project that runs from its folder is not installed."""
     name = declared.name or "the project"
-    why = f"{declared.file.name} pins a stack that cannot be used. Its dependencies are copied"
     if not declared.is_installable or Scripts(folder).run_uninstalled():
         pip.changes.add("Did not install", name, f"{why}; run it from its folder.")
         return
