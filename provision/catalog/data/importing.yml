@@ -14,7 +14,8 @@ dropped:
   - why: conda's internals and the by-products of an installation are not asked for by name.
     names: >-
       -* python-abi pkg-resources unknown conda conda-env conda-build conda-content-trust conda-package-*
-      conda-libmamba-solver anaconda anaconda-* navigator-updater pycosat libmamba*
+      conda-libmamba-solver conda-repo-cli conda-token conda-verify anaconda anaconda-* navigator-updater pycosat
+      libmamba*
   - why: the solver picks a C and C++ runtime that fits; an old one causes GLIBCXX errors.
     only: conda
     names: libgcc libgcc-ng libstdcxx libstdcxx-ng libgomp libgfortran*
