@@ -44,8 +44,8 @@ def syntax_row(scripts: Scripts, prober: Prober) -> Row | None:
     if not are_essential(users[file], main):
         return Row(Result("skip", f"warning: {detail}", name=_NAME))
     path = scripts.folder / file
-    later = sorted(
-        one for one in load_catalog().pythons if one.minor > minor and not parsed(path, minor).body
+    later = (
+        [] if parsed(path, minor).body else sorted(one for one in load_catalog().pythons if one.minor > minor)
     )
     if python := next((one for one in later if parsed(path, one.minor).body), None):
         hint = Hint("That syntax is newer:", options={"python": str(python)})

@@ -8,9 +8,9 @@ from typing import Any
 from provision.core import cuda_tag, documents, files, join_truncated
 from provision.plan.model import Plan
 from provision.recipe.editor import edit_recipe
+from provision.recipe.environments import followed_folders
 from provision.recipe.model import UNLOCKED_KEYS, HeldBack, Recipe
 from provision.render.templates import Templates
-from provision.sources.local import followed_folders
 
 # What the project's own files require, and the default environment's lock for a named one.
 OWN_FILE_KEYS = ("requires", "requires_python", "constraints")

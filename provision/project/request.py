@@ -12,10 +12,9 @@ from provision.core.files import Authorship, authorship
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target, by_platform
 from provision.project.folder import Project
-from provision.recipe.environments import dropping, extended
+from provision.recipe.environments import dropping, extended, followed_folders
 from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, AsOf, Recipe
 from provision.recipe.values import local_path, parse_group, with_extras
-from provision.sources.local import followed_folders
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,11 @@ def extended(base: Recipe, more: Recipe) -> dict[str, Any]:
     return lists | {key: {**getattr(base, key), **getattr(more, key)} for key in _MAPPINGS}
 
 
+def followed_folders(recipe: Recipe) -> tuple[str, ...]:
+    """The entries of `local` that are installed with their dependencies."""
+    return tuple(one for one in recipe.local if local_path(one) not in map(local_path, recipe.no_deps))
+
+
 def dropping(recipe: Recipe, names: Collection[str]) -> Recipe:
     """Without the entries of these names, in any of its lists."""
     paths = set(map(local_path, names))

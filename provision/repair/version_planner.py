@@ -8,7 +8,6 @@ from pathlib import Path
 
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex
-from provision.catalog import pypi_name
 from provision.core import (
     BadInput,
     Finding,
@@ -78,7 +77,7 @@ def _search(bench: Bench, progress: Progress, change_torch: bool) -> Iterator[Re
     subject, project = bench.subject, LockedProject.of(bench.subject.prefix)
     conditions = conditions_of(subject)
     fitter = Fitter(subject, PackageIndex(wheel_mirrors()), conditions, change_torch and not subject.is_ours)
-    locked = {pypi_name(one.name): one.version for one in project.lock.packages} if project else {}
+    locked = project.lock.versions if project else {}
     requested = requested_wheels(project.workspace.recipe.pip if project else ())
     pinned = frozenset(name for name, one in requested.items() if one.is_pinned)
     # In the cache, so that the wheels' files are linked and not copied.

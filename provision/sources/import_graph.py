@@ -80,17 +80,21 @@ class ImportGraph:
 
     def needs(self, script: Path) -> list[Statement]:
         """The imports that run as soon as it starts, and that the repository's own files do not meet."""
-        return self._follow(script)[1]
+        return self._followed(script, False)[1]
 
     def reached_from(self, scripts: Iterable[Path], *, lazy: bool = True) -> set[Path]:
         """Those scripts, and the files that they may ever load; without `lazy`, as they start."""
-        return {path for script in scripts for path in self._follow(script, lazy=lazy)[0]}
+        return {path for script in scripts for path in self._followed(script, lazy)[0]}
 
     def loads_by_name(self) -> bool:
         """Whether its code may load a file that no import statement names."""
         return any(map(_BY_NAME.search, self.texts.values()))
 
-    def _follow(self, script: Path, *, lazy: bool = False) -> tuple[list[Path], list[Statement]]:
+    @cached_property
+    def _followed(self) -> Callable[[Path, bool], tuple[list[Path], list[Statement]]]:
+        return cache(self._follow)
+
+    def _follow(self, script: Path, lazy: bool) -> tuple[list[Path], list[Statement]]:
         """The repository's files that it loads as it starts, or with `lazy` ever; and what else they need."""
         roots = list(
             dict.fromkeys([script.parent, Path(), Path("src"), *script.parents, *self._added_to_path])

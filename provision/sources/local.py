@@ -10,6 +10,7 @@ from pathlib import Path
 from provision.core import BadInput, Remedy, pip_name, retry_with, suggest
 from provision.core.documents import Node
 from provision.core.text import read_text
+from provision.recipe.environments import followed_folders
 from provision.recipe.model import Recipe
 from provision.recipe.values import extras_of, local_path, parse_pip_spec, split_group, split_local
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
@@ -39,11 +40,6 @@ class LocalPackage:
     def requires(self) -> list[str]:
         """With the requirements of the extras that the entry names, as in `-e .[train]`."""
         return OwnRequirements([self]).specs
-
-
-def followed_folders(recipe: Recipe) -> tuple[str, ...]:
-    """The entries of `local` that are installed with their dependencies."""
-    return tuple(one for one in recipe.local if local_path(one) not in map(local_path, recipe.no_deps))
 
 
 def local_packages(project: Path, entries: Iterable[str]) -> list[LocalPackage]:
