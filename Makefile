@@ -2,19 +2,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-faults test-real lint gpu-check bench catalog bounds stacks
+.PHONY: run test test-faults test-real lint gpu-check bench catalog bounds stacks bytecode
 
 run: .venv/installed
 	$(BIN)/provision create --cuda 11.7 --with-pyg --dir build/example
 	@command -v provision >/dev/null || echo 'First put the command on your PATH: . .venv/bin/activate'
 
-test: .venv/installed-dev
+test: bytecode
 	$(BIN)/python -m pytest -n auto --maxprocesses 8 $(ARGS)
 
-test-faults: .venv/installed-dev
+test-faults: bytecode
 	$(BIN)/python -m pytest -n 4 -m slow $(ARGS)
 
-test-real: .venv/installed-dev
+test-real: bytecode
 	$(BIN)/python -m pytest -n 2 --dist loadfile -m real $(ARGS)
 
 lint: .venv/installed-dev
@@ -26,7 +26,7 @@ lint: .venv/installed-dev
 gpu-check:
 	$(PYTHON) provision/smoke/standalone --require-gpu --packages provision/catalog/data/gpu_packages.yml $(ARGS)
 
-bench: .venv/installed-dev
+bench: bytecode
 	$(BIN)/python benchmarks/compare.py $(ARGS)
 	$(BIN)/python benchmarks/scaling.py
 
@@ -39,6 +39,10 @@ bounds: .venv/installed
 
 stacks: .venv/installed
 	$(BIN)/python tools/try_stacks.py $(ARGS)
+
+# Under PYTHONDONTWRITEBYTECODE, each of the tests' thousands of commands would compile the source again.
+bytecode: .venv/installed-dev
+	@$(BIN)/python -m compileall -q provision
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "provision needs Python 3.10 or later. Name one: make PYTHON=python3.12")'

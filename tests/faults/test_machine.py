@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.projects import STACK, create, prefix_of, python_says, site_of, snapshot
 
+pytestmark = pytest.mark.slow
 WORKS = "import torch; print(torch.__version__)"
 
 
@@ -161,7 +162,6 @@ def in_namespace(user, with_mount):
     return run
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "limit",
     [
@@ -185,7 +185,6 @@ def test_a_disk_that_fills_during_an_update_leaves_what_worked(user, world, in_n
     assert "[disk-full]" in ran.err
 
 
-@pytest.mark.slow
 def test_a_read_only_cache_and_a_read_only_environment_serve(user, world, in_namespace):
     create(user, *STACK, PROVISION_CACHE_DIR=str(user.root / "mount"))
     world.requests.clear()
