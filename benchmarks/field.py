@@ -41,16 +41,16 @@ _ACTIVATED = (
     "-",
 )
 _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
-_COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+)$")
+_COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+|run -- .*)$")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
 _NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
 _NEEDS_NETWORK = re.compile(
     r"Temporary failure in name resolution|Network is unreachable|Internet connection|load it from .https:"
 )
-_NEEDS_HOST = re.compile(r"turns off its maker's wheels|The README gets \w+ with")
-# A parser with no --help has been reached all the same.
+_NEEDS_HOST = re.compile(r"turns off its maker's wheels|The README gets [\w-]+ with|A git submodule is empty")
+# A parser with no --help, or with a stray % in its text, has been reached all the same.
 _REACHED_PARSER = re.compile(
-    r": error: (unrecognized arguments: --help|the following arguments are required)"
+    r": error: (unrecognized arguments: --help|the following arguments are required)|, in _expand_help\n"
 )
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
 
@@ -112,8 +112,17 @@ def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str) -> Fin
         hinted = (_COMMAND.search(row.get("fix", "")) for row in (error, *failed))
         command = error.get("command") or next((found[0] for found in hinted if found), "")
         words = [word for word in shlex.split(command)[1:] if word != "--json"]
+        if "://" in command:
+            outcome.result = "needs another host"
+            return done
+        if words[:1] == ["run"] and shlex.join(words) not in outcome.typed:
+            outcome.typed.append(shlex.join(words))
+            ran = attempt.run(*OFFLINE, sys.executable, "-m", "provision", *words, variables=variables)
+            if ran.code:
+                return ran
+            words = [verb]
         is_new = words[:1] in ([verb], ["remove"]) and shlex.join(words) not in outcome.typed
-        if not is_new or len(outcome.typed) == MOST_COMMANDS:
+        if not is_new or len(outcome.typed) >= MOST_COMMANDS:
             return done
 
 
@@ -138,7 +147,7 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
             inside, name = replace(attempt, checkout=attempt.checkout / folder), script.relative_to(folder)
             done = inside.run(*command, name, row["help"], variables=variables)
     outcome.detail = _last_line(done) if done.code else ""
-    if not done.code or _REACHED_PARSER.search(outcome.detail):
+    if not done.code or _REACHED_PARSER.search(done.errors):
         outcome.result = "no H100 code" if "H100 code: False" in done.output else "works"
     elif outcome.tool == "peer" and _lacks_removed_package(outcome):
         outcome.result = "needs another host"
@@ -174,7 +183,7 @@ def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> O
                 outcome.lock_seconds = lock_seconds(attempt.history) if tool == "provision" else None
             if done.code:
                 is_unserved = _NOT_SERVED.search(done.output if tool == "provision" else done.errors)
-                outcome.result = "not served" if is_unserved else "fails"
+                outcome.result = outcome.result or ("not served" if is_unserved else "fails")
                 outcome.detail = outcome.detail or _last_line(done)
                 if _lacks_removed_package(outcome) or _NEEDS_HOST.search(done.output):
                     outcome.result = "needs another host"

@@ -295,11 +295,16 @@ class Creation:
             try:
                 return self._install(recipe, lock)
             except BuildFailed as failure:
-                from provision.api.failed_builds import offer_a_wheel, offer_the_header
+                from provision.api.failed_builds import (
+                    offer_a_wheel,
+                    offer_the_file,
+                    offer_to_skip_the_project,
+                )
                 from provision.api.leaving_out import offer_to_leave_out
 
                 if not self.offline and not self.locked:
-                    offer_the_header(failure, recipe, several(self.options.get("add")))
+                    offer_to_skip_the_project(failure, recipe, self.project.folder)
+                    offer_the_file(failure, recipe, several(self.options.get("add")))
                     offer_a_wheel(failure, recipe, lock, several(self.options.get("pip")))
                     offer_to_leave_out(failure, [failure.package], self.pending[0].workspace, self.from_file)
                 raise

@@ -1,24 +1,34 @@
-"""The ways out of a failed build: the header that it lacks, or a later release that needs no build."""
+"""The ways out of a failed build: the file that it lacks, a release with a wheel, or doing without it."""
 
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex
 from provision.backends.pylock import supported_tags
 from provision.catalog.modules import conda_provider
-from provision.core import ProvisionError, Remedy, conda_name, pip_name, retry_with
+from provision.core import ProvisionError, Remedy, conda_name, next_step, pip_name, retry_with
 from provision.install.source_builds import BuildFailed
 from provision.lockfile.model import Lock
 from provision.recipe.model import Recipe
+from provision.sources.local import local_packages
 
 
-def offer_the_header(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:
+def offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:
     """`typed` are the values of --add in the command that failed."""
-    package = conda_provider(failure.missing_header)
+    package = conda_provider(failure.missing_file)
     if package and package not in map(conda_name, recipe.add):
-        advice = f"conda-forge's {package} has {failure.missing_header}, and needs no root:"
+        advice = f"conda-forge's {package} has {failure.missing_file}, and needs no root:"
         failure.remedy = Remedy(advice, retry_with(add=[*typed, package]))
+
+
+def offer_to_skip_the_project(failure: BuildFailed, recipe: Recipe, project: Path) -> None:
+    """A repository that has a list of packages often has a setup.py too, which its author no longer runs."""
+    own = local_packages(project, [one for one in recipe.local if one == failure.package])
+    if own and own[0].path == project.resolve() and not own[0].facts.compiles and (recipe.add or recipe.pip):
+        advice = "Correct its build, or run its scripts from the checkout without installing it:"
+        failure.remedy = Remedy(advice, next_step("remove", "."))
 
 
 def offer_a_wheel(failure: BuildFailed, recipe: Recipe, lock: Lock, typed: Iterable[str]) -> None:

@@ -227,7 +227,10 @@ class _Solving:
     def _offering(self, error: BadInput, names: Iterable[str], workspace: Workspace) -> BadInput:
         if self._imported:
             from provision.api.leaving_out import offer_to_leave_out
+            from provision.api.readme_sources import offer_the_readmes_address
 
+            names = list(names)
+            offer_the_readmes_address(error, names, workspace)
             offer_to_leave_out(error, names, workspace, self._from_file)
         return error
 
@@ -242,7 +245,13 @@ class _Solving:
             self._progress.note(f"Adding --with-nvcc: {error.summary}")
             return replace(recipe, features=recipe.features | {"nvcc"})
         plan = error.plan if isinstance(error, StackUnavailable) else None
-        if self._imported and not error.remedy.retry and plan and plan.build.source != Source.PYPI:
+        if (
+            self._imported
+            and not error.remedy.retry
+            and plan
+            and plan.build.cuda
+            and plan.build.source != Source.PYPI
+        ):
             advice = "Choose another --cuda or --torch, or take the closest stack from PyPI:"
             error.remedy = Remedy(advice, retry_with(source="pypi", upgrade=True))
         raise error

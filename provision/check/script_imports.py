@@ -1,6 +1,5 @@
 """Whether the scripts that a repository's README names can start: its lists often forget a package."""
 
-import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +9,9 @@ from provision.catalog.known_packages import known_package
 from provision.catalog.modules import option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
-from provision.core import BadInput, join_truncated, pip_name, redact
-from provision.core.text import read_text
+from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get
+from provision.core import BadInput, join_truncated, pip_name
+from provision.core.specs import pip_address
 from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
@@ -19,11 +19,11 @@ from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential, has_role
 
 _NAME = "scripts"
+_CYTHON = Statement("Cython", (), "setup.py", is_optional=False)
 
 
 def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> Row | None:
     """A failure if an essential script cannot start, or if a command would cure one that gives results."""
-    folder = scripts.folder
     main = scripts.main() if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
     examples = [] if main else scripts.examples()
@@ -35,27 +35,16 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     if not missing:
         return None
     if not (blocked := [script for script in missing if missing[script]]):
-        names = join_truncated(map(str, missing))
-        return Row(Result("pass", f"the imports of {names} are all installed", name=_NAME))
+        detail = f"the imports of {join_truncated(map(str, missing))} are all installed"
+        return Row(Result("pass", detail, name=_NAME))
     statements = dict(
         sorted({_name(one): one for script in blocked[::-1] for one in missing[script][::-1]}.items())
     )
     places = join_truncated((f"{name} ({one.place})" for name, one in statements.items()), 8)
     detail = f"{join_truncated(map(str, blocked))} cannot start without {places}."
-    extras, named = _extras_by_project(folder), scripts.named_projects()
-    options = {name: _option(one, extras, named) for name, one in statements.items()}
-    options |= {
-        name: ("pip", relative_entry(folder / scripts.graph.vendored[name], Path.cwd()))
-        for name in options.keys() & scripts.graph.vendored.keys()
-    }
-    advice = ""
-    if unknown := [name for name, option in options.items() if not option]:
-        advice = (
-            "A git submodule is empty. Run `git submodule update --init --recursive`, then `provision check`."
-            if scripts.has_empty_submodule()
-            else f"{_how_to_get(unknown, scripts)} `provision add` takes a name, "
-            "a git address or a folder. If you do not need those scripts, edit `check_imports` in the recipe."
-        )
+    options = _options(statements, scripts)
+    unknown = [name for name, option in options.items() if not option]
+    advice = how_to_get(unknown, scripts) if unknown else ""
     curable = [one for one in blocked if all(options[_name(need)] for need in missing[one])]
     light = [one for one in curable if all(_is_light(options[_name(need)]) for need in missing[one])]
     if examples:
@@ -68,7 +57,12 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
     cured = light if is_failure and not examples else curable
     served = [one for one in wanted if one in cured or (not examples and are_essential([one], main))]
-    hint = adding(filter(None, (options[_name(need)] for one in served for need in missing[one])), advice)
+    names = dict.fromkeys(_name(need) for one in served for need in missing[one])
+    builds = [build for name in names if name in unknown and (build := OwnBuild.of(name, scripts))]
+    needs_cython = any(one.needs_cython for one in builds) and not is_installed(_CYTHON)
+    packages = [*filter(None, map(options.get, names)), *([("pip", "cython")] if needs_cython else [])]
+    # A build may import the packages, so they come first.
+    hint = adding(packages, advice) or (build_hint(builds) if builds else None)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
@@ -76,32 +70,26 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
 
 
 def _is_light(option: tuple[str, str] | None) -> bool:
-    """A second framework, or a package with GPU code, can cost the stack that the other scripts work on."""
-    return option is not None and option[1] not in FRAMEWORKS and not known_package(option[1]).builds
-
-
-def _how_to_get(modules: list[str], scripts: Scripts) -> str:
-    ways = {name: _way_to(name, scripts) for name in modules}
-    others = [name for name, way in ways.items() if not way]
-    rest = [f"See the README for how to get {join_truncated(others, 8)}."] if others else []
-    return " ".join([*filter(None, ways.values()), *rest])
-
-
-def _way_to(module: str, scripts: Scripts) -> str | None:
-    if line := scripts.readme.clone_command(module):
-        return f"The README gets {module} with `{redact(line)}`."
-    if folder := scripts.graph.folder_with(module):
-        command = f"export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}"
-        return f"{module} is in {folder}, which is not on Python's path: `{command}`."
-    for folder in Path(*module.split(".")).parents[:-1]:
-        if "Extension" in read_text(scripts.folder / folder / "setup.py"):
-            command = f"cd {shlex.quote(str(scripts.folder / folder))} && python setup.py build_ext --inplace"
-            return f"{module} must be compiled, with the environment active: `{command}`."
-    return None
+    """A second framework, or a package with GPU code or from git, can cost the other scripts their stack."""
+    if not option or pip_address(option[1]):
+        return False
+    return option[1] not in FRAMEWORKS and not known_package(option[1]).builds
 
 
 def _name(statement: Statement) -> str:
     return statement.module if statement.is_own else statement.module.partition(".")[0]
+
+
+def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str, tuple[str, str] | None]:
+    """By module, the option of `create` that installs it."""
+    extras, named = _extras_by_project(scripts.folder), scripts.named_projects()
+    options = {name: _option(one, extras, named) for name, one in statements.items()}
+    for name, statement in statements.items():
+        if project := scripts.graph.vendored.get(name):
+            options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
+        elif not options[name] and not statement.is_own and (address := scripts.readme.git_address(name)):
+            options[name] = "pip", address
+    return options
 
 
 def _option(statement: Statement, extras: Mapping[str, str], named: set[str]) -> tuple[str, str] | None:

@@ -77,13 +77,13 @@ def _contradiction(claims: list[Claim]) -> BadInput:
     for claim in claims:
         distinct.setdefault(claim.flag or claim.cuda, claim)
     flags = [claim.flag for claim in distinct.values() if claim.flag]
+    # `cpuonly` beside a toolkit is a leftover, and so may be any of the other lines.
+    meant = "auto" if "cpu" in flags else next(iter(flags), "auto")
     return BadInput(
         f"{claims[0].line.origin} contradicts itself about CUDA: {', '.join(flags) or 'no version fits it'}.",
         [quoted(claim.line) for claim in distinct.values()],
         code="file-contradictory",
-        fix=Remedy(
-            "Say which one is meant with --cuda, such as:", retry_with(cuda=next(iter(flags), "auto"))
-        ),
+        fix=Remedy("Say which one is meant with --cuda, such as:", retry_with(cuda=meant)),
     )
 
 

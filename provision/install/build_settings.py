@@ -51,6 +51,9 @@ def build_variables(
     """The user's own values win. With `offline`, only a proxy in the recipe lets the build download."""
     jobs = {"MAX_JOBS": os.environ.get("MAX_JOBS") or str(compile_jobs(source.gigabytes_per_job))}
     variables = default_variables(activation, source) | activated_variables(prefix, uv.environment() | jobs)
+    if (stubs := prefix / "lib" / "stubs").is_dir():
+        # For the linker alone: a login node has no driver's libcuda.
+        variables["LIBRARY_PATH"] = os.pathsep.join(filter(None, [variables.get("LIBRARY_PATH"), str(stubs)]))
     blocked = {name: value for name, value in _NO_NETWORK.items() if offline}
     return variables | {name: value for name, value in blocked.items() if name not in activation.variables}
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
@@ -16,6 +16,7 @@ from provision.backends.failures import network_failure
 from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
+from provision.catalog.modules import conda_provider
 from provision.catalog.package_builds import SourceBuild
 from provision.core import (
     Progress,
@@ -41,7 +42,10 @@ from provision.sources.readme import Readme
 _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
 _NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
+_NO_LIBRARY = re.compile(r"cannot find -l([\w+.-]+)")
 _OLD_SOURCE = timedelta(2 * 365)
+# Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
+_CYTHON_3 = date(2023, 7, 17)
 _OLD_NUMPY = "numpy<1.26"
 _log = get_logger(__name__)
 
@@ -50,7 +54,8 @@ class BuildFailed(WorkFailed):
     """A package's own build ended with an error."""
 
     package = ""
-    missing_header = ""
+    # A header, or a library to link to.
+    missing_file = ""
 
 
 @dataclass(frozen=True)
@@ -107,8 +112,12 @@ class Builder:
             arguments = ["build", "--wheel", "--out-dir", "wheel", str(source)]
             try:
                 self._run(package.name, facts, scratch, arguments)
-            except BuildFailed:
-                if facts.needs_torch or not (day := self._day_of_tools(source)):
+            except BuildFailed as failure:
+                if (
+                    facts.needs_torch
+                    or conda_provider(failure.missing_file)
+                    or not (day := self._day_of_tools(source))
+                ):
                     raise
                 self.progress.step(
                     f"That failed. Trying the build tools of {day}, since {package.name} is old"
@@ -155,7 +164,9 @@ class Builder:
     ) -> None:
         """With `day`, the build's tools are those of that day."""
         log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
-        options = ["--python", str(self.prefix / "bin" / "python"), *uv.cutoff_arguments(day, {})]
+        old_cython = ["cython<3"] if day and day < _CYTHON_3 else []
+        cutoffs = uv.cutoff_arguments(day, dict.fromkeys(map(pip_name, old_cython)))
+        options = ["--python", str(self.prefix / "bin" / "python"), *cutoffs]
         if self.origins.offline:
             options.append("--offline")
         row, is_users = known_package(name).source or SourceBuild(), arguments[0] != "build"
@@ -164,13 +175,18 @@ class Builder:
         variables = build_variables(self.prefix, self.activation, row, offline=offline) | {
             "TMPDIR": str(scratch)
         }
+        if day:
+            # The C files that Cython generated for the archive use the internals of an older Python.
+            variables["CYTHON_FORCE_REGEN"] = "1"
         slow = f"{f' for {archs}' if archs else ''}, with MAX_JOBS={variables['MAX_JOBS']}. Its log: {log}"
         self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
         if sees_environment(facts):
-            _install_tools(build_tools(facts, row, self.lock), scratch / "tools", options)
+            tools = build_tools(facts, row, self.lock, despite_lock=["cython"] if day else ())
+            tools += old_cython if "cython" in map(pip_name, tools) else []
+            _install_tools(tools, scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
-        elif limits := self._limits(facts):
+        elif limits := [*self._limits(facts), *old_cython]:
             (scratch / "limits.txt").write_text("\n".join(limits))
             options.append("--build-constraints=limits.txt")
         command, on_exit = uv.command([*arguments, *options]), processes.OnExit.KILL_GROUP
@@ -220,10 +236,12 @@ def sees_environment(facts: SourceFacts) -> bool:
     return bool(facts.needs_torch or facts.undeclared_tools)
 
 
-def build_tools(facts: SourceFacts, row: SourceBuild, lock: Lock) -> list[str]:
+def build_tools(
+    facts: SourceFacts, row: SourceBuild, lock: Lock, despite_lock: Collection[str] = ()
+) -> list[str]:
     """What a build that sees the environment needs besides."""
     frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
-    provided = {*frameworks, *(package.name for package in lock.packages)}
+    provided = {*frameworks, *(package.name for package in lock.packages)}.difference(despite_lock)
     wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
     tools = [spec for spec in wanted if pip_name(spec) not in provided]
     return [*tools, OLD_SETUPTOOLS] if facts.needs_old_setuptools else tools
@@ -260,7 +278,7 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
             fix="Its documentation may name a variable for a local copy: set that under `variables`. "
             "Or build it by hand, and add its wheel with --pip URL.",
         )
-    errors = [line for line in lines if re.search(r"error:|Error\b|Killed", line)]
+    errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l", line)]
     otherwise = (
         "correct its build. To install only what it needs, move it from `local` to `dependencies_of`."
         if is_users
@@ -278,8 +296,16 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
         ),
     )
     failure.package = name
-    failure.missing_header = next((found[1] for line in lines if (found := _NO_HEADER.search(line))), "")
+    failure.missing_file = _missing_file("\n".join(lines))
     return failure
+
+
+def _missing_file(log: str) -> str:
+    if header := _NO_HEADER.search(log):
+        return header[1]
+    linked = _NO_LIBRARY.search(log)
+    # Only the driver has the real libcuda. A build links to a stub.
+    return f"{'stubs/' if linked[1] == 'cuda' else ''}lib{linked[1]}.so" if linked else ""
 
 
 def _build_time(variables: Mapping[str, str]) -> dict[str, str]:

@@ -121,6 +121,7 @@ class Dating:
             and not self.index.releases(implicit[0].name)[-1].day
         ):
             self.cutoffs.undated.add(implicit[0].name)
+        self._admit_later_dependencies(wheels)
         for _ in range(_MOST_ROUNDS):
             graph = self._giving_way(wheels, WheelSolver.graph, lambda found: found.versions)
             before = dict(self.cutoffs.by_name)
@@ -128,6 +129,15 @@ class Dating:
             if self.cutoffs.by_name == before:
                 break
             self._wait_for_wheels(wheels, graph.versions)
+
+    def _admit_later_dependencies(self, wheels: WheelSolver) -> None:
+        """A package that is held to a later day may then need others, of which the date admits no release."""
+        for name, day in self._held_dates.items():
+            if self.recipe.cutoff and day > self.recipe.cutoff:
+                cutoffs = replace(self.cutoffs, default=day, by_name=dict.fromkeys(self._exempt))
+                with suppress(Unsolvable):
+                    needed = replace(wheels, cutoffs=cutoffs).graph().closure(name, self.stack)
+                    self.cutoffs.by_name |= dict.fromkeys({name, *needed} - self._exempt, day)
 
     def _allowed(self, wanted: RequestedWheel) -> list[Release]:
         versions = wanted.versions & self.cutoffs.bounds.get(wanted.name, "")

@@ -18,6 +18,7 @@ _SHELL_SCRIPT = re.compile(r"[\w./-]+\.sh\b")
 # One in another folder describes a part with needs of its own.
 _GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
+_GIT_ADDRESS = re.compile(r"git\+(https?|file)://[\w.:/-]*/(?P<repository>[\w.-]+?)(\.git)?/?(@[\w./-]+)?")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 
@@ -61,6 +62,12 @@ class Readme:
         )
         return found[0].strip() if found else None
 
+    def git_address(self, name: str) -> str | None:
+        """The address that the README gives to pip for a module or a project. Never one with a login."""
+        words = (word.strip("'\"") for line in self.pip_arguments() for word in line.split())
+        found = (match for word in words if (match := _GIT_ADDRESS.fullmatch(word)))
+        return next((one[0] for one in found if _letters(one["repository"]) == _letters(name)), None)
+
     def setup_flags(self) -> list[str]:
         """The options of its own that the README always gives to setup.py, such as --no_cuda_ext."""
         commands, script = _SETUP_COMMAND.findall(self.text), read_text(self.folder / "setup.py")
@@ -68,3 +75,7 @@ class Readme:
             flag for flag in "".join(commands[:1]).split() if all(flag in one.split() for one in commands)
         ]
         return [flag for flag in flags if re.search(f"[\"']{re.escape(flag)}[\"']", script)]
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[-_.]", "", name.lower())

@@ -228,3 +228,11 @@ def test_a_try_that_then_lacks_only_a_system_library_is_kept(user, index):
     index.releases("sound", {"3.0": ago(50)}, code="from torch import xpu")
     ran = user.provision("create", *STACK, *pip("sound"), expect=1)
     assert (versions(user, "sound"), "--add libsndfile" in ran.out) == (["2.0"], True)
+
+
+def test_a_later_date_also_admits_a_dependency_whose_early_releases_are_gone(user, index):
+    index.releases("cells", {"0.3": "2024-01-01"}, code="from torch import _six")
+    index.releases("cells", {"0.9": "2026-02-01"}, ["xla"])
+    index.releases("xla", {"0.4": "2025-06-01"})
+    user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("cells"))
+    assert versions(user, "cells", "xla") == ["0.9", "0.4"]

@@ -243,7 +243,7 @@ def test_an_extension_that_is_not_built_yet_gets_its_command(tmp_path, start):
     }
     write(tmp_path, files)
     result = script_row(Scripts(tmp_path), lambda statement: False).result
-    assert f"`cd {tmp_path / 'cpp/grid'} && python setup.py build_ext --inplace`" in result.fix
+    assert f"sh -c 'cd {tmp_path / 'cpp/grid'} && python setup.py build_ext --inplace'" in result.fix
     write(tmp_path, {"cpp/grid/sample.cpython-311-x86_64-linux-gnu.so": ""})
     assert script_row(Scripts(tmp_path), lambda statement: False).result.status == "pass"
 

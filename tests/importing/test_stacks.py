@@ -135,7 +135,8 @@ def test_contradictions_are_named_and_a_flag_settles_them(imported):
     assert error.evidence[1] == "environment.yml, line 4: pytorch-cuda=11.6"
     assert error.remedy.retry == {"cuda": "11.2"}
     assert imported(text, cuda="11.6").stack.startswith("1.13.1 11.6")
-    assert "cpu, 11.3" in refusal(imported, environment("pytorch", "cpuonly", "cudatoolkit=11.3")).summary
+    error = refusal(imported, environment("pytorch", "cpuonly", "cudatoolkit=11.3"))
+    assert ("cpu, 11.3" in error.summary, error.remedy.retry) == (True, {"cuda": "auto"})
 
 
 def test_two_versions_of_the_framework_are_a_contradiction(imported):

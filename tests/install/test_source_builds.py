@@ -13,7 +13,7 @@ import pytest
 from provision.sources.metadata import read_facts
 from provision.sources.readme import Readme
 from tests.support.cli import User
-from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says
+from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says, write
 from tests.support.sources import source_files
 from tests.support.world import PYTHON, SUBDIR
 
@@ -273,3 +273,43 @@ def test_a_build_that_lacks_a_header_gets_the_conda_package_that_has_it(user, da
     assert "--add portaudio" in offered
     create(user, *shlex.split(offered)[2:])
     assert python_says(user, "import microphone; print(microphone.__name__)") == "microphone"
+
+
+@pytest.mark.slow
+def test_a_build_that_links_to_the_driver_gets_its_stub(user, dated_world):
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    dated_world.conda("cuda-driver-dev", "12.8", {"lib/stubs/libcuda.so": ""})
+    files = source_files("kernels", "1.0")
+    check = (
+        "    import os, sys\n    folders = os.environ.get('LIBRARY_PATH', '').split(':')\n"
+        "    any(os.path.exists(f'{x}/libcuda.so') for x in folders) or sys.exit('ld: cannot find -lcuda')\n"
+    )
+    files["backend.py"] = files["backend.py"].replace("    name =", f"{check}    name =", 1)
+    files["PKG-INFO"] = "Metadata-Version: 2.2\nName: kernels\nVersion: 1.0\n"
+    dated_world.sdist("kernels", "1.0", files)
+    said = create(user, *STACK, "--pip", "kernels", expect=3).err
+    assert "Trying the build tools of" not in said
+    create(user, *shlex.split(said.splitlines()[-1])[2:])
+    assert python_says(user, "import kernels; print('built')") == "built"
+
+
+@pytest.mark.slow
+def test_old_source_is_generated_again_by_the_last_old_cython_whatever_the_lock_has(user, dated_world):
+    dated_world.releases("cython", {"0.29.21": "2020-07-08", "0.29.37": "2023-12-18", "3.1.0": "2026-01-01"})
+    check = "import cython, os; assert cython.__version__ == '0.29.37' and os.environ['CYTHON_FORCE_REGEN']"
+    files = source_files("old", "1.0", preamble=check)
+    files |= {"PKG-INFO": "Metadata-Version: 2.2\nName: old\nVersion: 1.0\n", "setup.py": "import cython"}
+    dated_world.sdist("old", "1.0", files)
+    create(user, *STACK, "--pip", "old", "--pip", "cython")
+    assert python_says(user, "import old, cython; print(cython.__version__)") == "3.1.0"
+
+
+@pytest.mark.slow
+def test_a_repository_whose_own_build_is_broken_can_run_from_its_checkout(user, dated_world):
+    dated_world.wheel("einops", "0.8")
+    files = source_files("mine", "1", preamble="open('README_old.md')")
+    files["pyproject.toml"] += '[project]\nname = "mine"\nversion = "1"\n'
+    write(user.folder, files | {"requirements.txt": "einops", "mine/__init__.py": ""})
+    offered = create(user, "--from", ".", *STACK, expect=3).err.splitlines()[-1]
+    user.provision(*shlex.split(offered)[1:], "--no-check")
+    assert python_says(user, "import einops, mine; print('there')") == "there"

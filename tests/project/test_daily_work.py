@@ -13,7 +13,16 @@ from provision.host import machine
 from provision.host.target import Target
 from provision.project.folder import Project
 from provision.project.removal import Removal
-from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says, site_of
+from tests.support.projects import (
+    STACK,
+    create,
+    lock_document,
+    locked,
+    prefix_of,
+    python_says,
+    site_of,
+    write,
+)
 from tests.support.sources import source_files
 
 slow = pytest.mark.slow
@@ -36,6 +45,26 @@ def declare(user, *dependencies, more=""):
     )
     for name, text in files.items():
         (user.folder / name).write_text(text)
+
+
+@slow
+def test_a_project_under_no_deps_is_sound_for_doctor_and_after_a_pack(user, world):
+    preamble = "build_editable = lambda *a, **k: build_wheel(*a, **k)"
+    files = source_files("mine", "1", preamble=preamble, depends=["torch==1.8.1"])
+    files["pyproject.toml"] += '[project]\nname = "mine"\nversion = "1"\ndependencies = ["torch==1.8.1"]\n'
+    write(user.folder, files | {"provision.yml": "version: 1\nlocal: [-e .]\nno_deps: [.]\n"})
+    create(user, *STACK)
+    assert python_says(user, "import mine, torch; print(torch.__version__)") == "2.10.0"
+    assert "1.8.1" not in user.provision("doctor", "--json", expect=None).out
+
+    user.provision("pack", "-o", user.root / "pack.tar")
+    write(user.root / "copy", files)
+    create(user, "--from", user.root / "pack.tar", "--dir", user.root / "copy")
+    assert python_says(user, "import mine; print('there')", "--dir", user.root / "copy") == "there"
+    assert "1.8.1" not in user.provision("doctor", "--json", "--dir", user.root / "copy", expect=None).out
+
+    (prefix_of(user) / "etc" / "provision" / "no-deps.json").unlink()
+    assert "1.8.1" in user.provision("doctor", "--json", expect=None).out
 
 
 @slow

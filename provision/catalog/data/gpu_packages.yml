@@ -132,7 +132,13 @@ deepspeed:
         skip("it imports; its operators need a compiler, which --with-nvcc adds")
     weight = torch.nn.Parameter(torch.ones(8))
     weight.grad = torch.ones(8)
-    DeepSpeedCPUAdam([weight], lr=0.5).step()
+    try:
+        DeepSpeedCPUAdam([weight], lr=0.5).step()
+    except IndexError:
+        # Older releases take the last of the GPUs' architectures, even for an operator of the CPU.
+        if torch.cuda.is_available():
+            raise
+        skip("it imports; this release compiles its operators only where it sees a GPU")
     assert (weight - 0.5).abs().max() < 1e-3
   kernel: |
     import torch

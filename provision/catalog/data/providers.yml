@@ -20,6 +20,7 @@ sox: libsox.so* sox
 portaudio: libportaudio.so* portaudio.h
 ffmpeg: libav*.so* libswscale.so* libswresample.so* libav*/* ffmpeg ffprobe
 cuda-profiler-api: cudaProfiler.h cuda_profiler_api.h
+cuda-driver-dev: stubs/libcuda.so
 libaio: libaio.so* libaio.h
 libnuma: libnuma.so* numa.h
 rdma-core: libibverbs.so* infiniband/*

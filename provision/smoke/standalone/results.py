@@ -49,7 +49,7 @@ class Hint:
             flag = "--" + option.replace("_", "-")
             for item in value if isinstance(value, list) else [value]:
                 words.append(flag if item is True else f"{flag} {shlex.quote(item)}")
-        return " ".join(filter(None, [*words, *self.arguments]))
+        return " ".join(filter(None, [*words, *map(shlex.quote, self.arguments)]))
 
 
 @dataclass(frozen=True)

@@ -242,6 +242,7 @@ linker-library-missing:
         (?:cannot find|unable to find library) -l(?P<linked>cuda)\b(?!_)
       summary: The linker cannot find libcuda.so, the driver's library without a version in its name.
       advice: Let it link to the toolkit's stub. Put that folder on LIBRARY_PATH, never on LD_LIBRARY_PATH.
+        conda-forge's nvcc has it in a package of its own, cuda-driver-dev.
       commands: export LIBRARY_PATH="${CUDA_HOME:-$CONDA_PREFIX}/lib64/stubs:$CONDA_PREFIX/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}"
     - match: |
         (?:cannot find|unable to find library) -l(?P<linked>cu(?:dart|blas|dnn|sparse|solver|rand|fft|file|dadevrt)\w*|nccl|nvrtc|nvToolsExt)\b

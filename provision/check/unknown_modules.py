@@ -1,0 +1,83 @@
+"""How to get a module that a script lacks, and that no well-known package has."""
+
+import os
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+from provision.core import join_truncated, redact, shell_command
+from provision.core.text import read_text
+from provision.smoke.standalone.results import Hint
+from provision.sources.scripts import Scripts
+
+_COMPILES = re.compile(r"Extension|ext_modules")
+
+
+@dataclass(frozen=True)
+class OwnBuild:
+    """The setup.py in a subfolder that compiles or generates one of the repository's own modules."""
+
+    scripts: Scripts
+    module: str
+    setup: Path
+
+    @classmethod
+    def of(cls, module: str, scripts: Scripts) -> "OwnBuild | None":
+        setups = (folder / "setup.py" for folder in Path(*module.split(".")).parents[:-1])
+        found = (one for one in setups if _COMPILES.search(read_text(scripts.folder / one)))
+        return next((cls(scripts, module, one) for one in found), None)
+
+    @property
+    def needs_cython(self) -> bool:
+        return "cython" in read_text(self.scripts.folder / self.setup).lower()
+
+    @property
+    def command(self) -> str:
+        """It writes only into the checkout. A README's `develop` would also install unlocked packages."""
+        is_from_top = any(
+            os.path.normpath(file) == str(self.setup) for file, _ in self.scripts.readme.scripts()
+        )
+        start = Path() if is_from_top else self.setup.parent
+        # setuptools does not make the folder that it copies the result to.
+        output = Path(*self.module.split(".")).parent
+        is_absent = not (self.scripts.folder / output).is_dir()
+        steps = [
+            shell_command("cd", str(self.scripts.folder / start)),
+            *([shell_command("mkdir", "-p", str(output.relative_to(start)))] if is_absent else []),
+            shell_command("python", str(self.setup.relative_to(start)), "build_ext", "--inplace"),
+        ]
+        return " && ".join(steps)
+
+
+def build_hint(builds: list[OwnBuild]) -> Hint:
+    names = join_truncated(one.module for one in builds)
+    script = " && ".join(dict.fromkeys(one.command for one in builds))
+    advice = f"{names} must be built in the checkout. Run this, and then `provision create` again:"
+    return Hint(advice, "run", arguments=["--", "sh", "-c", script])
+
+
+def how_to_get(modules: list[str], scripts: Scripts) -> str:
+    if scripts.has_empty_submodule():
+        return (
+            "A git submodule is empty. Run `git submodule update --init --recursive`, then `provision check`."
+        )
+    ways = {name: _way_to(name, scripts) for name in modules}
+    others = [name for name, way in ways.items() if not way]
+    rest = [f"See the README for how to get {join_truncated(others, 8)}."] if others else []
+    general = (
+        "`provision add` takes a name, a git address or a folder. "
+        "If you do not need those scripts, edit `check_imports` in the recipe."
+    )
+    return " ".join([*filter(None, ways.values()), *rest, general])
+
+
+def _way_to(module: str, scripts: Scripts) -> str | None:
+    if line := scripts.readme.clone_command(module):
+        return f"The README gets {module} with `{redact(line)}`."
+    if folder := scripts.graph.folder_with(module):
+        command = f"export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}"
+        return f"{module} is in {folder}, which is not on Python's path: `{command}`."
+    if build := OwnBuild.of(module, scripts):
+        return f"{module} must be built, with the environment active: `{build.command}`."
+    return None

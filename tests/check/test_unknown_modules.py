@@ -1,0 +1,85 @@
+"""Modules that no well-known package has: the README takes them from git, or the repository builds them."""
+
+import shlex
+
+import pytest
+
+from provision.check.script_imports import script_row
+from provision.sources.readme import Readme
+from provision.sources.scripts import Scripts
+from tests.support.cli import User
+from tests.support.projects import STACK, commit, python_says, write
+from tests.support.sources import source_files
+
+
+@pytest.mark.parametrize(
+    ("line", "address"),
+    [
+        (
+            "pip install git+https://example.org/lab/Motion-Blur.git",
+            "git+https://example.org/lab/Motion-Blur.git",
+        ),
+        (
+            "`pip3 install tqdm 'git+https://example.org/motion_blur@v1.2'`",
+            "git+https://example.org/motion_blur@v1.2",
+        ),
+        ("pip install git+https://example.org/motion-blur/tools.git", None),
+        ("pip install git+https://me:secret@example.org/lab/motion-blur", None),
+        ("git clone https://example.org/lab/motion-blur", None),
+    ],
+)
+def test_the_readmes_address_is_found_by_the_name_of_its_repository(tmp_path, line, address):
+    write(tmp_path, {"README.md": line})
+    assert Readme(tmp_path).git_address("motion_blur") == address
+
+
+def test_a_package_from_git_is_not_demanded_for_a_side_script(tmp_path):
+    readme = "pip install git+https://example.org/metric\npython a.py\npython b.py\npython eval.py"
+    write(tmp_path, {"README.md": readme, "a.py": "", "b.py": "", "eval.py": "import metric"})
+    result = script_row(Scripts(tmp_path), lambda _: False).result
+    assert result.status == "skip"
+    assert result.detail.endswith("--pip git+https://example.org/metric")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("listed", "code"), [("", 1), ("blur==1.0", 2)])
+def test_the_command_for_a_package_from_git_works(user, dated_world, tmp_path, listed, code):
+    author = User(tmp_path / "author")
+    files = source_files("blur", "1.0")
+    files["pyproject.toml"] += '[project]\nname = "blur"\nversion = "1.0"\n'
+    author.folder = author.root / "blur"
+    write(author.folder, files)
+    commit(author, "2026-01-22")
+    readme = f"pip install git+{author.folder.as_uri()}\npython a.py"
+    write(user.folder, {"README.md": readme, "a.py": "import blur", "requirements.txt": f"torch\n{listed}"})
+    ran = user.provision("create", "--from", ".", *STACK, expect=code)
+    offered = (ran.out if code == 1 else ran.err).splitlines()[-1]
+    assert "Ready" in user.provision(*shlex.split(offered)[1:]).out
+    assert python_says(user, "import blur; print('there')") == "there"
+
+
+def test_cython_comes_before_the_build_that_needs_it(tmp_path):
+    files = {"align/__init__.py": "from .align.core import path", "align/setup.py": "ext_modules=cythonize()"}
+    write(tmp_path, files | {"README.md": "python a.py", "a.py": "import align"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["cython"]}
+    hint = script_row(Scripts(tmp_path), lambda one: one.module == "Cython").result.hint
+    assert hint.arguments[-1].endswith("/align && mkdir -p align && python setup.py build_ext --inplace")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("step", "written"), [("python ops/setup.py develop", "ops/fast.py"), ("", "fast.py")]
+)
+def test_the_command_that_builds_an_own_module_runs_where_the_readme_does(user, dated_world, step, written):
+    files = {
+        "ops/__init__.py": "from .fast import *",
+        "ops/setup.py": f"ext_modules = open({written!r}, 'w')",
+    }
+    write(
+        user.folder,
+        files | {"README.md": f"{step}\npython a.py", "a.py": "import ops", "requirements.txt": "torch"},
+    )
+    offered = user.provision("create", "--from", ".", *STACK, expect=1).out.splitlines()[-1]
+    user.provision(*shlex.split(offered)[1:])
+    user.provision("create")
+    assert python_says(user, "import ops.fast; print('there')") == "there"
