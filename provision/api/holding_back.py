@@ -11,7 +11,7 @@ from provision.api.pending_lock import PendingLock
 from provision.api.solving import solve
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
-from provision.catalog import pypi_name
+from provision.catalog import load_catalog, pypi_name
 from provision.catalog.api_changes import package_api, removal_in
 from provision.catalog.modules import project_of_module
 from provision.check.missing import lacks_only_libraries
@@ -187,10 +187,21 @@ class VersionSearch:
         """The file's other pins may then have to give way."""
         return any(isinstance(step, Release) for step in self._steps.values())
 
+    @property
+    def _has_later_day(self) -> bool:
+        limits = (step.limit for step in self._steps.values() if isinstance(step, HeldBack))
+        return any(
+            isinstance(one, date) and one > (self.workspace.recipe.cutoff or date.max) for one in limits
+        )
+
     def _solved(self, recipe: Recipe, first: Lock) -> list[PendingLock]:
         """Empty where that does not solve on the same stack."""
         workspace = Workspace(self.workspace.project, recipe)
         moving = [one.name for one in first.packages if pypi_name(one.name) in map(pypi_name, self._limits)]
+        if self._has_later_day:
+            # The locked dependencies would stay, and they may be the ones that are too old.
+            kept = {*recipe.projects.values(), first.build.framework, *load_catalog().companions()}
+            moving += [one.name for one in first.packages if one.manager == "pip" and one.name not in kept]
         try:
             pending = solve(workspace, SILENT, moving, offline=False, imported=self._has_moved_a_pin)
         except BadInput as error:

@@ -197,7 +197,8 @@ class OwnPackages:
         error = redact(failure.error)
         if library := missing_library(error) or missing_program(error):
             fix = f"No wheel brings {library}. Add the conda package that has it, with --add NAME."
-            return Row(Result("fail", f"{what}: {error}", name=row, fix=fix, hint=library_hint(library)))
+            hint = library_hint(library) or adding(("pip", one) for one in known_package(row).library_wheels)
+            return Row(Result("fail", f"{what}: {error}", name=row, fix=fix, hint=hint))
         if absent := self._absent_module(failure):
             what += f", as it needs {absent}, which is not installed"
             if option := option_for_module(absent):

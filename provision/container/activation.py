@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from provision.catalog.import_rules import import_rules
-from provision.core import redact
+from provision.core import pip_name, redact
 from provision.environment.state import OWN_FOLDER
 from provision.install.activation import Activation
-from provision.install.libraries import opens_cuda_by_name, xla_changes
+from provision.install.libraries import ESPEAK_MODULE, espeak_changes, opens_cuda_by_name, xla_changes
 from provision.lockfile.model import Lock
 from provision.render.activation import Change, env_vars_scripts, hook_script
 from provision.render.templates import Templates
@@ -42,4 +42,6 @@ def _exposed(lock: Lock) -> Iterator[Change]:
     """What install/libraries.py finds in an environment's files. The build makes the links."""
     if any(package.name.startswith("nvidia-cuda-nvcc-cu") for package in lock.packages):
         yield from xla_changes(lock.build, site_of(lock) / "nvidia" / "cuda_nvcc")
+    if lock.find(pip_name(ESPEAK_MODULE)):
+        yield from espeak_changes(site_of(lock))
     yield Change("prepend", "LD_LIBRARY_PATH", PREFIX / OWN_FOLDER / "lib")

@@ -14,6 +14,7 @@ from provision.environment.installation import Installation
 from provision.environment.state import OWN_FOLDER
 from provision.render.activation import Change
 
+ESPEAK_MODULE = "espeakng_loader"
 _CXX_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 
 
@@ -28,6 +29,9 @@ def exposed_libraries(prefix: Path, build: Build) -> Iterator[Change]:
         libraries += [path for path in paths if library_facts().is_opened_by_name(path.name)]
         for home in filter(Path.is_dir, (top / "cuda_nvcc" for top in wheels)):
             yield from xla_changes(build, home)
+    for site in Installation(prefix).sites:
+        if (site / ESPEAK_MODULE).is_dir():
+            yield from espeak_changes(site)
     folder = prefix / OWN_FOLDER / "lib"
     _link(folder, libraries)
     if libraries:
@@ -49,6 +53,12 @@ def xla_changes(build: Build, home: Path) -> Iterator[Change]:
         quoted = re.sub(r'(["\\])', r"\\\1", str(home))
         yield Change("default", "XLA_FLAGS", f'--xla_gpu_cuda_data_dir="{quoted}"')
         yield Change("prepend", "PATH", home / "bin")
+
+
+def espeak_changes(site: Path) -> Iterator[Change]:
+    """conda-forge has no eSpeak, and phonemizer does not look into the wheel that has it."""
+    yield Change("default", "PHONEMIZER_ESPEAK_LIBRARY", site / ESPEAK_MODULE / "libespeak-ng.so")
+    yield Change("default", "ESPEAK_DATA_PATH", site / ESPEAK_MODULE / "espeak-ng-data")
 
 
 def _newer_cxx_runtime(prefix: Path, build: Build) -> list[Path]:

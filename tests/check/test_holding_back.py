@@ -236,3 +236,11 @@ def test_a_later_date_also_admits_a_dependency_whose_early_releases_are_gone(use
     index.releases("xla", {"0.4": "2025-06-01"})
     user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("cells"))
     assert versions(user, "cells", "xla") == ["0.9", "0.4"]
+
+
+def test_a_later_date_also_moves_the_dependency_that_is_too_old(user, index):
+    index.releases("cells", {"0.3": "2024-01-01"}, ["sampler"], "import sampler")
+    index.releases("sampler", {"1.0": "2024-01-01"}, code="from torch import _six")
+    index.releases("sampler", {"1.1": "2026-02-01"})
+    user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("cells", "other==1.0"))
+    assert versions(user, "cells", "sampler", "torch") == ["0.3", "1.1", "2.10.0"]

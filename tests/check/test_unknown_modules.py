@@ -83,3 +83,18 @@ def test_the_command_that_builds_an_own_module_runs_where_the_readme_does(user, 
     user.provision(*shlex.split(offered)[1:])
     user.provision("create")
     assert python_says(user, "import ops.fast; print('there')") == "there"
+
+
+@pytest.mark.slow
+def test_phonemizer_is_given_the_wheel_with_espeak(user, dated_world):
+    backend = """
+import os, sys
+sys.modules["phonemizer.backend"] = sys.modules[__name__]
+class EspeakBackend(str):
+    is_available = lambda: os.path.isdir(os.path.dirname(os.environ.get("PHONEMIZER_ESPEAK_LIBRARY", "")))
+    phonemize = lambda self, words: words
+"""
+    dated_world.releases("phonemizer", {"2.2.1": "2026-01-01", "3.2": "2026-01-02"}, code=backend)
+    dated_world.wheel("espeakng-loader", "0.2")
+    offered = user.provision("create", *STACK, "--pip", "phonemizer==2.2.1", expect=1).out.splitlines()[-1]
+    assert "Ready" in user.provision(*shlex.split(offered)[1:]).out

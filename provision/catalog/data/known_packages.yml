@@ -138,14 +138,14 @@ tensorboard:
     writer.close()
 
 phonemizer:
-  task: eSpeak is found
+  task: eSpeak transcribes a word
   exercise: |
-    import importlib.util
     from phonemizer.backend import EspeakBackend
     if not EspeakBackend.is_available():
-        if importlib.util.find_spec("espeakng_loader"):
-            skip("it imports; your code must point it at espeakng-loader's library")
         raise OSError("espeak library not found")
+    assert EspeakBackend("en-us").phonemize(["hello"])[0].startswith("h")
+  # Before 3, it runs eSpeak's program, which no wheel has.
+  library_wheels: [espeakng-loader, phonemizer>=3]
 
 # Importing it by its own name registers its file system a second time.
 tensorflow-io-gcs-filesystem:
