@@ -46,6 +46,8 @@ class VersionSearch:
     # or a later release to pin.
     _limits: dict[str, Iterator[tuple[str, HeldBack | Release]]] = field(default_factory=dict)
     _current: dict[str, tuple[str, HeldBack | Release]] = field(default_factory=dict)
+    # The rows that passed in some try.
+    _cured: set[str] = field(default_factory=set)
 
     def run(self, failed: CheckReport) -> tuple[list[PendingLock], CheckReport] | None:
         """The locks that work, or None. The environment is then left with whatever was tried last."""
@@ -81,6 +83,7 @@ class VersionSearch:
                 continue
             # A row that is now skipped, or fails in another way, is not cured.
             uncured = {one.name for one in report.checks if one.name in to_cure and one.status != "pass"}
+            self._cured |= {one.name for one in report.checks if one.status == "pass"}
             left = uncured | (_failing(report) - unrelated)
             if not left or (left <= _failing(report) and lacks_only_libraries(report, left)):
                 return pending, report
@@ -114,14 +117,13 @@ class VersionSearch:
         if any(one.name.startswith("imports-") for one in failed.failures):
             advice += " If you do not need that file, list only your folders under `check_imports`."
         stuck = [one.name for one in failed.failures if one.hint == HOLD_BACK]
-        packages = [name for name in stuck if not name.startswith("imports-")]
-        unneeded = unneeded_among(packages, self.workspace)
-        unneeded = unneeded if unneeded == packages else []
+        # Once the hopeless packages are gone, the next search cures the others.
+        hopeless = (name for name in stuck if name not in self._cured and not name.startswith("imports-"))
+        packages = list(dict.fromkeys(name.removeprefix("binaries-") for name in hopeless))
+        unneeded = packages if unneeded_among(packages, self.workspace) == packages else []
         hint = Hint(f"{tried} {advice_to_leave_out(unneeded)}", "remove", arguments=unneeded)
         checks = (
-            replace(one, fix=advice, hint=hint if one.name in unneeded else None)
-            if one.name in stuck
-            else one
+            replace(one, fix=advice, hint=hint if unneeded else None) if one.name in stuck else one
             for one in failed.checks
         )
         return replace(failed, checks=tuple(checks))
@@ -210,7 +212,7 @@ class VersionSearch:
         lock, gone = pending[0].lock, recipe.projects.keys() - pending[0].workspace.recipe.projects.keys()
         if any(recipe.projects[spec] not in self.movable for spec in gone):
             return []
-        return pending if (lock.build.key, lock.python) == (first.build.key, first.python) else []
+        return pending if lock.has_stack_of(first) else []
 
 
 def _shortened(error: str) -> str:

@@ -91,4 +91,4 @@ def _is_below(lock: Lock, name: str, held: HeldBack) -> bool:
 
 def _is_as_easy(after: Lock, before: Lock) -> bool:
     new, old = ({one.name for one in lock.packages if one.is_source} for lock in (after, before))
-    return new <= old and (after.build.key, after.python) == (before.build.key, before.python)
+    return new <= old and after.has_stack_of(before)

@@ -24,6 +24,7 @@ class KnownPackage:
     task: str = ""
     exercise: str = ""
     exercise_from: Version | None = None
+    first_unusable: str = ""
     library_wheels: tuple[str, ...] = ()
     # By series of the framework that it uses: its newest series that passed the exercise, or "any".
     newest: Mapping[Version, str] = field(default_factory=dict)

@@ -36,7 +36,7 @@ class OwnBuild:
     def command(self) -> str:
         """It writes only into the checkout. A README's `develop` would also install unlocked packages."""
         is_from_top = any(
-            os.path.normpath(file) == str(self.setup) for file, _ in self.scripts.readme.scripts()
+            os.path.normpath(one.file) == str(self.setup) for one in self.scripts.readme.scripts()
         )
         start = Path() if is_from_top else self.setup.parent
         # setuptools does not make the folder that it copies the result to.

@@ -64,6 +64,10 @@ def import_file(
     listing = applicable(listing, overrides, changes)
     listing = with_implied_extensions(listing, changes)
     intent = read_intent(followed.without_overruled(listing, overrides), overrides, changes)
+    if upgrade and target.gpus and intent.on_cpu and "cuda" not in overrides:
+        why = "the target has a GPU. --cuda cpu keeps the file's."
+        changes.replace("the CPU build", "one for CUDA", why)
+        intent = replace(intent, cuda=())
     has_own_date = as_of is None
     if as_of is None and followed.has_only_own_files(listing):
         as_of = project_date(listing.projects[0], changes)

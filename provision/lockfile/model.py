@@ -79,6 +79,9 @@ class Lock:
     def managed_by(self, manager: Manager) -> list[Package]:
         return [package for package in self.packages if package.manager == manager]
 
+    def has_stack_of(self, other: "Lock") -> bool:
+        return (self.build.key, self.python) == (other.build.key, other.python)
+
     def find(self, *names: str) -> Package | None:
         return next((package for package in self.packages if package.name in names), None)
 

@@ -15,7 +15,7 @@ from provision.backends.failures import Unsolvable
 from provision.backends.messages import SolverReport
 from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import Build, load_catalog
-from provision.catalog.known_packages import known_package
+from provision.catalog.known_packages import known_package, known_packages
 from provision.core import get_logger, join_truncated
 from provision.lockfile.model import Package
 from provision.recipe.model import Recipe
@@ -71,6 +71,9 @@ class Dating:
         for name, bound in measured_bounds(self.build).items():
             if name not in pinned and not self._is_kept(name):
                 self._bound(name, bound, f"newer releases were found not to work with {self._framework}")
+        for name, known in known_packages().items():
+            if known.first_unusable and name not in pinned and not self._is_kept(name):
+                self._bound(name, f"<{known.first_unusable}", "later releases cannot be installed")
         for name, held in self.recipe.held_back.items():
             if isinstance(held.limit, str) and name not in pinned:
                 self.cutoffs.bounds[name] = f"<{held.limit}"

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from provision.catalog.import_rules import import_rules
 from provision.core.text import read_text
@@ -14,6 +15,7 @@ _ARGUMENTS = r"[^\n`|;&]*?(?<![^\s])"
 _SCRIPT = re.compile(
     rf"{_LAUNCHER}{_ARGUMENTS}(?:([\w./-]+\.py)\b|(?:-m|--module) +(?!torch\.|accelerate\.|pdb\b)([\w.]+))"
 )
+_CD = re.compile(r"\bcd +([\w./-]+)")
 _SHELL_SCRIPT = re.compile(r"[\w./-]+\.sh\b")
 # One in another folder describes a part with needs of its own.
 _GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
@@ -21,6 +23,14 @@ _PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
 _GIT_ADDRESS = re.compile(r"git\+(https?|file)://[\w.:/-]*/(?P<repository>[\w.-]+?)(\.git)?/?(@[\w./-]+)?")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
+
+
+class ScriptCommand(NamedTuple):
+    # One of these two is empty.
+    file: str
+    module: str
+    # That of the last `cd` before it.
+    folder: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,9 +52,13 @@ class Readme:
             files += [one for one in named if one not in files]
         return "\n".join(texts).replace("\\\n", " ").strip()
 
-    def scripts(self) -> list[tuple[str, str]]:
-        """Each that it runs, in its order: a file, or else a module."""
-        return _SCRIPT.findall(self.text)
+    def scripts(self) -> list[ScriptCommand]:
+        """Each that it runs, in its order."""
+        commands, folder = [], ""
+        for cd, file, module in re.findall(f"{_CD.pattern}|{_SCRIPT.pattern}", self.text):
+            folder = cd or folder
+            commands += [] if cd else [ScriptCommand(file, module, folder)]
+        return commands
 
     def pip_arguments(self) -> list[str]:
         return _PIP_INSTALL.findall(self.text)

@@ -20,6 +20,7 @@ _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 _INSIDE = re.compile(r"((src|code)/|(scripts|tools|bin)/(?!run))[^/]+$")
 _LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b")
 _FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
+_READS_METADATA = re.compile(r"importlib[._]metadata|get_distribution\(")
 _LISTS = "*requirement*.txt"
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
 
@@ -61,9 +62,12 @@ class Scripts:
 
     def run_uninstalled(self) -> bool:
         """Whether its scripts find its code when they are run from its folder, as with `python -m`."""
-        files = (self._find(file, "") for file, _ in self.readme.scripts() if file)
+        files = (self._find(*one) for one in self.readme.scripts() if one.file)
         in_subfolders = any(one and one.parent.name for one in (*files, *self._commands()))
-        return not in_subfolders and not (self.folder / "src").is_dir()
+        packages = (text for path, text in self.graph.texts.items() if path.name == "__init__.py")
+        needs_install = (self.folder / "src").is_dir() or any(map(_READS_METADATA.search, packages))
+        # A library is imported from other folders.
+        return bool(self.main()) and not in_subfolders and not needs_install
 
     def main(self) -> list[Path]:
         """Without the demos and tools in a folder that has its own list of requirements."""
@@ -128,12 +132,13 @@ class Scripts:
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
         return any(not any((self.folder / path).glob("*")) for path in paths)
 
-    def _find(self, file: str, module: str) -> Path | None:
-        """The README may have changed into a folder first."""
+    def _find(self, file: str, module: str, folder: str = "") -> Path | None:
+        """The README may have changed into a folder first, of which `folder` is the likeliest."""
         stem = module.replace(".", "/")
         endings = [os.path.normpath(file)] if file else [f"{stem}.py", f"{stem}/__main__.py"]
         found = (path for path in self.graph.files for end in endings if f"/{path}".endswith(f"/{end}"))
-        return min(found, key=lambda path: len(path.parts), default=None)
+        meant = tuple(f"/{os.path.normpath(os.path.join(folder, end))}" for end in endings if folder)
+        return min(found, key=lambda path: (not f"/{path}".endswith(meant), len(path.parts)), default=None)
 
     def side_scripts(self) -> set[Path]:
         """Those in subfolders that the README does not name and its scripts do not load. Many are stale."""

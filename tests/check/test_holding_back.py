@@ -244,3 +244,13 @@ def test_a_later_date_also_moves_the_dependency_that_is_too_old(user, index):
     index.releases("sampler", {"1.1": "2026-02-01"})
     user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("cells", "other==1.0"))
     assert versions(user, "cells", "sampler", "torch") == ["0.3", "1.1", "2.10.0"]
+
+
+def test_only_the_packages_that_no_try_cured_are_to_be_removed(user, index):
+    index.releases("junk", {"0.1": ago(100)}, code="raise NotImplementedError")
+    (user.folder / "requirements.txt").write_text("layers\njunk==0.1")
+    (user.folder / "train.py").write_text("import layers")
+    ran = user.provision("create", "--from", ".", "--as-of", "none", *STACK, expect=1)
+    assert ran.out.split()[-3:] == ["provision", "remove", "junk"]
+    user.provision("remove", "junk")
+    assert versions(user, "layers") == ["1.1"]

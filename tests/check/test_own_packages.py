@@ -544,6 +544,22 @@ def test_a_module_runs_from_its_folder_and_a_script_in_a_package_does_not(tmp_pa
     assert Scripts(tmp_path).run_uninstalled() == runs
 
 
+@pytest.mark.parametrize(
+    "files", [{"README.md": "A library."}, {"train.py": "", "lab/__init__.py": "import importlib.metadata"}]
+)
+def test_a_library_and_a_package_that_reads_its_version_must_be_installed(tmp_path, files):
+    write(tmp_path, {"lab/__init__.py": ""} | files)
+    assert not Scripts(tmp_path).run_uninstalled()
+
+
+def test_of_scripts_with_one_name_the_readme_means_the_one_where_it_went(tmp_path):
+    files = {f"tasks/{task}/{name}.py": "" for task in ("blur", "rain") for name in ("train", "test")}
+    readme = "cd repository\ncd tasks/rain\npython train.py\npython test.py"
+    write(tmp_path, files | {"README.md": readme, "tasks/rain/test.py": "import IPython"})
+    assert list(map(str, Scripts(tmp_path).main())) == ["tasks/rain/train.py", "tasks/rain/test.py"]
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["ipython"]}
+
+
 @pytest.mark.parametrize("local", [False, True])
 def test_a_missing_part_of_the_repositorys_own_package_fails_the_script(user, dated_world, local):
     files = {"README.md": "python fit.py", "fit.py": "from lab.fetched import Net", "lab/__init__.py": ""}

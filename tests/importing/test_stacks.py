@@ -242,3 +242,10 @@ def test_a_package_that_was_named_after_its_cuda_gets_its_plain_name(imported, l
 def test_the_date_follows_a_framework_whose_older_users_break(imported, framework, follows):
     build, day = imported(framework, "requirements.txt").plan.build, date(2021, 1, 1)
     assert (date_for_stack(day, build, Adjustments()) > build.released) == follows
+
+
+def test_upgrade_takes_a_build_for_the_targets_gpu_in_place_of_the_files_cpu_build(imported):
+    text = "torch==2.2.1+cpu"
+    assert imported(text, gpu="H100", upgrade=True).stack.startswith("2.2.1 12.1")
+    for flags in ({}, {"upgrade": True, "cuda": "cpu"}):
+        assert imported(text, gpu="H100", **flags).stack.startswith("2.2.1 cpu")

@@ -238,3 +238,11 @@ def test_the_extras_of_a_local_package_are_locked(user, world):
     (user.folder / "provision.yml").write_text('local: ["-e .[train]"]\n')
     user.provision("lock", *STACK)
     assert locked(user).keys() & {"einops", "wandb", "sphinx"} == {"einops", "wandb"}
+
+
+def test_a_dependency_on_sklearn_gets_the_release_that_installs(user, world):
+    world.wheel("cells", "1.0", ["sklearn"])
+    for version in ("0.0", "0.0.post12"):
+        world.wheel("sklearn", version)
+    user.provision("lock", *STACK, "--pip", "cells")
+    assert locked(user)["sklearn"] == "0.0"

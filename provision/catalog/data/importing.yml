@@ -191,7 +191,7 @@ variables:
 scripts:
   usual: main* train* run* demo* inference*
   trains: main* train* finetune* fine-tune*
-  results: main* train* run* eval* infer* predict*
+  results: main* train* run* eval* test* infer* predict* generate* sampl*
   prepares: extract* preprocess* pre-process* prepare* download*
 
 # Markdown files whose commands are not for a repository's users.

@@ -150,3 +150,6 @@ phonemizer:
 # Importing it by its own name registers its file system a second time.
 tensorflow-io-gcs-filesystem:
   module: tensorflow
+
+# 0.0 only requires scikit-learn. The later releases fail on purpose, to retire the name.
+sklearn: {first_unusable: 0.0.post1, module: sklearn}
