@@ -52,7 +52,7 @@ _NEEDS_HOST = re.compile(r"turns off its maker's wheels|The README gets [\w-]+ w
 _REACHED_PARSER = re.compile(
     r": error: (unrecognized arguments: --help|the following arguments are required)|, in _expand_help\n"
 )
-_NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so")
+_NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so|assert torch\.cuda\.is_available")
 
 
 @dataclass
@@ -155,7 +155,7 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
         outcome.result = "needs a data file"
     elif _NEEDS_NETWORK.search(done.errors):
         outcome.result = "needs a download"
-    elif _NEEDS_GPU.search(outcome.detail):
+    elif _NEEDS_GPU.search("".join(done.errors.splitlines()[-3:])):
         outcome.result = "needs a GPU"
     else:
         outcome.result = "false Ready" if outcome.tool == "provision" else "script fails"

@@ -12,9 +12,11 @@ from provision.check.requested import Row
 from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get
 from provision.core import BadInput, join_truncated, pip_name
 from provision.core.specs import pip_address
+from provision.recipe.values import is_local, local_path
 from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
+from provision.sources.metadata import read_facts
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential, has_role
 
@@ -70,9 +72,11 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
 
 
 def _is_light(option: tuple[str, str] | None) -> bool:
-    """A second framework, or a package with GPU code or from git, can cost the other scripts their stack."""
+    """Not what could cost the other scripts their environment: a framework, GPU code, git, or a compile."""
     if not option or pip_address(option[1]):
         return False
+    if is_local(option[1]):
+        return not read_facts(Path(local_path(option[1]))).compiles
     return option[1] not in FRAMEWORKS and not known_package(option[1]).builds
 
 

@@ -22,7 +22,7 @@ from provision.sources.setup_script import SetupScript
 OLD_SETUPTOOLS = "setuptools<81"
 # Before builds were isolated, a setup.py could import these without declaring them.
 OLD_BUILD_TOOLS = ("pip", "numpy", "cython", "pybind11")
-_COMPILED = (".c", ".cc", ".cpp", ".cu")
+_COMPILED = (".c", ".cc", ".cpp", ".cu", ".rs")
 _METADATA_FILES = re.compile(r"setup\.py|pyproject\.toml|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt")
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
 # Markers that hold, and that fail, on every target.

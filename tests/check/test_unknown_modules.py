@@ -98,3 +98,11 @@ class EspeakBackend(str):
     dated_world.wheel("espeakng-loader", "0.2")
     offered = user.provision("create", *STACK, "--pip", "phonemizer==2.2.1", expect=1).out.splitlines()[-1]
     assert "Ready" in user.provision(*shlex.split(offered)[1:]).out
+
+
+@pytest.mark.parametrize(("source", "status"), [("lib.rs", "skip"), ("notes.txt", "fail")])
+def test_a_subproject_that_compiles_is_not_demanded_for_a_side_script(tmp_path, monkeypatch, source, status):
+    monkeypatch.chdir(tmp_path)
+    files = {"ext/setup.py": "", "ext/draft/__init__.py": "", f"ext/{source}": "", "eval.py": "import draft"}
+    write(tmp_path, files | {"README.md": "python a.py\npython b.py\npython eval.py", "a.py": "", "b.py": ""})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
