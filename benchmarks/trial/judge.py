@@ -22,15 +22,16 @@ def is_about_path(dump: str) -> bool:
 
 def main(script: str, has_help: str) -> None:
     top, parts = os.path.dirname(os.path.abspath(script)), [os.path.basename(script)[:-3]]
-    while top != os.getcwd() and os.path.exists(os.path.join(top, "__init__.py")):
+    with open(script, "rb") as file:
+        tree = ast.parse(file.read(), script)
+    depth = max([getattr(one, "level", 0) for one in tree.body] + [0])
+    while top != os.getcwd() and (len(parts) <= depth or os.path.exists(os.path.join(top, "__init__.py"))):
         top, package = os.path.split(top)
         parts.insert(0, package)
     # What `python SCRIPT` or `python -m` gives.
     sys.path[:1] = [top, os.getcwd()]
     sys.path.append(os.path.dirname(os.path.abspath(script)))
     sys.argv = [script]
-    with open(script, "rb") as file:
-        tree = ast.parse(file.read(), script)
     changes: list[ast.stmt] = [
         one for one in tree.body if isinstance(one, ast.Expr) and is_about_path(ast.dump(one))
     ]

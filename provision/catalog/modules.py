@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 
-from provision.catalog.api_changes import package_apis, package_of_module
+from provision.catalog.api_changes import find_change, package_apis, package_of_module
 from provision.catalog.data_files import from_row, read_data
 from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package, known_packages
@@ -59,6 +59,8 @@ def option_for_module(module: str) -> tuple[str, str] | None:
         return "add", conda
     if python := _python_with(module.partition(".")[0]):
         return "python", python
+    if (change := find_change(module.partition(".")[0], "")) and change.is_removal:
+        return "pip", change.limit
     project = project_of_module(module)
     return ("pip", project) if is_well_known(project) and not known_package(project).namesake else None
 

@@ -16,7 +16,7 @@ from provision.recipe.values import is_local, local_path
 from provision.smoke.standalone.results import Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
-from provision.sources.metadata import read_facts
+from provision.sources.metadata import has_compiled_sources
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential, has_role
 
@@ -63,8 +63,10 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     builds = [build for name in names if name in unknown and (build := OwnBuild.of(name, scripts))]
     needs_cython = any(one.needs_cython for one in builds) and not is_installed(_CYTHON)
     packages = [*filter(None, map(options.get, names)), *([("pip", "cython")] if needs_cython else [])]
+    unbuilt = [name for name in names if name in unknown and not OwnBuild.of(name, scripts)]
+    others = how_to_get(unbuilt, scripts) if unbuilt else ""
     # A build may import the packages, so they come first.
-    hint = adding(packages, advice) or (build_hint(builds) if builds else None)
+    hint = adding(packages, advice) or (build_hint(builds, others) if builds else None)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
@@ -76,7 +78,7 @@ def _is_light(option: tuple[str, str] | None) -> bool:
     if not option or pip_address(option[1]):
         return False
     if is_local(option[1]):
-        return not read_facts(Path(local_path(option[1]))).compiles
+        return not has_compiled_sources(Path(local_path(option[1])))
     return option[1] not in FRAMEWORKS and not known_package(option[1]).builds
 
 

@@ -50,11 +50,11 @@ class OwnBuild:
         return " && ".join(steps)
 
 
-def build_hint(builds: list[OwnBuild]) -> Hint:
+def build_hint(builds: list[OwnBuild], lead: str) -> Hint:
     names = join_truncated(one.module for one in builds)
     script = " && ".join(dict.fromkeys(one.command for one in builds))
     advice = f"{names} must be built in the checkout. Run this, and then `provision create` again:"
-    return Hint(advice, "run", arguments=["--", "sh", "-c", script])
+    return Hint(f"{lead} {advice}".lstrip(), "run", arguments=["--", "sh", "-c", script])
 
 
 def how_to_get(modules: list[str], scripts: Scripts) -> str:

@@ -13,6 +13,7 @@ from provision.sources.declared import PROJECT_FILES, Declared, read_declared
 
 _CONDA = re.compile(r"[^.][^/]*\.ya?ml", re.IGNORECASE)
 _DEPENDENCIES = re.compile(r"^dependencies:\s*(#.*\s*)*[-\[]", re.MULTILINE)
+_FRAMEWORK = re.compile(rf"\b(py)?({'|'.join(FRAMEWORKS)})")
 _FOR_CPU = re.compile(r"(?<![a-z])cpu", re.IGNORECASE)
 _PIP = re.compile(r"([\w.+-]*requirement[\w.+-]*|reqs|requirements/[\w.+-]+)\.txt", re.IGNORECASE)
 _MAIN = re.compile(
@@ -53,7 +54,7 @@ def _lists_below(folder: Path) -> list[Path]:
     conda = [one for one in paths if _CONDA.fullmatch(one.name) and _DEPENDENCIES.search(read_text(one))]
     lists = (one for one in paths if one in conda or _PIP.fullmatch(one.name))
     usual = [one for one in lists if _MAIN.fullmatch(one.name) and not _SIDE.search(one.parent.name)]
-    return usual or [one for one in conda if re.search("|".join(FRAMEWORKS), read_text(one))]
+    return usual or [one for one in conda if _FRAMEWORK.search(read_text(one))]
 
 
 def find_files(folder: Path) -> RepositoryFiles:

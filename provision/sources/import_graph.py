@@ -12,6 +12,7 @@ from provision.core.text import read_text
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, own_files, statements_in
 
+_CODE = (".py", ".pyx", ".so", ".c", ".cpp", ".cu")
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
 _DEFINES_UNNAMED = re.compile(
     r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("
@@ -134,12 +135,16 @@ class ImportGraph:
             # A package need not have an __init__.py.
             may_be_own = parents and top not in self.vendored and not option_for_module(top)
             folders = [root.joinpath(*parents) for root in roots if may_be_own]
-            folders = [one for one in folders if (self.folder / one).is_dir()]
+            folders = [one for one in folders if self._holds_code(one)]
             if not folders:
                 return [] if top in self._own_names else [statement]
         if folders and self._is_nowhere(statement.module, folders):
             return [replace(statement, is_own=True)]
         return list(self._undefined(statement, own))
+
+    def _holds_code(self, folder: Path) -> bool:
+        """A folder of settings or data may have the name of the package that it is for."""
+        return any(path.suffix in _CODE for path in (self.folder / folder).rglob("*"))
 
     @cached_property
     def _statements(self) -> Callable[[Path], list[Statement]]:

@@ -95,6 +95,10 @@ def read_facts(source: Path) -> SourceFacts:
     )
 
 
+def has_compiled_sources(source: Path) -> bool:
+    return any(name.endswith(_COMPILED) for name, _ in _files(source))
+
+
 def archive_day(source: Path) -> date | None:
     """When a source archive was made. None for a folder, or if its tool gave every file one fixed time."""
     if source.is_dir():

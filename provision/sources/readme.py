@@ -15,12 +15,16 @@ _ARGUMENTS = r"[^\n`|;&]*?(?<![^\s])"
 _SCRIPT = re.compile(
     rf"{_LAUNCHER}{_ARGUMENTS}(?:([\w./-]+\.py)\b|(?:-m|--module) +(?!torch\.|accelerate\.|pdb\b)([\w.]+))"
 )
+_FENCE = "```"
 _CD = re.compile(r"\bcd +([\w./-]+)")
 _SHELL_SCRIPT = re.compile(r"[\w./-]+\.sh\b")
 # One in another folder describes a part with needs of its own.
 _GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
-_PIP_INSTALL = re.compile(r"\bpip3? +install +([^\n`#|;&]*)")
-_GIT_ADDRESS = re.compile(r"git\+(https?|file)://[\w.:/-]*/(?P<repository>[\w.-]+?)(\.git)?/?(@[\w./-]+)?")
+_PIP_INSTALL = re.compile(r"\bpip3? +install +((?:[^\n`#|;&]|(?<=\S)[#&](?=egg=|subdirectory=))*)")
+_GIT_ADDRESS = re.compile(
+    r"git\+(https?|file)://[\w.:/-]*/(?P<repository>[\w.-]+?)(\.git)?/?(@[\w./-]+)?"
+    r"(#[\w=&./-]+)?"
+)
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 
@@ -29,7 +33,7 @@ class ScriptCommand(NamedTuple):
     # One of these two is empty.
     file: str
     module: str
-    # That of the last `cd` before it.
+    # That of the last `cd` before it, in the same block of code.
     folder: str = ""
 
 
@@ -50,14 +54,16 @@ class Readme:
             names = (name for name in (*_SHELL_SCRIPT.findall(texts[-1]), *guides) if ".." not in name)
             named = dict.fromkeys(self.folder / name.lstrip("/") for name in names)
             files += [one for one in named if one not in files]
-        return "\n".join(texts).replace("\\\n", " ").strip()
+        return f"\n{_FENCE}\n".join(filter(None, texts)).replace("\\\n", " ").strip()
 
     def scripts(self) -> list[ScriptCommand]:
         """Each that it runs, in its order."""
-        commands, folder = [], ""
-        for cd, file, module in re.findall(f"{_CD.pattern}|{_SCRIPT.pattern}", self.text):
-            folder = cd or folder
-            commands += [] if cd else [ScriptCommand(file, module, folder)]
+        commands = []
+        for block in self.text.split(_FENCE):
+            folder = ""
+            for cd, file, module in re.findall(f"{_CD.pattern}|{_SCRIPT.pattern}", block):
+                folder = cd or folder
+                commands += [] if cd else [ScriptCommand(file, module, folder)]
         return commands
 
     def pip_arguments(self) -> list[str]:

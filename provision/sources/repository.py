@@ -113,12 +113,11 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
 
 def _imports_its_folder(tree: ast.Module) -> bool:
     """As a registry of models does, so that each file can add itself."""
-    plain = (one for one in tree.body if isinstance(one, ast.Assign | ast.For | ast.Expr))
+    plain = (one for one in tree.body if isinstance(one, ast.Assign | ast.AnnAssign | ast.For | ast.Expr))
     nodes = (one for top in plain for one in ast.walk(top))
     called = {ast.unparse(one.func).rpartition(".")[2] for one in nodes if isinstance(one, ast.Call)}
-    return bool(
-        called & {"import_module", "__import__"} and called & {"iter_modules", "listdir", "scandir", "glob"}
-    )
+    listers = {"iter_modules", "listdir", "scandir", "glob", "iglob", "rglob", "iterdir"}
+    return bool(called & {"import_module", "__import__"} and called & listers)
 
 
 def _spacy_model(value: ast.expr) -> str | None:

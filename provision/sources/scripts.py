@@ -72,8 +72,13 @@ class Scripts:
     def main(self) -> list[Path]:
         """Without the demos and tools in a folder that has its own list of requirements."""
         own = self.documented(with_guides=False)
-        # The guides describe every part. Where the README has scripts, they add only how to train.
-        documented = [one for one in self.documented() if one in own or not own or has_role(one, "trains")]
+        # The guides describe every part. Where the README runs the work itself, they add only how to train.
+        has_work = any(
+            not one.parent.name or has_role(one, "usual") or has_role(one, "results") for one in own
+        )
+        documented = [
+            one for one in self.documented() if one in own or not has_work or has_role(one, "trains")
+        ]
         if all(has_role(one, "prepares") for one in documented):
             documented += [one for one in self.usual() if one not in documented]
         return [one for one in documented if not self._is_add_on(one)] or documented

@@ -25,6 +25,10 @@ from tests.support.sources import source_files
         ),
         ("pip install git+https://example.org/motion-blur/tools.git", None),
         ("pip install git+https://me:secret@example.org/lab/motion-blur", None),
+        (
+            "pip install git+https://example.org/motion-blur#egg=a&subdirectory=py  # optional",
+            "git+https://example.org/motion-blur#egg=a&subdirectory=py",
+        ),
         ("git clone https://example.org/lab/motion-blur", None),
     ],
 )
@@ -103,6 +107,30 @@ class EspeakBackend(str):
 @pytest.mark.parametrize(("source", "status"), [("lib.rs", "skip"), ("notes.txt", "fail")])
 def test_a_subproject_that_compiles_is_not_demanded_for_a_side_script(tmp_path, monkeypatch, source, status):
     monkeypatch.chdir(tmp_path)
-    files = {"ext/setup.py": "", "ext/draft/__init__.py": "", f"ext/{source}": "", "eval.py": "import draft"}
+    files = {
+        "ext/setup.py": "",
+        "ext/pyproject.toml": "[",
+        "ext/draft/__init__.py": "",
+        f"ext/{source}": "",
+        "eval.py": "import draft",
+    }
     write(tmp_path, files | {"README.md": "python a.py\npython b.py\npython eval.py", "a.py": "", "b.py": ""})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+def test_a_folder_of_settings_does_not_hide_the_package_of_its_name(tmp_path):
+    files = {"README.md": "pip install mylib\npython a.py", "a.py": "from mylib.core import x"}
+    write(tmp_path, files | {"mylib/config.yaml": ""})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["mylib"]}
+
+
+def test_the_command_for_a_build_still_names_the_other_unknown_modules(tmp_path):
+    files = {"README.md": "python a.py", "a.py": "import ops.fast, unheard_of", "ops/setup.py": "Extension"}
+    write(tmp_path, files)
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    assert (hint.command, "how to get unheard_of" in hint.advice) == ("run", True)
+
+
+def test_a_module_that_its_package_has_removed_gets_a_release_that_has_it(tmp_path):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "import pkg_resources"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["setuptools<82"]}

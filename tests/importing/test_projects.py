@@ -431,3 +431,13 @@ def test_a_project_that_allows_the_upgrade_stays_installed(repository):
 def test_a_pin_for_the_build_limits_the_python(repository):
     text = PACKAGE.replace('"setuptools"]', '"setuptools", "numpy==1.24.3"]') + 'dependencies = ["torch"]'
     assert str(repository({"pyproject.toml": text})[2].python) == "3.11"
+
+
+def test_a_range_for_another_platform_is_not_overruled_by_the_list(repository):
+    ranges = ["torch>=2.4; sys_platform=='linux'", "torch<2.3; sys_platform=='darwin'"]
+    files = {
+        "pyproject.toml": f"{PACKAGE}dependencies = {ranges}",
+        "environment.yml": "dependencies:\n- pytorch=2.5.1",
+    }
+    recipe = repository(files, gpu="H100")[0]
+    assert (recipe.local, recipe.no_deps) == (("-e .",), ())

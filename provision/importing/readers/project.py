@@ -113,7 +113,12 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
 def _pins_another_framework(own: list[Entry], listing: Listing) -> bool:
     """Then its author kept the list current, and forgot the project's file."""
     pins = {one.project: one.bound.pinned for one in listing.named(*FRAMEWORKS)}
-    return any(not one.bound.touches(pin) for one in own if (pin := pins.get(one.project)))
+    # Of several lines for one framework, each is for another platform or Python.
+    ranges = {name: [one.bound for one in own if one.project == name] for name in pins}
+    return any(
+        pin and ranges[name] and not any(one.touches(pin) for one in ranges[name])
+        for name, pin in pins.items()
+    )
 
 
 def _python_entries(declared: Declared) -> list[Entry]:
