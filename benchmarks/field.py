@@ -47,7 +47,10 @@ _NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigExcep
 _NEEDS_NETWORK = re.compile(
     r"Temporary failure in name resolution|Network is unreachable|Internet connection|load it from .https:"
 )
-_NEEDS_HOST = re.compile(r"turns off its maker's wheels|The README gets [\w-]+ with|A git submodule is empty")
+_NEEDS_HOST = re.compile(
+    r"turns off its maker's wheels|The README gets [\w-]+ with|A git submodule is empty"
+    r"|its setup.py downloads"
+)
 # A parser with no --help, or with a stray % in its text, has been reached all the same.
 _REACHED_PARSER = re.compile(
     r": error: (unrecognized arguments: --help|the following arguments are required)|, in _expand_help\n"

@@ -247,7 +247,13 @@ class Creation:
         search = VersionSearch(
             workspace, attempt, self.progress, self.from_file if self.options.get("upgrade") else ()
         )
-        if not (found := search.run(failed)):
+        found = search.run(failed)
+        if not found and (partly := search.partial_cure()):
+            self._sync(partly[0].workspace.here, partly[0].lock, activation)
+            left = cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
+            if {one.name for one in left.failures} < {one.name for one in failed.failures}:
+                found = partly, search.explained(left)
+        if not found:
             self._sync(workspace.here, result.lock, activation)
             return replace(result, check=search.explained(failed))
         pending, report = found

@@ -48,6 +48,8 @@ class VersionSearch:
     _current: dict[str, tuple[str, HeldBack | Release]] = field(default_factory=dict)
     # The rows that passed in some try.
     _cured: set[str] = field(default_factory=set)
+    # The steps of the packages that no longer failed, in the last try that broke nothing else.
+    _helpful: dict[str, tuple[str, HeldBack | Release]] = field(default_factory=dict)
 
     def run(self, failed: CheckReport) -> tuple[list[PendingLock], CheckReport] | None:
         """The locks that work, or None. The environment is then left with whatever was tried last."""
@@ -87,9 +89,19 @@ class VersionSearch:
             left = uncured | (_failing(report) - unrelated)
             if not left or (left <= _failing(report) and lacks_only_libraries(report, left)):
                 return pending, report
+            if left < to_cure:
+                self._helpful = {
+                    name: one for name, one in self._current.items() if name not in report.culprits
+                }
             if report.culprits:
                 lock, failed = pending[0].lock, report
         return None
+
+    def partial_cure(self) -> list[PendingLock]:
+        """After a failed search. A later one finds a limit again, but may not move the file's pins."""
+        self._current, first = self._helpful, self.workspace.saved_lock
+        assert first
+        return self._solved(self._with_steps(self.workspace.recipe), first) if self._has_moved_a_pin else []
 
     def _advance(self, culprits: Collection[str]) -> bool:
         """A step that did not cure its package is taken back."""

@@ -215,7 +215,8 @@ class OwnPackages:
 
     @cached_property
     def _repositories(self) -> list[Scripts]:
-        return [Scripts(Path(folder)) for folder in self.requested.import_folders]
+        python = self.installed.installation.python_version
+        return [Scripts(Path(folder), python) for folder in self.requested.import_folders]
 
     @cached_property
     def _statements(self) -> list[Statement]:

@@ -34,5 +34,5 @@ def build_step(
     defaults = default_variables(activation, row)
     variables = {name: value for name, value in defaults.items() if name not in activation.variables}
     if sees_environment(facts):
-        return BuildStep(path, editable, variables, False, build_tools(facts, row, lock))
+        return BuildStep(path, editable, variables, False, build_tools(facts, row, lock, editable=editable))
     return BuildStep(path, editable, variables, True, [OLD_SETUPTOOLS] if facts.needs_old_setuptools else [])

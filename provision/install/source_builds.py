@@ -15,6 +15,7 @@ from provision.backends import uv
 from provision.backends.failures import network_failure
 from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
+from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package
 from provision.catalog.modules import conda_provider
 from provision.catalog.package_builds import SourceBuild
@@ -46,6 +47,8 @@ _NO_LIBRARY = re.compile(r"cannot find -l([\w+.-]+)")
 _OLD_SOURCE = timedelta(2 * 365)
 # Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
 _CYTHON_3 = date(2023, 7, 17)
+# The first that builds an editable wheel, and the last that an old torch's cpp_extension works with.
+_EDITABLE_SETUPTOOLS = "setuptools>=64,<70"
 _OLD_NUMPY = "numpy<1.26"
 _log = get_logger(__name__)
 
@@ -93,6 +96,16 @@ class Builder:
         version = self.lock.versions.get("numpy", "")
         return version if version and allows(_OLD_NUMPY, version) else ""
 
+    def _caps_numpy(self, facts: SourceFacts) -> bool:
+        """Whether it asks for a NumPy from before this Python, which does not compile."""
+        table, python = import_rules().wheels_until["numpy"], self.lock.python.series
+        first = next((series for series, last in table.items() if python <= last), None)
+        caps = (one for one in facts.build_requires if pip_name(one) == "numpy" and ";" not in one)
+        own = self.lock.versions.get("numpy")
+        return bool(own and first) and any(
+            "<" in one and not allows(one, f"{first}.99") and not allows(one, str(own)) for one in caps
+        )
+
     def _limits(self, facts: SourceFacts) -> list[str]:
         """For the tools of an isolated build."""
         specs = [one for one in facts.build_requires if pip_name(one) == "numpy"]
@@ -104,6 +117,8 @@ class Builder:
         source = self.origins.source_of(package, self.progress)
         with _scratch(folder) as scratch:
             facts = source_facts(package, source)
+            if self._caps_numpy(facts):
+                facts = replace(facts, undeclared_tools=(*facts.undeclared_tools, "numpy"))
             if source.is_dir():
                 # A build leaves its object files behind, and the next would reuse them for another torch.
                 inside = package.git.subdirectory if package.git else ""
@@ -181,7 +196,8 @@ class Builder:
         slow = f"{f' for {archs}' if archs else ''}, with MAX_JOBS={variables['MAX_JOBS']}. Its log: {log}"
         self.progress.step(f"Building {name}{slow if facts.needs_torch and facts.compiles else ''}")
         if sees_environment(facts):
-            tools = build_tools(facts, row, self.lock, despite_lock=["cython"] if day else ())
+            is_editable, own = "--editable" in arguments, ["cython"] if day else []
+            tools = build_tools(facts, row, self.lock, editable=is_editable, despite_lock=own)
             tools += old_cython if "cython" in map(pip_name, tools) else []
             _install_tools(tools, scratch / "tools", options)
             options.append("--no-build-isolation")
@@ -237,13 +253,20 @@ def sees_environment(facts: SourceFacts) -> bool:
 
 
 def build_tools(
-    facts: SourceFacts, row: SourceBuild, lock: Lock, despite_lock: Collection[str] = ()
+    facts: SourceFacts,
+    row: SourceBuild,
+    lock: Lock,
+    *,
+    editable: bool = False,
+    despite_lock: Collection[str] = (),
 ) -> list[str]:
     """What a build that sees the environment needs besides."""
     frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
     provided = {*frameworks, *(package.name for package in lock.packages)}.difference(despite_lock)
     wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
     tools = [spec for spec in wanted if pip_name(spec) not in provided]
+    if editable and allows("setuptools<64", lock.versions.get("setuptools", "64")):
+        tools.append(_EDITABLE_SETUPTOOLS)
     return [*tools, OLD_SETUPTOOLS] if facts.needs_old_setuptools else tools
 
 
@@ -278,6 +301,16 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
             fix="Its documentation may name a variable for a local copy: set that under `variables`. "
             "Or build it by hand, and add its wheel with --pip URL.",
         )
+    if not is_users and (tries := [line for line in lines if "URLError: " in line]):
+        failure = BuildFailed(
+            f"Building {name} failed, because its setup.py downloads from a host that cannot be reached.",
+            [tries[-1], f"The whole log: {log}"],
+            code="build-failed",
+            fix="Build it on a machine with an open network, and bring it here with `provision pack`. "
+            "Or take it from conda-forge with --add.",
+        )
+        failure.package = name
+        return failure
     errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l", line)]
     otherwise = (
         "correct its build. To install only what it needs, move it from `local` to `dependencies_of`."

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from provision.catalog.modules import is_in_every_python, option_for_module
+from provision.core import Version
 from provision.core.text import read_text
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, own_files, statements_in
@@ -27,6 +28,8 @@ class ImportGraph:
     folder: Path
     # It may set Python's path.
     readme: Readme
+    # The Python that must load its compiled modules. None is any.
+    python: Version | None = None
 
     @cached_property
     def files(self) -> list[Path]:
@@ -129,6 +132,10 @@ class ImportGraph:
         if not top:
             absent = self._absent_sibling(statement, importer)
             return [replace(statement, module=absent, is_own=True)] if absent else []
+        sources = (root / top for root in roots if not own and (self.folder / root / f"{top}.pyx").is_file())
+        if stem := next(sources, None):
+            unbuilt = replace(statement, module=".".join(stem.parts), is_own=True)
+            return [] if self._is_importable(stem) else [unbuilt]
         if own:
             folders = [own[-1].parent] if own[-1].stem == "__init__" else []
         else:
@@ -155,9 +162,15 @@ class ImportGraph:
         stem, name = module.replace(".", "/"), module.rpartition(".")[2]
         if any(f"/{stem}/" in f"/{one.with_suffix('')}/" for one in self.files):
             return False
-        return not any(
-            any((self.folder / one).glob(file)) for one in folders for file in (name, f"{name}.*so")
-        )
+        return not any(self._is_importable(one / name) for one in folders)
+
+    def _is_importable(self, stem: Path) -> bool:
+        """Repositories often hold an extension's source, or its build for the author's Python."""
+        path, tag = self.folder / stem, f"{self.python.major}{self.python.minor}" if self.python else ""
+        endings = [".py", ".pyc", ".so", ".abi3.so", f".cpython-{tag}*.so"]
+        if path.is_dir() or any(any(path.parent.glob(path.name + one)) for one in endings):
+            return True
+        return path.with_suffix(".pyx").is_file() and any("pyximport" in text for text in self.texts.values())
 
     def _undefined(self, statement: Statement, own: list[Path]) -> Iterator[Statement]:
         """The names that its own module never mentions. Nothing, if another module may be meant."""
@@ -177,8 +190,7 @@ class ImportGraph:
         parents = list(importer.parents)[len(statement.module) - len(module) - 1 :]
         if not module or not parents:
             return ""
-        stem = self.folder.joinpath(parents[0], *module.split("."))
-        is_there = stem.is_dir() or any(stem.parent.glob(f"{stem.name}.*"))
+        is_there = self._is_importable(parents[0].joinpath(*module.split(".")))
         return "" if is_there else ".".join((*parents[0].parts, module))
 
     def _files_of(self, statement: Statement, importer: Path, roots: list[Path]) -> Iterator[Path]:

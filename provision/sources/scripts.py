@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from provision.catalog.import_rules import import_rules
-from provision.core import pip_name
+from provision.core import Version, pip_name
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES
 from provision.sources.import_graph import ImportGraph
@@ -41,6 +41,7 @@ def are_essential(some: Collection[Path], main: Sequence[Path]) -> bool:
 @dataclass(frozen=True)
 class Scripts:
     folder: Path
+    python: Version | None = None
 
     @cached_property
     def readme(self) -> Readme:
@@ -48,7 +49,7 @@ class Scripts:
 
     @cached_property
     def graph(self) -> ImportGraph:
-        return ImportGraph(self.folder, self.readme)
+        return ImportGraph(self.folder, self.readme, self.python)
 
     def documented(self, *, with_guides: bool = True) -> list[Path]:
         """Those of the README in its order, and then the project's own commands."""

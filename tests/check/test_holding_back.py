@@ -254,3 +254,15 @@ def test_only_the_packages_that_no_try_cured_are_to_be_removed(user, index):
     assert ran.out.split()[-3:] == ["provision", "remove", "junk"]
     user.provision("remove", "junk")
     assert versions(user, "layers") == ["1.1"]
+
+
+def test_a_pin_that_a_failed_search_cured_stays_moved(user, index):
+    index.releases("zoo", {"0.3": "2021-01-01"}, code="from torch import _six")
+    index.releases("zoo", {"0.4": "2021-06-01"})
+    index.releases("junk", {"0.1": ago(100)}, code="raise NotImplementedError")
+    (user.folder / "requirements.txt").write_text("zoo==0.3\njunk==0.1")
+    (user.folder / "train.py").write_text("import zoo")
+    ran = user.provision("create", "--from", ".", "--upgrade", "--as-of", "none", *STACK, expect=1)
+    assert ("Replaced zoo==0.3 with zoo==0.4" in ran.err, ran.out.split()[-2:]) == (True, ["remove", "junk"])
+    user.provision("remove", "junk")
+    assert versions(user, "zoo") == ["0.4"]

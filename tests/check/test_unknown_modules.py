@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from provision.check.script_imports import script_row
+from provision.core import Version
 from provision.sources.readme import Readme
 from provision.sources.scripts import Scripts
 from tests.support.cli import User
@@ -134,3 +135,23 @@ def test_the_command_for_a_build_still_names_the_other_unknown_modules(tmp_path)
 def test_a_module_that_its_package_has_removed_gets_a_release_that_has_it(tmp_path):
     write(tmp_path, {"README.md": "python a.py", "a.py": "import pkg_resources"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["setuptools<82"]}
+
+
+@pytest.mark.parametrize(
+    "importer",
+    [
+        {"a.py": "import mesh", "mesh/__init__.py": "from .cubes import run"},
+        {"a.py": "from mesh.cubes import run", "mesh/__init__.py": ""},
+        {"a.py": "import sys; sys.path.append('mesh')\nimport cubes"},
+    ],
+)
+def test_an_extensions_source_and_its_build_for_another_python_cannot_be_imported(tmp_path, importer):
+    files = {"README.md": "python a.py", "mesh/cubes.pyx": "", "mesh/setup.py": "ext_modules = []"}
+    write(tmp_path, files | importer | {"mesh/cubes.cpython-36m-x86_64-linux-gnu.so": ""})
+
+    def result():
+        return script_row(Scripts(tmp_path, Version.parse("3.10")), lambda _: False).result
+
+    assert result().hint.arguments[-1].endswith("/mesh && python setup.py build_ext --inplace")
+    write(tmp_path, {"mesh/cubes.cpython-310-x86_64-linux-gnu.so": ""})
+    assert result().status == "pass"

@@ -313,3 +313,33 @@ def test_a_repository_whose_own_build_is_broken_can_run_from_its_checkout(user, 
     offered = create(user, "--from", ".", *STACK, expect=3).err.splitlines()[-1]
     user.provision(*shlex.split(offered)[1:], "--no-check")
     assert python_says(user, "import einops, mine; print('there')") == "there"
+
+
+@pytest.mark.slow
+def test_a_build_that_asks_for_a_numpy_from_before_this_python_gets_the_locks(user, dated_world):
+    preamble = "import numpy; MORE_FILES = {'made.py': f'NUMPY = {numpy.__version__!r}'}"
+    files = source_files("pitch", "1.0", preamble=preamble, requires=["numpy<v1.20.0"])
+    dated_world.sdist(
+        "pitch", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: pitch\nVersion: 1.0\n"}
+    )
+    create(user, *STACK, "--pip", "pitch")
+    assert python_says(user, "import made; print(made.NUMPY)") == locked(user)["numpy"]
+
+
+@pytest.mark.slow
+def test_an_editable_build_gets_a_setuptools_that_can_do_it_and_the_lock_keeps_its_own(user, dated_world):
+    for version in ("58.0", "69.5", "80.0"):
+        dated_world.wheel("setuptools", version)
+    preamble = "import setuptools; assert setuptools.__version__ == '69.5'; build_editable = lambda *a, **k: "
+    files = source_files("mine", "1", preamble=preamble + "build_wheel(*a, **k)", requires=["setuptools"])
+    files["pyproject.toml"] += '[project]\nname = "mine"\nversion = "1"\n'
+    write(user.folder, files | {"setup.py": "import numpy"})
+    create(user, *STACK, "--pip", "-e .", "--pip", "setuptools==58.0")
+    assert python_says(user, "import mine, setuptools; print(setuptools.__version__)") == "58.0"
+
+
+def test_a_build_that_cannot_download_says_so(user, world):
+    preamble = "import sys; sys.exit('urllib.error.URLError: <urlopen error [Errno -2] Name not known>')"
+    files = source_files("scorer", "1.0", preamble=preamble)
+    world.sdist("scorer", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: scorer\nVersion: 1.0\n"})
+    assert "its setup.py downloads" in create(user, *STACK, "--pip", "scorer", expect=3).err
