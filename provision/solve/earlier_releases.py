@@ -39,8 +39,12 @@ def limits_to_try(
 def later_to_try(name: str, version: str, index: PackageIndex, released: date | None) -> list[Release]:
     """Ever longer steps forward from a pin, up to the time of something that was `released` after it."""
     own = index.release(name, version)
-    if not own or not own.day or not released or own.day >= released:
+    if not own or not own.day or not released:
         return []
+    if own.day >= released:
+        # It is not too old, but a patch may have mended it.
+        later = (one for one in index.final_releases(name) if one.version > own.version)
+        return [one for one in later if one.version.release[:2] == own.version.release[:2]][-1:]
     releases = (one for one in index.final_releases(name) if one.day and one.day <= released + _CATCHING_UP)
     rungs = ladder(releases, own.version, is_up=True)
     # Of its own series only the last patch.

@@ -266,3 +266,11 @@ def test_a_pin_that_a_failed_search_cured_stays_moved(user, index):
     assert ("Replaced zoo==0.3 with zoo==0.4" in ran.err, ran.out.split()[-2:]) == (True, ["remove", "junk"])
     user.provision("remove", "junk")
     assert versions(user, "zoo") == ["0.4"]
+
+
+def test_with_upgrade_a_recent_pin_that_fails_takes_its_last_patch(user, index):
+    index.releases("models", {"4.50.0": ago(100)}, code="raise TypeError")
+    index.releases("models", {"4.50.1": ago(90), "4.50.3": ago(80), "4.51.0": ago(70)})
+    (user.folder / "requirements.txt").write_text("models==4.50.0")
+    user.provision("create", "--from", ".", "--upgrade", "--as-of", "none", *STACK)
+    assert versions(user, "models") == ["4.50.3"]
