@@ -16,7 +16,7 @@ _COMPILES = re.compile(r"Extension|ext_modules")
 
 @dataclass(frozen=True)
 class OwnBuild:
-    """The setup.py in a subfolder that compiles or generates one of the repository's own modules."""
+    """The setup.py that compiles or generates one of the repository's own modules."""
 
     scripts: Scripts
     module: str
@@ -24,7 +24,9 @@ class OwnBuild:
 
     @classmethod
     def of(cls, module: str, scripts: Scripts) -> "OwnBuild | None":
-        setups = (folder / "setup.py" for folder in Path(*module.split(".")).parents[:-1])
+        path = Path(*module.split("."))
+        is_in_top = "." in module and path.name in read_text(scripts.folder / "setup.py")
+        setups = (folder / "setup.py" for folder in path.parents if folder.name or is_in_top)
         found = (one for one in setups if _COMPILES.search(read_text(scripts.folder / one)))
         return next((cls(scripts, module, one) for one in found), None)
 

@@ -144,10 +144,19 @@ class ImportGraph:
             folders = [root.joinpath(*parents) for root in roots if may_be_own]
             folders = [one for one in folders if self._holds_code(one)]
             if not folders:
-                return [] if top in self._own_names else [statement]
+                return [] if top in self._own_names or self._is_namespace(statement, roots) else [statement]
         if folders and self._is_nowhere(statement.module, folders):
             return [replace(statement, is_own=True)]
         return list(self._undefined(statement, own))
+
+    def _is_namespace(self, statement: Statement, roots: list[Path]) -> bool:
+        """Python imports even a folder of settings. An empty one is a submodule."""
+        if statement.names or "." in statement.module or option_for_module(statement.module):
+            return False
+        is_in_readme = any(statement.module in words for words in self.readme.pip_arguments())
+        return not is_in_readme and any(
+            any((self.folder / one / statement.module).glob("*")) for one in roots
+        )
 
     def _holds_code(self, folder: Path) -> bool:
         """A folder of settings or data may have the name of the package that it is for."""

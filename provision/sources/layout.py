@@ -13,6 +13,7 @@ _NAMED_MODULE = {
     "uv_build": ("uv", ("build-backend",)),
 }
 _CODE_KEYWORDS = {"packages", "py_modules", "package_dir", "ext_modules", "cmdclass", "configuration"}
+_EXTENSION_KEYWORDS = {"ext_modules", "cmdclass", "include_dirs"}
 # The folders that setuptools passes over when it looks for the one package at the top.
 _NOT_PACKAGES = (
     "ci bin debian doc docs documentation manpages news newsfragments changelog test tests unit_test "
@@ -41,6 +42,9 @@ def can_be_installed(
         # Before 61, setuptools then installed no code. Now it looks for the one package, and fails.
         names_no_code = "install_requires" in setup_keywords and _CODE_KEYWORDS.isdisjoint(setup_keywords)
         has_other_settings = "setuptools" in tools or os.path.isfile(folder / "setup.cfg")
+        if not name and "ext_modules" in setup_keywords and {*setup_keywords} <= _EXTENSION_KEYWORDS:
+            # It is only for `build_ext --inplace`.
+            return has_other_settings
         is_flat = not os.path.isdir(folder / "src")
         if packages and _CODE_KEYWORDS & {*setup_keywords} == {"packages"} and not has_other_settings:
             return any(os.path.isdir(folder / one.partition(".")[0]) for one in packages)

@@ -6,6 +6,7 @@ import pytest
 
 from provision.check.script_imports import script_row
 from provision.core import Version
+from provision.importing.repository import declared_project
 from provision.sources.readme import Readme
 from provision.sources.scripts import Scripts
 from tests.support.cli import User
@@ -155,3 +156,20 @@ def test_an_extensions_source_and_its_build_for_another_python_cannot_be_importe
     assert result().hint.arguments[-1].endswith("/mesh && python setup.py build_ext --inplace")
     write(tmp_path, {"mesh/cubes.cpython-310-x86_64-linux-gnu.so": ""})
     assert result().status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [("from config import *", "pass"), ("from config import RATE", "fail"), ("import wandb", "fail")],
+)
+def test_a_folder_of_settings_can_be_imported_but_holds_no_name(tmp_path, line, status):
+    write(tmp_path, {"README.md": "python a.py", "a.py": line, "config/base.yaml": "", "wandb/run.log": ""})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+def test_a_setup_py_that_only_lists_extensions_is_run_in_place_and_not_installed(tmp_path):
+    files = {"README.md": "python a.py", "a.py": "from lib.cubes import run", "lib/cubes.pyx": ""}
+    write(tmp_path, files | {"setup.py": "setup(ext_modules=[Extension('lib.cubes')])"})
+    assert declared_project(tmp_path) is None
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    assert hint.arguments[-1] == f"cd {tmp_path} && python setup.py build_ext --inplace"
