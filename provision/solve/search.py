@@ -141,6 +141,9 @@ class PlanSearch:
             ):
                 culprits, failure = group, smaller
                 break
+        if culprits is extras and suspects and not self._failure_of(plan, requirements):
+            # Only the dates make it fail, and these trials have none, so they would clear no entry.
+            return suspects, failure
         size = len(culprits)
         while size > 1:
             size = (size + 1) // 2
