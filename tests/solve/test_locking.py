@@ -252,7 +252,7 @@ def test_a_dependency_on_sklearn_gets_the_release_that_installs(user, world):
 def test_a_conflict_that_only_the_date_causes_blames_no_bystander(user, dated_world):
     dated_world.wheel("tok", "1.0", tag="cp36-cp36m-manylinux2014_x86_64", day="2024-01-01")
     dated_world.wheel("tok", "2.0", day="2026-06-01")
-    dated_world.wheel("nmt", "1.0", ["tok"], day="2024-01-01")
+    dated_world.wheel("nmt", "1.0", ["tok>=1.0"], day="2024-01-01")
     dated_world.wheel("other", "1.0", day="2024-01-01")
     asked = ("--as-of", "2026-02-01", "--pip", "nmt==1.0", "--pip", "other==1.0", "--json")
     summary = user.provision("lock", *STACK, *asked, expect=2).json["error"]["summary"]
