@@ -17,7 +17,6 @@ from provision.api.options import (
     TargetOptions,
     entry_point,
     named_prefix,
-    several,
     typed_target,
 )
 from provision.api.pending_lock import PendingLock
@@ -301,17 +300,11 @@ class Creation:
             try:
                 return self._install(recipe, lock)
             except BuildFailed as failure:
-                from provision.api.failed_builds import (
-                    offer_a_wheel,
-                    offer_the_file,
-                    offer_to_skip_the_project,
-                )
+                from provision.api.failed_builds import offer_a_way_out
                 from provision.api.leaving_out import offer_to_leave_out
 
                 if not self.offline and not self.locked:
-                    offer_to_skip_the_project(failure, recipe, self.project.folder)
-                    offer_the_file(failure, recipe, several(self.options.get("add")))
-                    offer_a_wheel(failure, recipe, lock, several(self.options.get("pip")))
+                    offer_a_way_out(failure, recipe, lock, self.project.folder, self.options)
                     offer_to_leave_out(failure, [failure.package], self.pending[0].workspace, self.from_file)
                 raise
         if any(value for key, value in self.options.items() if key not in _PLACING):

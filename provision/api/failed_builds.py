@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from provision.api.options import StackOptions, several
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex
 from provision.backends.pylock import supported_tags
@@ -15,7 +16,16 @@ from provision.recipe.model import Recipe
 from provision.sources.local import local_packages
 
 
-def offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:
+def offer_a_way_out(
+    failure: BuildFailed, recipe: Recipe, lock: Lock, project: Path, options: StackOptions
+) -> None:
+    """Where several apply, the last wins."""
+    _offer_to_skip_the_project(failure, recipe, project)
+    _offer_the_file(failure, recipe, several(options.get("add")))
+    _offer_a_wheel(failure, recipe, lock, several(options.get("pip")))
+
+
+def _offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:
     """`typed` are the values of --add in the command that failed."""
     package = conda_provider(failure.missing_file)
     if package and package not in map(conda_name, recipe.add):
@@ -23,7 +33,7 @@ def offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -
         failure.remedy = Remedy(advice, retry_with(add=[*typed, package]))
 
 
-def offer_to_skip_the_project(failure: BuildFailed, recipe: Recipe, project: Path) -> None:
+def _offer_to_skip_the_project(failure: BuildFailed, recipe: Recipe, project: Path) -> None:
     """A repository that has a list of packages often has a setup.py too, which its author no longer runs."""
     own = local_packages(project, [one for one in recipe.local if one == failure.package])
     if own and own[0].path == project.resolve() and not own[0].facts.compiles and (recipe.add or recipe.pip):
@@ -31,7 +41,7 @@ def offer_to_skip_the_project(failure: BuildFailed, recipe: Recipe, project: Pat
         failure.remedy = Remedy(advice, next_step("remove", "."))
 
 
-def offer_a_wheel(failure: BuildFailed, recipe: Recipe, lock: Lock, typed: Iterable[str]) -> None:
+def _offer_a_wheel(failure: BuildFailed, recipe: Recipe, lock: Lock, typed: Iterable[str]) -> None:
     """`typed` are the values of --pip in the command that failed."""
     package = lock.find(failure.package)
     if not package or package.git or not package.version:

@@ -13,7 +13,7 @@ from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get
 from provision.core import BadInput, join_truncated, pip_name
 from provision.core.specs import pip_address
 from provision.recipe.values import is_local, local_path
-from provision.smoke.standalone.results import Result
+from provision.smoke.standalone.results import Hint, Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
 from provision.sources.metadata import has_compiled_sources
@@ -60,17 +60,29 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     cured = light if is_failure and not examples else curable
     served = [one for one in wanted if one in cured or (not examples and are_essential([one], main))]
     names = dict.fromkeys(_name(need) for one in served for need in missing[one])
-    builds = [build for name in names if name in unknown and (build := OwnBuild.of(name, scripts))]
-    needs_cython = any(one.needs_cython for one in builds) and not is_installed(_CYTHON)
-    packages = [*filter(None, map(options.get, names)), *([("pip", "cython")] if needs_cython else [])]
-    unbuilt = [name for name in names if name in unknown and not OwnBuild.of(name, scripts)]
-    others = how_to_get(unbuilt, scripts) if unbuilt else ""
-    # A build may import the packages, so they come first.
-    hint = adding(packages, advice) or (build_hint(builds, others) if builds else None)
+    hint = _cure({name: options[name] for name in names}, advice, scripts, is_installed)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
         return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
     return Row(Result("fail", detail, fix=advice, name=_NAME, hint=hint))
+
+
+def _cure(
+    options: Mapping[str, tuple[str, str] | None],
+    advice: str,
+    scripts: Scripts,
+    is_installed: Callable[[Statement], bool],
+) -> Hint | None:
+    """The next command for these modules. A build may import the packages, so they come first."""
+    unknown = {name: OwnBuild.of(name, scripts) for name, option in options.items() if not option}
+    builds = list(filter(None, unknown.values()))
+    packages = list(filter(None, options.values()))
+    if any(one.needs_cython for one in builds) and not is_installed(_CYTHON):
+        packages.append(("pip", "cython"))
+    if packages or not builds:
+        return adding(packages, advice)
+    others = [name for name, build in unknown.items() if not build]
+    return build_hint(builds, how_to_get(others, scripts) if others else "")
 
 
 def _is_light(option: tuple[str, str] | None) -> bool:

@@ -19,17 +19,18 @@ _CXX_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
 
 
 def exposed_libraries(prefix: Path, build: Build) -> Iterator[Change]:
+    installation = Installation(prefix)
     libraries = _newer_cxx_runtime(prefix, build)
     framework = load_catalog().framework(build.framework)
-    installed = Installation(prefix).wheels if build.cuda and not framework.finds_cuda_by_name else ()
+    installed = installation.wheels if build.cuda and not framework.finds_cuda_by_name else ()
     if opens_cuda_by_name(build, installed):
-        wheels = [site / "nvidia" for site in Installation(prefix).sites]
+        wheels = [site / "nvidia" for site in installation.sites]
         folders = [prefix / "lib", *sorted(folder for top in wheels for folder in top.glob("*/lib"))]
         paths = (path for folder in folders for path in sorted(folder.iterdir()))
         libraries += [path for path in paths if library_facts().is_opened_by_name(path.name)]
         for home in filter(Path.is_dir, (top / "cuda_nvcc" for top in wheels)):
             yield from xla_changes(build, home)
-    for site in Installation(prefix).sites:
+    for site in installation.sites:
         if (site / ESPEAK_MODULE).is_dir():
             yield from espeak_changes(site)
     folder = prefix / OWN_FOLDER / "lib"

@@ -180,7 +180,7 @@ class Builder:
         """With `day`, the build's tools are those of that day."""
         log, archs = scratch.parent / "build.log", " ".join(self.activation.archs)
         old_cython = ["cython<3"] if day and day < _CYTHON_3 else []
-        cutoffs = uv.cutoff_arguments(day, dict.fromkeys(map(pip_name, old_cython)))
+        cutoffs = uv.cutoff_arguments(day, {"cython": None} if old_cython else {})
         options = ["--python", str(self.prefix / "bin" / "python"), *cutoffs]
         if self.origins.offline:
             options.append("--offline")

@@ -153,10 +153,8 @@ class ImportGraph:
         """Python imports even a folder of settings. An empty one is a submodule."""
         if statement.names or "." in statement.module or option_for_module(statement.module):
             return False
-        is_in_readme = any(statement.module in words for words in self.readme.pip_arguments())
-        return not is_in_readme and any(
-            any((self.folder / one / statement.module).glob("*")) for one in roots
-        )
+        has_files = any(any((self.folder / one / statement.module).glob("*")) for one in roots)
+        return has_files and not any(statement.module in words for words in self.readme.pip_arguments())
 
     def _holds_code(self, folder: Path) -> bool:
         """A folder of settings or data may have the name of the package that it is for."""
