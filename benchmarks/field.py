@@ -51,9 +51,9 @@ _NEEDS_HOST = re.compile(
     r"turns off its maker's wheels|The README gets [\w-]+ with|A git submodule is empty"
     r"|its setup.py downloads"
 )
-# A parser with no --help, or with a stray % in its text, has been reached all the same.
+# A parser with no --help, or with a fault in its own text, has been reached all the same.
 _REACHED_PARSER = re.compile(
-    r": error: (unrecognized arguments: --help|the following arguments are required)|, in _expand_help\n"
+    r": error: (unrecognized arguments: --help|the following arguments are required)|, in format_help\n"
 )
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so|assert torch\.cuda\.is_available")
 

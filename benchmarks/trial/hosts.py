@@ -10,6 +10,8 @@ _OPTION = re.compile(r"(?<=\w)\s+(-f|-i|--find-links|--(extra-)?index-url)[ =]\S
 _REQUIRED = re.compile(
     r"@\s*(git\+|https?://)|git\+\w+://|\b(git|index)\s*=|download\.pytorch\.org|data\.pyg\.org"
 )
+_INDEX_TABLE = re.compile(r"^\[\[tool\.(?:uv\.index|poetry\.source)]].*\n?(?:[^[\n].*\n?)*", re.MULTILINE)
+_CONDA_FILE = re.compile(r"^https?://\S*/(\S+)-([^-\s]+)-([^-\s]+)\.(?:conda|tar\.bz2)\S*", re.MULTILINE)
 _CHANNELS = re.compile(r"^channels:.*\n((\s*(-|#).*|\s*)\n)*", re.MULTILINE)
 _PREFIX = re.compile(r"(?<=- )([\w/.-]+)::")
 # provision replaces all but the first, and the peer is given conda-forge alone.
@@ -30,6 +32,12 @@ def remove_other_hosts(checkout: Path) -> list[str]:
             if not is_conda_file(path):
                 continue
             text = _without_other_channels(text, found)
+        if "@EXPLICIT" in text:
+            found.append("the addresses of an explicit list")
+            text = _CONDA_FILE.sub(r"\1=\2=\3", text.replace("@EXPLICIT", ""))
+        if path.suffix == ".toml":
+            found += (" ".join(table.split()) for table in _INDEX_TABLE.findall(text))
+            text = _INDEX_TABLE.sub("", text)
         pattern, kept = _REQUIRED if path.suffix in (".toml", ".py") else _ADDRESS, []
         for line in text.splitlines():
             if path.suffix == ".txt" and (option := _OPTION.search(line)):

@@ -6,11 +6,13 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provision.api import locks
 from provision.api.checks import binary_rows, check, with_causes
+from provision.api.copied_projects import solve_or_copy
 from provision.api.options import (
     PathLike,
     StackOptions,
@@ -235,9 +237,9 @@ class Creation:
 
         def attempt(pending: PendingLock) -> CheckReport:
             self._sync(pending.workspace.here, pending.lock, activation)
-            partial = still_failing(self.prefix, failed)
-            if partial and not lacks_only_libraries(partial, failed.curable):
-                return partial
+            left = still_failing(self.prefix, failed)
+            if left and not lacks_only_libraries(left, failed.curable):
+                return left
             return cached_check(self.prefix, self.host, SILENT, binary_rows)[0]
 
         workspace = Workspace(self.project, self.pending[0].workspace.recipe)
@@ -322,7 +324,8 @@ class Creation:
         )
 
     def _solve(self) -> list[PendingLock]:
-        workspace = open_workspace(
+        opened = partial(
+            open_workspace,
             self.options,
             self.host.target,
             self.progress,
@@ -331,6 +334,9 @@ class Creation:
             online=not self.offline,
             removed=self.removed,
         )
+        return solve_or_copy(opened, self._solved, self.options, self.progress)
+
+    def _solved(self, workspace: Workspace) -> list[PendingLock]:
         self.from_file = workspace.from_file
         if "nvcc" in workspace.recipe.features:
             require_compilable(self.prefix)

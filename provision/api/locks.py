@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from provision.api.copied_projects import solve_or_copy
 from provision.api.options import Several, StackOptions, entry_point, several
 from provision.api.pending_lock import PendingLock
 from provision.api.solving import solve
@@ -91,10 +93,14 @@ def lock(
     Without `env`, the named environments are locked too. `dry_run` solves, and writes nothing.
     """
     node = via.target_for(options, progress) if via else None
-    workspace = open_workspace(options, local_host().target, progress, node=node, online=not offline)
+    opened = partial(open_workspace, options, local_host().target, progress, node=node, online=not offline)
     moving = [EVERYTHING] if update is True else several(update or None)
     imported = bool(options.get("from_"))
-    pending = solve(workspace, progress, moving, offline=offline, imported=imported, dry_run=dry_run)
+    run = partial(
+        solve, progress=progress, update=moving, offline=offline, imported=imported, dry_run=dry_run
+    )
+    pending = solve_or_copy(opened, run, options, progress)
+    workspace = pending[0].workspace
     result = replace(_result(pending), dry_run=True) if dry_run else save(pending)
     names = [] if selected_environment() else list(workspace.recipe.environments)
     if dry_run and names and pending[0].solved:

@@ -68,6 +68,8 @@ class _Solving:
         self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
         self._from_file: Collection[str] = ()
+        # What the user asked for is never loosened.
+        self._typed: Collection[str] = ()
         # How often it may still look for all the pins to move. That is slow when it finds none.
         self._soft_solves = 3
 
@@ -79,6 +81,7 @@ class _Solving:
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
         self._from_file = workspace.from_file
+        self._typed = {*workspace.recipe.projects.values()} - workspace.from_file
         is_open = workspace.recipe.python is None or "python" in workspace.guesses
         may_move = is_open and workspace.chooses_stack(self._update)
         fallback: list[PendingLock] = []
@@ -194,7 +197,8 @@ class _Solving:
         from provision.importing.relaxation import moved_to
 
         recipe, review = pending.workspace.recipe, pending.solved.review
-        for package in (one for one in pending.lock.packages if one.name not in self._given_wheels):
+        settled = {*self._given_wheels, *self._typed}
+        for package in (one for one in pending.lock.packages if one.name not in settled):
             if (why := review.why_no_wheel(package)) and (release := review.first_with_wheel(package)):
                 self._given_wheels.add(package.name)
                 if step := moved_to(recipe, package.name, str(release.version), why):
@@ -212,6 +216,8 @@ class _Solving:
             self._soft_solves -= 1
             batch = [spec for spec in inquiry.outgrown() if spec in recipe.pip]
         for spec in batch or reversed(conflict.culprits):
+            if recipe.projects.get(spec) in self._typed:
+                continue
             if spec in recipe.pip and inquiry.is_newer_project(spec):
                 # The name may have passed to a stranger.
                 continue
@@ -252,8 +258,10 @@ class _Solving:
             and plan.build.cuda
             and plan.build.source != Source.PYPI
         ):
+            # PyPI has one CUDA for each release.
+            free = {"cuda": "auto"} if isinstance(recipe.cuda, Version) else {}
             advice = "Choose another --cuda or --torch, or take the closest stack from PyPI:"
-            error.remedy = Remedy(advice, retry_with(source="pypi", upgrade=True))
+            error.remedy = Remedy(advice, retry_with(source="pypi", upgrade=True, **free))
         raise error
 
 

@@ -53,8 +53,9 @@ def open_workspace(
     kernel: bool = False,
     online: bool = False,
     removed: tuple[str, ...] = (),
+    as_list: bool = False,
 ) -> Workspace:
-    """`online` lets an import ask the index for the dates of the file's pins."""
+    """`online` lets an import ask the index for dates. `as_list` has it copy a project's dependencies."""
     project, flags = project_of(options), replace(_flags(options, node), removed=removed)
     if flags == Flags() and not options.get("from_") and not kernel:
         project.require_known()
@@ -63,13 +64,15 @@ def open_workspace(
         raise conflicting_options("--upgrade needs --from.", fix)
     guesses: tuple[str, ...] = ()
     from_file: set[str] = set()
+    follows_import = False
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
         target = (
             full_recipe(project, replace(flags, extras=()), machine).for_platform(machine.platform).target
         )
-        imported = _imported(file, project, target, flags, progress, bool(options.get("upgrade")), online)
+        imported = _imported(file, project, target, flags, progress, options, online, as_list)
+        follows_import = imported.is_project
         flags, guesses = replace(flags, base=imported.recipe), imported.guesses
         flags = replace(flags, removed=(*removed, *_left_out(options, imported.recipe, progress)))
         from_file = {*imported.recipe.projects.values()} - {
@@ -83,7 +86,9 @@ def open_workspace(
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
-    return Workspace(project, recipe, guesses=guesses, from_file=frozenset(from_file))
+    return Workspace(
+        project, recipe, guesses=guesses, from_file=frozenset(from_file), follows_import=follows_import
+    )
 
 
 def _is_stack_part(name: str) -> bool:
@@ -184,8 +189,9 @@ def _imported(
     target: Target,
     flags: Flags,
     progress: Progress,
-    upgrade: bool,
+    options: StackOptions,
     online: bool,
+    as_list: bool,
 ) -> "Imported":
     from provision.backends.release_days import release_days
     from provision.importing.importer import import_file
@@ -204,11 +210,12 @@ def _imported(
         target,
         flags.choices,
         project=project.folder,
-        upgrade=upgrade,
+        upgrade=bool(options.get("upgrade")),
         sources=Source.enabled(),
         use_pyg_index=wheel_indexes()["pyg"].is_enabled,
         as_of=flags.as_of or (saved.as_of if saved and not online else None),
-        selection=Selection(extras, tuple(name for name in flags.groups if ":" not in name)),
+        selection=Selection(extras, tuple(name for name in flags.groups if ":" not in name), as_list),
+        left_out=[pip_name(one) for one in split_commas(options.get("without")) if not _is_stack_part(one)],
         release_days=partial(release_days, platform=target.platform or "linux-64") if online else None,
     )
     names = (

@@ -1,7 +1,7 @@
 """The command that installs what a failed import did not find."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from provision.catalog.modules import conda_provider
@@ -33,6 +33,19 @@ def missing_program(error: str) -> str | None:
     """One that a conda package is known to have."""
     names = (name for pattern in _PROGRAM_ERRORS for name in pattern.findall(error))
     return next((name for name in names if conda_provider(name)), None)
+
+
+def blaming_installed(row: Row, version_of: Callable[[str], str | None]) -> Row:
+    """Adding a package again cannot help if it is there and lacks the module. Another release may have it."""
+    hint = row.result.hint
+    options = hint.options if hint and asks_for_package(row.result) and row.result.status == "fail" else {}
+    pairs = [(option, value) for option, values in options.items() for value in values]
+    if not (there := [name for option, name in pairs if option == "pip" and version_of(name)]):
+        return row
+    detail = "".join(f" {name} {version_of(name)} is installed, but has no such module." for name in there)
+    rest = adding(pair for pair in pairs if pair[1] not in there)
+    result = replace(row.result, detail=row.result.detail + detail, hint=rest or HOLD_BACK)
+    return Row(result, dict.fromkeys(there, "no module of its own name"))
 
 
 def library_hint(library: str) -> Hint | None:

@@ -11,7 +11,14 @@ from provision.catalog import load_catalog, pypi_name
 from provision.catalog.bad_pairs import bad_pairs
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.modules import option_for_module
-from provision.check.missing import adding, library_hint, missing_library, missing_program, with_one_command
+from provision.check.missing import (
+    adding,
+    blaming_installed,
+    library_hint,
+    missing_library,
+    missing_program,
+    with_one_command,
+)
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.removed_names import removed_rows
@@ -81,7 +88,11 @@ class OwnPackages:
             *missing,
             *(_without_bystander(row, rows) for row in rows),
             *notes,
-            *filter(None, (script_row(own, self._is_there) for own in self._repositories)),
+            *(
+                blaming_installed(row, self.installed.version)
+                for own in self._repositories
+                if (row := script_row(own, self._is_there))
+            ),
             *(
                 row
                 for own in self._repositories

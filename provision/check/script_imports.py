@@ -30,9 +30,10 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     # A library has no script of its own, and none of its examples comes first.
     examples = [] if main else scripts.examples()
     main = main or examples
+    unnamed = [*scripts.usual(), *scripts.for_results()]
     missing = {
         script: [one for one in scripts.graph.needs(script) if not is_installed(one)]
-        for script in (*main, *scripts.documented(), *scripts.usual())
+        for script in (*main, *scripts.documented(), *unnamed)
     }
     if not missing:
         return None
@@ -54,9 +55,10 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     else:
         results = [one for one in main if has_role(one, "results")]
         results += [one for one in scripts.usual() if main and has_role(one, "trains")]
+        results += scripts.for_results() if main else []
         is_failure = are_essential(blocked, main) or any(one in results for one in light)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
-    wanted = [one for one in blocked if not is_failure or one in (*main, *scripts.usual())]
+    wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed)]
     cured = light if is_failure and not examples else curable
     served = [one for one in wanted if one in cured or (not examples and are_essential([one], main))]
     names = dict.fromkeys(_name(need) for one in served for need in missing[one])

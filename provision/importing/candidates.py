@@ -200,11 +200,14 @@ class Candidates:
         return self.request.with_choices(pip=(*specs, *moved))
 
     def _package_cost(self, build: Build) -> tuple[int, int]:
-        """How many of the file's packages have no route on this build, and how many are compiled."""
+        """How many of the file's packages have no route on this build, and how many may be compiled."""
         request = self._with_packages
         routers = (request.router(build, python) for python in self._pythons(build))
         routes = ([router.route(one) for one in request.wanted] for router in routers)
-        costs = ((own.count(None), sum(bool(one and one.kind == "source") for one in own)) for own in routes)
+        costs = (
+            (own.count(None), sum(one.kind == "source" or one.is_guess for one in own if one))
+            for own in routes
+        )
         return min(costs, default=(0, 0))
 
     def _is_missing_kernels(self, build: Build) -> bool:

@@ -1,6 +1,6 @@
 """Imports a project whose own file keeps its dependencies. The planner reads that file on every run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -38,9 +38,11 @@ def without_overruled(listing: Listing, overrides: Mapping[str, Any]) -> Listing
     return replace(listing, entries=kept)
 
 
-def must_be_copied(candidates: Candidates, listing: Listing) -> bool:
-    """Whether the project's own pins rule out every usable stack."""
+def must_be_copied(candidates: Candidates, listing: Listing, left_out: Collection[str]) -> bool:
+    """Whether the project's own pins rule out every usable stack, or it lists a package of `left_out`."""
     framework = candidates.intent.framework
+    if any(entry.is_followed and entry.project in left_out for entry in listing.entries):
+        return True
     if len(listing.projects) != 1 or framework in candidates.flagged or candidates.as_written():
         return False
     if not (build := candidates.nearest()):

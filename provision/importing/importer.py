@@ -57,8 +57,12 @@ def import_file(
     as_of: AsOf | None = None,
     release_days: ReleaseDays | None = None,
     selection: Selection | None = None,
+    left_out: Collection[str] = (),
 ) -> Imported:
-    """`overrides` are the STACK_KEYS that flags set. They and `as_of` win over the file."""
+    """`overrides` are the STACK_KEYS that flags set. They and `as_of` win over the file.
+
+    `left_out` are the packages that the caller will take out of the recipe, so they must be in it.
+    """
     changes = Adjustments()
     listing = read_listing(path, target.platform or "linux-64", changes, selection)
     listing = applicable(listing, overrides, changes)
@@ -85,7 +89,7 @@ def import_file(
     # The stack matters most, so its changes are reported first.
     moves = Adjustments()
     candidates = Candidates(request, intent, overrides.keys(), listing.entries, origin, listing.build_pins)
-    if upgrade and followed.must_be_copied(candidates, listing):
+    if upgrade and followed.must_be_copied(candidates, listing, left_out):
         return import_file(
             path,
             target,
@@ -109,7 +113,9 @@ def import_file(
     if has_own_date and recipe.cutoff:
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))
     recipe = followed.with_own_files(recipe, listing, project)
-    stated = {"python": intent.python, intent.framework: intent.version, "cuda": intent.cuda}
+    # The planner keeps to the range in a project's own file, whichever Python is tried.
+    has_python = any(one.bound and not one.is_followed for one in listing.named("python"))
+    stated = {"python": has_python, intent.framework: intent.version, "cuda": intent.cuda}
     guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)
     return Imported(
         recipe,

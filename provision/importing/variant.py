@@ -100,7 +100,10 @@ def _claims(listing: Listing, framework: str) -> Iterator[Claim]:
     others = (name for name in FRAMEWORKS if name != framework)
     if listing.named(*others) and any(entry.manager == "pip" and cuda_in(entry.build) for entry in own):
         loose = True
-    for entry in (*own, *(entry for entry in listing.entries if entry.project != framework)):
+    # Beside pytorch-cuda, an export has a cuda-version only because some part of the toolkit brought it.
+    has_selector = any(entry.build for entry in listing.named("pytorch-cuda"))
+    passed = (framework, "cuda-version") if has_selector else (framework,)
+    for entry in (*own, *(entry for entry in listing.entries if entry.project not in passed)):
         for claim in _entry_claims(entry, framework, loose):
             if claim.cuda is not None or not from_a_mac:
                 yield claim

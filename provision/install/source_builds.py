@@ -54,11 +54,13 @@ _log = get_logger(__name__)
 
 
 class BuildFailed(WorkFailed):
-    """A package's own build ended with an error."""
+    """A package's own build ended with an error. `missing_file` is a header, or a library to link to."""
 
-    package = ""
-    # A header, or a library to link to.
-    missing_file = ""
+    def __init__(
+        self, package: str, summary: str, evidence: list[str], fix: str | Remedy, missing_file: str = ""
+    ) -> None:
+        super().__init__(summary, evidence, code="build-failed", fix=fix)
+        self.package, self.missing_file = package, missing_file
 
 
 @dataclass(frozen=True)
@@ -302,15 +304,13 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
             "Or build it by hand, and add its wheel with --pip URL.",
         )
     if not is_users and (tries := [line for line in lines if "URLError: " in line]):
-        failure = BuildFailed(
+        return BuildFailed(
+            name,
             f"Building {name} failed, because its setup.py downloads from a host that cannot be reached.",
             [tries[-1], f"The whole log: {log}"],
-            code="build-failed",
-            fix="Build it on a machine with an open network, and bring it here with `provision pack`. "
+            "Build it on a machine with an open network, and bring it here with `provision pack`. "
             "Or take it from conda-forge with --add.",
         )
-        failure.package = name
-        return failure
     errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l", line)]
     otherwise = (
         "correct its build. To install only what it needs, move it from `local` to `dependencies_of`."
@@ -318,19 +318,17 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
         else "take it from conda-forge with --add, "
         "or choose another version of the package, of the framework or of Python."
     )
-    failure = BuildFailed(
+    return BuildFailed(
+        name,
         f"Building {name} failed.",
         [*(errors[:5] or lines[-5:]), f"The whole log: {log}"],
-        code="build-failed",
-        fix=Remedy(
+        Remedy(
             f"If it was killed, run the command again with MAX_JOBS=1. Otherwise {otherwise} "
             "To look for the cause:",
             next_step("explain", str(log)),
         ),
+        _missing_file("\n".join(lines)),
     )
-    failure.package = name
-    failure.missing_file = _missing_file("\n".join(lines))
-    return failure
 
 
 def _missing_file(log: str) -> str:

@@ -101,6 +101,12 @@ class Route:
     def host(self) -> str:
         return host_of(self.address) or (self.kind if self.kind == "conda-forge" else "PyPI")
 
+    @property
+    def is_guess(self) -> bool:
+        """Nothing says that a page or a channel has the earlier release that was asked for."""
+        has_any = self.kind in ("page", "conda-forge") and self.build and self.build.versions == Releases()
+        return bool(has_any and re.search("[<=~]=|<", self.wanted.specifier))
+
     def keys(self, build: Build, python: Version) -> tuple[str, str, str]:
         """For this route on this stack, for this package on this host, and for the whole host."""
         stack = f"{build.version} {build.cuda} {python}" if self.address else build.version.series
@@ -274,9 +280,8 @@ class Router:
             return Route(wanted, "file", wanted.requirement(f" @ {address}"), one, address)
         page = wheel_indexes()[one.index].page_for(build, wanted.name) if one.index else one.page
         address = page if one.index else page.format(**fields)
-        # Nothing says that a page has the release that was asked for.
-        is_a_guess = one.versions == Releases() and bool(re.search("[<=~]=|<", wanted.specifier))
-        return Route(wanted, "page", "", one, address, one.local.format(**fields), lag=int(is_a_guess))
+        route = Route(wanted, "page", "", one, address, one.local.format(**fields))
+        return replace(route, lag=int(route.is_guess))
 
 
 @cache

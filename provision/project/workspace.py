@@ -50,11 +50,14 @@ class Workspace:
         *,
         guesses: Collection[str] = (),
         from_file: frozenset[str] = frozenset(),
+        follows_import: bool = False,
     ) -> None:
         """`guesses` are the recipe's stack keys that the importer set, and not the user or their file."""
         self.guesses = guesses
         # The projects that an imported file lists, and that the user did not type as well.
         self.from_file = from_file
+        # Whether --from left a project's dependencies in its own file.
+        self.follows_import = follows_import
         self.project = project
         self.recipe = recipe
         self.templates = Templates(project.folder)

@@ -8,6 +8,7 @@ from datetime import date
 
 from provision.backends.messages import SolverReport
 from provision.backends.pylock import supported_tags
+from provision.catalog.modules import is_well_known
 from provision.core import Progress, pip_name
 from provision.core.errors import ProvisionError
 from provision.core.specs import pip_address
@@ -67,7 +68,9 @@ class ConflictInquiry:
     def is_newer_project(self, spec: str) -> bool:
         """Whether the index lacks a pin, and all that it has of that name is from after the date."""
         wanted, cutoff = RequestedWheel(pip_name(spec), (spec,)), self.solver.recipe.cutoff
-        if not cutoff or not wanted.is_pinned or not (releases := self.solver.index.releases(wanted.name)):
+        if not cutoff or not wanted.is_pinned or is_well_known(wanted.name):
+            return False
+        if not (releases := self.solver.index.releases(wanted.name)):
             return False
         return all(one.day and one.day > cutoff and one.version not in wanted.versions for one in releases)
 

@@ -135,12 +135,15 @@ class Dating:
 
     def _admit_later_dependencies(self, wheels: WheelSolver) -> None:
         """A package that is held to a later day may then need others, of which the date admits no release."""
-        for name, day in self._held_dates.items():
-            if self.recipe.cutoff and day > self.recipe.cutoff:
-                cutoffs = replace(self.cutoffs, default=day, by_name=dict.fromkeys(self._exempt))
-                with suppress(Unsolvable):
-                    needed = replace(wheels, cutoffs=cutoffs).graph().closure(name, self.stack)
-                    self.cutoffs.by_name |= dict.fromkeys({name, *needed} - self._exempt, day)
+        for day in sorted(
+            {one for one in self._held_dates.values() if one > (self.recipe.cutoff or date.max)}
+        ):
+            cutoffs = replace(self.cutoffs, default=day, by_name=dict.fromkeys(self._exempt))
+            with suppress(Unsolvable):
+                graph = replace(wheels, cutoffs=cutoffs).graph()
+                for name in (name for name, own in self._held_dates.items() if own == day):
+                    needed = {name, *graph.closure(name, self.stack)}
+                    self.cutoffs.by_name |= dict.fromkeys(needed - self._exempt, day)
 
     def _allowed(self, wanted: RequestedWheel) -> list[Release]:
         versions = wanted.versions & self.cutoffs.bounds.get(wanted.name, "")

@@ -219,7 +219,13 @@ class PlanSearch:
                 (other for plans in found for other in plans if demand.allows(other.build)), 1
             ):
                 options = {build.framework: str(other.build.version), "cuda": str(other.build.cuda or "cpu")}
-                yield other, retry_with(**options, python=str(other.python))
+                # A Python that is named can no longer move for a package that has no wheel.
+                chosen = self.replan(
+                    {build.framework: other.build.version, "cuda": other.build.cuda or "cpu"}
+                )
+                if [one.python for one in islice(chosen, 1)] != [other.python]:
+                    options["python"] = str(other.python)
+                yield other, retry_with(**options)
         for other in self.replan({"python": None}):
             if (other.build, other.extensions) == (build, plan.extensions) and other.python != plan.python:
                 yield other, retry_with(python=str(other.python))

@@ -78,7 +78,7 @@ def read_declared(folder: Path) -> Declared:
     except (AttributeError, TypeError, KeyError, ValueError, configparser.Error) as error:
         raise BadInput(
             f"{reader.reading} does not have the standard form.",
-            [" ".join(str(error).split())],
+            [f"{error} is missing." if isinstance(error, KeyError) else " ".join(str(error).split())],
             code="file-invalid",
             fix='Dependencies look like ["einops>=0.7"], and a range of Pythons like ">=3.10".',
         ) from None

@@ -10,10 +10,11 @@ from pathlib import Path
 from provision.catalog.modules import is_in_every_python, option_for_module
 from provision.core import Version
 from provision.core.text import read_text
+from provision.sources.metadata import COMPILED_SOURCES
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, own_files, statements_in
 
-_CODE = (".py", ".pyx", ".so", ".c", ".cpp", ".cu")
+_CODE = (".py", ".pyx", ".so", *COMPILED_SOURCES)
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
 _DEFINES_UNNAMED = re.compile(
     r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("

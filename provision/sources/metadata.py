@@ -22,7 +22,7 @@ from provision.sources.setup_script import SetupScript
 OLD_SETUPTOOLS = "setuptools<81"
 # Before builds were isolated, a setup.py could import these without declaring them.
 OLD_BUILD_TOOLS = ("pip", "numpy", "cython", "pybind11")
-_COMPILED = (".c", ".cc", ".cpp", ".cu", ".rs")
+COMPILED_SOURCES = (".c", ".cc", ".cpp", ".cu", ".rs")
 _METADATA_FILES = re.compile(r"setup\.py|pyproject\.toml|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt")
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
 # Markers that hold, and that fail, on every target.
@@ -88,7 +88,7 @@ def read_facts(source: Path) -> SourceFacts:
         build_requires=build_requires,
         needs_torch=bool(used & set(build_frameworks()))
         and not known_package(pip_name(str(name))).isolated_build,
-        compiles=not suffixes.isdisjoint(_COMPILED),
+        compiles=not suffixes.isdisjoint(COMPILED_SOURCES),
         has_cuda_sources=".cu" in suffixes,
         needs_old_setuptools="pkg_resources" in setup,
         undeclared_tools=tuple(tool for tool in OLD_BUILD_TOOLS if tool in used - declared_tools),
@@ -96,7 +96,7 @@ def read_facts(source: Path) -> SourceFacts:
 
 
 def has_compiled_sources(source: Path) -> bool:
-    return any(name.endswith(_COMPILED) for name, _ in _files(source))
+    return any(name.endswith(COMPILED_SOURCES) for name, _ in _files(source))
 
 
 def archive_day(source: Path) -> date | None:

@@ -22,6 +22,7 @@ _LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b"
 _FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
 _READS_METADATA = re.compile(r"importlib[._]metadata|get_distribution\(")
 _LISTS = "*requirement*.txt"
+_IS_TEST = re.compile(r"^(import|from) (pytest|unittest)\b", re.MULTILINE)
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
 
 
@@ -110,6 +111,11 @@ class Scripts:
         named = [path for path in self.graph.files if has_role(path, "usual") and path.stem.isidentifier()]
         inside = [path for path in named if _INSIDE.match(str(path))]
         return [path for path in named if not path.parent.name] or inside or self._nearest()
+
+    def for_results(self) -> list[Path]:
+        """Those at the top that are named for giving results, other than the tests of a test runner."""
+        named = (path for path in self.graph.files if not path.parent.name and has_role(path, "results"))
+        return [path for path in named if not _IS_TEST.search(self.graph.texts[path])]
 
     def _nearest(self) -> list[Path]:
         scripts = [path for path in self.graph.files if self._is_script(path) and not is_side_file(path)]

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.support.cli import User
-from tests.support.projects import STACK, commit, pip, python_says, snapshot, versions
+from tests.support.projects import STACK, commit, pip, python_says, snapshot, versions, write
 from tests.support.sources import source_files
 from tests.support.world import PASSING_TORCH, PYTHON
 
@@ -274,3 +274,14 @@ def test_with_upgrade_a_recent_pin_that_fails_takes_its_last_patch(user, index):
     (user.folder / "requirements.txt").write_text("models==4.50.0")
     user.provision("create", "--from", ".", "--upgrade", "--as-of", "none", *STACK)
     assert versions(user, "models") == ["4.50.3"]
+
+
+def test_a_release_that_does_not_have_its_module_yet_moves_to_the_day_of_the_code(user, dated_world):
+    dated_world.wheel("nnsight", "0.0.2", module="engine", day="2026-01-25")
+    dated_world.wheel("nnsight", "0.3", day="2026-03-01")
+    write(user.folder, {"requirements.txt": "torch", "README.md": "python probe.py", "probe.py": ""})
+    commit(user, "2026-02-01")
+    write(user.folder, {"probe.py": "import nnsight"})
+    commit(user, "2026-04-01")
+    user.provision("create", "--from", ".", *STACK, "--pip", "nnsight")
+    assert versions(user, "nnsight") == ["0.3"]

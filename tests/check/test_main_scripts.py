@@ -3,6 +3,7 @@
 import pytest
 
 from provision.api.leaving_out import _may_provide
+from provision.check.script_imports import script_row
 from provision.sources.scripts import Scripts
 from tests.support.projects import write
 
@@ -37,3 +38,12 @@ def test_a_registry_loads_the_files_that_it_finds_with_rglob(tmp_path):
 )
 def test_a_project_may_have_a_word_before_its_modules_name(project, module, provides):
     assert _may_provide(project, module) == provides
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [("import rdkit", "fail"), ("import rdkit, nowhere", "skip"), ("import pytest, rdkit", "pass")],
+)
+def test_a_script_at_the_top_that_gives_results_counts_though_the_readme_omits_it(tmp_path, code, status):
+    write(tmp_path, {"README.md": "python fit.py", "fit.py": "", "test_model.py": code})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status

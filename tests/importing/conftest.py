@@ -19,6 +19,7 @@ TEMPLATES = Templates()
 class Outcome:
     def __init__(self, imported, sources, use_pyg_index):
         self.recipe, self.changes = imported.recipe, imported.changes
+        self.guesses = imported.guesses
         self.told = "\n".join(f"{change.what}: {change.why}" for change in imported.changes)
         self.request = Request(self.recipe, load_catalog(), sources, use_pyg_index)
         # Whatever is imported must survive being saved as provision.yml.

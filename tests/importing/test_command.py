@@ -1,5 +1,6 @@
 """--from, as it is typed."""
 
+import shlex
 import shutil
 
 import pytest
@@ -290,3 +291,50 @@ def test_a_date_gives_way_twice_for_a_dependency_whose_usable_release_was_upload
     dated_world.wheel("kernels", "0.13", day="2026-11-01")
     user.provision("lock", "--pip", "steps", "--as-of", "2026-06-01", *STACK)
     assert versions(user, "kernels") == ["0.13"]
+
+
+@pytest.mark.slow
+def test_a_pin_that_the_user_typed_stays_and_the_files_gives_way(user, dated_world):
+    for version in ("1.0", "2.0"):
+        dated_world.wheel("pieces", version)
+        dated_world.wheel("models", version, [f"pieces=={version}"])
+    write(user.folder, {"requirements.txt": "models==1.0"})
+    user.provision("lock", "--from", ".", "--as-of", "none", *STACK, "--pip", "pieces==2.0")
+    assert versions(user, "pieces", "models") == ["2.0", "2.0"]
+
+
+@pytest.mark.slow
+def test_a_well_known_name_is_no_strangers_though_all_its_releases_are_later(user, dated_world):
+    dated_world.wheel("torchsde", "0.2.5", day="2026-03-01")
+    write(user.folder, {"requirements.txt": "torchsde==0.2.4"})
+    user.provision("lock", "--from", ".", "--as-of", "2026-02-01", *STACK)
+    assert versions(user, "torchsde") == ["0.2.5"]
+
+
+def project_with(*dependencies):
+    text = f'[project]\nname = "mine"\nversion = "1"\ndependencies = {list(dependencies)}'
+    return {"pyproject.toml": text, "README.md": "python fit.py", "fit.py": "import models"}
+
+
+@pytest.mark.slow
+def test_upgrade_loosens_a_projects_own_pins_that_do_not_solve(user, dated_world):
+    dated_world.wheel("models", "1.0.5")
+    files = project_with("models==1.0.1")
+    write(user.folder, files)
+    asked = ("lock", "--from", ".", "--as-of", "none", *STACK)
+    assert user.provision(*asked, expect=2).error_code == "requirement-conflict"
+    user.provision(*asked, "--upgrade")
+    assert versions(user, "models") == ["1.0.5"]
+    assert (user.folder / "pyproject.toml").read_text() == files["pyproject.toml"]
+    user.provision("lock", "--check")
+
+
+@pytest.mark.slow
+def test_a_projects_dependency_that_no_index_has_can_be_left_out(user, dated_world):
+    dated_world.wheel("models", "1.0")
+    write(user.folder, project_with("models", "private"))
+    asked = ("lock", "--from", ".", "--as-of", "none", *STACK, "--upgrade", "--json")
+    offered = user.provision(*asked, expect=2).json["error"]["command"]
+    assert "--without private" in offered
+    user.provision(*shlex.split(offered)[1:])
+    assert versions(user, "models") == ["1.0"]

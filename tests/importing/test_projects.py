@@ -441,3 +441,18 @@ def test_a_range_for_another_platform_is_not_overruled_by_the_list(repository):
     }
     recipe = repository(files, gpu="H100")[0]
     assert (recipe.local, recipe.no_deps) == (("-e .",), ())
+
+
+def test_a_channel_that_may_have_an_old_pin_does_not_move_torch_by_years(repository):
+    files = {"requirements.txt": "torch\nflash-attn==1.0.5"}
+    assert repository(files, gpu="H100", as_of="2024-01-04")[2].build.version.series == Version.parse("2.1")
+
+
+def test_a_missing_key_is_named(repository):
+    error = refusal(repository, {"pyproject.toml": PACKAGE + '[[tool.uv.index]]\nname = "lab"'})
+    assert error.evidence == ("'url' is missing.",)
+
+
+def test_a_projects_range_of_pythons_leaves_the_choice_open_and_a_lists_does_not(imported):
+    assert "python" in imported(PACKAGE + 'requires-python = ">=3.7"', "pyproject.toml").guesses
+    assert "python" not in imported("dependencies: [python=3.10]", "other/environment.yml").guesses

@@ -249,3 +249,8 @@ def test_upgrade_takes_a_build_for_the_targets_gpu_in_place_of_the_files_cpu_bui
     assert imported(text, gpu="H100", upgrade=True).stack.startswith("2.2.1 12.1")
     for flags in ({}, {"upgrade": True, "cuda": "cpu"}):
         assert imported(text, gpu="H100", **flags).stack.startswith("2.2.1 cpu")
+
+
+def test_the_cuda_version_that_a_toolkits_part_brought_does_not_contradict_pytorch_cuda(imported):
+    text = "dependencies:\n- pytorch=2.0.1\n- pytorch-cuda=11.7=h778d358_5\n- cuda-version=12.0=hffde075_2"
+    assert imported(text).stack.startswith("2.0.1 11.7")

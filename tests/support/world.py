@@ -223,11 +223,11 @@ class World:
         }
         self.conda("python", platform.python_version(), files)
 
-    def _wheel(self, folder, name, version, requires, code, tag, description="", local=""):
+    def _wheel(self, folder, name, version, requires, code, tag, description="", local="", module=""):
         """`local` is a local version that only the file's name has."""
         stem = f"{name.replace('-', '_')}-{version}"
         files = {
-            f"{name.replace('-', '_')}/__init__.py": f"__version__ = {version!r}\n{code}",
+            f"{module or name.replace('-', '_')}/__init__.py": f"__version__ = {version!r}\n{code}",
             f"{stem}.dist-info/METADATA": core_metadata(name, version, requires, description),
             f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
         }
@@ -250,8 +250,10 @@ class World:
         self._put(path, data)
         return f"/{quote(path)}#sha256={hashlib.sha256(data).hexdigest()}"
 
-    def wheel(self, name, version, requires=(), code="", tag="py3-none-any", description="", day=None):
-        link = self._wheel("files", name, version, requires, code, tag, description)
+    def wheel(
+        self, name, version, requires=(), code="", tag="py3-none-any", description="", day=None, module=""
+    ):
+        link = self._wheel("files", name, version, requires, code, tag, description, module=module)
         self._link(f"pypi/{canonicalize_name(name)}/index.html", link, day)
 
     def releases(self, name, days, requires=(), code=""):

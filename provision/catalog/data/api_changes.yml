@@ -378,9 +378,10 @@ torchvision:
 
 torchaudio:
   stack: true
+  modules: [torchaudio, torio]
   removed:
     '2.9': [torchaudio.list_audio_backends, torchaudio.set_audio_backend, torchaudio.AudioMetaData, torchaudio.info,
-            torchaudio.backend, torchaudio.backend.*, torchaudio.io, torchaudio.sox_effects]
+            torchaudio.backend, torchaudio.backend.*, torchaudio.io, torchaudio.sox_effects, torio]
 
 triton:
   stack: true

@@ -15,7 +15,7 @@ dropped:
     names: >-
       -* python-abi pkg-resources unknown conda conda-env conda-build conda-content-trust conda-package-*
       conda-libmamba-solver conda-repo-cli conda-token conda-verify anaconda anaconda-* navigator-updater pycosat
-      libmamba*
+      libmamba* nb-conda nb-conda-kernels
   - why: the solver picks a C and C++ runtime that fits; an old one causes GLIBCXX errors.
     only: conda
     names: libgcc libgcc-ng libstdcxx libstdcxx-ng libgomp libgfortran*

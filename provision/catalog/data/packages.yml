@@ -148,6 +148,14 @@ aliases:
   pyg: torch-geometric
   pytorch-cpu: torch
   pytorch-gpu: torch
+  ray-air: ray
+  ray-all: ray
+  ray-data: ray
+  ray-default: ray
+  ray-rllib: ray
+  ray-serve: ray
+  ray-train: ray
+  ray-tune: ray
   sklearn: scikit-learn
   tensorflow-cpu: tensorflow
   tensorflow-gpu: tensorflow

@@ -52,3 +52,49 @@ swig: swig
 pkg-config: pkg-config
 git: git
 patchelf: patchelf
+libusb: libusb-1.0.so*
+libvips: libvips*.so*
+openslide: libopenslide.so*
+libudev1: libudev.so*
+xorg-libxi: libXi.so*
+xorg-libxfixes: libXfixes.so*
+xorg-libxxf86vm: libXxf86vm.so*
+xorg-libxrandr: libXrandr.so*
+xorg-libxinerama: libXinerama.so*
+xorg-libxcursor: libXcursor.so*
+xorg-libxt: libXt.so*
+xorg-libice: libICE.so*
+libxkbcommon: libxkbcommon*.so*
+freeglut: libglut.so* GL/glut.h
+libvulkan-loader: libvulkan.so*
+libdrm: libdrm.so*
+fontconfig: libfontconfig.so*
+freetype: libfreetype.so*
+pango: libpango*.so*
+dbus: libdbus-1.so*
+alsa-lib: libasound.so* alsa/*
+pulseaudio-client: libpulse*.so*
+fluidsynth: libfluidsynth.so* fluidsynth
+libmagic: libmagic.so*
+imagemagick: libMagickWand*.so*
+zbar: libzbar.so*
+tesseract: tesseract
+poppler: pdftoppm pdfinfo
+openjdk: libjvm.so java javac
+geos: libgeos*.so* geos_c.h
+libspatialindex: libspatialindex*.so*
+gsl: libgsl*.so* gsl/*
+gmp: libgmp*.so* gmp.h
+mpfr: libmpfr.so* mpfr.h
+fftw: libfftw3*.so* fftw3.h
+metis: libmetis.so* metis.h
+suitesparse: libcholmod.so*
+glpk: libglpk.so* glpk.h
+tbb: libtbb*.so*
+libxml2: libxml2.so*
+libcurl: libcurl.so* curl/*
+bzip2: libbz2.so* bzlib.h
+liblzma-devel: lzma.h
+libcxx: libc++.so*
+ncurses: libtinfo*.so* libncurses*.so*
+libpq: libpq.so* pg_config

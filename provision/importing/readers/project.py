@@ -88,7 +88,7 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
         taken = {entry.project for entry in listing.entries} if is_overruled else set()
         listing.entries += [entry for entry in own if entry.spec not in known and entry.project not in taken]
         listing.local += [LocalEntry(one.entry, one.editable, folder, True) for one in found.packages[1:]]
-        why = f"{file} pins a stack that cannot be used. Its dependencies are copied"
+        why = f"{file} asks for what cannot be installed here. Its dependencies are copied"
         if is_overruled:
             why = f"{listing.files[0].name} overrules the stack in {file}. Its other dependencies are copied"
         _add_without_dependencies(declared, folder, pip, why)
