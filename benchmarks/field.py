@@ -48,7 +48,7 @@ _NEEDS_NETWORK = re.compile(
     r"Temporary failure in name resolution|Network is unreachable|Internet connection|load it from .https:"
 )
 _NEEDS_HOST = re.compile(
-    r"turns off its maker's wheels|The README gets [\w-]+ with|A git submodule is empty"
+    r"turns off its maker's wheels|The README gets [\w-]+ (with|from)|A git submodule is empty"
     r"|its setup.py downloads"
 )
 # A parser with no --help, or with a fault in its own text, has been reached all the same.

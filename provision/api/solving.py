@@ -206,11 +206,21 @@ class _Solving:
                     recipe = step[0]
         return None if recipe is pending.workspace.recipe else recipe
 
-    def _loosened(self, recipe: Recipe, conflict: RequirementConflict) -> Recipe:
+    def _loosened(self, workspace: Workspace, conflict: RequirementConflict) -> Recipe:
         """A solver reports only the first pin that is in its way, and an export may have dozens."""
+        from provision.catalog.modules import project_of_module
         from provision.importing.relaxation import is_dated_export, loosen
+        from provision.sources.repository import third_party_imports
 
-        inquiry = conflict.inquiry
+        recipe, inquiry = workspace.recipe, conflict.inquiry
+
+        def is_imported(name: str) -> bool:
+            folders = (workspace.project.folder / one for one in recipe.check_imports)
+            used = (
+                project_of_module(one.module) for folder in folders for one in third_party_imports(folder)
+            )
+            return name in used and inquiry.was_on_index(name)
+
         batch = unusable = inquiry.unusable()
         if not batch and inquiry.is_about_wheels and is_dated_export(recipe) and self._soft_solves:
             self._soft_solves -= 1
@@ -223,7 +233,7 @@ class _Solving:
                 continue
             may_cure = inquiry.can_be_met if unusable else inquiry.may_cure
             facts = {"is_unusable": bool(unusable), "needs_python": inquiry.is_stopped_by_python}
-            if step := loosen(recipe, spec, may_cure, inquiry.is_on_index, **facts):
+            if step := loosen(recipe, spec, may_cure, inquiry.is_on_index, is_imported=is_imported, **facts):
                 self._progress.note(f"{step[1].what}: {step[1].why}")
                 recipe = step[0]
                 if not batch:
@@ -243,7 +253,7 @@ class _Solving:
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:
         recipe = workspace.recipe
         if isinstance(error, RequirementConflict):
-            if not self._imported or (looser := self._loosened(recipe, error)) is recipe:
+            if not self._imported or (looser := self._loosened(workspace, error)) is recipe:
                 names = (conda_name(one) if one in recipe.add else pip_name(one) for one in error.culprits)
                 raise self._offering(error.with_retry(), names, workspace) from None
             return looser

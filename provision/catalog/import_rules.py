@@ -47,6 +47,7 @@ class ImportRules:
     misnamed: Mapping[str, str]
     renamed_by_cuda: Mapping[str, str]
     compiled_against_torch: Names
+    portable_instead: Mapping[str, Mapping[Version, Version]]
     named_after_cuda: Names
     jax_signs: Names
     need_framework: Names

@@ -118,8 +118,9 @@ def _option(statement: Statement, extras: Mapping[str, str], named: set[str]) ->
     project = project_of_module(statement.module)
     if extra := extras.get(project):
         return "extra", extra
-    is_named = project in named and not known_package(project).namesake
-    return option_for_module(statement.module) or (("pip", project) if is_named else None)
+    if namesake := known_package(project).namesake:
+        return "pip", namesake.line
+    return option_for_module(statement.module) or (("pip", project) if project in named else None)
 
 
 def _extras_by_project(folder: Path) -> dict[str, str]:

@@ -82,4 +82,6 @@ def _way_to(module: str, scripts: Scripts) -> str | None:
         return f"{module} is in {folder}, which is not on Python's path: `{command}`."
     if build := OwnBuild.of(module, scripts):
         return f"{module} must be built, with the environment active: `{build.command}`."
+    if link := scripts.readme.link_to(module):
+        return f"The README gets {module} from {link}."
     return None

@@ -122,6 +122,10 @@ class Packages:
             entry = as_wheel(entry)
             why = "it has every release, and the export's own channel is being replaced."
             self.changes.add("Took from PyPI, at the same versions,", entry.name, why)
+        pinned = None if self.stack.is_authors_release else entry.bound.pinned
+        if portable := pinned and known.portable_instead.get(entry.project, {}).get(pinned.series):
+            why = "that loads only beside the torch of its day, and this has the same interface."
+            entry = self._changed(entry, as_wheel(entry, f"=={portable}"), why)
         if specifier := first_series_for(entry, self.stack.python):
             moved = as_wheel(entry, specifier) if entry.manager == "pip" else _in_conda(entry, specifier)
             entry = self._changed(entry, moved, f"it is the nearest release for Python {self.stack.python}.")

@@ -38,11 +38,13 @@ def loosen(
     *,
     is_unusable: bool = False,
     needs_python: bool = False,
+    is_imported: Callable[[str], bool] | None = None,
 ) -> tuple[Recipe, Adjustment] | None:
     """None when nothing is left to loosen, or `spec` is not the recipe's. Hopeless steps are skipped.
 
     `is_unusable` says that the index has no such release, so the first step that it can meet is enough.
     `needs_python` says that a conda package is no program or C library, as wget is in conda but not on PyPI.
+    `is_imported` says whether the repository's code imports a project that PyPI has.
     """
     line = Node(spec, "provision.yml", 1)
     at_once = is_dated_export(recipe)
@@ -54,7 +56,8 @@ def loosen(
             pinned and len(pinned.parts) > 2 and is_on_index and is_on_index(entry.project, pinned.text)
         )
         is_known = import_rules().is_on_pypi(entry.name) or (needs_python and is_popular(entry.name))
-        if is_known or has_twin:
+        is_last_step = str(entry) == entry.name and is_imported and is_imported(entry.project)
+        if is_known or has_twin or is_last_step:
             # PyPI keeps every release, so it may still have the author's version.
             wheel = as_wheel(entry).spec
             there = entry.project in map(pip_name, recipe.pip)

@@ -65,6 +65,10 @@ class ConflictInquiry:
         found = self.solver.index.release(name, version)
         return bool(found and found.day and found.day <= (self.solver.recipe.cutoff or date.max))
 
+    def was_on_index(self, name: str) -> bool:
+        """Whether PyPI had any release of it by the recipe's date."""
+        return any(self.is_on_index(name, str(one.version)) for one in self.solver.index.releases(name))
+
     def is_newer_project(self, spec: str) -> bool:
         """Whether the index lacks a pin, and all that it has of that name is from after the date."""
         wanted, cutoff = RequestedWheel(pip_name(spec), (spec,)), self.solver.recipe.cutoff

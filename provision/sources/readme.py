@@ -25,6 +25,7 @@ _GIT_ADDRESS = re.compile(
     r"git\+(https?|file)://[\w.:/-]*/(?P<repository>[\w.-]+?)(\.git)?/?(@[\w./-]+)?"
     r"(#[\w=&./-]+)?"
 )
+_REPOSITORY_LINK = re.compile(r"https://[\w.-]+/[\w.-]+/([\w-]+)")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 
@@ -81,6 +82,12 @@ class Readme:
             rf"(git +clone|pip3? +install[^\n`]*git\+)[^\n`]*\b{name}\b[^\n`]*", self.text, re.I
         )
         return found[0].strip() if found else None
+
+    def link_to(self, module: str) -> str | None:
+        """Its link to another repository of that name."""
+        links = (one for one in _REPOSITORY_LINK.finditer(self.text) if _letters(one[1]) == _letters(module))
+        is_own = _letters(module) == _letters(self.folder.resolve().name)
+        return None if is_own else next((one[0] for one in links), None)
 
     def git_address(self, name: str) -> str | None:
         """The address that the README gives to pip for a module or a project. Never one with a login."""

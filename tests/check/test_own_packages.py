@@ -140,7 +140,7 @@ def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_
             "fail",
             "",
         ),
-        ({"README.md": "python a.py", "a.py": "import apex, lab_ops"}, "fail", ""),
+        ({"README.md": "python a.py", "a.py": "import apex, lab_ops"}, "fail", "NVIDIA/apex'"),
         (
             {
                 "README.md": "python a.py; python b.py; python c.py",

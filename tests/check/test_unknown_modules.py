@@ -173,3 +173,16 @@ def test_a_setup_py_that_only_lists_extensions_is_run_in_place_and_not_installed
     assert declared_project(tmp_path) is None
     hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
     assert hint.arguments[-1] == f"cd {tmp_path} && python setup.py build_ext --inplace"
+
+
+def test_a_link_to_the_modules_repository_is_quoted(tmp_path):
+    readme = "Put [this](https://example.org/lab/Motion-Blur) here, then `python a.py`."
+    write(tmp_path, {"README.md": readme, "a.py": "import motion_blur"})
+    fix = script_row(Scripts(tmp_path), lambda _: False).result.fix
+    assert "gets motion_blur from https://example.org/lab/Motion-Blur." in fix
+
+
+def test_apex_is_nvidias_and_never_pypis(tmp_path):
+    write(tmp_path, {"README.md": "pip install apex\npython a.py", "a.py": "from apex import amp"})
+    (spec,) = script_row(Scripts(tmp_path), lambda _: False).result.hint.options["pip"]
+    assert spec.startswith("apex @ git+")

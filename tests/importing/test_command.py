@@ -338,3 +338,13 @@ def test_a_projects_dependency_that_no_index_has_can_be_left_out(user, dated_wor
     assert "--without private" in offered
     user.provision(*shlex.split(offered)[1:])
     assert versions(user, "models") == ["1.0"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("code", "status"), [("import fused_norm", 0), ("", 2)])
+def test_a_name_that_conda_lacks_comes_from_pypi_only_if_the_code_imports_it(user, dated_world, code, status):
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    dated_world.wheel("fused-norm", "1.0", day="2026-01-01")
+    write(user.folder, {"environment.yml": "dependencies: [fused-norm]", "net.py": code})
+    ran = user.provision("lock", "--from", ".", *STACK, expect=status)
+    assert ("with PyPI's fused-norm" in ran.err) == (not status)

@@ -235,3 +235,9 @@ def test_a_conda_package_with_gpu_code_chooses_its_torch(imported, monkeypatch):
 def test_a_build_that_only_its_makers_channel_has_stays_in_conda(imported):
     found = imported(environment("pytorch=1.12.1", "dgl-cuda11.3", channels=["pytorch", "dglteam"]))
     assert (found.recipe.add[0], found.recipe.pip) == ("dgl-cuda11.3", ())
+
+
+@pytest.mark.parametrize(("gpu", "spec"), [("H100", "torchtext==0.6.0"), ("V100", "torchtext==0.8.1")])
+def test_a_release_for_one_torch_gives_way_to_a_portable_one_only_if_torch_moves(imported, gpu, spec):
+    found = imported("torch==1.9.0\ntorchtext==0.8.1", "requirements.txt", gpu=gpu, upgrade=True)
+    assert found.recipe.pip == (spec,)

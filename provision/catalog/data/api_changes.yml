@@ -383,6 +383,11 @@ torchaudio:
     '2.9': [torchaudio.list_audio_backends, torchaudio.set_audio_backend, torchaudio.AudioMetaData, torchaudio.info,
             torchaudio.backend, torchaudio.backend.*, torchaudio.io, torchaudio.sox_effects, torio]
 
+torchtext:
+  removed:
+    '0.9': [torchtext.data.Field, torchtext.data.BucketIterator, torchtext.data.TabularDataset, torchtext.data.Example]
+    '0.12': [torchtext.legacy, torchtext.legacy.*]
+
 triton:
   stack: true
   removed:

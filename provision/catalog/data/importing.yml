@@ -113,6 +113,10 @@ named_after_cuda: dgl
 compiled_against_torch: >-
   flash-attention minkowskiengine tiny-cuda-nn torchsparse diff-gaussian-rasterization simple-knn openfold
 
+# Releases that load only beside the torch of their day, and one without compiled code that has the same interface.
+portable_instead:
+  torchtext: {0.7: 0.6.0, 0.8: 0.6.0}
+
 # conda's packages of these depend on conda's own framework, which would be a second copy beside a wheel.
 need_framework: >-
   *torch* lightning timm kornia fvcore accelerate xformers captum e3nn ogb monai fastai peft diffusers
