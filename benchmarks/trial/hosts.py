@@ -48,9 +48,16 @@ def remove_other_hosts(checkout: Path) -> list[str]:
             else:
                 kept.append(line)
         if found:
-            path.write_text("\n".join(kept) + "\n")
+            path.write_text(_without_empty_sources("\n".join(kept) + "\n"))
         removed += [f"{path.name}: {one}" for one in found]
     return removed
+
+
+def _without_empty_sources(text: str) -> str:
+    """uv refuses a package whose list of sources is empty."""
+    before, table, rest = text.partition("[tool.uv.sources]")
+    own, end, after = rest.partition("\n[")
+    return before + table + re.sub(r"\n[\w\"-]+ *= *\[\s*]", "", own) + end + after
 
 
 def _without_other_channels(text: str, found: list[str]) -> str:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 
-from provision.catalog.api_changes import find_change, package_apis, package_of_module
+from provision.catalog.api_changes import ApiChange, find_change, package_apis, package_of_module
 from provision.catalog.data_files import from_row, read_data
 from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.loader import load_catalog
-from provision.core import pip_name
+from provision.core import Version, pip_name
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,17 @@ def option_for_module(module: str) -> tuple[str, str] | None:
     if python := _python_with(module.partition(".")[0]):
         return "python", python
     if (change := find_change(module.partition(".")[0], "")) and change.is_removal:
-        return "pip", change.limit
+        return _last_stack_with(change) or ("pip", change.limit)
     project = project_of_module(module)
     return ("pip", project) if is_well_known(project) and not known_package(project).namesake else None
+
+
+def _last_stack_with(change: ApiChange) -> tuple[str, str] | None:
+    """A companion, such as torchaudio, goes back only with its framework."""
+    owners = ((one, one.companions.get(change.package)) for one in load_catalog().builds)
+    earlier = [build for build, own in owners if own and Version.parse(own) < change.version]
+    build = max(earlier, key=lambda one: one.version, default=None)
+    return (build.framework, str(build.version.series)) if build else None
 
 
 def conda_provider(file: str) -> str | None:

@@ -312,6 +312,8 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
             "Or take it from conda-forge with --add.",
         )
     errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l", line)]
+    # uv's own first line says nothing of the cause.
+    errors = errors if errors[1:] else list(filter(None, lines))[-5:]
     otherwise = (
         "correct its build. To install only what it needs, move it from `local` to `dependencies_of`."
         if is_users
@@ -321,7 +323,7 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
     return BuildFailed(
         name,
         f"Building {name} failed.",
-        [*(errors[:5] or lines[-5:]), f"The whole log: {log}"],
+        [*errors[:5], f"The whole log: {log}"],
         Remedy(
             f"If it was killed, run the command again with MAX_JOBS=1. Otherwise {otherwise} "
             "To look for the cause:",

@@ -172,7 +172,10 @@ class PlanSearch:
         else:
             fix = "Check the spelling, loosen the version, or remove it."
             ours = (pin for pin in plan.pins if pin.reason and pin.name in map(pip_name, culprits))
-            evidence = [*_shortened(failure), *(f"provision adds {pin.spec}: {pin.reason}." for pin in ours)]
+            evidence = [
+                *_shortened(failure),
+                *(f"provision adds {pin.spec}: {pin.reason.rstrip('.')}." for pin in ours),
+            ]
             if strangers := sorted(for_other_cuda(failure.report.names, plan.build.cuda)):
                 rule = "an environment holds one major CUDA version"
                 evidence.insert(0, f"That needs {strangers[0]}, which is for another CUDA, and {rule}.")

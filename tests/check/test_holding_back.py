@@ -4,6 +4,13 @@ from datetime import date, timedelta
 
 import pytest
 
+from provision.api.holding_back import VersionSearch
+from provision.check.requested import HOLD_BACK
+from provision.core import SILENT
+from provision.core.check_report import CheckReport
+from provision.project.folder import Project
+from provision.project.workspace import Workspace
+from provision.smoke.standalone.results import Result
 from tests.support.cli import User
 from tests.support.projects import STACK, commit, pip, python_says, snapshot, versions, write
 from tests.support.sources import source_files
@@ -285,3 +292,12 @@ def test_a_release_that_does_not_have_its_module_yet_moves_to_the_day_of_the_cod
     commit(user, "2026-04-01")
     user.provision("create", "--from", ".", *STACK, "--pip", "nnsight")
     assert versions(user, "nnsight") == ["0.3"]
+
+
+def test_a_package_whose_binaries_fail_is_named_in_the_command_that_removes_it(user, index):
+    write(user.folder, {"requirements.txt": "other", "README.md": "python fit.py", "fit.py": ""})
+    user.provision("render", "--from", ".", *STACK)
+    project = Project.at(user.folder)
+    failed = CheckReport.of([Result("fail", "no libc10.so", name="binaries-other", hint=HOLD_BACK)])
+    search = VersionSearch(Workspace(project, project.recipe()), None, SILENT)
+    assert str(search.explained(failed).failures[0].remedy).endswith("provision remove other")

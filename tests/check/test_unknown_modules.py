@@ -186,3 +186,8 @@ def test_apex_is_nvidias_and_never_pypis(tmp_path):
     write(tmp_path, {"README.md": "pip install apex\npython a.py", "a.py": "from apex import amp"})
     (spec,) = script_row(Scripts(tmp_path), lambda _: False).result.hint.options["pip"]
     assert spec.startswith("apex @ git+")
+
+
+def test_a_module_that_a_companion_removed_takes_the_framework_back(tmp_path):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "import torio"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"torch": ["2.8"]}

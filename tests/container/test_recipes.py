@@ -160,3 +160,11 @@ def test_hidden_ignored_and_built_files_are_not_copied(tmp_path):
     (tmp_path / ".gitignore").write_text("data/\n")
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     assert files_to_copy([tmp_path], tmp_path) == ["a", "b/x.py", "pyproject.toml"]
+
+
+def test_phonemizer_finds_espeak_in_a_container(user, dated_world):
+    dated_world.wheel("espeakng-loader", "0.2")
+    user.provision("lock", *STACK, "--pip", "espeakng-loader")
+    recipe = user.provision("export", "--format", "dockerfile").out
+    assert "PHONEMIZER_ESPEAK_LIBRARY" in recipe
+    assert f"/opt/env/lib/python{PYTHON}/site-packages/espeakng_loader/libespeak-ng.so" in recipe

@@ -15,7 +15,7 @@ popular: >-
   dynamic-network-architectures e3nn editdistance efficientnet-pytorch egnn-pytorch einops-exts einshape einx
   elasticsearch ema-pytorch emoji encodec enformer-pytorch eng-to-ipa entmax evaluate exifread face-alignment
   facenet-pytorch facexlib fairscale fancy-einsum fast-bss-eval fast-pytorch-kmeans fastapi fastdtw fastparquet
-  fcd-torch filterpy findiff flair flow-vis foolbox fpsample frechet-audio-distance freesasa frozendict fugashi
+  fcd fcd-torch filterpy findiff flair flow-vis foolbox fpsample frechet-audio-distance freesasa frozendict fugashi
   func-timeout funcy fuzzywuzzy fvcore g2p-en g2pk gemmi geomloss geoopt geopandas geotorch gffutils gfpgan glfw
   gluonts goatools gpustat gputil gpytoolbox gpytorch grakel graphein graphviz groq gseapy guacamol gudhi harmonypy
   hdbscan hdf5storage healpy heartpy hickle higher hjson hnswlib humanize hydra-zen hyperopt hyperpyyaml icecream

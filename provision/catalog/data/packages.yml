@@ -122,6 +122,7 @@ pypi_names:
   faiss: faiss-cpu
   matplotlib-base: matplotlib
   msgpack-python: msgpack
+  nbconvert-core: nbconvert
   py-opencv: opencv-python
   py-xgboost: xgboost
   pyarrow-core: pyarrow
