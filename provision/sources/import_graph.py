@@ -152,7 +152,7 @@ class ImportGraph:
 
     def _is_namespace(self, statement: Statement, roots: list[Path]) -> bool:
         """Python imports even a folder of settings. An empty one is a submodule."""
-        if statement.names or "." in statement.module or option_for_module(statement.module):
+        if set(statement.names) - {"*"} or "." in statement.module or option_for_module(statement.module):
             return False
         has_files = any(any((self.folder / one / statement.module).glob("*")) for one in roots)
         return has_files and not any(statement.module in words for words in self.readme.pip_arguments())
@@ -189,7 +189,7 @@ class ImportGraph:
             return
         text, folder = self.texts[files[0]], self.folder / files[0].parent
         for name in () if _DEFINES_UNNAMED.search(text) else statement.names:
-            if name not in text and not name.startswith("__") and not any(folder.glob(f"{name}*")):
+            if name not in text and not name.startswith(("__", "*")) and not any(folder.glob(f"{name}*")):
                 yield replace(statement, module=f"{statement.module}.{name}", is_own=True)
 
     def _absent_sibling(self, statement: Statement, importer: Path) -> str:

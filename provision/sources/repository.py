@@ -25,6 +25,7 @@ _FORGIVING = re.compile("suppress|try_|optional|raises|Error", re.IGNORECASE)
 @dataclass(frozen=True)
 class Statement:
     module: str
+    # A star counts, since it makes a lazy package load all its parts.
     names: tuple[str, ...]
     # As file:line.
     place: str
@@ -104,7 +105,7 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
                 Statement(one.name, (), f"{path}:{node.lineno}", node not in certain) for one in node.names
             )
         elif isinstance(node, ast.ImportFrom) and (relative or not node.level):
-            names = tuple(alias.name for alias in node.names if alias.name != "*")
+            names = tuple(alias.name for alias in node.names)
             module = "." * node.level + (node.module or "")
             yield Statement(module, names, f"{path}:{node.lineno}", node not in certain)
         elif isinstance(node, ast.Assign) and node in certain and (model := _spacy_model(node.value)):

@@ -625,3 +625,12 @@ def test_an_unknown_name_that_was_left_out_of_the_main_list_is_not_advised_again
     files = {"README.md": "python a.py", "a.py": "import share", "requirements.txt": "share==1.0.4"}
     write(tmp_path, files | ({"environment.yml": f"dependencies:\n{conda}"} if conda else {}))
     assert bool(script_row(Scripts(tmp_path), lambda _: False).result.hint) == advised
+
+
+def test_a_star_makes_a_lazy_package_load_what_it_lacks(user, dated_world):
+    code = "__all__ = ['Tokenizer']\ndef __getattr__(name):\n    if name in __all__: import sentencepiece\n"
+    dated_world.wheel("models", "1.0", code=f"{code}    raise AttributeError(name)")
+    files = {"requirements.txt": "models", "README.md": "python a.py", "a.py": "from models import *"}
+    write(user.folder, files)
+    ran = user.provision("create", "--from", ".", *STACK, expect=1)
+    assert "provision create --pip sentencepiece" in ran.out
