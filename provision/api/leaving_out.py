@@ -12,13 +12,14 @@ from provision.sources.scripts import Scripts, are_essential
 
 
 def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
-    """Those that the recipe lists, and that its repository's essential scripts start without."""
+    """Those that the recipe lists, and that the essential scripts, or else the library, start without."""
     folders = [Scripts(workspace.project.folder / folder) for folder in workspace.recipe.check_imports]
     modules = {
         scripts.folder / script: {one.module.partition(".")[0] for one in scripts.graph.needs(script)}
         for scripts in folders
-        for script in scripts.main()
+        for script in scripts.main() or scripts.library_files()
     }
+    has_scripts = any(scripts.main() for scripts in folders)
 
     def users(name: str) -> list[Path]:
         return [script for script, own in modules.items() if any(_may_provide(name, one) for one in own)]
@@ -26,6 +27,8 @@ def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
     listed = (
         [name for name in names if pypi_name(name) in workspace.recipe.projects.values()] if modules else []
     )
+    if not has_scripts:
+        return [name for name in listed if not users(pypi_name(name))]
     return [name for name in listed if not are_essential(users(pypi_name(name)), list(modules))]
 
 
@@ -38,7 +41,7 @@ def _may_provide(project: str, module: str) -> bool:
 
 
 def advice_to_leave_out(names: list[str]) -> str:
-    return f"The main script does not import {' or '.join(names)} as it starts. To go on without:"
+    return f"The main code does not import {' or '.join(names)} as it starts. To go on without:"
 
 
 def offer_to_leave_out(

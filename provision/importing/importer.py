@@ -114,7 +114,9 @@ def import_file(
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))
     recipe = followed.with_own_files(recipe, listing, project)
     # The planner keeps to the range in a project's own file, whichever Python is tried.
-    has_python = any(one.bound and not one.is_followed for one in listing.named("python"))
+    ranges = [one.bound for one in listing.named("python") if one.bound and not one.is_followed]
+    pythons = (one for build in candidates.builds if candidates.runs(build) for one in request.pythons(build))
+    has_python = not all(bound.touches(one) for one in set(pythons if ranges else ()) for bound in ranges)
     stated = {"python": has_python, intent.framework: intent.version, "cuda": intent.cuda}
     guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)
     return Imported(

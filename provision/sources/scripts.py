@@ -134,6 +134,14 @@ class Scripts:
         inside = (path for path in self.graph.files if named.intersection(path.parents))
         return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
 
+    def library_files(self) -> list[Path]:
+        """Those of its packages at the top or in src."""
+        packages = {path.parent for path in self.graph.files if path.name == "__init__.py"}
+        tops = {one for one in packages if one.parent in (Path(), Path("src"))}
+        return [
+            path for path in self.graph.files if tops.intersection(path.parents) and not is_side_file(path)
+        ]
+
     def cuda_compiler_user(self) -> Path | None:
         """A file that the main scripts load, and that has torch compile CUDA code at run time."""
         loaders = {path: text for path, text in self.graph.texts.items() if _LOADS_EXTENSION.search(text)}

@@ -348,3 +348,11 @@ def test_a_name_that_conda_lacks_comes_from_pypi_only_if_the_code_imports_it(use
     write(user.folder, {"environment.yml": "dependencies: [fused-norm]", "net.py": code})
     ran = user.provision("lock", "--from", ".", *STACK, expect=status)
     assert ("with PyPI's fused-norm" in ran.err) == (not status)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("user_of_it", "is_offered"), [("tools/a.py", True), ("mine/a.py", False)])
+def test_a_library_can_do_without_what_only_its_tools_import(user, dated_world, user_of_it, is_offered):
+    write(user.folder, {"requirements.txt": "private", "mine/__init__.py": "", user_of_it: "import private"})
+    ran = user.provision("lock", "--from", ".", *STACK, expect=2)
+    assert ("--without private" in ran.err) == is_offered

@@ -453,6 +453,7 @@ def test_a_missing_key_is_named(repository):
     assert error.evidence == ("'url' is missing.",)
 
 
-def test_a_projects_range_of_pythons_leaves_the_choice_open_and_a_lists_does_not(imported):
+def test_a_range_of_pythons_leaves_the_choice_open_where_no_choice_can_leave_it(imported):
     assert "python" in imported(PACKAGE + 'requires-python = ">=3.7"', "pyproject.toml").guesses
     assert "python" not in imported("dependencies: [python=3.10]", "other/environment.yml").guesses
+    assert "python" in imported("dependencies: [python>=3.7]", "other/environment.yml").guesses
