@@ -210,7 +210,7 @@ class VersionSearch:
 
     def _solved(self, recipe: Recipe, first: Lock) -> list[PendingLock]:
         """Empty where that does not solve on the same stack."""
-        workspace = Workspace(self.workspace.project, recipe, from_file=frozenset(self.movable))
+        workspace = Workspace(self.workspace.project, recipe)
         moving = [one.name for one in first.packages if pypi_name(one.name) in map(pypi_name, self._limits)]
         if self._has_later_day:
             # The locked dependencies would stay, and they may be the ones that are too old.

@@ -81,7 +81,7 @@ class _Solving:
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
         self._from_file = workspace.from_file
-        self._typed = {*workspace.recipe.projects.values()} - workspace.from_file
+        self._typed = workspace.typed
         is_open = workspace.recipe.python is None or "python" in workspace.guesses
         may_move = is_open and workspace.chooses_stack(self._update)
         fallback: list[PendingLock] = []
@@ -208,6 +208,7 @@ class _Solving:
 
     def _loosened(self, workspace: Workspace, conflict: RequirementConflict) -> Recipe:
         """A solver reports only the first pin that is in its way, and an export may have dozens."""
+        from provision.catalog.known_packages import known_package
         from provision.catalog.modules import project_of_module
         from provision.importing.relaxation import is_dated_export, loosen
         from provision.sources.repository import third_party_imports
@@ -219,7 +220,7 @@ class _Solving:
             used = (
                 project_of_module(one.module) for folder in folders for one in third_party_imports(folder)
             )
-            return name in used and inquiry.was_on_index(name)
+            return name in used and not known_package(name).namesake and inquiry.was_on_index(name)
 
         batch = unusable = inquiry.unusable()
         if not batch and inquiry.is_about_wheels and is_dated_export(recipe) and self._soft_solves:

@@ -64,7 +64,7 @@ def open_workspace(
         raise conflicting_options("--upgrade needs --from.", fix)
     guesses: tuple[str, ...] = ()
     from_file: set[str] = set()
-    follows_import = False
+    follows_import, typed = False, frozenset(Recipe(add=flags.add, pip=flags.pip).projects.values())
     if file := as_path(options.get("from_")):
         if flags.base:
             raise conflicting_options("--from cannot be combined with --recipe.")
@@ -73,11 +73,9 @@ def open_workspace(
         )
         imported = _imported(file, project, target, flags, progress, options, online, as_list)
         follows_import = imported.is_project
-        flags, guesses = replace(flags, base=imported.recipe), imported.guesses
+        flags, guesses = replace(flags, base=imported.recipe, copied=imported.copied), imported.guesses
         flags = replace(flags, removed=(*removed, *_left_out(options, imported.recipe, progress)))
-        from_file = {*imported.recipe.projects.values()} - {
-            *Recipe(add=flags.add, pip=flags.pip).projects.values()
-        }
+        from_file = {*imported.recipe.projects.values()} - typed
         if imported.is_project:
             # The import has applied these to the project that it read.
             flags = replace(flags, extras=(), groups=tuple(one for one in flags.groups if ":" in one))
@@ -87,7 +85,12 @@ def open_workspace(
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
     return Workspace(
-        project, recipe, guesses=guesses, from_file=frozenset(from_file), follows_import=follows_import
+        project,
+        recipe,
+        guesses=guesses,
+        from_file=frozenset(from_file),
+        follows_import=follows_import,
+        typed=typed,
     )
 
 

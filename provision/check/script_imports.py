@@ -55,7 +55,13 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     else:
         results = [one for one in main if has_role(one, "results")]
         results += [one for one in scripts.usual() if main and has_role(one, "trains")]
-        results += scripts.for_results() if main else []
+        # No side script takes another stack, or brings back what was left out of the list.
+        barred = {*FRAMEWORKS, "python", *scripts.listed_projects()} - {"pip", "add"}
+        results += [
+            one
+            for one in (scripts.for_results() if main else ())
+            if all(barred.isdisjoint(options[_name(need)] or ()) for need in missing[one])
+        ]
         is_failure = are_essential(blocked, main) or any(one in results for one in light)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed)]
@@ -89,7 +95,7 @@ def _cure(
 
 def _is_light(option: tuple[str, str] | None) -> bool:
     """Not what could cost the other scripts their environment: a framework, GPU code, git, or a compile."""
-    if not option or pip_address(option[1]):
+    if not option or option[0] in FRAMEWORKS or pip_address(option[1]):
         return False
     if is_local(option[1]):
         return not has_compiled_sources(Path(local_path(option[1])))
@@ -107,8 +113,10 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
     for name, statement in statements.items():
         if project := scripts.graph.vendored.get(name):
             options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
-        elif not options[name] and not statement.is_own and (address := scripts.readme.git_address(name)):
-            options[name] = "pip", address
+        elif not options[name] and not statement.is_own:
+            namesake = known_package(project_of_module(name)).namesake
+            if address := scripts.readme.git_address(name) or (namesake.line if namesake else None):
+                options[name] = "pip", address
     return options
 
 
@@ -118,9 +126,8 @@ def _option(statement: Statement, extras: Mapping[str, str], named: set[str]) ->
     project = project_of_module(statement.module)
     if extra := extras.get(project):
         return "extra", extra
-    if namesake := known_package(project).namesake:
-        return "pip", namesake.line
-    return option_for_module(statement.module) or (("pip", project) if project in named else None)
+    is_named = project in named and not known_package(project).namesake
+    return option_for_module(statement.module) or (("pip", project) if is_named else None)
 
 
 def _extras_by_project(folder: Path) -> dict[str, str]:

@@ -29,6 +29,7 @@ from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
 from provision.recipe import values
 from provision.recipe.model import AsOf, Recipe
+from provision.sources.local import relative_entry
 from provision.sources.repository import python_files
 from provision.sources.scripts import Scripts
 
@@ -43,6 +44,8 @@ class Imported:
     # Whether a project's own file was read, and whether the stack is left to it.
     is_project: bool = False
     has_open_stack: bool = False
+    # The folders whose dependencies are now in the recipe.
+    copied: tuple[str, ...] = ()
 
 
 def import_file(
@@ -126,6 +129,7 @@ def import_file(
         tuple(dict.fromkeys(listing.files)),
         bool(listing.projects),
         is_open,
+        tuple(relative_entry(folder, project) for folder in listing.copied),
     )
 
 

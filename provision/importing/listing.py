@@ -60,6 +60,8 @@ class Listing:
     variables: dict[str, Node] = field(default_factory=dict)
     # The folders whose own files were read, those of them that are no packages, and their groups.
     projects: list[Path] = field(default_factory=list)
+    # Those whose dependencies were copied instead.
+    copied: list[Path] = field(default_factory=list)
     uninstalled: list[LocalEntry] = field(default_factory=list)
     groups: list[tuple[Path, str]] = field(default_factory=list)
     # What those projects are built with. They are not installed, but limit the Python.

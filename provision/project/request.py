@@ -33,6 +33,8 @@ class Flags:
     groups: tuple[str, ...] = ()
     # The names of entries to take out of the recipe's lists.
     removed: tuple[str, ...] = ()
+    # The folders whose dependencies `base` has copied. The saved recipe no longer follows them.
+    copied: tuple[str, ...] = ()
     as_of: AsOf | None = None
     # --driver, --gpu and --glibc, which hold on every platform.
     target: Target = field(default_factory=Target)
@@ -52,7 +54,7 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
             environment_file=saved.environment_file,
             # The stack is replaced; what the project has added to it stays.
             name=base.name or saved.name,
-            **extended(saved, base),
+            **extended(_without_folders(saved, flags.copied), base),
             as_of=base.as_of or saved.as_of,
             environments={**saved.environments, **base.environments},
         )
@@ -83,6 +85,18 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
     )
     first, *others = by_platform(_targets(recipe, saved, flags, machine))
     return project.as_saved(replace(recipe, target=first, other_targets=tuple(others)))
+
+
+def _without_folders(recipe: Recipe, folders: tuple[str, ...]) -> Recipe:
+    paths = set(map(local_path, folders))
+    groups = (one for one in recipe.groups if local_path(one.rpartition(":")[0] or ".") not in paths)
+    return replace(
+        recipe,
+        local=tuple(one for one in recipe.local if local_path(one) not in paths),
+        no_deps=tuple(one for one in recipe.no_deps if local_path(one) not in paths),
+        dependencies_of=tuple(one for one in recipe.dependencies_of if local_path(one) not in paths),
+        groups=tuple(groups),
+    )
 
 
 def _with_own_files(project: Project, base: Recipe, flags: Flags) -> Recipe:

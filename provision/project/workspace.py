@@ -51,6 +51,7 @@ class Workspace:
         guesses: Collection[str] = (),
         from_file: frozenset[str] = frozenset(),
         follows_import: bool = False,
+        typed: frozenset[str] = frozenset(),
     ) -> None:
         """`guesses` are the recipe's stack keys that the importer set, and not the user or their file."""
         self.guesses = guesses
@@ -58,6 +59,8 @@ class Workspace:
         self.from_file = from_file
         # Whether --from left a project's dependencies in its own file.
         self.follows_import = follows_import
+        # The projects that --pip and --add name.
+        self.typed = typed
         self.project = project
         self.recipe = recipe
         self.templates = Templates(project.folder)

@@ -22,7 +22,7 @@ _LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b"
 _FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
 _READS_METADATA = re.compile(r"importlib[._]metadata|get_distribution\(")
 _LISTS = "*requirement*.txt"
-_IS_TEST = re.compile(r"^(import|from) (pytest|unittest)\b", re.MULTILINE)
+_IS_TEST = re.compile(r"^(import .*|from )\b(pytest|unittest)\b|^def test_\w+\(\)", re.MULTILINE)
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
 
 
@@ -97,9 +97,9 @@ class Scripts:
         commands = (words for words in (*self.readme.pip_arguments(), *lines) if "://" not in words)
         return {
             pip_name(word.strip("'\"")) for words in commands for word in words.split()
-        } - self._imported()
+        } - self.listed_projects()
 
-    def _imported(self) -> set[str]:
+    def listed_projects(self) -> set[str]:
         """The names in its main list. If one of those is not installed, it was left out for a reason."""
         conda = "".join(map(read_text, self.folder.glob("env*.y*ml")))
         is_project = any((self.folder / name).is_file() for name in PROJECT_FILES)

@@ -47,3 +47,11 @@ def test_a_project_may_have_a_word_before_its_modules_name(project, module, prov
 def test_a_script_at_the_top_that_gives_results_counts_though_the_readme_omits_it(tmp_path, code, status):
     write(tmp_path, {"README.md": "python fit.py", "fit.py": "", "test_model.py": code})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+@pytest.mark.parametrize("code", ["import torio", "import imp", "import rdkit"])
+def test_such_a_script_takes_no_other_stack_and_nothing_that_was_left_out(tmp_path, code):
+    write(
+        tmp_path, {"README.md": "python fit.py", "fit.py": "", "eval.py": code, "requirements.txt": "rdkit"}
+    )
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == "skip"

@@ -191,3 +191,9 @@ def test_apex_is_nvidias_and_never_pypis(tmp_path):
 def test_a_module_that_a_companion_removed_takes_the_framework_back(tmp_path):
     write(tmp_path, {"README.md": "python a.py", "a.py": "import torio"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"torch": ["2.8"]}
+
+
+def test_the_readmes_own_address_for_apex_wins(tmp_path):
+    address = "git+https://example.org/lab/apex.git@22.03"
+    write(tmp_path, {"README.md": f"pip install {address}\npython a.py", "a.py": "import apex"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": [address]}

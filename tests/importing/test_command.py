@@ -356,3 +356,26 @@ def test_a_library_can_do_without_what_only_its_tools_import(user, dated_world, 
     write(user.folder, {"requirements.txt": "private", "mine/__init__.py": "", user_of_it: "import private"})
     ran = user.provision("lock", "--from", ".", *STACK, expect=2)
     assert ("--without private" in ran.err) == is_offered
+
+
+@pytest.mark.slow
+def test_a_project_that_was_followed_can_be_copied_later_and_keeps_its_python(user, dated_world):
+    dated_world.wheel("models", "1.0.5")
+    asked = ("lock", "--from", ".", "--as-of", "none", "--cuda", "12.8", "--upgrade")
+    for dependency in ("models", "models==1.0.1"):
+        files = project_with(dependency)
+        files["pyproject.toml"] += f'\nrequires-python = "=={PYTHON}.*"'
+        write(user.folder, files)
+        user.provision(*asked)
+    recipe = yaml.safe_load((user.folder / "provision.yml").read_text())
+    assert (recipe["pip"], str(recipe["python"])) == (["models==1.0.*"], PYTHON)
+
+
+@pytest.mark.slow
+def test_the_pin_of_an_earlier_file_gives_way_to_a_later_one(user, dated_world):
+    dated_world.releases("pieces", {"1.0": "2026-01-01", "2.0": "2026-01-02"})
+    dated_world.wheel("models", "1.0", ["pieces==2.0"])
+    write(user.folder, {"a.txt": "pieces==1.0", "b.txt": "models"})
+    for file in ("a.txt", "b.txt"):
+        user.provision("lock", "--from", file, "--as-of", "none", *STACK)
+    assert versions(user, "pieces") == ["2.0"]

@@ -67,7 +67,7 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     for name in declared.default_groups:
         changes.add("Took the group", name, f"{file} makes that a default.")
     has_runner = "pytest" in (*map(pip_name, requirements().specs), *(one.name for one in listing.entries))
-    needs_runner = selection == Selection() and not has_runner and has_tests(folder)
+    needs_runner = not (selection.extras or selection.groups) and not has_runner and has_tests(folder)
     tools = _for_tests(declared) if needs_runner else None
     # Few develop a finished project, and its developers' tools are many and often no longer install.
     if tools and not (tools.startswith("dev") and abandoned_since(folder)):
@@ -84,6 +84,7 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     own = [pip_entry(one.line, pip.platform) for one in found.listed]
     is_overruled = _pins_another_framework(own, listing)
     if selection.as_list or is_overruled:
+        listing.copied.append(folder)
         known = {entry.spec for entry in listing.entries}
         taken = {entry.project for entry in listing.entries} if is_overruled else set()
         listing.entries += [entry for entry in own if entry.spec not in known and entry.project not in taken]
@@ -130,11 +131,13 @@ def _python_entries(declared: Declared) -> list[Entry]:
 def _add_without_dependencies(declared: Declared, folder: Path, pip: PipReader, why: str) -> None:
     """A build may fail, so a project that runs from its folder is not installed."""
     name = declared.name or "the project"
-    if not declared.is_installable or Scripts(folder).run_uninstalled():
+    is_installed = declared.is_installable and not Scripts(folder).run_uninstalled()
+    if is_installed or not any(entry.bound for entry in pip.listing.named("python")):
+        pip.listing.entries += _python_entries(declared)
+    if not is_installed:
         pip.changes.add("Did not install", name, f"{why}; run it from its folder.")
         return
     pip.listing.local.append(LocalEntry(".", True, folder, no_deps=True))
-    pip.listing.entries += _python_entries(declared)
     pip.changes.add("Took", f"{name} as an editable package, under `no_deps`", f"{why} into the recipe.")
 
 
