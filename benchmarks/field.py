@@ -146,7 +146,11 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
         path.read_text(errors="replace") for path in attempt.checkout.glob("[Rr][Ee][Aa][Dd]*.md")
     )
     for folder in script.parents[:-1]:
-        if done.code and re.search(rf"\bcd +(\S*/)?{re.escape(folder.name)}\b", readme):
+        if (
+            done.code
+            and not _NEEDS_NETWORK.search(done.errors)
+            and re.search(rf"\bcd +(\S*/)?{re.escape(folder.name)}\b", readme)
+        ):
             inside, name = replace(attempt, checkout=attempt.checkout / folder), script.relative_to(folder)
             done = inside.run(*command, name, row["help"], variables=variables)
     outcome.detail = _last_line(done) if done.code else ""

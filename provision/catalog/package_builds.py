@@ -121,12 +121,18 @@ class SourceBuild:
     cuda: Devices = Devices()
     git: str = ""
     tag: str = ""
+    subdirectory: str = ""
     takes: str = "minutes"
     gigabytes_per_job: int = 3
     tools: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     requires_follow_cuda: bool = False
     has_kernels: bool = True
+
+    def address(self, tag: str = "") -> str:
+        """As pip takes it. Empty where the source is on PyPI."""
+        fragment = self.subdirectory and f"#subdirectory={self.subdirectory}"
+        return self.git and f"git+{self.git}{tag and f'@{tag}'}{fragment}"
 
 
 @dataclass(frozen=True)

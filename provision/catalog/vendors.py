@@ -30,7 +30,7 @@ def vendor_folders() -> tuple[str, ...]:
 
 def is_from_vendor(url: str) -> bool:
     bare = url.removeprefix("git+")
-    return any(bare.startswith((f"{folder}/", f"{folder}@")) for folder in vendor_folders())
+    return any(bare.startswith((f"{folder}/", f"{folder}@", f"{folder}#")) for folder in vendor_folders())
 
 
 def vendor_mirrors() -> list[tuple[str, str]]:

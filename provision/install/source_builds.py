@@ -186,7 +186,9 @@ class Builder:
         options = ["--python", str(self.prefix / "bin" / "python"), *cutoffs]
         if self.origins.offline:
             options.append("--offline")
-        row, is_users = known_package(name).source or SourceBuild(), arguments[0] != "build"
+        is_users = arguments[0] != "build"
+        # A repository's own copy of such a package would otherwise fetch its maker's wheel too.
+        row = known_package(facts.name if is_users else name).source or SourceBuild()
         # What a build downloads is in no lock. The user's own folder may do as it likes.
         offline = facts.needs_torch and not is_users
         variables = build_variables(self.prefix, self.activation, row, offline=offline) | {

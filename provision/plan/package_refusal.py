@@ -78,7 +78,7 @@ def _remedy(request: Request, router: Router, wanted: Wanted) -> Remedy:
     if cuda and wanted.cuda and (renamed := for_cuda(wanted.spec, cuda.major)):
         return Remedy(f"Use {shell_command('--pip', renamed)} instead.")
     if row.source and row.source.git and not router.obstacle(wanted):
-        line = shell_command("--pip", f"{wanted.name} @ git+{row.source.git}")
+        line = shell_command("--pip", f"{wanted.name} @ {row.source.address()}")
         return Remedy(f"To compile it, name its repository or a copy of it: {line}")
     if wanted.specifier and request.with_choices(pip=(wanted.name,)).options():
         return Remedy(f"Another release of it fits. Use --pip {wanted.name}, with no version.")

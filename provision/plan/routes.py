@@ -227,7 +227,7 @@ class Router:
         if source and self.build.cuda in source.cuda and self.build.framework == row.uses:
             pinned = re.fullmatch(r"==([\w.]+)", specifier)
             tag = f"v{pinned[1]}" if pinned else source.tag
-            address = source.git and f"git+{source.git}{tag and f'@{tag}'}"
+            address = source.address(tag)
             spec = wanted.requirement(f" @ {address}") if address else wanted.spec
             limits = (wanted.name + source.versions.specifier,) if source.versions.specifier else ()
             yield Route(wanted, "source", spec, address=address, limits=limits)

@@ -343,3 +343,11 @@ def test_a_build_that_cannot_download_says_so(user, world):
     files = source_files("scorer", "1.0", preamble=preamble)
     world.sdist("scorer", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: scorer\nVersion: 1.0\n"})
     assert "its setup.py downloads" in create(user, *STACK, "--pip", "scorer", expect=3).err
+
+
+def test_a_repositorys_own_copy_of_a_known_package_is_compiled_and_not_downloaded(user, dated_world):
+    files = source_files("mamba_ssm", "1.0", preamble="import os; assert os.environ['MAMBA_FORCE_BUILD']")
+    files["pyproject.toml"] += '[project]\nname = "mamba_ssm"\nversion = "1.0"\n'
+    write(user.folder / "copy", files)
+    create(user, *STACK, "--pip", "./copy")
+    assert python_says(user, "import mamba_ssm; print('built')") == "built"

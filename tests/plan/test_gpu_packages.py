@@ -242,3 +242,8 @@ def test_the_table_agrees_with_the_real_wheels(key, measured):
 )
 def test_ranges_of_releases(releases, specifier, overlaps):
     assert Releases.parse(releases).overlaps(specifier) == overlaps
+
+
+def test_a_package_in_a_subdirectory_has_its_tag_before_that():
+    assert best("tinycudann==1.6").routes[0].address.endswith("tiny-cuda-nn@v1.6#subdirectory=bindings/torch")
+    assert "#subdirectory=bindings/torch" in str(refusal("tinycudann", use_vendors=False).remedy)

@@ -552,7 +552,8 @@ kaolin:
 # It comes from git, by the user's own line, and ignores TORCH_CUDA_ARCH_LIST.
 tinycudann:
   uses: torch
-  source: {variables: {TCNN_CUDA_ARCHITECTURES: "{arch_commas}"}}
+  source: {git: "https://github.com/NVlabs/tiny-cuda-nn", subdirectory: bindings/torch,
+           variables: {TCNN_CUDA_ARCHITECTURES: "{arch_commas}"}}
 
 # They call nvcc while they run.
 nvdiffrast: {compiles_at_run_time: true}
