@@ -108,7 +108,9 @@ def _kill_on_parent_exit() -> Callable[[], object] | None:
 @contextmanager
 def _watchdog() -> Iterator[Callable[[], None]]:
     """A shell that kills its process group when our pipe closes early. Yields the way to join that group."""
-    watching = ["/bin/sh", "-c", "read -r _ || kill -s KILL 0"]
+    # SIGTERM comes first: ninja gives each compiler a group of its own, and only it can stop those.
+    ending = "trap '' TERM; kill -s TERM 0; sleep 0.5; kill -s KILL 0"
+    watching = ["/bin/sh", "-c", f"read -r _ || {{ {ending}; }}"]
     with subprocess.Popen(watching, stdin=PIPE, bufsize=0, env={}, preexec_fn=os.setpgrp) as watchdog:
         assert watchdog.stdin
         yield lambda: os.setpgid(0, watchdog.pid)

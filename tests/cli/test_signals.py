@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from provision.core import processes
+
 PROGRAM = """
 import atexit, os, signal, subprocess, time, weakref
 from provision.cli.signals import exit_cleanly_on_signals
@@ -80,3 +82,13 @@ def test_other_errors_in_finalizers_are_still_shown():
 def test_only_a_second_ctrl_c_interrupts_the_cleanup(number, printed):
     work = "try: send()\n        finally: send(); print('waited')"
     assert run(work, number) == (128 + number, f"{printed}cleaned up\n", "")
+
+
+def test_a_build_tool_is_told_to_stop_before_it_is_killed(tmp_path):
+    """As ninja must be, since its compilers are in process groups of their own."""
+    tool = "trap 'echo > stopped; exit' TERM; echo started; while :; do sleep 1 & wait; done"
+    command, on_exit = ["sh", "-c", 'sh -c "$0"; true', tool], processes.OnExit.KILL_GROUP
+    with pytest.raises(KeyboardInterrupt), processes.started(command, cwd=tmp_path, on_exit=on_exit) as child:
+        child.stdout.readline()
+        raise KeyboardInterrupt
+    assert (tmp_path / "stopped").exists()
