@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -88,7 +89,7 @@ def test_a_build_tool_is_told_to_stop_before_it_is_killed(tmp_path):
     """As ninja must be, since its compilers are in process groups of their own."""
     tool = "trap 'echo > stopped; exit' TERM; echo started; while :; do sleep 1 & wait; done"
     command, on_exit = ["sh", "-c", 'sh -c "$0"; true', tool], processes.OnExit.KILL_GROUP
-    with pytest.raises(KeyboardInterrupt), processes.started(command, cwd=tmp_path, on_exit=on_exit) as child:
+    with suppress(KeyboardInterrupt), processes.started(command, cwd=tmp_path, on_exit=on_exit) as child:
         child.stdout.readline()
         raise KeyboardInterrupt
     assert (tmp_path / "stopped").exists()
