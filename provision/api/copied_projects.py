@@ -22,7 +22,7 @@ def solve_or_copy(
         return solve(workspace)
     except (RequirementConflict, PackageRefused) as error:
         names = [error.package] if isinstance(error, PackageRefused) else map(pip_name, error.culprits)
-        is_open = options.get("upgrade") and workspace.follows_import and not error.remedy.retry
+        is_open = options.get("upgrade") and workspace.origins.follows_import and not error.remedy.retry
         if not is_open or {*map(pip_name, workspace.local_requirements)}.isdisjoint(names):
             raise
         progress.note(f"{error.summary} That is in the project's own file, so it is read again as a list.")

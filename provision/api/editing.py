@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from provision.api import locks
-from provision.api.creation import CreateResult, Creation, usable_prefix
+from provision.api.create_result import CreateResult
+from provision.api.creation import Creation, usable_prefix
+from provision.api.installing import Installing
 from provision.api.options import PathLike, Several, StackOptions, as_path, entry_point, several
 from provision.api.solving import solve
 from provision.api.workspaces import open_workspace
@@ -141,19 +143,8 @@ class _Edit:
             locks.lock_followers(pending, self.progress, self.offline)
             return EditResult(changes)
         place = usable_prefix(project, prefix, name)
-        creation = Creation(
-            options,
-            project,
-            place,
-            probe(),
-            None,
-            self.progress,
-            False,
-            self.offline,
-            False,
-            self.force,
-            self.removed,
-        )
+        installing = Installing(options, project, place, probe(), self.progress, self.offline, self.force)
+        creation = Creation(installing, removed=self.removed)
         state = read_state(place)
         with _restorable(project) as restore:
             try:
@@ -176,9 +167,7 @@ class _Edit:
         if added and result.failed and (blamed.intersection(added) or (state and state.checked)):
             restore()
             with suppress(ProvisionError):
-                replace(
-                    creation, options={"dir": project.folder}, removed=(), locked=True, pending=[]
-                ).install()
+                Creation(replace(installing, options={"dir": project.folder}), locked=True).install()
             return EditResult((), result, undone=True)
         locks.lock_followers(creation.pending, self.progress, self.offline)
         return EditResult(result.changes, result)

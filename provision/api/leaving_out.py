@@ -17,12 +17,19 @@ def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
     modules = {
         scripts.folder / script: {one.module.partition(".")[0] for one in scripts.graph.needs(script)}
         for scripts in folders
-        for script in scripts.main() or scripts.library_files()
+        for script in scripts.main or scripts.library_files()
     }
-    has_scripts = any(scripts.main() for scripts in folders)
+    has_scripts = any(scripts.main for scripts in folders)
+
+    present = {*workspace.recipe.projects.values(), workspace.recipe.framework}
 
     def users(name: str) -> list[Path]:
-        return [script for script, own in modules.items() if any(_may_provide(name, one) for one in own)]
+        """`import torch` does not need torch-spline, since torch itself is there."""
+        return [
+            script
+            for script, own in modules.items()
+            if any(_may_provide(name, one) for one in own if project_of_module(one) not in present - {name})
+        ]
 
     listed = (
         [name for name in names if pypi_name(name) in workspace.recipe.projects.values()] if modules else []

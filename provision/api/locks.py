@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -169,7 +169,7 @@ def check_lock(
     return LockStatus(tuple(dict.fromkeys(reasons)), remedy)
 
 
-def _result(pending: list[PendingLock]) -> LockResult:
+def _result(pending: Sequence[PendingLock]) -> LockResult:
     return LockResult(
         pending[0].workspace.project.lock_file,
         tuple(one.lock for one in pending),
@@ -179,7 +179,7 @@ def _result(pending: list[PendingLock]) -> LockResult:
     )
 
 
-def save(pending: list[PendingLock]) -> LockResult:
+def save(pending: Sequence[PendingLock]) -> LockResult:
     result = _result(pending)
     for one in pending:
         if one.solved:

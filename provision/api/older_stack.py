@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from provision.catalog import Build
-from provision.catalog.api_changes import ApiChange, package_api, removal_in
+from provision.catalog.api_changes import package_api, removal_in
 from provision.check.requested import HOLD_BACK
 from provision.core.check_report import CheckReport, CheckResult
-from provision.environment.packages import allows
 from provision.project.workspace import Workspace
 from provision.smoke.standalone.results import Hint
 
@@ -21,7 +20,7 @@ def with_older_stack(report: CheckReport, workspace: Workspace, build: Build) ->
         cause = f"{change.package} {change.version} removed {change.entry}."
         request = workspace.request().with_choices(**{build.framework: None}, python=None, cuda="auto")
         builds = request.fitting_builds() if request.recipe.target.gpus else []
-        if older := [one for one in builds if one.source == build.source and _predates(one, change)]:
+        if older := [one for one in builds if one.source == build.source and change.is_after(one)]:
             best = max(older, key=lambda one: one.version)
             options = {build.framework: str(best.version), "cuda": str(best.cuda or "cpu")}
             return replace(row, hint=Hint(f"{cause} This stack still has it:", options=options))
@@ -31,8 +30,3 @@ def with_older_stack(report: CheckReport, workspace: Workspace, build: Build) ->
         return row if row.hint else replace(row, fix=f"{cause} The code that imports it must change.{edit}")
 
     return replace(report, checks=tuple(map(advised, report.checks)))
-
-
-def _predates(build: Build, change: ApiChange) -> bool:
-    version = build.version if change.package == build.framework else build.companions.get(change.package)
-    return bool(version) and allows(change.limit, str(version))

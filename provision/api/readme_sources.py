@@ -15,6 +15,8 @@ def offer_the_readmes_address(error: ProvisionError, names: Iterable[str], works
     from_index = {pip_name(spec) for spec in recipe.pip if not pip_address(spec)}
     for name in () if error.remedy.retry else from_index.intersection(names):
         if address := next(filter(None, (one.git_address(name) for one in readmes)), None):
-            typed = [spec for spec in recipe.pip if pip_name(spec) not in {name, *workspace.from_file}]
+            typed = [
+                spec for spec in recipe.pip if pip_name(spec) not in {name, *workspace.origins.from_file}
+            ]
             advice = f"The README gets {name} with pip from git. To do the same:"
             error.remedy = Remedy(advice, retry_with(pip=[*typed, f"{name} @ {address}"]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 from provision.api.pending_lock import PendingLock
@@ -14,7 +14,7 @@ from provision.core import SILENT, BadInput, Progress, Remedy, Version, conda_na
 from provision.host.target import own_platform
 from provision.plan.model import Plan
 from provision.plan.package_refusal import PackageRefused
-from provision.project.workspace import Workspace
+from provision.project.workspace import EntryOrigins, Workspace
 from provision.recipe.model import Recipe
 from provision.solve.errors import (
     CompilerNeeded,
@@ -67,9 +67,7 @@ class _Solving:
         self._tried_pythons: set[Version] = set()
         self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
-        self._from_file: Collection[str] = ()
-        # What the user asked for is never loosened.
-        self._typed: Collection[str] = ()
+        self._origins = EntryOrigins()
         # How often it may still look for all the pins to move. That is slow when it finds none.
         self._soft_solves = 3
 
@@ -80,9 +78,8 @@ class _Solving:
         return Lessons()
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
-        self._from_file = workspace.from_file
-        self._typed = workspace.typed
-        is_open = workspace.recipe.python is None or "python" in workspace.guesses
+        self._origins = workspace.origins
+        is_open = workspace.recipe.python is None or "python" in self._origins.guesses
         may_move = is_open and workspace.chooses_stack(self._update)
         fallback: list[PendingLock] = []
         is_essential = True
@@ -197,7 +194,7 @@ class _Solving:
         from provision.importing.relaxation import moved_to
 
         recipe, review = pending.workspace.recipe, pending.solved.review
-        settled = {*self._given_wheels, *self._typed}
+        settled = {*self._given_wheels, *self._origins.typed}
         for package in (one for one in pending.lock.packages if one.name not in settled):
             if (why := review.why_no_wheel(package)) and (release := review.first_with_wheel(package)):
                 self._given_wheels.add(package.name)
@@ -215,19 +212,22 @@ class _Solving:
 
         recipe, inquiry = workspace.recipe, conflict.inquiry
 
-        def is_imported(name: str) -> bool:
+        @cache
+        def used() -> set[str]:
             folders = (workspace.project.folder / one for one in recipe.check_imports)
-            used = (
+            return {
                 project_of_module(one.module) for folder in folders for one in third_party_imports(folder)
-            )
-            return name in used and not known_package(name).namesake and inquiry.was_on_index(name)
+            }
+
+        def is_imported(name: str) -> bool:
+            return name in used() and not known_package(name).namesake and inquiry.was_on_index(name)
 
         batch = unusable = inquiry.unusable()
         if not batch and inquiry.is_about_wheels and is_dated_export(recipe) and self._soft_solves:
             self._soft_solves -= 1
             batch = [spec for spec in inquiry.outgrown() if spec in recipe.pip]
         for spec in batch or reversed(conflict.culprits):
-            if recipe.projects.get(spec) in self._typed:
+            if recipe.projects.get(spec) in self._origins.typed:
                 continue
             if spec in recipe.pip and inquiry.is_newer_project(spec):
                 # The name may have passed to a stranger.
@@ -248,7 +248,7 @@ class _Solving:
 
             names = list(names)
             offer_the_readmes_address(error, names, workspace)
-            offer_to_leave_out(error, names, workspace, self._from_file)
+            offer_to_leave_out(error, names, workspace, self._origins.from_file)
         return error
 
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:

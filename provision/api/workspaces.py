@@ -30,7 +30,7 @@ from provision.core.errors import invalid_value, suggest
 from provision.host.target import Target, parse_platform
 from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe
-from provision.project.workspace import Workspace
+from provision.project.workspace import EntryOrigins, Workspace
 from provision.recipe import values
 from provision.recipe.environments import dropping
 from provision.recipe.model import FEATURES, STACK_KEYS, Recipe
@@ -85,12 +85,7 @@ def open_workspace(
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
     return Workspace(
-        project,
-        recipe,
-        guesses=guesses,
-        from_file=frozenset(from_file),
-        follows_import=follows_import,
-        typed=typed,
+        project, recipe, origins=EntryOrigins(guesses, frozenset(from_file), follows_import, typed)
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from provision.catalog.data_files import from_row, read_data
+from provision.catalog.model import Build
 from provision.core import Version, pip_name
 
 PYTHON = "python"
@@ -67,6 +68,11 @@ class ApiChange:
     @property
     def edit(self) -> str | None:
         return package_api(self.package).edits.get(self.entry)
+
+    def is_after(self, build: Build) -> bool:
+        """Whether the build has a release of the package from before the change."""
+        own = str(build.version) if self.package == build.framework else build.companions.get(self.package)
+        return own is not None and Version.parse(own) < self.version
 
     def adapted(self, caller: str) -> str | None:
         """The releases of a caller that are known to work after the change."""

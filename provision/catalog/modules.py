@@ -11,7 +11,7 @@ from provision.catalog.data_files import from_row, read_data
 from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.loader import load_catalog
-from provision.core import Version, pip_name
+from provision.core import pip_name
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,7 @@ def option_for_module(module: str) -> tuple[str, str] | None:
 
 def _last_stack_with(change: ApiChange) -> tuple[str, str] | None:
     """A companion, such as torchaudio, goes back only with its framework."""
-    owners = ((one, one.companions.get(change.package)) for one in load_catalog().builds)
-    earlier = [build for build, own in owners if own and Version.parse(own) < change.version]
-    build = max(earlier, key=lambda one: one.version, default=None)
+    build = max(filter(change.is_after, load_catalog().builds), key=lambda one: one.version, default=None)
     return (build.framework, str(build.version.series)) if build else None
 
 

@@ -25,7 +25,7 @@ def removed_rows(scripts: Scripts, version_of: Callable[[str], str | None], prob
 
 
 def _stops_the_work(use: RemovedUse, scripts: Scripts) -> bool:
-    main = scripts.main() if use.is_at_start else []
+    main = scripts.main if use.is_at_start else []
     return are_essential(
         [one for one in main if use.file in scripts.graph.reached_from([one], lazy=False)], main
     )

@@ -26,11 +26,12 @@ _CYTHON = Statement("Cython", (), "setup.py", is_optional=False)
 
 def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> Row | None:
     """A failure if an essential script cannot start, or if a command would cure one that gives results."""
-    main = scripts.main() if scripts.readme.text or scripts.documented() else []
+    main = scripts.main if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
     examples = [] if main else scripts.examples()
     main = main or examples
-    unnamed = [*scripts.usual(), *scripts.for_results()]
+    usual, for_results = scripts.usual(), scripts.for_results()
+    unnamed = [*usual, *for_results]
     missing = {
         script: [one for one in scripts.graph.needs(script) if not is_installed(one)]
         for script in (*main, *scripts.documented(), *unnamed)
@@ -54,12 +55,12 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         is_failure = 2 * len(curable) >= len(examples)
     else:
         results = [one for one in main if has_role(one, "results")]
-        results += [one for one in scripts.usual() if main and has_role(one, "trains")]
+        results += [one for one in usual if main and has_role(one, "trains")]
         # No side script takes another stack, or brings back what was left out of the list.
         barred = {*FRAMEWORKS, "python", *scripts.listed_projects()} - {"pip", "add"}
         results += [
             one
-            for one in (scripts.for_results() if main else ())
+            for one in (for_results if main else ())
             if all(barred.isdisjoint(options[_name(need)] or ()) for need in missing[one])
         ]
         is_failure = are_essential(blocked, main) or any(one in results for one in light)

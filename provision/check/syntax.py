@@ -26,7 +26,7 @@ print(json.dumps([sys.version_info[1], errors]))
 
 
 def syntax_row(scripts: Scripts, prober: Prober) -> Row | None:
-    main = scripts.main()
+    main = scripts.main
     loads = {script: scripts.graph.reached_from([script], lazy=False) for script in main}
     if not (files := sorted(set().union(*loads.values()))):
         return None

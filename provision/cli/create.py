@@ -15,7 +15,7 @@ from provision.cli.steps import invocation
 from provision.core import NextStep, ProvisionError, Version, next_step
 
 if TYPE_CHECKING:
-    from provision.api.creation import Compiler, CreateResult
+    from provision.api.create_result import Compiler, CreateResult
     from provision.core.check_report import CheckReport
 
 

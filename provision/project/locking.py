@@ -134,11 +134,11 @@ class Locking:
 
     @property
     def _without_guesses(self) -> dict[str, Any]:
-        return {key: "auto" if key == "cuda" else None for key in self.workspace.guesses}
+        return {key: "auto" if key == "cuda" else None for key in self.workspace.origins.guesses}
 
     def _drop_guesses(self, package: str) -> None:
         framework = self.workspace.here.framework
-        if framework in self.workspace.guesses:
+        if framework in self.workspace.origins.guesses:
             self._note(f"{package} asks for another {framework} than that of its time, and gets it.")
             self._change_recipe(**self._without_guesses)
 

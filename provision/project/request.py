@@ -12,7 +12,7 @@ from provision.core.files import Authorship, authorship
 from provision.core.specs import conda_name, merge_specs, pip_name
 from provision.host.target import Target, by_platform
 from provision.project.folder import Project
-from provision.recipe.environments import dropping, extended, followed_folders
+from provision.recipe.environments import dropping, extended, followed_folders, without_folders
 from provision.recipe.model import ENVIRONMENT_FILE, FEATURES, AsOf, Recipe
 from provision.recipe.values import local_path, parse_group, with_extras
 
@@ -54,7 +54,7 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
             environment_file=saved.environment_file,
             # The stack is replaced; what the project has added to it stays.
             name=base.name or saved.name,
-            **extended(_without_folders(saved, flags.copied), base),
+            **extended(without_folders(saved, flags.copied), base),
             as_of=base.as_of or saved.as_of,
             environments={**saved.environments, **base.environments},
         )
@@ -85,18 +85,6 @@ def full_recipe(project: Project, flags: Flags, machine: Target) -> Recipe:
     )
     first, *others = by_platform(_targets(recipe, saved, flags, machine))
     return project.as_saved(replace(recipe, target=first, other_targets=tuple(others)))
-
-
-def _without_folders(recipe: Recipe, folders: tuple[str, ...]) -> Recipe:
-    paths = set(map(local_path, folders))
-    groups = (one for one in recipe.groups if local_path(one.rpartition(":")[0] or ".") not in paths)
-    return replace(
-        recipe,
-        local=tuple(one for one in recipe.local if local_path(one) not in paths),
-        no_deps=tuple(one for one in recipe.no_deps if local_path(one) not in paths),
-        dependencies_of=tuple(one for one in recipe.dependencies_of if local_path(one) not in paths),
-        groups=tuple(groups),
-    )
 
 
 def _with_own_files(project: Project, base: Recipe, flags: Flags) -> Recipe:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -39,6 +39,20 @@ if TYPE_CHECKING:
 EVERYTHING = "*"
 
 
+@dataclass(frozen=True)
+class EntryOrigins:
+    """Who wrote the entries of a recipe in this run."""
+
+    # The stack keys that the importer set, and not the user or their file.
+    guesses: tuple[str, ...] = ()
+    # The projects that an imported file lists, and that the user did not type as well.
+    from_file: frozenset[str] = frozenset()
+    # Whether --from left a project's dependencies in its own file.
+    follows_import: bool = False
+    # The projects that --pip and --add name. They are never loosened.
+    typed: frozenset[str] = frozenset()
+
+
 class Workspace:
     """For one platform: by default this machine's, else the recipe's first."""
 
@@ -47,20 +61,9 @@ class Workspace:
         project: Project,
         recipe: Recipe,
         platform: str | None = None,
-        *,
-        guesses: Collection[str] = (),
-        from_file: frozenset[str] = frozenset(),
-        follows_import: bool = False,
-        typed: frozenset[str] = frozenset(),
+        origins: EntryOrigins | None = None,
     ) -> None:
-        """`guesses` are the recipe's stack keys that the importer set, and not the user or their file."""
-        self.guesses = guesses
-        # The projects that an imported file lists, and that the user did not type as well.
-        self.from_file = from_file
-        # Whether --from left a project's dependencies in its own file.
-        self.follows_import = follows_import
-        # The projects that --pip and --add name.
-        self.typed = typed
+        self.origins = origins or EntryOrigins()
         self.project = project
         self.recipe = recipe
         self.templates = Templates(project.folder)

@@ -44,6 +44,18 @@ def dropping(recipe: Recipe, names: Collection[str]) -> Recipe:
     return replace(recipe, **kept)
 
 
+def without_folders(recipe: Recipe, folders: Collection[str]) -> Recipe:
+    """Without these packages of its own, and their dependency groups."""
+    paths = set(map(local_path, folders))
+    groups = (one for one in recipe.groups if local_path(one.rpartition(":")[0] or ".") not in paths)
+    kept: dict[str, Any] = {
+        key: tuple(one for one in getattr(recipe, key) if local_path(one) not in paths)
+        for key, name_of in LISTS.items()
+        if name_of is local_path
+    }
+    return replace(recipe, groups=tuple(groups), **kept)
+
+
 def resolved(default: Recipe, name: str, entry: Overrides) -> Recipe:
     own, stem = entry.own, default.environment_file.rpartition(".")[0]
     omissions = own.without & {*load_catalog().omittable, DEFAULT_FRAMEWORK, "nvcc"}

@@ -40,7 +40,7 @@ class RemovedUse:
 
 def removed_uses(scripts: Scripts) -> list[RemovedUse]:
     """In the files that the main scripts may load, without functions and classes that nothing names."""
-    graph, main = scripts.graph, scripts.main()
+    graph, main = scripts.graph, scripts.main
     files = sorted(graph.reached_from(main) & graph.texts.keys())
     words = Counter(word for path in files for word in re.findall(r"\w+", graph.texts[path]))
     found: list[RemovedUse] = []
@@ -62,7 +62,7 @@ def uses_later_name(scripts: Scripts, package: str, version: str) -> bool:
     entries = (one for since, own in added if since >= Version.parse(version) for one in own)
     names = {re.escape(found[1]) for one in entries if (found := re.fullmatch(r"[\w.*]+\.(\w+)", one))}
     pattern = re.compile(rf"(\.|\bimport .*\b)({'|'.join(names)})\b")
-    files = scripts.graph.reached_from(scripts.main()) if names else ()
+    files = scripts.graph.reached_from(scripts.main) if names else ()
     return any(pattern.search(scripts.graph.texts.get(path, "")) for path in files)
 
 

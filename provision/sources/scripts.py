@@ -69,8 +69,9 @@ class Scripts:
         packages = (text for path, text in self.graph.texts.items() if path.name == "__init__.py")
         needs_install = (self.folder / "src").is_dir() or any(map(_READS_METADATA.search, packages))
         # A library is imported from other folders.
-        return bool(self.main()) and not in_subfolders and not needs_install
+        return bool(self.main) and not in_subfolders and not needs_install
 
+    @cached_property
     def main(self) -> list[Path]:
         """Without the demos and tools in a folder that has its own list of requirements."""
         own = self.documented(with_guides=False)
@@ -146,7 +147,7 @@ class Scripts:
         """A file that the main scripts load, and that has torch compile CUDA code at run time."""
         loaders = {path: text for path, text in self.graph.texts.items() if _LOADS_EXTENSION.search(text)}
         users = {path for path, text in loaders.items() if _FOR_CUDA.search(text)}
-        return min(users & self.graph.reached_from(self.main()), default=None) if users else None
+        return min(users & self.graph.reached_from(self.main), default=None) if users else None
 
     def has_empty_submodule(self) -> bool:
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
@@ -167,7 +168,7 @@ class Scripts:
 
     def unreached(self) -> set[Path]:
         """The files that the README does not name, and to which no script's import statements lead."""
-        if not self.main():
+        if not self.main:
             return set()
         top = (path for path in self.graph.files if not path.parent.name)
         reached = self.graph.reached_from({*self.documented(), *self.usual(), *top})

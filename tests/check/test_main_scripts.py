@@ -2,8 +2,11 @@
 
 import pytest
 
-from provision.api.leaving_out import _may_provide
+from provision.api.leaving_out import _may_provide, unneeded_among
 from provision.check.script_imports import script_row
+from provision.project.folder import Project
+from provision.project.workspace import Workspace
+from provision.recipe.model import Recipe
 from provision.sources.scripts import Scripts
 from tests.support.projects import write
 
@@ -12,20 +15,20 @@ from tests.support.projects import write
 def test_a_cd_ends_with_its_block_or_its_file(tmp_path, before):
     readme = before if "run.sh" in before else f"{before}```\npython demo.py\n```"
     write(tmp_path, {"README.md": readme, "run.sh": "python demo.py", "demo.py": "", "vocoder/demo.py": ""})
-    assert list(map(str, Scripts(tmp_path).main())) == ["demo.py"]
+    assert list(map(str, Scripts(tmp_path).main)) == ["demo.py"]
 
 
 def test_a_tool_in_the_readme_does_not_hide_the_script_of_a_guide(tmp_path):
     files = {"README.md": "python tools/check.py\ndocs/usage.md", "docs/usage.md": "python inference.py"}
     write(tmp_path, files | {"tools/check.py": "", "inference.py": ""})
-    assert "inference.py" in map(str, Scripts(tmp_path).main())
+    assert "inference.py" in map(str, Scripts(tmp_path).main)
 
 
 def test_a_registry_loads_the_files_that_it_finds_with_rglob(tmp_path):
     registry = "MODELS: list = [import_module(one.stem) for one in HERE.rglob('*.py')]"
     write(tmp_path, {"train.py": "import nets", "nets/__init__.py": registry, "nets/vit.py": "import einops"})
     scripts = Scripts(tmp_path)
-    assert [one.module for one in scripts.graph.needs(scripts.main()[0])] == ["einops"]
+    assert [one.module for one in scripts.graph.needs(scripts.main[0])] == ["einops"]
 
 
 @pytest.mark.parametrize(
@@ -55,3 +58,10 @@ def test_such_a_script_takes_no_other_stack_and_nothing_that_was_left_out(tmp_pa
         tmp_path, {"README.md": "python fit.py", "fit.py": "", "eval.py": code, "requirements.txt": "rdkit"}
     )
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == "skip"
+
+
+def test_a_module_of_the_framework_does_not_keep_a_package_that_is_named_after_it(tmp_path):
+    write(tmp_path, {"README.md": "python train.py", "train.py": "import torch, mmcv"})
+    names = ["torch-spline", "mmcv-full"]
+    workspace = Workspace(Project.at(tmp_path), Recipe(pip=tuple(names), check_imports=(".",)))
+    assert unneeded_among(names, workspace) == ["torch-spline"]

@@ -556,7 +556,7 @@ def test_of_scripts_with_one_name_the_readme_means_the_one_where_it_went(tmp_pat
     files = {f"tasks/{task}/{name}.py": "" for task in ("blur", "rain") for name in ("train", "test")}
     readme = "cd repository\ncd tasks/rain\npython train.py\npython test.py"
     write(tmp_path, files | {"README.md": readme, "tasks/rain/test.py": "import IPython"})
-    assert list(map(str, Scripts(tmp_path).main())) == ["tasks/rain/train.py", "tasks/rain/test.py"]
+    assert list(map(str, Scripts(tmp_path).main)) == ["tasks/rain/train.py", "tasks/rain/test.py"]
     assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["ipython"]}
 
 
