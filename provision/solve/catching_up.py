@@ -6,6 +6,7 @@ uv keeps its first choice of a dependency and steps a requested package back ins
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import TypeVar
 
 from packaging.version import Version as PythonVersion
@@ -17,6 +18,7 @@ from provision.solve.wheel_solver import WheelSolver
 
 T = TypeVar("T")
 _MOST_PROBES = 4
+_WORTH_A_TRADE = timedelta(365)
 
 
 @dataclass
@@ -33,10 +35,20 @@ class CatchingUp:
         run: Callable[[WheelSolver], T],
         versions_of: Callable[[T], Mapping[str, str]],
     ) -> T:
-        """A package moves up only where no other of `names` moves down for it."""
+        """A package moves up only where no other of `names` moves down for it, or by less than it gains."""
         usable = {
-            name: [one.version for one in self.candidates(name) if wheels.can_use(one)] for name in names
+            name: {one.version: one.day for one in self.candidates(name) if wheels.can_use(one)}
+            for name in names
         }
+
+        def is_better(
+            name: str, before: Mapping[str, PythonVersion], after: Mapping[str, PythonVersion]
+        ) -> bool:
+            if not (lower := [one for one in before if after.get(one, before[one]) < before[one]]):
+                return True
+            days = [(usable[one].get(before[one]), usable[one].get(after[one])) for one in (name, *lower)]
+            gains = [new - old for old, new in days if old and new]
+            return len(gains) == len(days) and gains[0] > max(_WORTH_A_TRADE, -sum(gains[1:], timedelta()))
 
         def attempt(floors: Mapping[str, PythonVersion]) -> tuple[T, dict[str, PythonVersion]]:
             limits = [*wheels.constraints, *(f"{name}>={floor}" for name, floor in floors.items())]
@@ -65,7 +77,7 @@ class CatchingUp:
                 self._unreachable.add((name, floor))
                 with suppress(Unsolvable, WorkFailed):
                     better, now = attempt(self._floors | {name: floor})
-                    if all(now.get(other, version) >= version for other, version in versions.items()):
+                    if is_better(name, versions, now):
                         self._unreachable.remove((name, floor))
                         result, versions, self._floors[name] = better, versions | now, now[name]
         return result

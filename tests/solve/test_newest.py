@@ -171,3 +171,14 @@ def test_a_freeze_is_locked_from_cached_pages_unless_it_leaves_something_open(us
     world.wheel("part0", "3.0", ["pip"])
     user.provision("lock", *pip("part0==3.0"))
     assert versions(user, "part0") == ["3.0"]
+
+
+@pytest.mark.parametrize(
+    ("last_shared", "expected"), [("2024-06-01", ["4.0", "10.0"]), ("2020-06-01", ["3.0", "11.0"])]
+)
+def test_of_two_requested_packages_the_one_that_loses_less_steps_back(user, world, last_shared, expected):
+    world.releases("album", {"10.0": last_shared, "11.0": "2025-01-01"})
+    world.wheel("viewer", "3.0", day="2022-01-01")
+    world.wheel("viewer", "4.0", ["album<11"], day="2024-09-01")
+    user.provision("lock", *STACK, *pip("album", "viewer"), "--as-of", "none")
+    assert versions(user, "viewer", "album") == expected
