@@ -11,6 +11,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from provision.core import Version
 
 _PIN = re.compile(r"===?(\d{1,6}(?:\.\d{1,6}){0,3})(?!\d)[^,|]*")
+_FLOOR = re.compile(r"(?:>=?|==|~=) *(\d{1,6}(?:\.\d{1,6})?)")
 # No release has this many patches.
 _PATCHES = range(40)
 
@@ -56,6 +57,11 @@ class Bound:
         if pinned := self.pinned:
             return series.series.parts[: len(pinned.parts)] == pinned.parts[:2]
         return _allows_a_patch(self, str(series.series))
+
+    def is_above(self, series: Version) -> bool:
+        """Whether all that it allows is of a later series."""
+        floors = [_FLOOR.search(choice) for choice in self.choices]
+        return bool(floors) and all(one and Version.parse(one[1]).series > series.series for one in floors)
 
     @property
     def for_pip(self) -> str:

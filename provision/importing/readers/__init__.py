@@ -4,18 +4,20 @@ import os
 import re
 from pathlib import Path
 
-from provision.catalog import FRAMEWORKS
-from provision.core import BadInput, Remedy, documents, retry_with
+from provision.catalog import FRAMEWORKS, load_catalog
+from provision.core import BadInput, Remedy, documents, pip_name, retry_with
+from provision.core.documents import Node
 from provision.importing.listing import Adjustments, Listing
 from provision.importing.readers.conda_specs import is_conda_list, read_conda_list
 from provision.importing.readers.environment import read_environment
 from provision.importing.readers.project import Selection, has_tests, read_project
-from provision.importing.readers.requirements import PipReader
+from provision.importing.readers.requirements import PipReader, pip_entry
 from provision.importing.repository import declared_project, find_files
 from provision.sources.declared import PROJECT_FILES, Declared
 from provision.sources.lock_files import LOCK_FILES
 
 _YAML = re.compile(r"^\s*([\"']?\w[\w-]*[\"']?\s*:(\s|$)|\{|- |<{7})", re.MULTILINE)
+_ADD_ONE = "--from FILE adds one to the recipe."
 
 
 def read_listing(
@@ -67,10 +69,11 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
     found, listing = find_files(folder), pip.listing
     # Another list may include these, but they stay the project's own.
     pip.pass_over(found.project.included if found.project else ())
-    if found.conda:
+    outdated = [one for one in (found.conda, found.pip) if one and _is_outdated(one, found.project, pip)]
+    if found.conda and found.conda not in outdated:
         _read_list(found.conda, pip)
     # An environment.yml without a framework mostly holds only Python and CUDA.
-    if found.pip and not listing.named(*FRAMEWORKS):
+    if found.pip and found.pip not in outdated and not listing.named(*FRAMEWORKS):
         _read_list(found.pip, pip)
     if found.project:
         if not listing.entries:
@@ -81,4 +84,24 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
         _read_list(found.for_tests, pip)
     read = {os.path.realpath(path) for path in listing.files} | pip.files_read
     for path in (one for one in found.lists if os.path.realpath(one) not in read):
-        pip.changes.add("Left out", str(path.relative_to(folder)), "--from FILE adds one to the recipe.")
+        why = "it pins an older stack than the project now requires." if path in outdated else _ADD_ONE
+        pip.changes.add("Left out", str(path.relative_to(folder)), why)
+
+
+def _is_outdated(file: Path, project: Declared | None, pip: PipReader) -> bool:
+    """Whether the project has moved on since the list was written, and its code with it."""
+    if not project or not project.requires or file.resolve() in (one.resolve() for one in project.included):
+        return False
+    stack = (*FRAMEWORKS, *load_catalog().companions())
+    lines = (Node(spec, str(project.file), 1) for spec in project.requires if pip_name(spec) in stack)
+    if not (own := [pip_entry(line, pip.platform) for line in lines]):
+        return False
+    scratch = PipReader(Listing(), pip.platform, Adjustments())
+    _read_list(file, scratch)
+    pins = {one.project: one.bound.pinned for one in scratch.listing.named(*stack) if one.bound.pinned}
+    # Of several lines for one package, each is for another platform or Python.
+    return any(
+        (bounds := [one.bound for one in own if one.project == name])
+        and all(one.is_above(pin) for one in bounds)
+        for name, pin in pins.items()
+    )
