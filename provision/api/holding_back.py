@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 
 from provision.api.leaving_out import advice_to_leave_out, unneeded_among
 from provision.api.pending_lock import PendingLock
@@ -18,7 +18,7 @@ from provision.check.missing import lacks_only_libraries
 from provision.check.requested import HOLD_BACK, modules_named_in
 from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, join_truncated, pip_name
 from provision.core.check_report import CheckReport
-from provision.importing.dates import last_code_change
+from provision.importing.dates import last_code_change, written_on
 from provision.importing.relaxation import moved_to
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
@@ -26,6 +26,7 @@ from provision.recipe.model import HeldBack, Recipe
 from provision.smoke.standalone.results import Hint
 from provision.solve.earlier_releases import later_to_try, limits_to_try, release_day
 from provision.solve.requested import requested_wheels
+from provision.sources.repository import third_party_imports
 
 MOST_TRIES, MOST_MINUTES = 8, 15
 _LONGEST_REASON = 120
@@ -186,6 +187,8 @@ class VersionSearch:
         wanted = requested_wheels(recipe.pip).get(project)
         is_pinned = project == lock.build.framework or bool(wanted and wanted.is_pinned)
         why = f"{version or 'it'} failed with {_shortened(error)}"
+        if not is_pinned and (written := self._day_of_import(project, error)):
+            yield HeldBack(written, why)
         if recipe.cutoff and not is_pinned:
             # A list of packages is often older than the code, which then needs later releases.
             days = (last_code_change(self.workspace.project.folder / one) for one in recipe.check_imports)
@@ -195,6 +198,20 @@ class VersionSearch:
         for limit in limits_to_try(project, version, index, lock.build, recipe.cutoff, is_pinned=is_pinned):
             if not isinstance(limit, date) or limit < date.today():
                 yield HeldBack(limit, why)
+
+    def _day_of_import(self, project: str, error: str) -> date | None:
+        """The repository's import that fails worked on the day that it was written."""
+        modules = [one for one in modules_named_in(error) if project_of_module(one) == project]
+        names = set(re.findall(r"cannot import name '(\w+)'", error))
+        folders = [self.workspace.project.folder / one for one in self.workspace.recipe.check_imports]
+        days = (
+            written_on(folder, one.place)
+            for folder in (folders if modules else ())
+            for one in third_party_imports(folder)
+            if names <= set(one.names) and any(f"{one.module}.".startswith(f"{top}.") for top in modules)
+        )
+        day = max(filter(None, days), default=None)
+        return day and day + timedelta(1)
 
     @property
     def _has_moved_a_pin(self) -> bool:

@@ -58,7 +58,13 @@ def last_code_change(folder: Path) -> date | None:
     return _last_commit(folder, "*.py")
 
 
-def _last_commit(path: Path, pattern: str = ".") -> date | None:
+def written_on(folder: Path, place: str) -> date | None:
+    """The day of the last commit to a line, given as file:line."""
+    file, _, line = place.rpartition(":")
+    return _last_commit(folder / file, line=line)
+
+
+def _last_commit(path: Path, pattern: str = ".", line: str = "") -> date | None:
     """A shallow clone has one commit, which seems to have added every file."""
     file = path.resolve()
     folder, name = (path, pattern) if path.is_dir() else (file.parent, f":(literal){file.name}")
@@ -66,7 +72,8 @@ def _last_commit(path: Path, pattern: str = ".") -> date | None:
     if processes.output_of(*git, "rev-parse", "--is-shallow-repository").strip() != "false":
         return None
     # The author's date, which a rebase keeps.
-    log = ("log", "-1", "--no-show-signature", "--format=%ad", "--date=short", "--", name)
+    what = (f"-L{line},{line}:{file.name}",) if line else ("--", name)
+    log = ("log", "-1", "--no-patch", "--no-show-signature", "--format=%ad", "--date=short", *what)
     try:
         return date.fromisoformat(processes.output_of(*git, *log).strip())
     except ValueError:

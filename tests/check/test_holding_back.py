@@ -138,6 +138,18 @@ def test_code_that_is_newer_than_its_list_gets_the_releases_of_its_own_time(user
     assert (versions(user, "models"), "Try 2" in ran.err) == (["2.0"], False)
 
 
+def test_an_import_that_is_older_than_its_list_gets_the_release_of_its_own_day(user, index):
+    index.releases("models", {"1.0": ago(300), "1.1": ago(250)}, code="helper = 1")
+    index.releases("models", {f"1.{minor}": ago(200 - minor) for minor in range(2, 12)})
+    (user.folder / "train.py").write_text("from models import helper\n")
+    commit(user, ago(240))
+    (user.folder / "train.py").write_text("from models import helper\nprint(helper)\n")
+    (user.folder / "requirements.txt").write_text("models")
+    commit(user, ago(30))
+    ran = user.provision("create", "--from", ".", "--torch", "2.10.0", *STACK)
+    assert (versions(user, "models"), "Try 2" in ran.err) == (["1.1"], False)
+
+
 def test_a_try_that_does_not_cure_the_failed_row_runs_no_other(user, index):
     count = user.root / "count"
     index.releases("counter", {"1.0": ago(400)}, code=f"open({str(count)!r}, 'a').write('x')")
