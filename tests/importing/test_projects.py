@@ -428,9 +428,7 @@ def test_a_list_that_pins_another_torch_wins_over_the_projects_file(repository):
     [("torch>=2.6", False), ("torchvision>=0.21", False), ("torch>=2.2", True), ("torch<2", True)],
 )
 def test_a_list_is_left_out_if_the_project_has_moved_past_its_stack(repository, needed, is_kept):
-    conda = (
-        "dependencies:\n- python=3.10\n- pip:\n  - torch==2.2.2\n  - torchvision==0.17.2\n  - tqdm==4.60.0"
-    )
+    conda = "dependencies:\n- python=3.10\n- pip:\n  - torch==2.2.2\n  - tqdm==4.60.0"
     setup = f"from setuptools import setup\nsetup(name='reef', install_requires=['{needed}'])"
     recipe, _, plan = repository({"setup.py": setup, "environment.yml": conda}, gpu="H100")
     assert (str(plan.build.version) == "2.2.2", "tqdm==4.60.0" in recipe.pip) == (is_kept, is_kept)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from provision.catalog import FRAMEWORKS, load_catalog
-from provision.core import BadInput, Remedy, documents, pip_name, retry_with
+from provision.core import BadInput, Remedy, Version, documents, pip_name, retry_with
 from provision.core.documents import Node
 from provision.importing.listing import Adjustments, Listing
 from provision.importing.readers.conda_specs import is_conda_list, read_conda_list
@@ -99,6 +99,10 @@ def _is_outdated(file: Path, project: Declared | None, pip: PipReader) -> bool:
     scratch = PipReader(Listing(), pip.platform, Adjustments())
     _read_list(file, scratch)
     pins = {one.project: one.bound.pinned for one in scratch.listing.named(*stack) if one.bound.pinned}
+    if torch := pins.get("torch"):
+        builds = (one for one in load_catalog().builds if one.framework == "torch")
+        tied = next((one.companions for one in builds if one.version.series == torch.series), {})
+        pins = {name: Version.parse(version) for name, version in tied.items() if version} | pins
     # Of several lines for one package, each is for another platform or Python.
     return any(
         (bounds := [one.bound for one in own if one.project == name])
