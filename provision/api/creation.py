@@ -215,7 +215,7 @@ class Creation:
                 from provision.api.leaving_out import offer_to_leave_out
 
                 if not job.offline and not self.locked:
-                    offer_a_way_out(failure, recipe, lock, job.project.folder, job.options)
+                    offer_a_way_out(failure, self.pending[0].workspace, lock, job.options)
                     offer_to_leave_out(failure, [failure.package], self.pending[0].workspace, self.from_file)
                 raise
         if any(value for key, value in job.options.items() if key not in _PLACING):

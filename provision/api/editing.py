@@ -153,8 +153,8 @@ class _Edit:
                 # `add` takes packages as arguments, where `create` has --pip.
                 if isinstance(specs := failure.remedy.retry.get("pip"), list):
                     failure.remedy = Remedy(failure.remedy.advice, NextStep("add", {}, tuple(specs)))
-                elif headers := failure.remedy.retry.get("add"):
-                    step = next_step("create", add=headers, pip=several(self.options.get("pip")))
+                elif flags := failure.remedy.retry:
+                    step = NextStep("create", {**flags, "pip": several(self.options.get("pip"))})
                     failure.remedy = Remedy(failure.remedy.advice, step)
                 raise
             if not self.no_check:

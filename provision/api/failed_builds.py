@@ -1,4 +1,4 @@
-"""The ways out of a failed build: the file that it lacks, a release with a wheel, or doing without it."""
+"""The ways out of a failed build: the file that it lacks, an older Python, a wheel, or doing without it."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,21 +8,34 @@ from provision.api.options import StackOptions, several
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex
 from provision.backends.pylock import supported_tags
+from provision.catalog import load_catalog
+from provision.catalog.api_changes import PYTHON, removal_in
 from provision.catalog.modules import conda_provider
 from provision.core import ProvisionError, Remedy, conda_name, next_step, pip_name, retry_with
 from provision.install.source_builds import BuildFailed
 from provision.lockfile.model import Lock
+from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.sources.local import local_packages
 
 
-def offer_a_way_out(
-    failure: BuildFailed, recipe: Recipe, lock: Lock, project: Path, options: StackOptions
-) -> None:
+def offer_a_way_out(failure: BuildFailed, workspace: Workspace, lock: Lock, options: StackOptions) -> None:
     """Where several apply, the last wins."""
-    _offer_to_skip_the_project(failure, recipe, project)
+    recipe = workspace.here
+    _offer_to_skip_the_project(failure, recipe, workspace.project.folder)
+    _offer_an_older_python(failure, workspace, lock)
     _offer_the_file(failure, recipe, several(options.get("add")))
     _offer_a_wheel(failure, recipe, lock, several(options.get("pip")))
+
+
+def _offer_an_older_python(failure: BuildFailed, workspace: Workspace, lock: Lock) -> None:
+    change = removal_in("\n".join(failure.evidence))
+    if not change or change.package != PYTHON or lock.python < change.version:
+        return
+    older = max((one for one in load_catalog().pythons if one < change.version), default=None)
+    if older and workspace.request().with_choices(python=older).fitting_builds():
+        advice = f"Its build uses {change.entry}, which Python {change.version} removed:"
+        failure.remedy = Remedy(advice, retry_with(python=str(older)))
 
 
 def _offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:

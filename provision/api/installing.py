@@ -6,7 +6,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from provision.api import locks
 from provision.api.create_result import Compiler, CreateResult
@@ -34,9 +33,6 @@ from provision.project.folder import Project
 from provision.recipe.model import Recipe
 from provision.recipe.values import local_path
 from provision.sources.local import local_packages
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The variables of a build from source, and the proof that its result has the kernels that were asked for."""
 
 import os
+import shlex
+import sys
 import tempfile
 import zipfile
 from collections.abc import Sequence
@@ -13,6 +15,7 @@ from provision.binaries.image import InvalidElf
 from provision.catalog.package_builds import SourceBuild
 from provision.environment.variables import activated_variables
 from provision.host.limits import compile_jobs
+from provision.install import nvcc_for_target
 from provision.install.activation import Activation
 
 # Nothing can listen on port 0, so a download fails at once.
@@ -56,6 +59,12 @@ def build_variables(
         variables["LIBRARY_PATH"] = os.pathsep.join(filter(None, [variables.get("LIBRARY_PATH"), str(stubs)]))
     blocked = {name: value for name, value in _NO_NETWORK.items() if offline}
     return variables | {name: value for name, value in blocked.items() if name not in activation.variables}
+
+
+def forced_archs(activation: Activation) -> dict[str, str]:
+    """For a setup.py that names architectures of its own, and so ignores TORCH_CUDA_ARCH_LIST."""
+    command = [sys.executable, "-I", nvcc_for_target.__file__, " ".join(activation.archs)]
+    return {"PYTORCH_NVCC": shlex.join(command)}
 
 
 def archs_in(wheel: Path) -> Sequence[str] | None:

@@ -33,7 +33,7 @@ from provision.core import (
 from provision.core.text import read_text
 from provision.environment.packages import allows
 from provision.install.activation import Activation
-from provision.install.build_settings import archs_in, build_variables
+from provision.install.build_settings import archs_in, build_variables, forced_archs
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
@@ -44,11 +44,14 @@ _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
 _NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
 _NO_LIBRARY = re.compile(r"cannot find -l([\w+.-]+)")
+_NO_ARCH = re.compile(r"Unsupported gpu architecture '(\w+)'")
 _OLD_SOURCE = timedelta(2 * 365)
 # Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
 _CYTHON_3 = date(2023, 7, 17)
 # The first that builds an editable wheel, and the last that an old torch's cpp_extension works with.
 _EDITABLE_SETUPTOOLS = "setuptools>=64,<70"
+# From this release on, setuptools uses the environment's packaging, and fails with an old one.
+_NEW_SETUPTOOLS, _OLD_PACKAGING = "setuptools>=71", "packaging<24.2"
 _OLD_NUMPY = "numpy<1.26"
 _log = get_logger(__name__)
 
@@ -70,6 +73,8 @@ class Builder:
     activation: Activation
     origins: Origins
     progress: Progress
+    # Whether nvcc gets the target's architectures, whatever the setup.py says.
+    forces_archs: bool = False
 
     def wheel_of(self, package: Package) -> Package:
         wheel = self.origins.built(package) or self.wheel_file(package)
@@ -194,6 +199,8 @@ class Builder:
         variables = build_variables(self.prefix, self.activation, row, offline=offline) | {
             "TMPDIR": str(scratch)
         }
+        if self.forces_archs:
+            variables |= forced_archs(self.activation)
         if day:
             # The C files that Cython generated for the archive use the internals of an older Python.
             variables["CYTHON_FORCE_REGEN"] = "1"
@@ -230,6 +237,9 @@ class Builder:
                 arguments,
                 day,
             )
+        elif archs and not self.forces_archs and (refused := _NO_ARCH.search(read_text(log))):
+            self.progress.step(f"{name} asks for {refused[1]}, which this nvcc lacks. Trying only {archs}")
+            replace(self, forces_archs=True)._run(name, facts, scratch, arguments, day)
         else:
             raise _failure(name, log, offline=offline, is_users=is_users)
 
@@ -269,9 +279,15 @@ def build_tools(
     provided = {*frameworks, *(package.name for package in lock.packages)}.difference(despite_lock)
     wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
     tools = [spec for spec in wanted if pip_name(spec) not in provided]
-    if editable and allows("setuptools<64", lock.versions.get("setuptools", "64")):
+    setuptools, packaging = lock.versions.get("setuptools", "64"), lock.versions.get("packaging")
+    if editable and allows("setuptools<64", setuptools):
         tools.append(_EDITABLE_SETUPTOOLS)
-    return [*tools, OLD_SETUPTOOLS] if facts.needs_old_setuptools else tools
+    if facts.needs_old_setuptools:
+        tools.append(OLD_SETUPTOOLS)
+    is_new = "setuptools" in map(pip_name, tools) or allows(_NEW_SETUPTOOLS, setuptools)
+    if is_new and packaging and allows(_OLD_PACKAGING, packaging):
+        tools.append("packaging")
+    return tools
 
 
 @contextmanager
@@ -313,7 +329,7 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
             "Build it on a machine with an open network, and bring it here with `provision pack`. "
             "Or take it from conda-forge with --add.",
         )
-    errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l", line)]
+    errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l|c fatal", line)]
     # uv's own first line says nothing of the cause.
     errors = errors if errors[1:] else list(filter(None, lines))[-5:]
     otherwise = (

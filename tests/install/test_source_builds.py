@@ -6,10 +6,14 @@ import json
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from provision.catalog.package_builds import SourceBuild
+from provision.install.source_builds import build_tools
 from provision.sources.metadata import read_facts
 from provision.sources.readme import Readme
 from tests.support.cli import User
@@ -152,6 +156,50 @@ def test_a_failed_build_shows_the_compilers_words_and_the_log(user, world, build
     assert "kernel.cu(3): error: no such member" in said
     assert "no such member" in Path(said.split("The whole log: ")[1].splitlines()[0]).read_text()
     assert user.provision("list", "--json").json == {"environments": []}
+
+
+def test_a_build_for_gpus_that_nvcc_has_dropped_is_made_for_the_target(user, world, builds, tmp_path):
+    nvcc = tmp_path / "cuda/bin/nvcc"
+    refusal = "echo \"nvcc fatal : Unsupported gpu architecture 'compute_37'\" >&2; exit 1"
+    write(tmp_path, {"cuda/bin/nvcc": f'#!/bin/sh\ncase "$*" in *_37*) {refusal};; esac\necho "$@"'})
+    nvcc.chmod(0o755)
+    # As torch's cpp_extension runs it.
+    compiling = f"""
+    import subprocess
+    os.environ["CUDA_HOME"] = {str(nvcc.parents[1])!r}
+    flags = " -c 'a b.cu' -gencode=arch=compute_37,code=sm_37 -gencode arch=compute_50,code=sm_50 -O3"
+    seen = subprocess.check_output(os.environ.get("PYTORCH_NVCC", {str(nvcc)!r}) + flags, shell=True).split()
+    _ ="""
+    world.sdist("fused", "1.0", SOURCE | {"backend.py": BACKEND.replace("\n    seen =", compiling)})
+    create(user, *STACK, "--with-nvcc", "--gpu", "9.0", "--pip", "fused")
+    said = python_says(user, "import fused; print(b' '.join(fused.SEEN).decode())")
+    assert said == "-c a b.cu -O3 -gencode=arch=compute_90,code=sm_90"
+
+
+@pytest.mark.parametrize(
+    ("setup", "setuptools", "packaging", "tools"),
+    [
+        ("", "58.0", "21.3", []),
+        ("", "80.0", "25.0", []),
+        ("", "80.0", "21.3", ["packaging"]),
+        ("import pkg_resources", "58.0", "21.3", ["setuptools<81", "packaging"]),
+    ],
+)
+def test_a_build_gets_a_packaging_that_its_setuptools_can_use(tmp_path, setup, setuptools, packaging, tools):
+    write(tmp_path, {"setup.py": setup, "pyproject.toml": "[build-system]\nrequires = []"})
+    lock = SimpleNamespace(packages=[], versions={"setuptools": setuptools, "packaging": packaging})
+    assert build_tools(read_facts(tmp_path), SourceBuild(), lock) == tools
+
+
+@pytest.mark.skipif(
+    sys.version_info < (3, 11), reason="the tests' index has this Python, the oldest for its torch"
+)
+def test_a_build_that_uses_what_python_removed_is_offered_an_older_one(user, world):
+    preamble = "import sys; sys.exit(\"AttributeError: module 'inspect' has no attribute 'getargspec'\")"
+    files = source_files("paths", "1.0", preamble=preamble)
+    world.sdist("paths", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: paths\nVersion: 1.0\n"})
+    error = create(user, *STACK, "--pip", "paths", "--json", expect=3).json["error"]
+    assert "--python 3.10" in error["command"]
 
 
 def test_a_folder_of_the_project_is_built_after_torch_and_what_it_needs_is_locked(user, world, builds):
