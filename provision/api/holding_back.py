@@ -168,6 +168,11 @@ class VersionSearch:
             yield change.package, HeldBack(str(change.version), why)
         own = index.release(pypi_name(name), lock.versions.get(pypi_name(name), ""))
         day = own.day if own else None
+        recipe = self.workspace.recipe
+        in_conda = {recipe.projects[spec] for spec in recipe.add}.intersection(self.movable)
+        if own and pypi_name(name) in in_conda and re.search(r"\.so\b", error):
+            # An old conda build may not load with today's libraries. The wheel brings its own.
+            yield pypi_name(name), own
         for provider in {*map(project_of_module, modules_named_in(error))} - {pypi_name(name)}:
             yield from ((provider, one) for one in self._later_pins(provider, lock, index, day))
         yield from ((pip_name(name), step) for step in self._limits_for(name, error, lock, index))

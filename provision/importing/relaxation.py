@@ -87,13 +87,17 @@ def loosen(
 
 
 def moved_to(recipe: Recipe, name: str, version: str, why: str) -> tuple[Recipe, Adjustment] | None:
-    """None unless the recipe asks PyPI for that package."""
+    """PyPI's release in place of the recipe's entry. None if it has none, or one with an address."""
     platform = recipe.target.platform or "linux-64"
     for spec in (spec for spec in recipe.pip if pip_name(spec) == name):
         if not (entry := pip_entry(Node(spec, "provision.yml", 1), platform)).address:
             moved = as_wheel(entry, f"=={version}").spec
             change = Adjustment(f"Replaced {spec} with {moved}", f"{why}.")
             return replace(recipe, pip=_swapped(recipe.pip, spec, moved)), change
+    for spec in (spec for spec in recipe.add if recipe.projects[spec] == name):
+        moved = f"{name}=={version}"
+        change = Adjustment(f"Replaced {spec} with PyPI's {moved}", f"{why}.")
+        return replace(recipe, add=_swapped(recipe.add, spec), pip=(*recipe.pip, moved)), change
     return None
 
 

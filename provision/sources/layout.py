@@ -38,6 +38,15 @@ def can_be_installed(
         return False
     if (said := tools.get("uv", {}).get("package")) is not None:
         return bool(said)
+    backend = pyproject.get("build-system", {}).get("build-backend", "setuptools")
+    module = name.replace("-", "_")
+    # These do not run a setup.py.
+    for start, (tool, keys) in _NAMED_MODULE.items():
+        if name and backend.startswith(start):
+            stems = [path.stem for top in (folder, folder / "src") for path in top.glob("*")]
+            # Poetry looks only for the name in lower case.
+            is_there = module in (stems if tool == "poetry" else map(str.lower, stems))
+            return is_there or any(key in tools.get(tool, {}) for key in keys)
     if os.path.isfile(folder / "setup.py"):
         # Before 61, setuptools then installed no code. Now it looks for the one package, and fails.
         names_no_code = "install_requires" in setup_keywords and _CODE_KEYWORDS.isdisjoint(setup_keywords)
@@ -51,12 +60,6 @@ def can_be_installed(
         return not (names_no_code and is_flat and not has_other_settings and len(_top_packages(folder)) > 1)
     if not name:
         return False
-    backend = pyproject.get("build-system", {}).get("build-backend", "setuptools")
-    module = name.replace("-", "_")
-    for start, (tool, keys) in _NAMED_MODULE.items():
-        if backend.startswith(start):
-            stems = {path.stem.lower() for top in (folder, folder / "src") for path in top.glob("*")}
-            return module in stems or any(key in tools.get(tool, {}) for key in keys)
     is_configured = tools.get("setuptools", {}).keys() & {"packages", "py-modules", "package-dir"}
     if not backend.startswith("setuptools") or is_configured or "project" not in pyproject:
         return "poetry" not in tools or "build-system" in pyproject

@@ -186,6 +186,17 @@ def test_a_listed_package_that_nothing_cures_and_no_script_needs_can_be_removed(
     user.provision("check")
 
 
+def test_with_upgrade_a_conda_build_that_does_not_load_gives_way_to_the_wheel(user, index):
+    index.conda_module("tables", "3.2.1", "tables", "raise ImportError('defs.so: undefined symbol: H5P')")
+    index.conda_module("numpy", "2.2.0", "numpy")
+    index.releases("tables", {"3.2.1": ago(300), "4.0": ago(10)})
+    (user.folder / "environment.yml").write_text("dependencies: [tables=3.2.1]")
+    ran = user.provision("create", "--from", ".", "--upgrade", "--as-of", "none", *STACK)
+    assert "Replaced tables=3.2.1 with tables==3.2.1" in ran.err
+    assert python_says(user, "import tables; print(tables.__version__)") == "3.2.1"
+    user.provision("lock", "--check")
+
+
 def test_a_package_that_is_too_old_for_the_framework_gets_a_later_date(user, index):
     index.releases("zoo", {"0.3": "2024-01-01"}, code="from torch import _six")
     index.releases("zoo", {"0.9": "2026-02-01", "1.0": "2026-11-01"})

@@ -258,6 +258,7 @@ def test_poetrys_groups_and_conditions(repository):
 
 
 HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n' + NAMED
+POETRY_CORE = '[build-system]\nbuild-backend = "poetry.core.masonry.api"\n' + NAMED
 
 
 @pytest.mark.parametrize(
@@ -270,6 +271,9 @@ HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.bu
         (PACKAGE + "[tool.uv]\npackage = false", ["mine/__init__.py"], False),
         (HATCH, ["train.py"], False),
         (HATCH, ["src/mine/__init__.py", "data/b.py"], True),
+        (HATCH, ["Mine/__init__.py"], True),
+        (POETRY_CORE, ["mine/__init__.py"], True),
+        (POETRY_CORE, ["Mine/__init__.py", "setup.py"], False),
     ],
 )
 def test_a_folder_of_scripts_is_no_package(tmp_path, text, others, is_installable):
