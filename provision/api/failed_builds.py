@@ -15,6 +15,7 @@ from provision.core import ProvisionError, Remedy, conda_name, next_step, pip_na
 from provision.install.source_builds import BuildFailed
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
+from provision.recipe.environments import followed_folders
 from provision.recipe.model import Recipe
 from provision.sources.local import local_packages
 
@@ -22,7 +23,7 @@ from provision.sources.local import local_packages
 def offer_a_way_out(failure: BuildFailed, workspace: Workspace, lock: Lock, options: StackOptions) -> None:
     """Where several apply, the last wins."""
     recipe = workspace.here
-    _offer_to_skip_the_project(failure, recipe, workspace.project.folder)
+    _offer_to_skip_the_project(failure, recipe, workspace.project.folder, options)
     _offer_an_older_python(failure, workspace, lock)
     _offer_the_file(failure, recipe, several(options.get("add")))
     _offer_a_wheel(failure, recipe, lock, several(options.get("pip")))
@@ -46,11 +47,17 @@ def _offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) 
         failure.remedy = Remedy(advice, retry_with(add=[*typed, package]))
 
 
-def _offer_to_skip_the_project(failure: BuildFailed, recipe: Recipe, project: Path) -> None:
+def _offer_to_skip_the_project(
+    failure: BuildFailed, recipe: Recipe, project: Path, options: StackOptions
+) -> None:
     """A repository that has a list of packages often has a setup.py too, which its author no longer runs."""
     own = local_packages(project, [one for one in recipe.local if one == failure.package])
-    if own and own[0].path == project.resolve() and not own[0].facts.compiles and (recipe.add or recipe.pip):
-        advice = "Correct its build, or run its scripts from the checkout without installing it:"
+    if not own or own[0].path != project.resolve() or own[0].facts.compiles:
+        return
+    advice = "Correct its build, or run its scripts from the checkout without installing it:"
+    if options.get("from_") and own[0].name and own[0].entry in followed_folders(recipe):
+        failure.remedy = Remedy(advice, retry_with(without=[own[0].name]))
+    elif recipe.add or recipe.pip:
         failure.remedy = Remedy(advice, next_step("remove", "."))
 
 

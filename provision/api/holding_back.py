@@ -20,6 +20,7 @@ from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, j
 from provision.core.check_report import CheckReport
 from provision.importing.dates import last_code_change, written_on
 from provision.importing.relaxation import moved_to
+from provision.install.source_builds import BuildFailed
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack, Recipe
@@ -66,16 +67,16 @@ class VersionSearch:
         )
         to_cure = failed.curable
         unrelated = _failing(failed) - to_cure
-        lock, seen = first, {_identity(first)}
+        lock, seen, unbuildable = first, {_identity(first)}, set[str]()
         while self.tries < MOST_TRIES and time.monotonic() < deadline:
             for name in failed.culprits.keys() - self._limits.keys():
                 self._limits[name] = self._steps_for(name, failed.culprits[name], lock, index)
             if not self._advance(failed.culprits):
                 return None
             pending = self._solved(self._with_steps(recipe), first)
-            if not pending or _identity(pending[0].lock) in seen:
+            if not pending or (files := _identity(pending[0].lock)) in seen or files & unbuildable:
                 continue
-            seen.add(_identity(pending[0].lock))
+            seen.add(files)
             self.tries += 1
             self.progress.step(f"Try {self.tries}: {_moved(first, pending[0].lock, set(self._limits))}")
             try:
@@ -83,6 +84,8 @@ class VersionSearch:
             except WorkFailed as error:
                 if error.code != "build-failed":
                     raise
+                if isinstance(error, BuildFailed) and (package := pending[0].lock.find(error.package)):
+                    unbuildable.add(package.checksum)
                 continue
             # A row that is now skipped, or fails in another way, is not cured.
             uncured = {one.name for one in report.checks if one.name in to_cure and one.status != "pass"}

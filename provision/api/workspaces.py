@@ -32,9 +32,10 @@ from provision.project.folder import Project
 from provision.project.request import Flags, full_recipe
 from provision.project.workspace import EntryOrigins, Workspace
 from provision.recipe import values
-from provision.recipe.environments import dropping
+from provision.recipe.environments import dropping, followed_folders
 from provision.recipe.model import FEATURES, STACK_KEYS, Recipe
 from provision.recipe.reader import find_recipe, read_recipe
+from provision.sources.local import local_packages
 
 if TYPE_CHECKING:
     from provision.importing.importer import Imported
@@ -73,14 +74,16 @@ def open_workspace(
         )
         imported = _imported(file, project, target, flags, progress, options, online, as_list)
         follows_import = imported.is_project
-        flags, guesses = replace(flags, base=imported.recipe, copied=imported.copied), imported.guesses
-        flags = replace(flags, removed=(*removed, *_left_out(options, imported.recipe, progress)))
+        base, left_out = _leaving_out(options, imported.recipe, project.folder, progress)
+        copied = (*imported.copied, *(one for one in imported.recipe.local if one not in base.local))
+        flags = replace(flags, base=base, copied=copied, removed=(*removed, *left_out))
+        guesses = imported.guesses
         from_file = {*imported.recipe.projects.values()} - typed
         if imported.is_project:
             # The import has applied these to the project that it read.
             flags = replace(flags, extras=(), groups=tuple(one for one in flags.groups if ":" in one))
         if imported.has_open_stack and (saved := project.recipe()):
-            flags, guesses = replace(flags, base=_on_saved_stack(imported.recipe, saved)), ()
+            flags, guesses = replace(flags, base=_on_saved_stack(base, saved)), ()
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
@@ -93,9 +96,18 @@ def _is_stack_part(name: str) -> bool:
     return name.lower() in (*load_catalog().omittable, *FEATURES)
 
 
-def _left_out(options: StackOptions, imported: Recipe, progress: Progress) -> list[str]:
-    """With --from, --without also takes the file's own packages."""
+def _leaving_out(
+    options: StackOptions, imported: Recipe, folder: Path, progress: Progress
+) -> tuple[Recipe, list[str]]:
+    """With --from, --without also takes the file's packages, which are returned, and the project itself."""
     names = dict.fromkeys(split_commas(options.get("without")))
+    for own in local_packages(folder, followed_folders(imported) if names else ()):
+        if own.name in names:
+            del names[own.name]
+            local = tuple(one for one in imported.local if one != own.entry)
+            wanted = (*imported.dependencies_of, own.entry.removeprefix("-e "))
+            imported = replace(imported, local=local, dependencies_of=wanted)
+            progress.detail(f"Left out {own.name}, but not its dependencies: --without says so.")
     found = [name for name in names if dropping(imported, [name]) != imported]
     for name in (one for one in names if one not in found and not _is_stack_part(one)):
         listed = [*map(conda_name, imported.add), *map(pip_name, imported.pip), *load_catalog().omittable]
@@ -103,7 +115,7 @@ def _left_out(options: StackOptions, imported: Recipe, progress: Progress) -> li
         raise invalid_value(summary, suggest(name, listed))
     if found:
         progress.detail(f"Left out {', '.join(found)}: --without says so.")
-    return found
+    return imported, found
 
 
 def _on_saved_stack(imported: Recipe, saved: Recipe) -> Recipe:

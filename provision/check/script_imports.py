@@ -28,7 +28,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     """A failure if an essential script cannot start, or if a command would cure one that gives results."""
     main = scripts.main if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
-    examples = [] if main else scripts.examples()
+    examples = scripts.examples() if not main else main if scripts.is_library() else []
     main = main or examples
     usual, for_results = scripts.usual(), scripts.for_results()
     unnamed = [*usual, *for_results]

@@ -21,6 +21,7 @@ _INSIDE = re.compile(r"((src|code)/|(scripts|tools|bin)/(?!run))[^/]+$")
 _LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b")
 _FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
 _READS_METADATA = re.compile(r"importlib[._]metadata|get_distribution\(")
+_IMPORT = re.compile(r"^\s*(?:from|import) (\w+)", re.MULTILINE)
 _LISTS = "*requirement*.txt"
 _IS_TEST = re.compile(r"^(import .*|from )\b(pytest|unittest)\b|^def test_\w+\(\)", re.MULTILINE)
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
@@ -134,6 +135,13 @@ class Scripts:
         named = self.readme.example_folders()
         inside = (path for path in self.graph.files if named.intersection(path.parents))
         return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
+
+    def is_library(self) -> bool:
+        """Its README imports its package, and runs nothing. Any scripts are in subfolders."""
+        names = {path.parts[path.parts[0] == "src"] for path in self.library_files()}
+        imported = _IMPORT.findall(Readme(self.folder, with_guides=False).text)
+        runs_some = self.documented(with_guides=False) or any(not one.parent.name for one in self.main)
+        return not runs_some and not names.isdisjoint(imported)
 
     def library_files(self) -> list[Path]:
         """Those of its packages at the top or in src."""

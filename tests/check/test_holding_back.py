@@ -197,6 +197,27 @@ def test_with_upgrade_a_conda_build_that_does_not_load_gives_way_to_the_wheel(us
     user.provision("lock", "--check")
 
 
+def test_a_missing_module_is_added_though_the_package_reports_it_in_its_own_words(user, index):
+    code = "try:\n import tqdm\nexcept ImportError:\n raise ImportError('Unable to import a dependency.')"
+    index.releases("faces", {"1.0": ago(100)}, code=code)
+    ran = user.provision("create", *STACK, *pip("faces"), expect=1)
+    assert "provision create --pip tqdm" in ran.out
+    assert "Searching" not in ran.err
+
+
+def test_a_release_that_failed_to_build_is_not_built_in_a_later_try(user, index):
+    needs = "from torch import xpu"
+    index.releases("views", {f"1.{minor}": ago(300 - 20 * minor) for minor in range(4)}, ["filters<2"], needs)
+    index.releases("views", {"2.0": ago(10)}, ["filters"], needs)
+    index.releases("filters", {"2.0": ago(20)})
+    files = source_files("filters", "1.0", preamble="raise SystemExit('error: too old')")
+    index.sdist(
+        "filters", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: filters\nVersion: 1.0\n"}
+    )
+    said = user.provision("create", *STACK, *pip("views"), expect=1).err
+    assert ("Try 1" in said, "Try 2" in said) == (True, False)
+
+
 def test_a_package_that_is_too_old_for_the_framework_gets_a_later_date(user, index):
     index.releases("zoo", {"0.3": "2024-01-01"}, code="from torch import _six")
     index.releases("zoo", {"0.9": "2026-02-01", "1.0": "2026-11-01"})

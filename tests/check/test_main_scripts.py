@@ -65,3 +65,10 @@ def test_a_module_of_the_framework_does_not_keep_a_package_that_is_named_after_i
     names = ["torch-spline", "mmcv-full"]
     workspace = Workspace(Project.at(tmp_path), Recipe(pip=tuple(names), check_imports=(".",)))
     assert unneeded_among(names, workspace) == ["torch-spline"]
+
+
+@pytest.mark.parametrize(("readme", "status"), [("from squeeze import Press", "skip"), ("A model.", "fail")])
+def test_a_librarys_experiment_that_nothing_would_cure_is_a_warning(tmp_path, readme, status):
+    script = "import unheard_of\nif __name__ == '__main__': pass"
+    write(tmp_path, {"README.md": readme, "squeeze/__init__.py": "", "studies/a/train.py": script})
+    assert script_row(Scripts(tmp_path), lambda one: False).result.status == status

@@ -353,11 +353,13 @@ def test_old_source_is_generated_again_by_the_last_old_cython_whatever_the_lock_
 
 
 @pytest.mark.slow
-def test_a_repository_whose_own_build_is_broken_can_run_from_its_checkout(user, dated_world):
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_repository_whose_own_build_is_broken_can_run_from_its_checkout(user, dated_world, is_listed):
     dated_world.wheel("einops", "0.8")
     files = source_files("mine", "1", preamble="open('README_old.md')")
     files["pyproject.toml"] += '[project]\nname = "mine"\nversion = "1"\n'
-    write(user.folder, files | {"requirements.txt": "einops", "mine/__init__.py": ""})
+    files["pyproject.toml"] += "" if is_listed else 'dependencies = ["einops"]\n'
+    write(user.folder, files | {"requirements.txt": "einops" * is_listed, "mine/__init__.py": ""})
     offered = create(user, "--from", ".", *STACK, expect=3).err.splitlines()[-1]
     user.provision(*shlex.split(offered)[1:], "--no-check")
     assert python_says(user, "import einops, mine; print('there')") == "there"

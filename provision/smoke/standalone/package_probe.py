@@ -51,8 +51,12 @@ def described(error: BaseException) -> Dict[str, Any]:
     if isinstance(error, Skipped):
         return {"error": str(error), "is_skip": True}
     files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
-    if error.__cause__:
-        cause = described(error.__cause__)
+    # A package may word a missing module in its own way, and not say `from`.
+    is_reworded = isinstance(error, ImportError) and not error.name
+    missing = error.__context__ if isinstance(error.__context__, ModuleNotFoundError) else None
+    first = error.__cause__ or (missing if is_reworded else None)
+    if first:
+        cause = described(first)
         return {"error": cause["error"], "files": files + cause["files"]}
     return {"error": " ".join(f"{type(error).__name__}: {error}".split())[:500], "files": files}
 
