@@ -206,18 +206,14 @@ class _Solving:
     def _loosened(self, workspace: Workspace, conflict: RequirementConflict) -> Recipe:
         """A solver reports only the first pin that is in its way, and an export may have dozens."""
         from provision.catalog.known_packages import known_package
-        from provision.catalog.modules import project_of_module
         from provision.importing.relaxation import is_dated_export, loosen
-        from provision.sources.repository import third_party_imports
+        from provision.sources.repository import imported_projects
 
         recipe, inquiry = workspace.recipe, conflict.inquiry
 
         @cache
         def used() -> set[str]:
-            folders = (workspace.project.folder / one for one in recipe.check_imports)
-            return {
-                project_of_module(one.module) for folder in folders for one in third_party_imports(folder)
-            }
+            return imported_projects(workspace.project.folder / one for one in recipe.check_imports)
 
         def is_imported(name: str) -> bool:
             return name in used() and not known_package(name).namesake and inquiry.was_on_index(name)

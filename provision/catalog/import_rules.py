@@ -41,6 +41,7 @@ class ImportRules:
     unused_pip_options: Mapping[str, tuple[str, ...]]
     pip_switches: tuple[str, ...]
     export_signs: Names
+    distribution_signs: Names
     mac_signs: Names
     cuda: Mapping[str, Names]
     pytorch_cuda_brought_nvcc: Version

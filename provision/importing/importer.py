@@ -18,6 +18,7 @@ from provision.host.target import Target
 from provision.importing import followed, places
 from provision.importing.candidates import Candidates
 from provision.importing.dates import ReleaseDays, date_for_stack, date_of, project_date
+from provision.importing.distribution import without_distribution
 from provision.importing.gpu_packages import with_routes
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
@@ -112,6 +113,7 @@ def import_file(
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
     recipe = replace(recipe, check_imports=_source_folders(listing.files[0], project))
+    recipe = without_distribution(recipe, listing, project, moves) if upgrade else recipe
     recipe = _with_run_time_compiler(recipe, stack, project, moves)
     if has_own_date and recipe.cutoff:
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))

@@ -5,11 +5,12 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from provision.catalog.modules import project_of_module
 from provision.core.text import read_text
 
 _MOST_FILES = 3000
@@ -134,3 +135,7 @@ def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         yield node
         if isinstance(node, ast.With) and not any(_FORGIVING.search(ast.unparse(one)) for one in node.items):
             yield from _always_run(node.body)
+
+
+def imported_projects(folders: Iterable[Path]) -> set[str]:
+    return {project_of_module(one.module) for folder in folders for one in third_party_imports(folder)}

@@ -438,6 +438,14 @@ def test_a_list_is_left_out_if_the_project_has_moved_past_its_stack(repository, 
     assert (str(plan.build.version) == "2.2.2", "tqdm==4.60.0" in recipe.pip) == (is_kept, is_kept)
 
 
+@pytest.mark.parametrize(("sign", "unused"), [("anaconda=2019.03", set()), ("tk=8.6", {"spyder"})])
+def test_of_all_of_anaconda_only_what_the_code_imports_is_kept(repository, sign, unused):
+    listed = f"{sign}, ncurses=6.1, readline=7.0, pyyaml=6.0, spyder=5.4.3, ffmpeg=4.2, pip: [trimesh]"
+    files = {"environment.yml": f"dependencies: [{listed}]", "train.py": "import yaml"}
+    recipe = repository(files, upgrade=True)[0]
+    assert set(recipe.projects.values()) == {"pyyaml", "ffmpeg", "trimesh", *unused}
+
+
 def test_a_project_that_allows_the_upgrade_stays_installed(repository):
     files = {"setup.py": OLD_SETUP.replace("==", ">="), "requirements.txt": "torch==1.8.1"}
     assert repository(OLD_PROJECT | files, gpu="H100", upgrade=True)[0].local == ("-e .",)

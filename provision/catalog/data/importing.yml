@@ -74,6 +74,9 @@ misnamed:
 # No one writes these by hand, so a file that pins two of them is an export.
 export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurses readline tk xz vc libcxx
 
+# An export with one of these holds the whole Anaconda distribution.
+distribution_signs: anaconda -anaconda-depends anaconda-navigator
+
 # A file that lists one of these is a JAX project.
 jax_signs: flax optax dm-haiku equinox numpyro jax-cuda*
 
