@@ -153,9 +153,12 @@ class _Edit:
                 # `add` takes packages as arguments, where `create` has --pip.
                 if isinstance(specs := failure.remedy.retry.get("pip"), list):
                     failure.remedy = Remedy(failure.remedy.advice, NextStep("add", {}, tuple(specs)))
-                elif flags := failure.remedy.retry:
-                    step = NextStep("create", {**flags, "pip": several(self.options.get("pip"))})
+                elif headers := failure.remedy.retry.get("add"):
+                    step = next_step("create", add=headers, pip=several(self.options.get("pip")))
                     failure.remedy = Remedy(failure.remedy.advice, step)
+                elif flags := failure.remedy.retry:
+                    advice = f"{failure.remedy.advice.removesuffix(':')}. Run this, then your command again:"
+                    failure.remedy = Remedy(advice, NextStep("create", flags))
                 raise
             if not self.no_check:
                 result = creation.check(result, hold_back=False)

@@ -85,7 +85,7 @@ class VersionSearch:
                 if error.code != "build-failed":
                     raise
                 if isinstance(error, BuildFailed) and (package := pending[0].lock.find(error.package)):
-                    unbuildable.add(package.checksum)
+                    unbuildable |= {package.checksum} - _identity(first)
                 continue
             # A row that is now skipped, or fails in another way, is not cured.
             uncured = {one.name for one in report.checks if one.name in to_cure and one.status != "pass"}
@@ -219,7 +219,7 @@ class VersionSearch:
             if names <= set(one.names) and any(f"{one.module}.".startswith(f"{top}.") for top in modules)
         )
         day = max(filter(None, days), default=None)
-        return day and day + timedelta(1)
+        return day + timedelta(1) if day and day < date.today() else None
 
     @property
     def _has_moved_a_pin(self) -> bool:

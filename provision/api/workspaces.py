@@ -101,12 +101,12 @@ def _leaving_out(
 ) -> tuple[Recipe, list[str]]:
     """With --from, --without also takes the file's packages, which are returned, and the project itself."""
     names = dict.fromkeys(split_commas(options.get("without")))
-    for own in local_packages(folder, followed_folders(imported) if names else ()):
-        if own.name in names:
-            del names[own.name]
-            local = tuple(one for one in imported.local if one != own.entry)
-            wanted = (*imported.dependencies_of, own.entry.removeprefix("-e "))
-            imported = replace(imported, local=local, dependencies_of=wanted)
+    for own in local_packages(folder, imported.local if names else ()):
+        if own.name in map(pip_name, names):
+            names = {name: None for name in names if pip_name(name) != own.name}
+            followed = [own.entry.removeprefix("-e ")] if own.entry in followed_folders(imported) else []
+            imported = dropping(imported, [own.entry])
+            imported = replace(imported, dependencies_of=(*imported.dependencies_of, *followed))
             progress.detail(f"Left out {own.name}, but not its dependencies: --without says so.")
     found = [name for name in names if dropping(imported, [name]) != imported]
     for name in (one for one in names if one not in found and not _is_stack_part(one)):

@@ -42,6 +42,7 @@ class ImportRules:
     pip_switches: tuple[str, ...]
     export_signs: Names
     distribution_signs: Names
+    distribution_parts: Names
     mac_signs: Names
     cuda: Mapping[str, Names]
     pytorch_cuda_brought_nvcc: Version

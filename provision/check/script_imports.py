@@ -28,7 +28,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     """A failure if an essential script cannot start, or if a command would cure one that gives results."""
     main = scripts.main if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
-    examples = scripts.examples() if not main else main if scripts.is_library() else []
+    examples = [] if main else scripts.examples()
     main = main or examples
     usual, for_results = scripts.usual(), scripts.for_results()
     unnamed = [*usual, *for_results]
@@ -63,7 +63,8 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
             for one in (for_results if main else ())
             if all(barred.isdisjoint(options[_name(need)] or ()) for need in missing[one])
         ]
-        is_failure = are_essential(blocked, main) or any(one in results for one in light)
+        stopping = curable if scripts.is_library() else blocked
+        is_failure = are_essential(stopping, main) or any(one in results for one in light)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed)]
     cured = light if is_failure and not examples else curable

@@ -113,7 +113,7 @@ def import_file(
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
     recipe = replace(recipe, check_imports=_source_folders(listing.files[0], project))
-    recipe = without_distribution(recipe, listing, project, moves) if upgrade else recipe
+    recipe = without_distribution(recipe, listing, project, moves, left_out) if upgrade else recipe
     recipe = _with_run_time_compiler(recipe, stack, project, moves)
     if has_own_date and recipe.cutoff:
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))

@@ -237,11 +237,17 @@ class Builder:
                 arguments,
                 day,
             )
-        elif archs and not self.forces_archs and (refused := _NO_ARCH.search(read_text(log))):
-            self.progress.step(f"{name} asks for {refused[1]}, which this nvcc lacks. Trying only {archs}")
+        elif facts.needs_torch and not self.forces_archs and (refused := self._foreign_arch(log)):
+            self.progress.step(f"{name} asks for {refused}, which this nvcc lacks. Trying only {archs}")
             replace(self, forces_archs=True)._run(name, facts, scratch, arguments, day)
         else:
             raise _failure(name, log, offline=offline, is_users=is_users)
+
+    def _foreign_arch(self, log: Path) -> str | None:
+        """One that nvcc refused, and that the target did not ask for."""
+        own = [arch.removesuffix("+PTX").replace(".", "") for arch in self.activation.archs]
+        found = _NO_ARCH.search(read_text(log))
+        return found[1] if found and own and found[1].partition("_")[2] not in own else None
 
     def _wait(self, child: processes.Child, name: str, log: Path) -> int:
         start, shown = time.monotonic(), ""

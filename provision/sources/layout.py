@@ -46,7 +46,8 @@ def can_be_installed(
             stems = [path.stem for top in (folder, folder / "src") for path in top.glob("*")]
             # Poetry looks only for the name in lower case.
             is_there = module in (stems if tool == "poetry" else map(str.lower, stems))
-            return is_there or any(key in tools.get(tool, {}) for key in keys)
+            has_settings = tool == "hatch" and os.path.isfile(folder / "hatch.toml")
+            return is_there or has_settings or any(key in tools.get(tool, {}) for key in keys)
     if os.path.isfile(folder / "setup.py"):
         # Before 61, setuptools then installed no code. Now it looks for the one package, and fails.
         names_no_code = "install_requires" in setup_keywords and _CODE_KEYWORDS.isdisjoint(setup_keywords)

@@ -137,11 +137,11 @@ class Scripts:
         return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
 
     def is_library(self) -> bool:
-        """Its README imports its package, and runs nothing. Any scripts are in subfolders."""
+        """Its README imports its package, and runs nothing. Any scripts are experiments or examples."""
         names = {path.parts[path.parts[0] == "src"] for path in self.library_files()}
         imported = _IMPORT.findall(Readme(self.folder, with_guides=False).text)
-        runs_some = self.documented(with_guides=False) or any(not one.parent.name for one in self.main)
-        return not runs_some and not names.isdisjoint(imported)
+        are_aside = all(one.parts[0] in ("experiments", "examples") for one in self.main)
+        return are_aside and not self.documented(with_guides=False) and not names.isdisjoint(imported)
 
     def library_files(self) -> list[Path]:
         """Those of its packages at the top or in src."""

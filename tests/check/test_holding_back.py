@@ -205,6 +205,14 @@ def test_a_missing_module_is_added_though_the_package_reports_it_in_its_own_word
     assert "Searching" not in ran.err
 
 
+def test_the_error_of_a_fallback_is_not_blamed_on_the_first_choice(user, index):
+    index.releases("slow", {"1.0": ago(100)}, code="raise ImportError('multiarray failed to import')")
+    index.releases(
+        "faces", {"1.0": ago(100)}, ["slow"], "try:\n import tqdm\nexcept ImportError:\n import slow"
+    )
+    assert "multiarray failed" in user.provision("create", *STACK, *pip("faces"), expect=1).out
+
+
 def test_a_release_that_failed_to_build_is_not_built_in_a_later_try(user, index):
     needs = "from torch import xpu"
     index.releases("views", {f"1.{minor}": ago(300 - 20 * minor) for minor in range(4)}, ["filters<2"], needs)

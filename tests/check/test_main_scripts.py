@@ -67,8 +67,16 @@ def test_a_module_of_the_framework_does_not_keep_a_package_that_is_named_after_i
     assert unneeded_among(names, workspace) == ["torch-spline"]
 
 
-@pytest.mark.parametrize(("readme", "status"), [("from squeeze import Press", "skip"), ("A model.", "fail")])
-def test_a_librarys_experiment_that_nothing_would_cure_is_a_warning(tmp_path, readme, status):
-    script = "import unheard_of\nif __name__ == '__main__': pass"
-    write(tmp_path, {"README.md": readme, "squeeze/__init__.py": "", "studies/a/train.py": script})
+@pytest.mark.parametrize(
+    ("readme", "folder", "module", "status"),
+    [
+        ("from squeeze import Press", "experiments", "unheard_of", "skip"),
+        ("from squeeze import Press", "experiments", "tqdm", "fail"),
+        ("from squeeze import Press", "tools", "unheard_of", "fail"),
+        ("A model.", "experiments", "unheard_of", "fail"),
+    ],
+)
+def test_a_librarys_experiment_that_nothing_would_cure_is_a_warning(tmp_path, readme, folder, module, status):
+    script = f"import {module}\nif __name__ == '__main__': pass"
+    write(tmp_path, {"README.md": readme, "squeeze/__init__.py": "", f"{folder}/a/train.py": script})
     assert script_row(Scripts(tmp_path), lambda one: False).result.status == status

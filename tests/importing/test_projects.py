@@ -272,6 +272,7 @@ POETRY_CORE = '[build-system]\nbuild-backend = "poetry.core.masonry.api"\n' + NA
         (HATCH, ["train.py"], False),
         (HATCH, ["src/mine/__init__.py", "data/b.py"], True),
         (HATCH, ["Mine/__init__.py"], True),
+        (HATCH, ["other/__init__.py", "hatch.toml"], True),
         (POETRY_CORE, ["mine/__init__.py"], True),
         (POETRY_CORE, ["Mine/__init__.py", "setup.py"], False),
     ],
@@ -429,7 +430,13 @@ def test_a_list_that_pins_another_torch_wins_over_the_projects_file(repository):
 
 @pytest.mark.parametrize(
     ("needed", "is_kept"),
-    [("torch>=2.6", False), ("torchvision>=0.21", False), ("torch>=2.2", True), ("torch<2", True)],
+    [
+        ("torch>=2.6", False),
+        ("torchvision>=0.21", False),
+        ("torch>=2.2", True),
+        ("torch<2", True),
+        ('torch>=2.6; sys_platform=="darwin"', True),
+    ],
 )
 def test_a_list_is_left_out_if_the_project_has_moved_past_its_stack(repository, needed, is_kept):
     conda = "dependencies:\n- python=3.10\n- pip:\n  - torch==2.2.2\n  - tqdm==4.60.0"
@@ -438,12 +445,37 @@ def test_a_list_is_left_out_if_the_project_has_moved_past_its_stack(repository, 
     assert (str(plan.build.version) == "2.2.2", "tqdm==4.60.0" in recipe.pip) == (is_kept, is_kept)
 
 
-@pytest.mark.parametrize(("sign", "unused"), [("anaconda=2019.03", set()), ("tk=8.6", {"spyder"})])
-def test_of_all_of_anaconda_only_what_the_code_imports_is_kept(repository, sign, unused):
-    listed = f"{sign}, ncurses=6.1, readline=7.0, pyyaml=6.0, spyder=5.4.3, ffmpeg=4.2, pip: [trimesh]"
-    files = {"environment.yml": f"dependencies: [{listed}]", "train.py": "import yaml"}
-    recipe = repository(files, upgrade=True)[0]
-    assert set(recipe.projects.values()) == {"pyyaml", "ffmpeg", "trimesh", *unused}
+@pytest.mark.parametrize(
+    ("sign", "file", "without", "unused"),
+    [
+        ("anaconda", "a.txt", [], []),
+        ("anaconda", "a.txt", ["spyder"], []),
+        ("anaconda", "a.ipynb", [], ["spyder"]),
+        ("pip=23", "a.txt", [], ["spyder"]),
+    ],
+)
+def test_the_parts_of_anaconda_that_the_code_does_not_import_go(repository, sign, file, without, unused):
+    listed = f"{sign}, nltk=3.8, spyder=5.4.3, openpyxl=3.1, pip: [trimesh]"
+    files = {"environment.yml": f"dependencies: [{listed}]", "train.py": "import nltk", file: ""}
+    recipe = repository(files, upgrade=True, without=without)[0]
+    assert set(recipe.projects.values()) == {"nltk", "openpyxl", "trimesh", *unused}
+
+
+def test_a_range_is_not_outdated_and_a_list_that_is_not_needed_is_not_read(repository):
+    files = {
+        "setup.py": "from setuptools import setup\nsetup(name='reef', install_requires=['torch>=2.1'])",
+        "environment.yml": "dependencies: [pytorch=2, einops=0.8]",
+        "requirements.txt": "-r gone.txt",
+    }
+    assert "einops" in repository(files)[0].projects.values()
+
+
+@pytest.mark.parametrize("torch", ["torch", "torch==1.4.0"])
+def test_without_its_own_name_a_project_gets_only_its_dependencies(repository, torch):
+    setup = f"from setuptools import setup\nsetup(name='My_Reef', install_requires=['{torch}', 'einops'])"
+    files = {"setup.py": setup, "src/my_reef/__init__.py": ""}
+    recipe, followed, _ = repository(files, upgrade=True, without=["My_Reef"])
+    assert (recipe.local, recipe.no_deps, "einops" in (*followed, *recipe.pip)) == ((), (), True)
 
 
 def test_a_project_that_allows_the_upgrade_stays_installed(repository):

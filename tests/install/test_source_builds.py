@@ -200,6 +200,10 @@ def test_a_build_that_uses_what_python_removed_is_offered_an_older_one(user, wor
     world.sdist("paths", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: paths\nVersion: 1.0\n"})
     error = create(user, *STACK, "--pip", "paths", "--json", expect=3).json["error"]
     assert "--python 3.10" in error["command"]
+    create(user, *STACK, "--dir", "other")
+    error = user.provision("add", "paths", "--dir", "other", "--json", expect=3).json["error"]
+    assert "your command again" in error["fix"]
+    assert "create --python 3.10" in error["fix"]
 
 
 def test_a_folder_of_the_project_is_built_after_torch_and_what_it_needs_is_locked(user, world, builds):

@@ -76,6 +76,18 @@ export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurs
 
 # An export with one of these holds the whole Anaconda distribution.
 distribution_signs: anaconda -anaconda-depends anaconda-navigator
+# Its parts that no other package loads unasked, as pandas does openpyxl or tables. Each goes unless it is imported.
+distribution_parts: >-
+  alabaster asn1crypto astroid astropy atomicwrites attrs autopep8 babel backcall backports* bitarray bkcharts bleach bokeh
+  boto bottleneck cffi clyent contextlib2 cryptography curl cytoolz dbus defusedxml distributed docutils entrypoints fastcache
+  flake8 flask get-terminal-size gevent glob2 gmpy2 greenlet gst-* gstreamer heapdict imagesize ipykernel ipython* ipywidgets
+  isort itsdangerous jedi jeepney jsonschema jupyter* keyring kiwisolver lazy-object-proxy liblief llvmlite locket mccabe mistune
+  more-itertools mpmath multipledispatch nbconvert nbformat nltk nose notebook numba numexpr numpydoc olefile pandoc* parso partd
+  path-py pathlib2 patsy pep8 pexpect pickleshare pkginfo pluggy ply prometheus-client prompt-toolkit ptyprocess py py-lief
+  pycodestyle pycparser pycurl pydocstyle pyflakes pylint pyodbc pyopenssl pyrsistent pysocks pytest* python-libarchive-c
+  pyzmq qt qtawesome qtconsole qtpy pyqt rope secretstorage send2trash simplegeneric singledispatch sip snowballstemmer
+  sortedcollections sphinx* spyder* statsmodels tblib terminado testpath tornado traitlets unicodecsv unixodbc wcwidth werkzeug
+  widgetsnbextension wurlitzer xlwings zeromq zict
 
 # A file that lists one of these is a JAX project.
 jax_signs: flax optax dm-haiku equinox numpyro jax-cuda*

@@ -69,12 +69,15 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
     found, listing = find_files(folder), pip.listing
     # Another list may include these, but they stay the project's own.
     pip.pass_over(found.project.included if found.project else ())
-    outdated = [one for one in (found.conda, found.pip) if one and _is_outdated(one, found.project, pip)]
-    if found.conda and found.conda not in outdated:
-        _read_list(found.conda, pip)
-    # An environment.yml without a framework mostly holds only Python and CUDA.
-    if found.pip and found.pip not in outdated and not listing.named(*FRAMEWORKS):
-        _read_list(found.pip, pip)
+    outdated = []
+    for file in filter(None, (found.conda, found.pip)):
+        # An environment.yml without a framework mostly holds only Python and CUDA.
+        if file == found.pip and listing.named(*FRAMEWORKS):
+            break
+        if _is_outdated(file, found.project, pip):
+            outdated.append(file)
+        else:
+            _read_list(file, pip)
     if found.project:
         if not listing.entries:
             listing.files.clear()
@@ -94,18 +97,18 @@ def _is_outdated(file: Path, project: Declared | None, pip: PipReader) -> bool:
         return False
     stack = (*FRAMEWORKS, *load_catalog().companions())
     lines = (Node(spec, str(project.file), 1) for spec in project.requires if pip_name(spec) in stack)
-    if not (own := [pip_entry(line, pip.platform) for line in lines]):
+    own = [pip_entry(line, pip.platform) for line in lines]
+    if not own:
         return False
     scratch = PipReader(Listing(), pip.platform, Adjustments())
     _read_list(file, scratch)
-    pins = {one.project: one.bound.pinned for one in scratch.listing.named(*stack) if one.bound.pinned}
+    # A line with a marker may be for another platform or Python, and `torch=2` is a range.
+    listed = (one for one in scratch.listing.named(*stack) if not (one.marker or one.selector))
+    pins = {one.project: pin for one in listed if (pin := one.bound.pinned) and pin.parts[1:]}
     if torch := pins.get("torch"):
         builds = (one for one in load_catalog().builds if one.framework == "torch")
         tied = next((one.companions for one in builds if one.version.series == torch.series), {})
         pins = {name: Version.parse(version) for name, version in tied.items() if version} | pins
-    # Of several lines for one package, each is for another platform or Python.
     return any(
-        (bounds := [one.bound for one in own if one.project == name])
-        and all(one.is_above(pin) for one in bounds)
-        for name, pin in pins.items()
+        one.project in pins and not one.marker and one.bound.is_above(pins[one.project]) for one in own
     )

@@ -50,10 +50,12 @@ def described(error: BaseException) -> Dict[str, Any]:
     """A lazy import wraps the real error, so the first cause is the one to show."""
     if isinstance(error, Skipped):
         return {"error": str(error), "is_skip": True}
-    files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    files = [frame.f_code.co_filename for frame in frames]
     # A package may word a missing module in its own way, and not say `from`.
-    is_reworded = isinstance(error, ImportError) and not error.name
     missing = error.__context__ if isinstance(error.__context__, ModuleNotFoundError) else None
+    catcher = missing and missing.__traceback__ and missing.__traceback__.tb_frame
+    is_reworded = isinstance(error, ImportError) and not error.name and frames[-1:] == [catcher]
     first = error.__cause__ or (missing if is_reworded else None)
     if first:
         cause = described(first)
