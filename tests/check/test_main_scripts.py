@@ -80,3 +80,8 @@ def test_a_librarys_experiment_that_nothing_would_cure_is_a_warning(tmp_path, re
     script = f"import {module}\nif __name__ == '__main__': pass"
     write(tmp_path, {"README.md": readme, "squeeze/__init__.py": "", f"{folder}/a/train.py": script})
     assert script_row(Scripts(tmp_path), lambda one: False).result.status == status
+
+
+def test_a_module_in_a_namespace_leads_to_its_project(tmp_path):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "import ruamel.yaml"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["ruamel-yaml"]}

@@ -44,6 +44,8 @@ def test_a_freeze_loses_what_torch_brings_and_the_authors_folders(imported):
         pkg_resources==0.0.0
         my-ops==0.0.0
         pywin32==306
+        python-apt==1.6.5+ubuntu0.7
+        unattended-upgrades==0.1
         sklearn==0.0
         /home/ann/code/thing
         """

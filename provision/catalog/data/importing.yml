@@ -9,6 +9,11 @@ dropped:
       tapi sigtool pywin32* pypiwin32 pywinpty winpty pyreadline pyreadline3 win-inet-pton win32-setctime
       wincertstore windows-curses triton-windows tensorflow-intel vc vc14* vcomp14 vs20* ucrt m2-* m2w64-*
       msys2-* icc-rt libwinpthread *-win-64
+  - why: it is one of Ubuntu's own tools, which a freeze of the system's Python lists.
+    only: pip
+    names: >-
+      python-apt unattended-upgrades ubuntu-* distro-info command-not-found cloud-init language-selector ufw apturl
+      screen-resolution-extra usb-creator xkit cupshelpers
   - why: provision does the installing, and the environment gets a current pip.
     names: pip
   - why: conda's internals and the by-products of an installation are not asked for by name.

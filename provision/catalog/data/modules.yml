@@ -107,6 +107,7 @@ renamed:
   pytorch_grad_cam: grad-cam
   pywt: pywavelets
   rerun: rerun-sdk
+  ruamel: ruamel-yaml
   scvi: scvi-tools
   skimage: scikit-image
   skmisc: scikit-misc
