@@ -12,7 +12,7 @@ from provision.api.solving import solve
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
 from provision.catalog import load_catalog, pypi_name
-from provision.catalog.api_changes import package_api, removal_in
+from provision.catalog.api_changes import is_in_module, package_api, removal_in
 from provision.catalog.modules import project_of_module
 from provision.check.missing import lacks_only_libraries
 from provision.check.requested import HOLD_BACK, modules_named_in
@@ -210,13 +210,15 @@ class VersionSearch:
     def _day_of_import(self, project: str, error: str) -> date | None:
         """The repository's import that fails worked on the day that it was written."""
         modules = [one for one in modules_named_in(error) if project_of_module(one) == project]
+        if not modules:
+            return None
         names = set(re.findall(r"cannot import name '(\w+)'", error))
         folders = [self.workspace.project.folder / one for one in self.workspace.recipe.check_imports]
         days = (
             written_on(folder, one.place)
-            for folder in (folders if modules else ())
+            for folder in folders
             for one in third_party_imports(folder)
-            if names <= set(one.names) and any(f"{one.module}.".startswith(f"{top}.") for top in modules)
+            if names <= set(one.names) and any(is_in_module(one.module, top) for top in modules)
         )
         day = max(filter(None, days), default=None)
         return day + timedelta(1) if day and day < date.today() else None

@@ -148,7 +148,9 @@ def removal_of_call(function: str, positional: int, keywords: Collection[str | N
 
 def package_of_module(module: str) -> str | None:
     """For the packages whose module has another name than they have."""
-    owners = (name for name, api in package_apis().items() for own in api.modules if _is_in(module, own))
+    owners = (
+        name for name, api in package_apis().items() for own in api.modules if is_in_module(module, own)
+    )
     return next(owners, None)
 
 
@@ -156,5 +158,5 @@ def packages_of_class(name: str) -> list[str]:
     return [package for package, api in package_apis().items() if name and re.fullmatch(api.classes, name)]
 
 
-def _is_in(module: str, parent: str) -> bool:
+def is_in_module(module: str, parent: str) -> bool:
     return f"{module}.".startswith(f"{parent}.")

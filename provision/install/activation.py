@@ -36,6 +36,11 @@ class Activation:
     # Its own nvcc is in TOOLKIT_FOLDER, and not a conda package.
     from_archives: bool = False
 
+    @property
+    def arch_numbers(self) -> list[str]:
+        """As nvcc writes them: 86 for 8.6, and for 8.6+PTX."""
+        return [arch.removesuffix("+PTX").replace(".", "") for arch in self.archs]
+
     def changes(self, prefix: Path | InActivePrefix, extra: Sequence[Change] = ()) -> list[Change]:
         ours = [Change("set", "PYTHONNOUSERSITE", "1"), Change("default", "CUDA_DEVICE_ORDER", "PCI_BUS_ID")]
         if self.archs:

@@ -34,7 +34,7 @@ _NO_NETWORK = {
 
 
 def default_variables(activation: Activation, source: SourceBuild) -> dict[str, str]:
-    numbers = [arch.removesuffix("+PTX").replace(".", "") for arch in activation.archs]
+    numbers = activation.arch_numbers
     fields = {
         "arch_numbers": ";".join(numbers),
         "arch_commas": ",".join(numbers),
@@ -63,7 +63,12 @@ def build_variables(
 
 def forced_archs(activation: Activation) -> dict[str, str]:
     """For a setup.py that names architectures of its own, and so ignores TORCH_CUDA_ARCH_LIST."""
-    command = [sys.executable, "-I", nvcc_for_target.__file__, " ".join(activation.archs)]
+    flags = (
+        f"-gencode=arch=compute_{number},code={kind}_{number}"
+        for arch, number in zip(activation.archs, activation.arch_numbers, strict=True)
+        for kind in (("sm", "compute") if arch.endswith("+PTX") else ("sm",))
+    )
+    command = [sys.executable, "-I", nvcc_for_target.__file__, " ".join(flags)]
     return {"PYTORCH_NVCC": shlex.join(command)}
 
 

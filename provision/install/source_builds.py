@@ -245,8 +245,7 @@ class Builder:
 
     def _foreign_arch(self, log: Path) -> str | None:
         """One that nvcc refused, and that the target did not ask for."""
-        own = [arch.removesuffix("+PTX").replace(".", "") for arch in self.activation.archs]
-        found = _NO_ARCH.search(read_text(log))
+        own, found = self.activation.arch_numbers, _NO_ARCH.search(read_text(log))
         return found[1] if found and own and found[1].partition("_")[2] not in own else None
 
     def _wait(self, child: processes.Child, name: str, log: Path) -> int:
