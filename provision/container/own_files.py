@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from provision.core import processes
+from provision.core.files import is_environment
 
 # What builds and provision itself leave in a project.
 _PRODUCTS = re.compile(
@@ -40,11 +41,10 @@ def _wanted(path: Path, ignored: set[Path]) -> Iterator[Path]:
 
 
 def _stays_out(path: Path, ignored: set[Path]) -> bool:
-    is_environment = any(os.path.exists(path / mark) for mark in ("conda-meta", "pyvenv.cfg"))
     is_beside_setup = any((path.parent / name).exists() for name in ("pyproject.toml", "setup.py"))
     is_product = (is_beside_setup and _PRODUCTS.fullmatch(path.name)) or path.name == "__pycache__"
     is_product = is_product or path.suffix == ".egg-info"
-    return path.name.startswith(".") or path in ignored or is_environment or bool(is_product)
+    return path.name.startswith(".") or path in ignored or is_environment(path) or bool(is_product)
 
 
 def _ignored_in(folder: Path) -> set[Path]:

@@ -33,6 +33,11 @@ def bundled(name: str) -> Path:
     return package / name if (package / name).is_dir() else package.parent / name
 
 
+def is_environment(folder: str | Path) -> bool:
+    """A conda environment or a virtualenv, as people keep inside their projects."""
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in ("conda-meta", "pyvenv.cfg"))
+
+
 def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()
 

@@ -173,7 +173,7 @@ class PlanSearch:
             fix = "Check the spelling, loosen the version, or remove it."
             ours = (pin for pin in plan.pins if pin.reason and pin.name in map(pip_name, culprits))
             evidence = [
-                *_shortened(failure),
+                *_evidence_of(failure),
                 *(f"provision adds {pin.spec}: {pin.reason.rstrip('.')}." for pin in ours),
             ]
             if strangers := sorted(for_other_cuda(failure.report.names, plan.build.cuda)):
@@ -234,7 +234,7 @@ class PlanSearch:
                 yield other, retry_with(python=str(other.python))
 
 
-def _shortened(failure: Unsolvable) -> list[str]:
+def _evidence_of(failure: Unsolvable) -> list[str]:
     lines = [line if len(line) < 400 else f"{line[:400]}..." for line in failure.evidence]
     return lines if len(lines) <= _EVIDENCE_LINES else [*lines[: _EVIDENCE_LINES - 1], "..."]
 
@@ -242,7 +242,7 @@ def _shortened(failure: Unsolvable) -> list[str]:
 def _unavailable(plan: Plan, failure: Unsolvable) -> StackUnavailable:
     summary = f"Some packages for {plan} are missing from your indexes."
     fix = "Choose another --cuda or --source."
-    error = StackUnavailable(summary, _shortened(failure), code="stack-unavailable", fix=fix)
+    error = StackUnavailable(summary, _evidence_of(failure), code="stack-unavailable", fix=fix)
     error.plan = plan
     return error
 

@@ -15,6 +15,7 @@ from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
 from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
+from provision.core.files import is_environment
 from provision.core.specs import with_comma
 from provision.sources.setup_script import SetupScript
 
@@ -142,8 +143,7 @@ def _files(source: Path) -> Iterator[tuple[str, Callable[[], bytes]]]:
     """Names are relative to the package's top folder."""
     if source.is_dir():
         for folder, inner, names in os.walk(source):
-            is_environment = "pyvenv.cfg" in names or "conda-meta" in inner
-            inner[:] = [name for name in inner if not name.startswith(".") and not is_environment]
+            inner[:] = [] if is_environment(folder) else [one for one in inner if not one.startswith(".")]
             paths = (Path(folder, name) for name in names)
             yield from ((str(path.relative_to(source)), path.read_bytes) for path in paths)
     elif source.suffix == ".zip":

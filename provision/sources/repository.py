@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from provision.catalog.modules import project_of_module
+from provision.core.files import is_environment
 from provision.core.text import read_text
 
 _MOST_FILES = 3000
@@ -41,11 +42,11 @@ class Statement:
 
 def python_files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
-        is_environment = "pyvenv.cfg" in names or "conda-meta" in folders
-        folders[:] = [] if is_environment else sorted(one for one in folders if not _SKIPPED.fullmatch(one))
-        yield from (
-            Path(parent, name) for name in sorted(names) if name.endswith(".py") and not is_environment
-        )
+        if is_environment(parent):
+            folders.clear()
+            continue
+        folders[:] = sorted(one for one in folders if not _SKIPPED.fullmatch(one))
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(".py"))
 
 
 def is_side_file(path: Path) -> bool:
