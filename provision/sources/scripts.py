@@ -22,6 +22,13 @@ _LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b"
 _FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
 _READS_METADATA = re.compile(r"importlib[._]metadata|get_distribution\(")
 _IMPORT = re.compile(r"^\s*(?:from|import) (\w+)", re.MULTILINE)
+_STARTS_PROGRAMS = re.compile(r"\bos\.(system|popen)\(|\bsubprocess\b")
+# A command line in a string, or a list of words.
+_LAUNCHED = re.compile(
+    r"""^[^#\n]*(?:["'](?:\w+=\S+ +)*python[\d.]*|sys\.executable)"""
+    r"""[\s"',}f]+(?:-u[\s"',]+)?([\w./-]+\.py)\b""",
+    re.MULTILINE,
+)
 _LISTS = "*requirement*.txt"
 _IS_TEST = re.compile(r"^(import .*|from )\b(pytest|unittest)\b|^def test_\w+\(\)", re.MULTILINE)
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
@@ -56,8 +63,17 @@ class Scripts:
     def documented(self, *, with_guides: bool = True) -> list[Path]:
         """Those of the README in its order, and then the project's own commands."""
         readme = self.readme if with_guides else Readme(self.folder, with_guides=False)
-        scripts = [*(self._find(*found) for found in readme.scripts()), *self._commands()]
-        return [path for path in dict.fromkeys(scripts) if path and path.name != "setup.py"]
+        named = filter(None, [*(self._find(*found) for found in readme.scripts()), *self._commands()])
+        scripts = (path for one in named for path in (*self._launched_by(one), one))
+        return [path for path in dict.fromkeys(scripts) if path.name != "setup.py"]
+
+    def _launched_by(self, script: Path) -> list[Path]:
+        """What a script runs in its place, if it starts other programs and imports no package itself."""
+        text = self.graph.texts[script]
+        files = _LAUNCHED.findall(text) if _STARTS_PROGRAMS.search(text) else []
+        if not files or self.graph.needs(script):
+            return []
+        return list(filter(None, (self._find(file, "", str(script.parent)) for file in files)))
 
     def _commands(self) -> list[Path | None]:
         declared = "".join(read_text(self.folder / name) for name in PROJECT_FILES)

@@ -85,3 +85,19 @@ def test_a_librarys_experiment_that_nothing_would_cure_is_a_warning(tmp_path, re
 def test_a_module_in_a_namespace_leads_to_its_project(tmp_path):
     write(tmp_path, {"README.md": "python a.py", "a.py": "import ruamel.yaml"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["ruamel-yaml"]}
+
+
+@pytest.mark.parametrize(
+    ("launcher", "status"),
+    [
+        ("import os\nos.system('python score.py --in ' + folder)", "fail"),
+        ("import os\nline = f'CUDA_VISIBLE_DEVICES={n} python3 -u score.py'\nos.system(line)", "fail"),
+        ("import subprocess, sys\nsubprocess.run([sys.executable,\n 'score.py'])", "fail"),
+        ("import subprocess\nsubprocess.run(['python', './score.py'])", "fail"),
+        ("import os\n# os.system('python score.py')", "pass"),
+        ("print('python score.py')", "pass"),
+    ],
+)
+def test_the_script_that_a_launcher_starts_is_the_work(tmp_path, launcher, status):
+    write(tmp_path, {"README.md": "python go.py", "go.py": launcher, "score.py": "import fairseq"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
