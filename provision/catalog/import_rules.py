@@ -36,6 +36,13 @@ class DropRule:
 
 
 @dataclass(frozen=True)
+class PlainEdition:
+    name: str
+    lacks: str
+    users: Names
+
+
+@dataclass(frozen=True)
 class ImportRules:
     dropped: tuple[DropRule, ...]
     unused_pip_options: Mapping[str, tuple[str, ...]]
@@ -50,6 +57,7 @@ class ImportRules:
     renamed_by_cuda: Mapping[str, str]
     compiled_against_torch: Names
     portable_instead: Mapping[str, Mapping[Version, Version]]
+    plain_editions: Mapping[str, PlainEdition]
     named_after_cuda: Names
     jax_signs: Names
     need_framework: Names

@@ -1,7 +1,7 @@
 """Where a package with GPU code can come from: its prebuilt forms, and its source."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
@@ -118,6 +118,8 @@ class PackageBuild:
 @dataclass(frozen=True)
 class SourceBuild:
     versions: Releases = Releases()
+    # From each release of the framework on: the first of its own that compiles.
+    oldest: Mapping[Version, Version] = field(default_factory=dict)
     cuda: Devices = Devices()
     git: str = ""
     tag: str = ""
@@ -128,6 +130,10 @@ class SourceBuild:
     variables: Mapping[str, str] = field(default_factory=dict)
     requires_follow_cuda: bool = False
     has_kernels: bool = True
+
+    def releases_for(self, framework: Version) -> Releases:
+        first = max((one for since, one in self.oldest.items() if since <= framework), default=None)
+        return replace(self.versions, first=str(first)) if first else self.versions
 
     def address(self, tag: str = "") -> str:
         """As pip takes it. Empty where the source is on PyPI."""

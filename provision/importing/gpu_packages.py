@@ -1,16 +1,22 @@
 """Adapts a file's lines for packages with GPU code to the stack that was chosen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from provision.catalog.import_rules import PlainEdition, import_rules
 from provision.catalog.known_packages import known_packages
 from provision.core import shell_command
 from provision.importing.listing import Adjustments, Entry
 from provision.importing.packages import as_wheel
 from provision.plan.routes import Router, Wanted
+from provision.sources.repository import third_party_imports
 
 
-def with_routes(entries: list[Entry], router: Router, changes: Adjustments) -> Iterator[Entry]:
+def with_routes(
+    entries: list[Entry], router: Router, code: Sequence[Path], changes: Adjustments
+) -> Iterator[Entry]:
+    """`code` are the folders of the repository, if there is one."""
     for entry in entries:
         wanted = Wanted(entry.spec)
         if entry.manager == "conda" or entry.address:
@@ -18,6 +24,12 @@ def with_routes(entries: list[Entry], router: Router, changes: Adjustments) -> I
         elif namesake := wanted.row.namesake:
             line = shell_command("--pip", namesake.line)
             changes.drop(entry.spec, f"PyPI's is {namesake.what}. For NVIDIA's, add {line}.")
+        elif plain := _plain_edition(entry, entries, router, code):
+            other = as_wheel(replace(entry, project=plain.name))
+            changes.replace(
+                entry.spec, other.spec, f"nothing imports {plain.lacks}, so nothing need be compiled."
+            )
+            yield other
         elif not wanted.row.needs_planning or router.route(wanted):
             yield entry
         else:
@@ -34,3 +46,26 @@ def _substitutes(entry: Entry, wanted: Wanted) -> Iterator[Entry]:
     files = wanted.row.same_files
     editions = (name for name, row in known_packages().items() if files and row.same_files == files)
     return (as_wheel(replace(entry, project=name), "") for name in dict.fromkeys([entry.project, *editions]))
+
+
+def _plain_edition(
+    entry: Entry, entries: list[Entry], router: Router, code: Sequence[Path]
+) -> PlainEdition | None:
+    """For a pin that is not known to be prebuilt for the stack, where its compiled part is not used."""
+    plain = import_rules().plain_editions.get(entry.project)
+    if not plain or not code or not entry.bound.pinned:
+        return None
+    route = router.route(Wanted(entry.spec))
+    if route and route.kind != "source" and _compiles(entry, router):
+        return None
+    imports = [one for folder in code for one in third_party_imports(folder)]
+    modules = {f"{one.module}.{name}." for one in imports for name in one.names or ("",)}
+    packages = {one.project for one in entries} | {one.partition(".")[0] for one in modules}
+    has_user = any(name in plain.users for name in packages - {entry.project, plain.name})
+    return None if has_user or any(one.startswith(f"{plain.lacks}.") for one in modules) else plain
+
+
+def _compiles(entry: Entry, router: Router) -> bool:
+    """Its maker cannot have built a release that does not."""
+    source = Wanted(entry.spec).row.source
+    return bool(source and source.releases_for(router.build.version).overlaps(entry.bound.for_pip))

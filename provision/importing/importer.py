@@ -112,7 +112,6 @@ def import_file(
         stack = choose_stack(candidates, moves, upgrade=upgrade)
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
-    recipe = replace(recipe, check_imports=_source_folders(listing.files[0], project))
     recipe = without_distribution(recipe, listing, project, moves, left_out) if upgrade else recipe
     recipe = _with_run_time_compiler(recipe, stack, project, moves)
     if has_own_date and recipe.cutoff:
@@ -198,12 +197,14 @@ def _filled(
     needs_old_channel = exported and places.used_replaced_channels(listing)
     router, has_channel = request.router(stack.build, stack.python), places.has_makers_channel(listing)
     packages = Packages(stack, changes, "nvcc" in features, needs_old_channel, router, has_channel)
-    entries = list(with_routes(packages.kept(entries), router, changes))
+    folders = _source_folders(listing.files[0], project)
+    entries = list(with_routes(packages.kept(entries), router, [project / one for one in folders], changes))
     find_links, indexes = places.wheel_indexes(listing, changes)
     recipe = replace(
         recipe,
         name=_name(listing.name, changes),
         features=features,
+        check_imports=folders,
         channels=places.channels(listing, entries, stack, changes, nvcc="nvcc" in features),
         find_links=find_links,
         indexes=indexes,

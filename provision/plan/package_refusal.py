@@ -67,6 +67,10 @@ def _reasons(request: Request, router: Router, wanted: Wanted) -> Iterator[str]:
     yield from first_lines(lines, 3)
     if wanted.row.source and router.build.cuda not in wanted.row.source.cuda:
         yield f"Compiling it needs {wanted.row.source.cuda}."
+    elif wanted.row.source:
+        releases = wanted.row.source.releases_for(router.build.version)
+        if not releases.overlaps(wanted.specifier):
+            yield f"Only {wanted.name}{releases.specifier} compiles against {router.build}."
     if not request.use_vendors and any(one.file or one.page for one in builds):
         yield f"{VENDOR_VARIABLE}=none turns off its maker's wheels."
 

@@ -224,12 +224,14 @@ class Router:
             lag = 0 if usable[0].distribution else on_pypi.index(usable[0])
             yield self._from_pypi(wanted, usable, lag + len(self.learned.demands.get(wanted.name, ())))
         yield from (self._from_vendor(wanted, one) for one in fitting if one.file or one.page or one.index)
-        if source and self.build.cuda in source.cuda and self.build.framework == row.uses:
+        if not source or self.build.cuda not in source.cuda or self.build.framework != row.uses:
+            return
+        if (releases := source.releases_for(self.build.version)).overlaps(specifier):
             pinned = re.fullmatch(r"==([\w.]+)", specifier)
             tag = f"v{pinned[1]}" if pinned else source.tag
             address = source.address(tag)
             spec = wanted.requirement(f" @ {address}") if address else wanted.spec
-            limits = (wanted.name + source.versions.specifier,) if source.versions.specifier else ()
+            limits = (wanted.name + releases.specifier,) if releases.specifier else ()
             yield Route(wanted, "source", spec, address=address, limits=limits)
 
     def _by_metadata(self, wanted: Wanted, on_pypi: list[PackageBuild]) -> Route | None:

@@ -243,3 +243,21 @@ def test_a_build_that_only_its_makers_channel_has_stays_in_conda(imported):
 def test_a_release_for_one_torch_gives_way_to_a_portable_one_only_if_torch_moves(imported, gpu, spec):
     found = imported("torch==1.9.0\ntorchtext==0.8.1", "requirements.txt", gpu=gpu, upgrade=True)
     assert found.recipe.pip == (spec,)
+
+
+@pytest.mark.parametrize(
+    ("code", "more", "expected"),
+    [
+        ("from mmcv.cnn import ConvModule", "", "mmcv==1.2.7"),
+        ("from mmcv import ops", "", "mmcv-full"),
+        ("def f():\n from mmcv.ops.nms import nms", "", "mmcv-full"),
+        ("import mmcv, mmseg", "", "mmcv-full"),
+        ("import mmcv", "mmdet", "mmcv-full"),
+    ],
+)
+def test_the_edition_without_operators_serves_code_that_uses_none(
+    imported, tmp_path, monkeypatch, code, more, expected
+):
+    monkeypatch.setenv("PROVISION_VENDOR_WHEELS", "none")
+    (tmp_path / "net.py").write_text(code)
+    assert imported(f"torch==2.1.0\nmmcv-full==1.2.7\n{more}").recipe.pip[0] == expected

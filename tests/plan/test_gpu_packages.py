@@ -247,3 +247,21 @@ def test_ranges_of_releases(releases, specifier, overlaps):
 def test_a_package_in_a_subdirectory_has_its_tag_before_that():
     assert best("tinycudann==1.6").routes[0].address.endswith("tiny-cuda-nn@v1.6#subdirectory=bindings/torch")
     assert "#subdirectory=bindings/torch" in str(refusal("tinycudann", use_vendors=False).remedy)
+
+
+@pytest.mark.parametrize(
+    ("spec", "torch", "limit"),
+    [
+        ("mmcv-full", "1.13", "mmcv-full>=1.4.6,<2"),
+        ("mmcv-full", "2.1", "mmcv-full>=1.7.2,<2"),
+        ("mmcv", "2.1", "mmcv>=2.1.0"),
+    ],
+)
+def test_only_a_release_that_compiles_against_this_torch_is_compiled(spec, torch, limit):
+    route = best(spec, torch=torch, gpu="A100", use_vendors=False).routes[0]
+    assert (route.kind, route.limits) == ("source", (limit,))
+
+
+def test_a_pin_that_cannot_compile_is_refused_before_the_build():
+    error = refusal("mmcv-full==1.2.7", torch="2.1", use_vendors=False)
+    assert "Only mmcv-full>=1.7.2,<2 compiles against torch 2.1.2" in " ".join(error.evidence)

@@ -333,6 +333,8 @@ mmcv:
     takes: half an hour or more
     variables: {MMCV_WITH_OPS: "1"}
     versions: 2-
+    # Earlier releases ask for C++14, which torch's headers refuse.
+    oldest: {2.1: 2.1.0}
   # Before 2.0, this name is the edition without operators.
   has_plain_releases: true
   task: its operators run
@@ -350,7 +352,8 @@ mmcv-full:
   same_files: mmcv
   builds:
     - {versions: -1, torch: 1.9-2.1, cuda: 10.2-12.1, <<: *mmcv-page}
-  source: {<<: *mmcv-source, versions: -1}
+  # Before 1.4.6 it includes THC.h, which torch removed.
+  source: {<<: *mmcv-source, versions: -1, oldest: {1.11: 1.4.6, 2.1: 1.7.2}}
   task: its operators run
   exercise: |
     import torch
