@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from provision.api.leaving_out import advice_to_leave_out, not_imported
 from provision.api.options import StackOptions, several
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex
@@ -24,6 +25,7 @@ def offer_a_way_out(failure: BuildFailed, workspace: Workspace, lock: Lock, opti
     """Where several apply, the last wins."""
     recipe = workspace.here
     _offer_to_skip_the_project(failure, recipe, workspace.project.folder, options)
+    _offer_to_skip_its_dependency(failure, workspace, options)
     _offer_an_older_python(failure, workspace, lock)
     _offer_the_file(failure, recipe, several(options.get("add")))
     _offer_a_wheel(failure, recipe, lock, several(options.get("pip")))
@@ -59,6 +61,14 @@ def _offer_to_skip_the_project(
         failure.remedy = Remedy(advice, retry_with(without=[own[0].name]))
     elif recipe.add or recipe.pip:
         failure.remedy = Remedy(advice, next_step("remove", "."))
+
+
+def _offer_to_skip_its_dependency(failure: BuildFailed, workspace: Workspace, options: StackOptions) -> None:
+    """One in the project's own file. --upgrade copies those into the recipe, which can then lose it."""
+    is_own = options.get("from_") and failure.package in map(pip_name, workspace.local_requirements)
+    if is_own and (names := not_imported([failure.package], workspace)):
+        without = [*several(options.get("without")), *names]
+        failure.remedy = Remedy(advice_to_leave_out(names), retry_with(upgrade=True, without=without))
 
 
 def _offer_a_wheel(failure: BuildFailed, recipe: Recipe, lock: Lock, typed: Iterable[str]) -> None:

@@ -12,7 +12,13 @@ from provision.sources.scripts import Scripts, are_essential
 
 
 def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
-    """Those that the recipe lists, and that the essential scripts, or else the library, start without."""
+    """Those that the recipe lists, and that the main code starts without."""
+    listed = (name for name in names if pypi_name(name) in workspace.recipe.projects.values())
+    return not_imported(listed, workspace)
+
+
+def not_imported(names: Iterable[str], workspace: Workspace) -> list[str]:
+    """Those that the essential scripts, or else the library, start without."""
     folders = [Scripts(workspace.project.folder / folder) for folder in workspace.recipe.check_imports]
     modules = {
         scripts.folder / script: {one.module.partition(".")[0] for one in scripts.graph.needs(script)}
@@ -31,9 +37,7 @@ def unneeded_among(names: Iterable[str], workspace: Workspace) -> list[str]:
             if any(_may_provide(name, one) for one in own if project_of_module(one) not in present - {name})
         ]
 
-    listed = (
-        [name for name in names if pypi_name(name) in workspace.recipe.projects.values()] if modules else []
-    )
+    listed = names if modules else ()
     if not has_scripts:
         return [name for name in listed if not users(pypi_name(name))]
     return [name for name in listed if not are_essential(users(pypi_name(name)), list(modules))]

@@ -405,3 +405,19 @@ def test_a_repositorys_own_copy_of_a_known_package_is_compiled_and_not_downloade
     write(user.folder / "copy", files)
     create(user, *STACK, "--pip", "./copy")
     assert python_says(user, "import mamba_ssm; print('built')") == "built"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("code", "is_offered"), [("", True), ("import windows", False)])
+def test_a_dependency_of_the_project_that_does_not_build_can_be_left_out(user, world, code, is_offered):
+    files = source_files("windows", "1.0", preamble="raise SystemExit('error: no GTK')")
+    world.sdist(
+        "windows", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: windows\nVersion: 1.0\n"}
+    )
+    project = '[project]\nname = "mine"\nversion = "1"\ndependencies = ["torch", "windows"]\n'
+    own = {"pyproject.toml": project + "[tool.uv]\npackage = false\n", "train.py": code}
+    write(user.folder, own | {"README.md": "python train.py"})
+    offered = create(user, "--from", ".", *STACK, expect=3).err.splitlines()[-1]
+    assert ("--without windows" in offered) == is_offered
+    if is_offered:
+        assert "Ready" in user.provision(*shlex.split(offered)[1:]).out
