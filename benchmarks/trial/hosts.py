@@ -45,6 +45,9 @@ def remove_other_hosts(checkout: Path) -> list[str]:
                 line = _OPTION.sub("", line)
             if pattern.search(re.split(r"(?:^|\s)#", line)[0]):
                 found.append(line.strip())
+                # hatchling refuses an extra that names another, if that one is gone or empty.
+                extra = re.match(r'([\w-]+) *= *\["[^"]*"] *$', line) if path.suffix == ".toml" else None
+                kept += [f'{extra[1]} = ["packaging"]'] if extra else []
             else:
                 kept.append(line)
         if found:
