@@ -64,6 +64,10 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
             if all(barred.isdisjoint(options[_name(need)] or ()) for need in missing[one])
         ]
         stopping = curable if scripts.is_library() else blocked
+        # No environment can start these, so they do not lead where another script trains.
+        stale = [one for one in blocked if any(_is_lost(need, scripts) for need in missing[one])]
+        if any(has_role(one, "trains") for one in main if one not in blocked):
+            main = sorted(main, key=lambda one: one in stale)
         is_failure = are_essential(stopping, main) or any(one in results for one in light)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed)]
@@ -93,6 +97,14 @@ def _cure(
         return adding(packages, advice)
     others = [name for name, build in unknown.items() if not build]
     return build_hint(builds, how_to_get(others, scripts) if others else "")
+
+
+def _is_lost(statement: Statement, scripts: Scripts) -> bool:
+    """A file of the repository that is gone, and that nothing builds, fetches or mentions."""
+    if not statement.is_own or OwnBuild.of(statement.module, scripts) or scripts.has_empty_submodule():
+        return False
+    name = statement.module.rpartition(".")[2]
+    return name not in scripts.readme.text and not name.endswith("_pb2")
 
 
 def _is_light(option: tuple[str, str] | None) -> bool:

@@ -31,15 +31,21 @@ class OwnBuild:
         return next((cls(scripts, module, one) for one in found), None)
 
     @property
+    def _text(self) -> str:
+        return read_text(self.scripts.folder / self.setup)
+
+    @property
     def needs_cython(self) -> bool:
-        return "cython" in read_text(self.scripts.folder / self.setup).lower()
+        return "cython" in self._text.lower()
 
     @property
     def command(self) -> str:
         """It writes only into the checkout. A README's `develop` would also install unlocked packages."""
+        # Its sources are named from the folder in which it is run.
+        sources = re.findall(r"""["']([\w./-]+\.(?:pyx|cu|cpp|cc|c))["']""", self._text)
         is_from_top = any(
             os.path.normpath(one.file) == str(self.setup) for one in self.scripts.readme.scripts()
-        )
+        ) or any((self.scripts.folder / one).is_file() for one in sources)
         start = Path() if is_from_top else self.setup.parent
         # setuptools does not make the folder that it copies the result to.
         output = Path(*self.module.split(".")).parent

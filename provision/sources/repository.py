@@ -20,6 +20,7 @@ _SKIPPED = re.compile(r"\..*|__pycache__|site-packages|node_modules|build|dist|.
 _SIDE_FILES = re.compile(
     r"(^|/)(tests?|docs?|benchmarks?|examples?|third_party)/|(^|/)(setup|conftest|test_\w*)\.py$"
 )
+_PACKAGE_PREFIX = re.compile(r"((?:\w+\.)*\w+)\.(%s)?")
 # Context managers that swallow an ImportError.
 _FORGIVING = re.compile("suppress|try_|optional|raises|Error", re.IGNORECASE)
 
@@ -101,6 +102,8 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
     if relative and path.name == "__init__.py" and _imports_its_folder(tree):
         names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
         yield Statement(".", names, f"{path}:1", is_optional=False)
+    if relative:
+        yield from (Statement(one, (), f"{path}:1", is_optional=True) for one in _packages_by_name(tree))
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (
@@ -121,6 +124,18 @@ def _imports_its_folder(tree: ast.Module) -> bool:
     called = {ast.unparse(one.func).rpartition(".")[2] for one in nodes if isinstance(one, ast.Call)}
     listers = {"iter_modules", "listdir", "scandir", "glob", "iglob", "rglob", "iterdir"}
     return bool(called & {"import_module", "__import__"} and called & listers)
+
+
+def _packages_by_name(tree: ast.Module) -> Iterator[str]:
+    """Where a file imports by name, f"models.{name}" loads the package `models`, whatever the name is."""
+    starts, imports = [], False
+    for node in ast.walk(tree):
+        match node:
+            case ast.JoinedStr([ast.Constant(str(start)), *_]) | ast.BinOp(ast.Constant(str(start))):
+                starts.append(start)
+            case ast.Name("import_module" | "__import__") | ast.Attribute(_, "import_module"):
+                imports = True
+    yield from (found[1] for one in starts if imports and (found := _PACKAGE_PREFIX.fullmatch(one)))
 
 
 def _spacy_model(value: ast.expr) -> str | None:

@@ -101,3 +101,40 @@ def test_a_module_in_a_namespace_leads_to_its_project(tmp_path):
 def test_the_script_that_a_launcher_starts_is_the_work(tmp_path, launcher, status):
     write(tmp_path, {"README.md": "python go.py", "go.py": launcher, "score.py": "import fairseq"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+@pytest.mark.parametrize(
+    ("code", "is_reached"),
+    [
+        ("importlib.import_module(f'nets.{name}')", True),
+        ("def load(name): return __import__(name)\nload('nets.' + name)", True),
+        ("import_module('nets.%s' % name)", True),
+        ("print(f'nets.{name}')", False),
+    ],
+)
+def test_a_package_whose_parts_are_loaded_by_name_is_not_dead_code(tmp_path, code, is_reached):
+    files = {"train.py": code, "nets/__init__.py": "from .vit import ViT", "nets/vit.py": ""}
+    write(tmp_path, files)
+    assert ("nets/vit.py" not in map(str, Scripts(tmp_path).unreached())) == is_reached
+
+
+@pytest.mark.parametrize(
+    ("more", "status"),
+    [
+        ("python train_b.py\npython draw.py", "skip"),
+        ("python draw.py\npython show.py", "fail"),
+        ("python train_b.py\npython draw.py\nDownload gone.py", "fail"),
+    ],
+)
+def test_a_script_that_no_environment_could_start_gives_way_to_another_that_trains(tmp_path, more, status):
+    files = {
+        "train_a.py": "from lib.gone import fit",
+        "lib/__init__.py": "",
+        "train_b.py": "",
+        "draw.py": "",
+        "show.py": "",
+    }
+    write(tmp_path, files | {"README.md": f"python train_a.py\n{more}"})
+    result = script_row(Scripts(tmp_path), lambda _: False).result
+    assert result.status == status
+    assert "train_a.py cannot start without lib.gone" in result.detail

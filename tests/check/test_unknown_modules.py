@@ -197,3 +197,17 @@ def test_the_readmes_own_address_for_apex_wins(tmp_path):
     address = "git+https://example.org/lab/apex.git@22.03"
     write(tmp_path, {"README.md": f"pip install {address}\npython a.py", "a.py": "import apex"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": [address]}
+
+
+@pytest.mark.parametrize(
+    ("source", "ending"), [("ops/fast.c", "python ops/setup.py"), ("fast.c", "ops && python setup.py")]
+)
+def test_a_build_runs_in_the_folder_from_which_it_names_its_sources(tmp_path, source, ending):
+    files = {
+        "ops/__init__.py": "from .fast import *",
+        "ops/fast.c": "",
+        "ops/setup.py": f"Extension([{source!r}])",
+    }
+    write(tmp_path, files | {"README.md": "python a.py", "a.py": "import ops"})
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    assert hint.arguments[-1].endswith(f"{ending} build_ext --inplace")
