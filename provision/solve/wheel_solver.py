@@ -4,9 +4,12 @@ import re
 import sys
 import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
+
+from packaging.version import Version as PythonVersion
 
 from provision.backends import uv
 from provision.backends.download import download
@@ -114,15 +117,52 @@ class WheelSolver:
     _named: dict[str, str] = field(default_factory=dict)
     # The packages that came, and are for another CUDA.
     _excluded: set[str] = field(default_factory=set)
+    # The packages that get a pre-release only if the user asks for one.
+    _final: set[str] = field(default_factory=set)
 
     def solve(self) -> list[Package]:
         if not self.requirements.pip:
             return []
+        packages = self._settled()
+        names = self._superseded_prereleases(packages)
+        return self._with_final_releases(names, packages) if names else packages
+
+    def _settled(self) -> list[Package]:
         with tempfile.TemporaryDirectory(prefix="provision-") as name:
             while True:
                 outcome, packages = self._run(Path(name), _PYLOCK), self._result(Path(name))
                 if not self._adjust_after_success(outcome, packages):
                     return packages
+
+    def _superseded_prereleases(self, packages: list[Package]) -> list[str]:
+        """To keep the newest NumPy, uv takes an old beta of Numba, since only that has no upper bound."""
+        locked = {(one.name, one.version) for one in self.conditions.preferred}
+        fresh = (one for one in packages if one.version and (one.name, one.version) not in locked)
+        early = {
+            one.name: own
+            for one in fresh
+            if not one.git and (own := PythonVersion(one.version)).is_prerelease
+        }
+        return [
+            name
+            for name in early
+            if any(one.version > early[name] for one in self.index.final_releases(name))
+        ]
+
+    def _with_final_releases(self, names: list[str], packages: list[Package]) -> list[Package]:
+        """A pre-release stays if a package that needs it would otherwise have to move."""
+        before = self.graph()
+        for name in names:
+            users = {(one, before.versions.get(one)) for one, needs in before.edges.items() if name in needs}
+            users &= {(one.name, one.version) for one in packages}
+            self._final.add(name)
+            with suppress(Unsolvable):
+                other = self._settled()
+                if users <= {(one.name, one.version) for one in other}:
+                    packages = other
+                    continue
+            self._final.remove(name)
+        return packages
 
     def graph(self) -> Graph:
         """uv's pylock.toml has no edges, so this takes a run of its own."""
@@ -177,6 +217,7 @@ class WheelSolver:
         options = [
             "--constraints=constraints.txt",
             *(f"--only-binary={name}" for name in ([":all:"] if self.wheels_only else sorted(binary))),
+            *(f"--prerelease-package={name}=explicit" for name in sorted(self._final)),
             *uv.cutoff_arguments(self.cutoffs.default, self.cutoffs.exceptions()),
         ]
         if output == _PYLOCK:

@@ -182,3 +182,22 @@ def test_of_two_requested_packages_the_one_that_loses_less_steps_back(user, worl
     world.wheel("viewer", "4.0", ["album<11"], day="2024-09-01")
     user.provision("lock", *STACK, *pip("album", "viewer"), "--as-of", "none")
     assert versions(user, "viewer", "album") == expected
+
+
+@pytest.mark.parametrize(
+    ("needs", "asked", "expected"),
+    [
+        ("jit", "maps", {"jit": "2.0", "arrays": "1.0"}),
+        ("jit", "jit==2.0b1", {"jit": "2.0b1", "arrays": "2.0"}),
+        ("jit==2.0b1", "maps", {"jit": "2.0b1", "arrays": "2.0"}),
+    ],
+)
+def test_an_old_beta_is_not_taken_for_its_missing_upper_bound(user, world, needs, asked, expected):
+    for version in ("1.0", "2.0"):
+        world.wheel("arrays", version)
+    world.wheel("jit", "2.0b1", ["arrays"])
+    world.wheel("jit", "2.0", ["arrays<2"])
+    world.wheel("maps", "0.1")
+    world.wheel("maps", "1.0", ["arrays", needs])
+    user.provision("lock", *STACK, *pip(*dict.fromkeys(["maps", asked])))
+    assert versions(user, "maps", *expected) == ["1.0", *expected.values()]
