@@ -9,17 +9,42 @@ from urllib.parse import parse_qs, urlsplit
 
 from packaging.markers import Marker
 
+from provision.catalog import load_catalog
 from provision.core import BadInput, Version, pip_name
 from provision.core.text import read_text
+from provision.environment.packages import allows
 from provision.host.target import marker_environment
 from provision.lockfile.model import Package
-from provision.sources.declared import read_toml
+from provision.sources.declared import read_declared, read_toml
 
 LOCK_FILES = ("uv.lock", "pylock.toml", "poetry.lock", "pdm.lock")
+_GIVEN_UP = 3
 
 
 def lock_beside(folder: Path) -> Path | None:
+    """Not one that the project has given up."""
+    file = any_lock_beside(folder)
+    return None if not file or contradicted_by_project(file) else file
+
+
+def any_lock_beside(folder: Path) -> Path | None:
     return next((folder / name for name in LOCK_FILES if os.path.isfile(folder / name)), None)
+
+
+def contradicted_by_project(lock: Path) -> list[str]:
+    """The requirements that rule out its versions, if there are too many for an edit since it was written."""
+    declared, locked = (
+        read_declared(lock.parent),
+        locked_versions(lock, "linux-64", load_catalog().pythons[0]),
+    )
+    versions = {one.name: one.version for one in locked}
+    specs = (*(declared.requires or ()), *(spec for extra in declared.extras.values() for spec in extra))
+    unmet = {
+        pip_name(spec): spec
+        for spec in specs
+        if ";" not in spec and (version := versions.get(pip_name(spec))) and not allows(spec, version)
+    }
+    return list(unmet.values()) if len(unmet) >= _GIVEN_UP else []
 
 
 def preferred_python(folder: Path) -> Version | None:

@@ -512,3 +512,12 @@ def test_a_range_of_pythons_leaves_the_choice_open_where_no_choice_can_leave_it(
     assert "python" in imported(PACKAGE + 'requires-python = ">=3.7"', "pyproject.toml").guesses
     assert "python" not in imported("dependencies: [python=3.10]", "other/environment.yml").guesses
     assert "python" in imported("dependencies: [python>=3.7]", "other/environment.yml").guesses
+
+
+@pytest.mark.parametrize(("moved", "is_followed"), [("ab", True), ("abc", False)])
+def test_a_lock_that_the_project_has_left_behind_is_not_followed(repository, moved, is_followed):
+    entries = [("torch", "2.5.1"), *((name, "1") for name in "abc")]
+    lock = "".join(f'[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in entries)
+    needs = ["torch", *(f"{name}>=2" for name in moved)]
+    plan = repository({"pyproject.toml": PACKAGE + f"dependencies = {needs}", "poetry.lock": lock})[2]
+    assert (str(plan.build.version) == "2.5.1") == is_followed

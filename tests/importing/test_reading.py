@@ -146,6 +146,7 @@ def test_any_file_gives_a_recipe_that_plans_or_a_clear_error(imported, conda, pi
         ("python==3.11\ntorch==2.5.1\nsix", ("six",)),
         ("torch==2.5.1\ncv2\nPIL==10.0.0\nos\nargparse", ("opencv-python", "pillow==10.0.0")),
         ("-f https://example.org/w\npytorch==2.5.1\nyaml", ("pyyaml",)),
+        ('torch==2.5.1\nh5py==3.10.0\',\n"six",\ntqdm>=4,', ("h5py==3.10.0", "six", "tqdm>=4")),
         ("torch==2.5.1\nscipy>=1.10<2", ("scipy<2,>=1.10",)),
     ],
 )

@@ -8,7 +8,7 @@ from pathlib import Path
 from packaging.markers import Marker
 
 from provision.catalog import FRAMEWORKS, load_catalog
-from provision.core import pip_name
+from provision.core import join_truncated, pip_name
 from provision.core.documents import Node
 from provision.core.text import read_text
 from provision.host.target import marker_environment
@@ -19,7 +19,7 @@ from provision.importing.readers.requirements import PipReader, pip_entry
 from provision.recipe.values import extras_of, with_extras
 from provision.sources.declared import Declared, read_declared
 from provision.sources.local import LocalPackage, OwnRequirements, local_packages, relative_entry
-from provision.sources.lock_files import lock_beside
+from provision.sources.lock_files import any_lock_beside, contradicted_by_project
 from provision.sources.scripts import Scripts
 
 # What projects call the extra or the group that their tests need, the likeliest first.
@@ -173,5 +173,8 @@ def _report(declared: Declared, folder: Path, is_listed: bool, pip: PipReader) -
         changes.add("Could not read", f"the dependencies that {file} computes", why)
     for spec in declared.overrides:
         changes.drop(f"the override {spec}", "provision does not overrule a package's requirements.")
-    if lock := lock_beside(folder):
+    lock = any_lock_beside(folder)
+    if lock and (specs := contradicted_by_project(lock)):
+        changes.add("Left out", lock.name, f"it is out of date: {file} now asks for {join_truncated(specs)}.")
+    elif lock:
         changes.add("Took", f"versions from {lock.name}", "each is kept where it fits the stack.")
