@@ -289,7 +289,8 @@ class OwnPackages:
                 culprits = [name for name in self._owners(statement) if name not in self._stack]
                 # The author lacked that module too, unless the file lists it.
                 is_dead = not culprits or self._is_all_static or self._absent_module(failure)
-                if is_dead and str(statement) not in self._reached:
+                is_stale = is_dead or self._failed_for_its_author(statement, failure)
+                if is_stale and str(statement) not in self._reached:
                     continue
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
                 return self._skipped(row, failure) or self._failed(row, what, failure, culprits)
@@ -303,6 +304,16 @@ class OwnPackages:
             return Row(Result("skip", detail, name=row))
         count = "1 import statement" if len(statements) == 1 else f"{len(statements)} import statements"
         return Row(Result("pass", f"the repository's {count}", name=row))
+
+    def _failed_for_its_author(self, statement: Statement, failure: ProbeFailure) -> bool:
+        """The very release that the repository pins lacks the name."""
+        lacked = (f"cannot import name '{name}'" for name in statement.names)
+        lacks = any(one in failure.error for one in (*lacked, f"No module named '{statement.module}'"))
+        return lacks and any(
+            own.pins(name, self.installed.version(name) or "")
+            for own in self._repositories
+            for name in self._owners(statement)
+        )
 
     @property
     def _stack(self) -> set[str]:

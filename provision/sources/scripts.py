@@ -119,10 +119,17 @@ class Scripts:
 
     def listed_projects(self) -> set[str]:
         """The names in its main list. If one of those is not installed, it was left out for a reason."""
+        return set(map(pip_name, re.findall(r"^[ -]*(\w[\w.-]*)", self._main_list, re.MULTILINE)))
+
+    def pins(self, project: str, version: str) -> bool:
+        pins = re.findall(r"^[ -]*(\w[\w.-]*) *==? *([\w.]+)", self._main_list, re.MULTILINE)
+        return (project, version) in ((pip_name(name), pinned) for name, pinned in pins)
+
+    @cached_property
+    def _main_list(self) -> str:
         conda = "".join(map(read_text, self.folder.glob("env*.y*ml")))
         is_project = any((self.folder / name).is_file() for name in PROJECT_FILES)
-        text = conda or ("" if is_project else read_text(self.folder / "requirements.txt"))
-        return set(map(pip_name, re.findall(r"^[ -]*(\w[\w.-]*)", text, re.MULTILINE)))
+        return conda or ("" if is_project else read_text(self.folder / "requirements.txt"))
 
     def usual(self) -> list[Path]:
         """Those named like main scripts: at the top, else in a folder such as src, else the nearest."""

@@ -634,3 +634,13 @@ def test_a_star_makes_a_lazy_package_load_what_it_lacks(user, dated_world):
     write(user.folder, files)
     ran = user.provision("create", "--from", ".", *STACK, expect=1)
     assert "provision create --pip sentencepiece" in ran.out
+
+
+@pytest.mark.parametrize("statement", ["import models.gone", "from models import Gone"])
+def test_a_file_that_fails_under_the_authors_own_pin_is_stale(user, dated_world, statement):
+    dated_world.wheel("models", "1.0")
+    files = {"requirements.txt": "models==1.0", "README.md": "python fit.py", "lib/old.py": statement}
+    write(user.folder, files | {"fit.py": "import importlib\nimportlib.import_module(input())"})
+    assert "warning: lib/old.py:1" in user.provision("create", "--from", ".", "--as-of", "none", *STACK).out
+    write(user.folder, {"fit.py": "import lib.old"})
+    assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
