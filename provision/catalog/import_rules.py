@@ -38,7 +38,7 @@ class DropRule:
 @dataclass(frozen=True)
 class PlainEdition:
     name: str
-    lacks: str
+    lacks: tuple[str, ...]
     users: Names
 
 

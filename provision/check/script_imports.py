@@ -103,8 +103,15 @@ def _is_lost(statement: Statement, scripts: Scripts) -> bool:
     """A file of the repository that is gone, and that nothing builds, fetches or mentions."""
     if not statement.is_own or OwnBuild.of(statement.module, scripts) or scripts.has_empty_submodule():
         return False
-    name = statement.module.rpartition(".")[2]
-    return name not in scripts.readme.text and not name.endswith("_pb2")
+    path = Path(*statement.module.split("."))
+    signs = (f"{path.name}.*", "Makefile", "CMakeLists.txt", "*.sh", "*.proto")
+    is_built = any(any((scripts.folder / path.parent).glob(one)) for one in signs)
+    return not (
+        is_built
+        or path.name.startswith("_")
+        or path.name.endswith("_pb2")
+        or path.name in scripts.readme.text
+    )
 
 
 def _is_light(option: tuple[str, str] | None) -> bool:

@@ -41,11 +41,12 @@ class OwnBuild:
     @property
     def command(self) -> str:
         """It writes only into the checkout. A README's `develop` would also install unlocked packages."""
+        top = self.scripts.folder
         # Its sources are named from the folder in which it is run.
         sources = re.findall(r"""["']([\w./-]+\.(?:pyx|cu|cpp|cc|c))["']""", self._text)
         is_from_top = any(
             os.path.normpath(one.file) == str(self.setup) for one in self.scripts.readme.scripts()
-        ) or any((self.scripts.folder / one).is_file() for one in sources)
+        ) or any((top / one).is_file() and not (top / self.setup.parent / one).exists() for one in sources)
         start = Path() if is_from_top else self.setup.parent
         # setuptools does not make the folder that it copies the result to.
         output = Path(*self.module.split(".")).parent

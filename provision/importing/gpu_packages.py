@@ -25,11 +25,12 @@ def with_routes(
             line = shell_command("--pip", namesake.line)
             changes.drop(entry.spec, f"PyPI's is {namesake.what}. For NVIDIA's, add {line}.")
         elif plain := _plain_edition(entry, entries, router, code):
-            other = as_wheel(replace(entry, project=plain.name))
+            listed = next((one for one in entries if one.project == plain.name), None)
+            other = listed or as_wheel(replace(entry, project=plain.name))
             changes.replace(
-                entry.spec, other.spec, f"nothing imports {plain.lacks}, so nothing need be compiled."
+                entry.spec, other.spec, f"nothing imports {plain.lacks[0]}, so nothing need be compiled."
             )
-            yield other
+            yield from () if listed else (other,)
         elif not wanted.row.needs_planning or router.route(wanted):
             yield entry
         else:
@@ -62,7 +63,11 @@ def _plain_edition(
     modules = {f"{one.module}.{name}." for one in imports for name in one.names or ("",)}
     packages = {one.project for one in entries} | {one.partition(".")[0] for one in modules}
     has_user = any(name in plain.users for name in packages - {entry.project, plain.name})
-    return None if has_user or any(one.startswith(f"{plain.lacks}.") for one in modules) else plain
+    return (
+        None
+        if has_user or any(one.startswith(f"{part}.") for one in modules for part in plain.lacks)
+        else plain
+    )
 
 
 def _compiles(entry: Entry, router: Router) -> bool:

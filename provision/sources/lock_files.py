@@ -9,7 +9,6 @@ from urllib.parse import parse_qs, urlsplit
 
 from packaging.markers import Marker
 
-from provision.catalog import load_catalog
 from provision.core import BadInput, Version, pip_name
 from provision.core.text import read_text
 from provision.environment.packages import allows
@@ -19,6 +18,7 @@ from provision.sources.declared import read_declared, read_toml
 
 LOCK_FILES = ("uv.lock", "pylock.toml", "poetry.lock", "pdm.lock")
 _GIVEN_UP = 3
+_NAME_AND_VERSION = re.compile(r'^name = "(.*)"\s+version = "(.*)"', re.MULTILINE)
 
 
 def lock_beside(folder: Path) -> Path | None:
@@ -33,16 +33,16 @@ def any_lock_beside(folder: Path) -> Path | None:
 
 def contradicted_by_project(lock: Path) -> list[str]:
     """The requirements that rule out its versions, if there are too many for an edit since it was written."""
-    declared, locked = (
-        read_declared(lock.parent),
-        locked_versions(lock, "linux-64", load_catalog().pythons[0]),
-    )
-    versions = {one.name: one.version for one in locked}
+    declared, versions = read_declared(lock.parent), dict[str, list[str]]()
+    # It may have several of one package, for other platforms or extras.
+    for name, version in _NAME_AND_VERSION.findall(read_text(lock)):
+        versions.setdefault(pip_name(name), []).append(version)
     specs = (*(declared.requires or ()), *(spec for extra in declared.extras.values() for spec in extra))
     unmet = {
-        pip_name(spec): spec
+        name: spec
         for spec in specs
-        if ";" not in spec and (version := versions.get(pip_name(spec))) and not allows(spec, version)
+        if ";" not in spec and (name := pip_name(spec)) in versions
+        if not any(allows(spec, one) for one in versions[name])
     }
     return list(unmet.values()) if len(unmet) >= _GIVEN_UP else []
 

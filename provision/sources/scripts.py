@@ -26,7 +26,7 @@ _STARTS_PROGRAMS = re.compile(r"\bos\.(system|popen)\(|\bsubprocess\b")
 # A command line in a string, or a list of words.
 _LAUNCHED = re.compile(
     r"""^[^#\n]*(?:["'](?:\w+=\S+ +)*python[\d.]*|sys\.executable)"""
-    r"""[\s"',}f]+(?:-u[\s"',]+)?([\w./-]+\.py)\b""",
+    r"""(?:[\s"',}]|f(?=["']))+(?:-u[\s"',]+)?([\w./-]+\.py)\b""",
     re.MULTILINE,
 )
 _LISTS = "*requirement*.txt"
@@ -71,7 +71,7 @@ class Scripts:
         """What a script runs in its place, if it starts other programs and imports no package itself."""
         text = self.graph.texts[script]
         files = _LAUNCHED.findall(text) if _STARTS_PROGRAMS.search(text) else []
-        if not files or self.graph.needs(script):
+        if not files or has_role(script, "prepares") or self.graph.needs(script):
             return []
         return list(filter(None, (self._find(file, "", str(script.parent)) for file in files)))
 

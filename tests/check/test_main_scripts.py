@@ -90,16 +90,16 @@ def test_a_module_in_a_namespace_leads_to_its_project(tmp_path):
 @pytest.mark.parametrize(
     ("launcher", "status"),
     [
-        ("import os\nos.system('python score.py --in ' + folder)", "fail"),
-        ("import os\nline = f'CUDA_VISIBLE_DEVICES={n} python3 -u score.py'\nos.system(line)", "fail"),
-        ("import subprocess, sys\nsubprocess.run([sys.executable,\n 'score.py'])", "fail"),
-        ("import subprocess\nsubprocess.run(['python', './score.py'])", "fail"),
-        ("import os\n# os.system('python score.py')", "pass"),
-        ("print('python score.py')", "pass"),
+        ("import os\nos.system('python fit.py --in ' + folder)", "fail"),
+        ("import os\nline = f'CUDA_VISIBLE_DEVICES={n} python3 -u fit.py'\nos.system(line)", "fail"),
+        ("import subprocess, sys\nsubprocess.run([sys.executable,\n 'fit.py'])", "fail"),
+        ("import subprocess\nsubprocess.run(['python', './fit.py'])", "fail"),
+        ("import os\n# os.system('python fit.py')", "pass"),
+        ("print('python fit.py')", "pass"),
     ],
 )
 def test_the_script_that_a_launcher_starts_is_the_work(tmp_path, launcher, status):
-    write(tmp_path, {"README.md": "python go.py", "go.py": launcher, "score.py": "import fairseq"})
+    write(tmp_path, {"README.md": "python go.py", "go.py": launcher, "fit.py": "import fairseq"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
 
 
@@ -138,3 +138,17 @@ def test_a_script_that_no_environment_could_start_gives_way_to_another_that_trai
     result = script_row(Scripts(tmp_path), lambda _: False).result
     assert result.status == status
     assert "train_a.py cannot start without lib.gone" in result.detail
+
+
+def test_what_prepares_data_launches_no_main_script(tmp_path):
+    files = {"download_data.py": "import os\nos.system('python tools/unzip.py')", "tools/unzip.py": ""}
+    write(tmp_path, files | {"README.md": "python download_data.py", "main.py": "import fairseq"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == "fail"
+
+
+@pytest.mark.parametrize(("module", "file"), [("nms", "nms.pyx"), ("nms", "Makefile"), ("_ext", "a.txt")])
+def test_a_module_that_is_yet_to_be_built_is_not_lost(tmp_path, module, file):
+    files = {"train.py": f"from lib.{module} import run", "lib/__init__.py": "", f"lib/{file}": ""}
+    readme = "python train.py\npython train_b.py\npython draw.py"
+    write(tmp_path, files | {"README.md": readme, "train_b.py": "", "draw.py": ""})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == "fail"

@@ -249,7 +249,9 @@ def test_a_release_for_one_torch_gives_way_to_a_portable_one_only_if_torch_moves
     ("code", "more", "expected"),
     [
         ("from mmcv.cnn import ConvModule", "", "mmcv==1.2.7"),
+        ("import mmcv", "mmcv==1.4.0", "mmcv==1.4.0"),
         ("from mmcv import ops", "", "mmcv-full"),
+        ("from mmcv.utils import ext_loader", "", "mmcv-full"),
         ("def f():\n from mmcv.ops.nms import nms", "", "mmcv-full"),
         ("import mmcv, mmseg", "", "mmcv-full"),
         ("import mmcv", "mmdet", "mmcv-full"),

@@ -11,7 +11,7 @@ from provision.core import BadInput, Version
 from provision.project.folder import Project
 from provision.sources.declared import read_declared
 from provision.sources.local import OwnRequirements
-from provision.sources.lock_files import locked_versions
+from provision.sources.lock_files import lock_beside, locked_versions
 from provision.sources.poetry import specifier
 from tests.support.projects import write
 
@@ -521,3 +521,12 @@ def test_a_lock_that_the_project_has_left_behind_is_not_followed(repository, mov
     needs = ["torch", *(f"{name}>=2" for name in moved)]
     plan = repository({"pyproject.toml": PACKAGE + f"dependencies = {needs}", "poetry.lock": lock})[2]
     assert (str(plan.build.version) == "2.5.1") == is_followed
+
+
+def test_a_lock_with_local_versions_for_several_extras_is_current(tmp_path):
+    builds = {"old": "1+cpu", "new": "2+cu124"}
+    extras = "".join(f"{extra} = {[f'{name}=={one}' for name in 'abc']}\n" for extra, one in builds.items())
+    lock = (f'[[package]]\nname = "{name}"\nversion = "{one}"\n' for name in "abc" for one in builds.values())
+    (tmp_path / "pyproject.toml").write_text(f"{PACKAGE}[project.optional-dependencies]\n{extras}")
+    (tmp_path / "uv.lock").write_text("".join(lock))
+    assert lock_beside(tmp_path)

@@ -137,9 +137,9 @@ compiled_against_torch: >-
 portable_instead:
   torchtext: {0.7: 0.6.0, 0.8: 0.6.0}
 
-# Packages with an edition of the same version that compiles nothing. It lacks one module, which the `users` import.
+# Packages with an edition of the same version that compiles nothing. It lacks some modules, which the `users` import.
 plain_editions:
-  mmcv-full: {name: mmcv, lacks: mmcv.ops, users: mm*}
+  mmcv-full: {name: mmcv, lacks: mmcv.ops mmcv._ext mmcv.utils.ext_loader, users: mm*}
 
 # conda's packages of these depend on conda's own framework, which would be a second copy beside a wheel.
 need_framework: >-
