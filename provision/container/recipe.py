@@ -7,7 +7,6 @@ from pathlib import Path
 from provision.backends.mirrors import Mirrors, channel_url
 from provision.catalog import library_facts
 from provision.catalog.data_files import read_data
-from provision.catalog.known_packages import known_package
 from provision.catalog.package_builds import SourceBuild
 from provision.container import shell
 from provision.container.activation import PREFIX, activation_scripts, exposes_cuda, secret_names, site_of
@@ -20,7 +19,7 @@ from provision.host.machine import Host
 from provision.host.nvml import Driver
 from provision.install.activation import Activation
 from provision.install.origins import Origins
-from provision.install.source_builds import source_facts
+from provision.install.source_builds import source_facts, source_row
 from provision.install.toolchain import activation_for
 from provision.lockfile.export import dependencies_first
 from provision.lockfile.model import Lock, Package
@@ -125,4 +124,4 @@ def _source_step(
     facts = source_facts(package, origins.source_of(package, progress))
     inside = Path("git", package.name, package.git.subdirectory) if package.git else None
     path = _SCRATCH / (inside or Path("sources", Path(package.file_name).name))
-    return build_step(str(path), facts, known_package(package.name).source or SourceBuild(), lock, activation)
+    return build_step(str(path), facts, source_row(package.name, facts) or SourceBuild(), lock, activation)

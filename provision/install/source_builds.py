@@ -157,7 +157,7 @@ class Builder:
 
     def _require_kernels(self, name: str, facts: SourceFacts, wheel: Path, log: Path) -> None:
         """A package with no compiled file at all may compile at run time, unless the catalog knows better."""
-        row, is_wanted = known_package(name).source, self.activation.variables.get("FORCE_CUDA") != "0"
+        row, is_wanted = source_row(name, facts), self.activation.variables.get("FORCE_CUDA") != "0"
         should_have = row.has_kernels if row else facts.needs_torch and facts.has_cuda_sources
         if not (self.lock.build.cuda and should_have and is_wanted):
             return
@@ -193,7 +193,7 @@ class Builder:
             options.append("--offline")
         is_users = arguments[0] != "build"
         # A repository's own copy of such a package would otherwise fetch its maker's wheel too.
-        row = known_package(facts.name if is_users else name).source or SourceBuild()
+        row = source_row(facts.name if is_users else name, facts) or SourceBuild()
         # What a build downloads is in no lock. The user's own folder may do as it likes.
         offline = facts.needs_torch and not is_users
         variables = build_variables(self.prefix, self.activation, row, offline=offline) | {
@@ -263,7 +263,11 @@ class Builder:
 
 def source_facts(package: Package, source: Path) -> SourceFacts:
     facts = read_facts(source)
-    return replace(facts, needs_torch=True, compiles=True) if known_package(package.name).source else facts
+    return replace(facts, needs_torch=True, compiles=True) if source_row(package.name, facts) else facts
+
+
+def source_row(name: str, facts: SourceFacts) -> SourceBuild | None:
+    return None if facts.is_plain else known_package(name).source
 
 
 def sees_environment(facts: SourceFacts) -> bool:

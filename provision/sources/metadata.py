@@ -44,6 +44,8 @@ class SourceFacts:
     undeclared_tools: tuple[str, ...] = ()
     # The requirements of each extra that can be read without a build.
     extras: Mapping[str, list[str]] = field(default_factory=dict)
+    # A release of a package with GPU code that ships its kernels' sources, and does not compile them.
+    is_plain: bool = False
 
 
 def build_frameworks() -> list[str]:
@@ -82,14 +84,18 @@ def read_facts(source: Path) -> SourceFacts:
     used = set(map(pip_name, (*build_requires, *imported)))
     listed = declared.get("optional-dependencies") or script.literal("extras_require")
     extras: dict[str, list[str]] = {pip_name(extra): [] for extra in published.get_all("Provides-Extra", [])}
+    known, version = known_package(pip_name(str(name))), published["Version"]
+    is_plain = bool(
+        known.has_plain_releases and known.source and version and version not in known.source.versions
+    )
     return SourceFacts(
         name=pip_name(str(name)),
         requires=_lines(requires),
         extras=extras | _extras_in_markers(_lines(requires)) | listed_extras(listed),
         build_requires=build_requires,
-        needs_torch=bool(used & set(build_frameworks()))
-        and not known_package(pip_name(str(name))).isolated_build,
-        compiles=not suffixes.isdisjoint(COMPILED_SOURCES),
+        needs_torch=bool(used & set(build_frameworks())) and not known.isolated_build and not is_plain,
+        compiles=not is_plain and not suffixes.isdisjoint(COMPILED_SOURCES),
+        is_plain=is_plain,
         has_cuda_sources=".cu" in suffixes,
         needs_old_setuptools="pkg_resources" in setup,
         undeclared_tools=tuple(tool for tool in OLD_BUILD_TOOLS if tool in used - declared_tools),

@@ -421,3 +421,16 @@ def test_a_dependency_of_the_project_that_does_not_build_can_be_left_out(user, w
     assert ("--without windows" in offered) == is_offered
     if is_offered:
         assert "Ready" in user.provision(*shlex.split(offered)[1:]).out
+
+
+@pytest.mark.slow
+def test_a_release_without_operators_gets_no_compiler_and_no_switch_for_them(user, world):
+    files = source_files("mmcv", "1.2", preamble="import os; assert 'MMCV_WITH_OPS' not in os.environ")
+    files |= {
+        "PKG-INFO": "Metadata-Version: 2.2\nName: mmcv\nVersion: 1.2\n",
+        "setup.py": "import torch",
+        "nms.cu": "",
+    }
+    world.sdist("mmcv", "1.2", files)
+    assert "nvcc" not in create(user, *STACK, "--pip", "mmcv==1.2", "--no-check").err
+    assert python_says(user, "import mmcv; print('built')") == "built"
