@@ -15,7 +15,7 @@ from provision.catalog import load_catalog, pypi_name
 from provision.catalog.api_changes import is_in_module, package_api, removal_in
 from provision.catalog.modules import project_of_module
 from provision.check.missing import lacks_only_libraries
-from provision.check.requested import HOLD_BACK, modules_named_in
+from provision.check.requested import HOLD_BACK, is_proven, modules_named_in
 from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, join_truncated, pip_name
 from provision.core.check_report import CheckReport
 from provision.importing.dates import last_code_change, written_on
@@ -88,8 +88,8 @@ class VersionSearch:
                     unbuildable |= {package.checksum} - _identity(first)
                 continue
             # A row that is now skipped, or fails in another way, is not cured.
-            uncured = {one.name for one in report.checks if one.name in to_cure and one.status != "pass"}
-            self._cured |= {one.name for one in report.checks if one.status == "pass"}
+            uncured = {one.name for one in report.checks if one.name in to_cure and not is_proven(one)}
+            self._cured |= {one.name for one in report.checks if is_proven(one)}
             left = uncured | (_failing(report) - unrelated)
             if not left or (left <= _failing(report) and lacks_only_libraries(report, left)):
                 return pending, report

@@ -22,7 +22,7 @@ from provision.check.missing import (
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.removed_names import removed_rows
-from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row, modules_named_in
+from provision.check.requested import CHANGED_API, EXCUSED, HOLD_BACK, Requested, Row, modules_named_in
 from provision.check.script_imports import script_row
 from provision.check.syntax import syntax_row
 from provision.core import join_truncated, pip_name, redact
@@ -300,7 +300,7 @@ class OwnPackages:
                 kind, why = "warning", "no import statement of the main scripts leads to that file"
             elif not statement.is_optional:
                 why = "the file does not list that package"
-            detail = f"{kind}: {statement.place}: `{statement}` fails, but {why}: {redact(failure.error)}"
+            detail = f"{kind}: {statement.place}: `{statement}{EXCUSED}{why}: {redact(failure.error)}"
             return Row(Result("skip", detail, name=row))
         count = "1 import statement" if len(statements) == 1 else f"{len(statements)} import statements"
         return Row(Result("pass", f"the repository's {count}", name=row))

@@ -17,7 +17,14 @@ from provision.sources.local import OwnRequirements, local_packages
 HOLD_BACK = Hint("To search for older versions that work:", options={"hold_back": True})
 # An error of this kind can come from another version of a package.
 CHANGED_API = re.compile(r"\b(Import|ModuleNotFound|Attribute|Type)Error\b")
+# In the row of a repository's imports, where all that it needs works.
+EXCUSED = "` fails, but "
 _FILE = f"{OWN_FOLDER}/requested.json"
+
+
+def is_proven(result: Result) -> bool:
+    """A row that was skipped for want of a GPU or a network is not."""
+    return result.status == "pass" or (result.status == "skip" and EXCUSED in result.detail)
 
 
 def modules_named_in(error: str) -> list[str]:

@@ -120,10 +120,15 @@ class ImportGraph:
                 # The path may be computed, so any file of that name may be the one.
                 may_be_own = top in self._own_names or not option_for_module(top)
                 is_unplaced = lazy and not own and not project and may_be_own
-                alike = [one for one in self.files if top in (one.stem, *one.parts)] if is_unplaced else ()
+                alike = [one for one in self.files if top in (one.stem, *one.parts)] if is_unplaced else []
+                # callbacks/wandb.py, which imports wandb, is not wandb.
+                alike = [one for one in alike if one.stem != top or not self._imports(one, top)]
                 reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in reached]
                 needed += () if lazy else self._unmet(statement, path, own, roots)
         return reached, needed
+
+    def _imports(self, file: Path, module: str) -> bool:
+        return any(one.module == module for one in self._statements(file))
 
     def _unmet(
         self, statement: Statement, importer: Path, own: list[Path], roots: list[Path]

@@ -353,3 +353,14 @@ def test_a_package_whose_binaries_fail_is_named_in_the_command_that_removes_it(u
     failed = CheckReport.of([Result("fail", "no libc10.so", name="binaries-other", hint=HOLD_BACK)])
     search = VersionSearch(Workspace(project, project.recipe()), None, SILENT)
     assert str(search.explained(failed).failures[0].remedy).endswith("provision remove other")
+
+
+def test_a_row_is_cured_though_an_import_that_nothing_needs_still_fails(user, index):
+    index.releases("models", {"1.0": ago(60)}, code="helper = 1")
+    index.releases("models", {"2.0": ago(20)})
+    (user.folder / "requirements.txt").write_text("models")
+    (user.folder / "train.py").write_text(
+        "from models import helper\ndef rarely():\n    from models import gone"
+    )
+    ran = user.provision("create", "--from", ".", "--torch", "2.10.0", *STACK)
+    assert (versions(user, "models"), "Try 2" in ran.err) == (["1.0"], False)

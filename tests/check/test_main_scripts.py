@@ -152,3 +152,8 @@ def test_a_module_that_is_yet_to_be_built_is_not_lost(tmp_path, module, file):
     readme = "python train.py\npython train_b.py\npython draw.py"
     write(tmp_path, files | {"README.md": readme, "train_b.py": "", "draw.py": ""})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == "fail"
+
+
+def test_a_file_that_is_named_after_the_package_that_it_imports_is_not_that_package(tmp_path):
+    write(tmp_path, {"train.py": "import sys, wandb\nsys.path.append(top)", "hooks/wandb.py": "import wandb"})
+    assert list(map(str, Scripts(tmp_path).unreached())) == ["hooks/wandb.py"]
