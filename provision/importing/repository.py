@@ -57,6 +57,10 @@ def _lists_below(folder: Path) -> list[Path]:
     return usual or [one for one in conda if _FRAMEWORK.search(read_text(one))]
 
 
+class NoList(BadInput):
+    """Nothing in a repository lists its packages."""
+
+
 def find_files(folder: Path) -> RepositoryFiles:
     paths = sorted(
         path for pattern in ("*", "requirements/*") for path in folder.glob(pattern) if path.is_file()
@@ -102,5 +106,5 @@ def find_files(folder: Path) -> RepositoryFiles:
             f"{folder} has no pyproject.toml with a project, setup.py, environment.yml or requirements.txt."
         )
         evidence = [f"It has {one.relative_to(folder)}." for one in (*conda, *pip, *below)]
-        raise BadInput(summary, evidence, code="file-invalid", fix=fix)
+        raise (BadInput if evidence else NoList)(summary, evidence, code="file-invalid", fix=fix)
     return RepositoryFiles(project, environment, requirements, next(iter(for_tests), None), (*conda, *pip))

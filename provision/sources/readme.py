@@ -43,11 +43,16 @@ class Readme:
     folder: Path
     with_guides: bool = True
 
+    @property
+    def file(self) -> Path | None:
+        return min(
+            self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name), default=None
+        )
+
     @cached_property
     def text(self) -> str:
         """With the guides and the shell scripts that it names, since those hold the commands."""
-        readmes = sorted(self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name))
-        files, texts = readmes[:1], []
+        files, texts = [readme] if (readme := self.file) else [], []
         for file in files:
             texts.append(read_text(file))
             guides = _GUIDE.findall(texts[-1]) if self.with_guides and file == files[0] else []

@@ -530,3 +530,23 @@ def test_a_lock_with_local_versions_for_several_extras_is_current(tmp_path):
     (tmp_path / "pyproject.toml").write_text(f"{PACKAGE}[project.optional-dependencies]\n{extras}")
     (tmp_path / "uv.lock").write_text("".join(lock))
     assert lock_beside(tmp_path)
+
+
+def test_a_repository_with_no_list_gets_the_well_known_packages_that_its_scripts_import(repository):
+    readme = "pip install torch==2.5.1 'einops>=0.7' unused==1\npython train.py"
+    code = {
+        "train.py": "import os, torch, nets, unheard_of, yaml",
+        "nets.py": "import einops",
+        "old.py": "import h5py",
+    }
+    recipe, _, plan = repository(code | {"README.md": readme})
+    assert (recipe.pip, recipe.check_imports, str(plan.build.version)) == (
+        ("einops>=0.7", "pyyaml"),
+        (".",),
+        "2.5.1",
+    )
+
+
+def test_a_repository_that_imports_nothing_known_is_still_refused(repository):
+    with pytest.raises(BadInput, match=r"has no pyproject\.toml"):
+        repository({"README.md": "python train.py", "train.py": "import unheard_of"})

@@ -8,11 +8,12 @@ from provision.catalog import FRAMEWORKS, load_catalog
 from provision.core import BadInput, Remedy, Version, documents, pip_name, retry_with
 from provision.core.documents import Node
 from provision.importing.listing import Adjustments, Listing
+from provision.importing.readers.code import read_code
 from provision.importing.readers.conda_specs import is_conda_list, read_conda_list
 from provision.importing.readers.environment import read_environment
 from provision.importing.readers.project import Selection, has_tests, read_project
 from provision.importing.readers.requirements import PipReader, pip_entry
-from provision.importing.repository import declared_project, find_files
+from provision.importing.repository import NoList, declared_project, find_files
 from provision.sources.declared import PROJECT_FILES, Declared
 from provision.sources.lock_files import LOCK_FILES
 
@@ -27,7 +28,11 @@ def read_listing(
     listing, selection = Listing(), selection or Selection()
     pip = PipReader(listing, platform, changes)
     if path.is_dir():
-        _read_repository(path, selection, pip)
+        try:
+            _read_repository(path, selection, pip)
+        except NoList:
+            if not read_code(path, pip):
+                raise
     elif path.name in (*PROJECT_FILES, *LOCK_FILES) and path.is_file():
         if not (project := declared_project(path.parent)):
             summary = f"{path} declares no project and no dependencies."

@@ -1,0 +1,35 @@
+"""A repository with no list of packages: its scripts' imports stand in for one."""
+
+import re
+from pathlib import Path
+
+from provision.catalog.modules import option_for_module
+from provision.core import pip_name
+from provision.core.documents import Node
+from provision.importing.readers.requirements import PipReader
+from provision.sources.scripts import Scripts
+
+_PIN = re.compile(r"[A-Za-z][\w.-]*[<>=~]=?\d[\w.+*,<>=!]*")
+
+
+def read_code(folder: Path, pip: PipReader) -> bool:
+    """Takes the names that are safe to install, at the README's versions. False if there are none."""
+    scripts = Scripts(folder)
+    words = (word.strip("'\"") for line in scripts.readme.pip_arguments() for word in line.split())
+    pins = {pip_name(word): word for word in reversed([*words]) if _PIN.fullmatch(word)}
+    needs = (one for script in scripts.main or scripts.library_files() for one in scripts.graph.needs(script))
+    modules = {
+        one.module
+        for one in needs
+        if not one.is_own and one.module.partition(".")[0] not in scripts.graph.vendored
+    }
+    options = filter(None, map(option_for_module, modules))
+    projects = {pip_name(value) for option, value in options if option == "pip"}
+    if not projects or not (readme := scripts.readme.file):
+        return False
+    pip.listing.files.append(readme)
+    pip.listing.is_from_code = True
+    for spec in (pins.get(project, project) for project in sorted(projects)):
+        pip.changes.add("Took", spec, "the repository has no list of packages, and its code imports these.")
+        pip.read_line(Node(spec, str(readme), 1), readme)
+    return True
