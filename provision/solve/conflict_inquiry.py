@@ -88,18 +88,22 @@ class ConflictInquiry:
         return len(self.culprits) == 1 and "python" in self.report.names
 
     def outgrown(self) -> list[str]:
-        """The pins that a solve moves, when each is only a preference and a lower bound."""
+        """The pins that a solve moves, when each is only a preference and, if possible, a lower bound."""
         requirements = self.requirements
         found = (_PIN.fullmatch(spec) for spec in requirements.pip if spec in self.extras)
         pins = {one[0]: Package(pip_name(one[1]), one[2], "pip", "", "") for one in found if one}
-        floors = (f"{one.name}>={one.version}" for one in pins.values())
+        floors = [f"{one.name}>={one.version}" for one in pins.values()]
         # uv decides in this order, so the pins give way to the entries that have been loosened.
-        soft = replace(requirements, pip=(*(spec for spec in requirements.pip if spec not in pins), *floors))
+        others = [spec for spec in requirements.pip if spec not in pins]
         solver = replace(self.solver, preferred=tuple(pins.values()), progress=Progress())
-        # This runs after the search has ended, and its worker with it.
-        with self.solver.conda, suppress(ProvisionError):
-            versions = solver.solve(self.plan, soft).versions
-            return [
-                spec for spec, one in pins.items() if not allows(spec, versions.get(one.name, one.version))
-            ]
+        # One that conda brings may have to go back.
+        for soft in (floors, [one.name for one in pins.values()]):
+            # This runs after the search has ended, and its worker with it.
+            with self.solver.conda, suppress(ProvisionError):
+                versions = solver.solve(self.plan, replace(requirements, pip=(*others, *soft))).versions
+                return [
+                    spec
+                    for spec, one in pins.items()
+                    if not allows(spec, versions.get(one.name, one.version))
+                ]
         return []

@@ -379,3 +379,18 @@ def test_the_pin_of_an_earlier_file_gives_way_to_a_later_one(user, dated_world):
     for file in ("a.txt", "b.txt"):
         user.provision("lock", "--from", file, "--as-of", "none", *STACK)
     assert versions(user, "pieces") == ["2.0"]
+
+
+@pytest.mark.slow
+def test_the_pins_of_an_export_move_in_one_solve_though_one_must_go_back(user, dated_world):
+    parts, others = ["part-a", "part-b", "part-c"], [f"other{number}" for number in range(40)]
+    for name in (*parts, "late"):
+        dated_world.releases(name, {"1.0": "2021-01-01", "2.0": "2021-06-01"})
+    for name in others:
+        dated_world.wheel(name, "1.0", day="2021-01-01")
+    dated_world.wheel("whole", "1.0", ["late<2", *(f"{name}>=2" for name in parts)], day="2021-06-01")
+    pins = "".join(f"{one}==1.0\n" for one in (*others, *parts, "whole"))
+    (user.folder / "requirements.txt").write_text(f"{pins}late==2.0")
+    ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "2026-06-01", *STACK)
+    assert versions(user, "late", *parts) == ["1.0", "2.0", "2.0", "2.0"]
+    assert ran.err.count("The packages conflict") == 1
