@@ -136,7 +136,9 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
             options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
         elif not options[name] and not statement.is_own:
             namesake = known_package(project_of_module(name)).namesake
-            if address := scripts.readme.git_address(name) or (namesake.line if namesake else None):
+            if address := scripts.readme.git_address(name, is_module=True) or (
+                namesake.line if namesake else None
+            ):
                 options[name] = "pip", address
     return options
 

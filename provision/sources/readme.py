@@ -94,11 +94,20 @@ class Readme:
         is_own = _letters(module) == _letters(self.folder.resolve().name)
         return None if is_own else next((one[0] for one in links), None)
 
-    def git_address(self, name: str) -> str | None:
-        """The address that the README gives to pip for a module or a project. Never one with a login."""
+    def git_address(self, name: str, *, is_module: bool = False) -> str | None:
+        """The address that the README gives to pip for it. Never one with a login.
+
+        A module's name may be a part of its repository's, as thinplate is of py-thin-plate-spline.
+        """
         words = (word.strip("'\"") for line in self.pip_arguments() for word in line.split())
-        found = (match for word in words if (match := _GIT_ADDRESS.fullmatch(word)))
-        return next((one[0] for one in found if _letters(one["repository"]) == _letters(name)), None)
+        found = [
+            (_letters(one["repository"]), one[0]) for word in words if (one := _GIT_ADDRESS.fullmatch(word))
+        ]
+        letters = _letters(name)
+        addresses = [address for repository, address in found if repository == letters]
+        if is_module and len(letters) > 4:
+            addresses += (address for repository, address in found if letters in repository)
+        return next(iter(addresses), None)
 
     def setup_flags(self) -> list[str]:
         """The options of its own that the README always gives to setup.py, such as --no_cuda_ext."""

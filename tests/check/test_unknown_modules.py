@@ -211,3 +211,11 @@ def test_a_build_runs_in_the_folder_from_which_it_names_its_sources(tmp_path, so
     write(tmp_path, files | {"README.md": "python a.py", "a.py": "import ops"})
     hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
     assert hint.arguments[-1].endswith(f"{ending} build_ext --inplace")
+
+
+@pytest.mark.parametrize(("module", "is_found"), [("thinplate", True), ("thin", False)])
+def test_a_module_may_be_named_after_a_part_of_its_repository(tmp_path, module, is_found):
+    address = "git+https://example.org/lab/py-thin-plate-spline"
+    write(tmp_path, {"README.md": f"pip install {address}\npython a.py", "a.py": f"import {module}"})
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    assert (hint and hint.options) == ({"pip": [address]} if is_found else None)
