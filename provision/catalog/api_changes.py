@@ -102,9 +102,16 @@ def find_change(symbol: str, message: str) -> ApiChange | None:
         if " " in change.entry:
             if change.entry.replace(" ", "") in message.replace(" ", ""):
                 return change
-        elif symbol and re.fullmatch(re.escape(change.entry).replace(r"\*", r"[\w.]*"), symbol):
+        elif symbol == change.entry or (
+            symbol and "*" in change.entry and _pattern(change.entry).fullmatch(symbol)
+        ):
             return change
     return None
+
+
+@cache
+def _pattern(entry: str) -> re.Pattern[str]:
+    return re.compile(re.escape(entry).replace(r"\*", r"[\w.]*"))
 
 
 def removal_in(error: str) -> ApiChange | None:

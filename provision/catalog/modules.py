@@ -53,6 +53,7 @@ def is_in_every_python(module: str) -> bool:
     return module in sys.stdlib_module_names and not _python_with(module)
 
 
+@cache
 def option_for_module(module: str) -> tuple[str, str] | None:
     """The option of `create` that installs it, such as ("pip", "pyyaml"). None if it is not well known."""
     if conda := _names().conda_only.get(module.partition(".")[0]):

@@ -104,7 +104,7 @@ class ImportGraph:
         roots = list(
             dict.fromkeys([script.parent, Path(), Path("src"), *script.parents, *self._added_to_path])
         )
-        reached = [script]
+        reached, seen = [script], {script}
         needed: list[Statement] = []
         for path in reached:
             for statement in self._statements(path):
@@ -115,20 +115,29 @@ class ImportGraph:
                 # A project in a subfolder must be installed, and so must what it imports in turn.
                 project = self.vendored.get(top)
                 copied = (
-                    self._files_of(statement, path, [project, project / "src"]) if project and not own else ()
+                    list(self._files_of(statement, path, [project, project / "src"]))
+                    if project and not own
+                    else ()
                 )
                 # The path may be computed, so any file of that name may be the one.
                 may_be_own = top in self._own_names or not option_for_module(top)
                 is_unplaced = lazy and not own and not project and may_be_own
-                alike = [one for one in self.files if top in (one.stem, *one.parts)] if is_unplaced else []
-                # callbacks/wandb.py, which imports wandb, is not wandb.
-                alike = [one for one in alike if one.stem != top or not self._imports(one, top)]
-                reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in reached]
+                alike = self._named(top) if is_unplaced else ()
+                reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in seen]
+                seen.update(own, copied, alike)
                 needed += () if lazy else self._unmet(statement, path, own, roots)
         return reached, needed
 
-    def _imports(self, file: Path, module: str) -> bool:
-        return any(one.module == module for one in self._statements(file))
+    @cached_property
+    def _named(self) -> Callable[[str], list[Path]]:
+        """The files that may be a module, or a part of it. hooks/wandb.py, which imports wandb, is not."""
+
+        def may_be(file: Path, module: str) -> bool:
+            if file.stem != module:
+                return module in file.parts
+            return all(one.module != module for one in self._statements(file))
+
+        return cache(lambda module: [one for one in self.files if may_be(one, module)])
 
     def _unmet(
         self, statement: Statement, importer: Path, own: list[Path], roots: list[Path]
@@ -206,6 +215,10 @@ class ImportGraph:
         is_there = self._is_importable(parents[0].joinpath(*module.split(".")))
         return "" if is_there else ".".join((*parents[0].parts, module))
 
+    @cached_property
+    def _is_file(self) -> Callable[[Path], bool]:
+        return cache(lambda path: (self.folder / path).is_file())
+
     def _files_of(self, statement: Statement, importer: Path, roots: list[Path]) -> Iterator[Path]:
         module = statement.module.lstrip(".")
         if dots := len(statement.module) - len(module):
@@ -215,6 +228,6 @@ class ImportGraph:
             packages = [root.joinpath(*parts[:count]) for count in range(1, len(parts) + 1)]
             stems = [*packages, *(root.joinpath(*parts, name) for name in statement.names)]
             paths = (path for stem in stems for path in (stem / "__init__.py", Path(f"{stem}.py")))
-            if found := [path for path in paths if (self.folder / path).is_file()]:
+            if found := [path for path in paths if self._is_file(path)]:
                 yield from found
                 return

@@ -102,7 +102,7 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
     if relative and path.name == "__init__.py" and _imports_its_folder(tree):
         names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
         yield Statement(".", names, f"{path}:1", is_optional=False)
-    if relative:
+    if relative and re.search("import_module|__import__", read_text(folder / path)):
         yield from (Statement(one, (), f"{path}:1", is_optional=True) for one in _packages_by_name(tree))
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
@@ -128,14 +128,11 @@ def _imports_its_folder(tree: ast.Module) -> bool:
 
 def _packages_by_name(tree: ast.Module) -> Iterator[str]:
     """Where a file imports by name, f"models.{name}" loads the package `models`, whatever the name is."""
-    starts, imports = [], False
     for node in ast.walk(tree):
         match node:
             case ast.JoinedStr([ast.Constant(str(start)), *_]) | ast.BinOp(ast.Constant(str(start))):
-                starts.append(start)
-            case ast.Name("import_module" | "__import__") | ast.Attribute(_, "import_module"):
-                imports = True
-    yield from (found[1] for one in starts if imports and (found := _PACKAGE_PREFIX.fullmatch(one)))
+                if found := _PACKAGE_PREFIX.fullmatch(start):
+                    yield found[1]
 
 
 def _spacy_model(value: ast.expr) -> str | None:
