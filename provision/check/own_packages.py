@@ -210,7 +210,10 @@ class OwnPackages:
             fix = f"No wheel brings {library}. Add the conda package that has it, with --add NAME."
             hint = library_hint(library) or adding(("pip", one) for one in known_package(row).library_wheels)
             return Row(Result("fail", f"{what}: {error}", name=row, fix=fix, hint=hint))
-        if absent := self._absent_module(failure):
+        absent = self._absent_module(failure)
+        if absent and (empty := self.installed.version(pip_name(absent))) and not option_for_module(absent):
+            what += f", as it needs {absent}. {pip_name(absent)} {empty} is installed, but has no such module"
+        elif absent:
             what += f", as it needs {absent}, which is not installed"
             if option := option_for_module(absent):
                 return Row(Result("fail", f"{what}: {error}", name=row, hint=adding([option])))

@@ -644,3 +644,10 @@ def test_a_file_that_fails_under_the_authors_own_pin_is_stale(user, dated_world,
     assert "warning: lib/old.py:1" in user.provision("create", "--from", ".", "--as-of", "none", *STACK).out
     write(user.folder, {"fit.py": "import lib.old"})
     assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
+
+
+def test_a_dependency_that_is_an_empty_placeholder_is_not_called_missing(user, dated_world):
+    dated_world.wheel("airports", "0.1", module="sample")
+    dated_world.wheel("guide", "1.0", ["airports"], "import airports")
+    ran = user.provision("create", *STACK, "--pip", "guide", "--json", expect=1)
+    assert "airports 0.1 is installed, but has no such module" in rows(ran.json["check"])["guide"]["detail"]
