@@ -25,6 +25,8 @@ def not_imported(names: Iterable[str], workspace: Workspace) -> list[str]:
         for scripts in folders
         for script in scripts.main or scripts.library_files()
     }
+    if not modules:
+        return []
     has_scripts = any(scripts.main for scripts in folders)
 
     present = {*workspace.recipe.projects.values(), workspace.recipe.framework}
@@ -37,10 +39,9 @@ def not_imported(names: Iterable[str], workspace: Workspace) -> list[str]:
             if any(_may_provide(name, one) for one in own if project_of_module(one) not in present - {name})
         ]
 
-    listed = names if modules else ()
     if not has_scripts:
-        return [name for name in listed if not users(pypi_name(name))]
-    return [name for name in listed if not are_essential(users(pypi_name(name)), list(modules))]
+        return [name for name in names if not users(pypi_name(name))]
+    return [name for name in names if not are_essential(users(pypi_name(name)), list(modules))]
 
 
 def _may_provide(project: str, module: str) -> bool:

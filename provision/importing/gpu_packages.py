@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from provision.catalog.api_changes import is_in_module
 from provision.catalog.import_rules import PlainEdition, import_rules
 from provision.catalog.known_packages import known_packages
 from provision.core import shell_command
@@ -60,14 +61,11 @@ def _plain_edition(
     if route and route.kind != "source" and _compiles(entry, router):
         return None
     imports = [one for folder in code for one in third_party_imports(folder)]
-    modules = {f"{one.module}.{name}." for one in imports for name in one.names or ("",)}
-    packages = {one.project for one in entries} | {one.partition(".")[0] for one in modules}
+    modules = {f"{one.module}.{name}" for one in imports for name in one.names or ("",)}
+    packages = {one.project for one in entries} | {one.module.partition(".")[0] for one in imports}
     has_user = any(name in plain.users for name in packages - {entry.project, plain.name})
-    return (
-        None
-        if has_user or any(one.startswith(f"{part}.") for one in modules for part in plain.lacks)
-        else plain
-    )
+    is_imported = any(is_in_module(one, part) for one in modules for part in plain.lacks)
+    return None if has_user or is_imported else plain
 
 
 def _compiles(entry: Entry, router: Router) -> bool:

@@ -75,6 +75,9 @@ class Readme:
     def pip_arguments(self) -> list[str]:
         return _PIP_INSTALL.findall(self.text)
 
+    def pip_words(self) -> list[str]:
+        return [word.strip("'\"") for line in self.pip_arguments() for word in line.split()]
+
     def example_folders(self) -> set[Path]:
         own = f"/{self.folder.resolve().name}/".lower()
         words = (one for one in re.split(r"[\s()]", self.text) if "://" not in one or own in one.lower())
@@ -99,10 +102,8 @@ class Readme:
 
         A module's name may be a part of its repository's, as thinplate is of py-thin-plate-spline.
         """
-        words = (word.strip("'\"") for line in self.pip_arguments() for word in line.split())
-        found = [
-            (_letters(one["repository"]), one[0]) for word in words if (one := _GIT_ADDRESS.fullmatch(word))
-        ]
+        matches = filter(None, map(_GIT_ADDRESS.fullmatch, self.pip_words()))
+        found = [(_letters(one["repository"]), one[0]) for one in matches]
         letters = _letters(name)
         addresses = [address for repository, address in found if repository == letters]
         if is_module and len(letters) > 4:

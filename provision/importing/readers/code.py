@@ -15,8 +15,7 @@ _PIN = re.compile(r"[A-Za-z][\w.-]*[<>=~]=?\d[\w.+*,<>=!]*")
 def read_code(folder: Path, pip: PipReader) -> bool:
     """Takes the names that are safe to install, at the README's versions. False if there are none."""
     scripts = Scripts(folder)
-    words = (word.strip("'\"") for line in scripts.readme.pip_arguments() for word in line.split())
-    pins = {pip_name(word): word for word in reversed([*words]) if _PIN.fullmatch(word)}
+    pins = {pip_name(word): word for word in reversed(scripts.readme.pip_words()) if _PIN.fullmatch(word)}
     needs = (one for script in scripts.main or scripts.library_files() for one in scripts.graph.needs(script))
     modules = {
         one.module

@@ -146,7 +146,7 @@ def _as_meant(text: str, is_exact: bool) -> list[str]:
     if (pin := re.fullmatch(r"([A-Za-z][\w.-]*)( | ?= ?)(\d[\w.+]*)", text)) and is_package(pin[1] + pin[2]):
         return [f"{pin[1]}=={pin[3]}{'.*' if re.fullmatch(_SERIES, pin[3]) else ''}"]
     # As copied from a setup.py.
-    if (quoted := re.fullmatch(rf"""["']?({_PLAIN_SPEC})(?<!,)["']?,?""", text)) and quoted[1] != text:
+    if quoted := re.fullmatch(rf"""["']?({_PLAIN_SPEC})(?<!,)["']?,?""", text):
         text = quoted[1]
     if (mended := with_comma(text)) != text:
         return [mended]
