@@ -22,6 +22,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from trial.git_copies import GitCopies
 from trial.hosts import remove_other_hosts
 from trial.offline import OFFLINE
 from trial.peer import install_with_peer
@@ -71,7 +72,7 @@ class Outcome:
 
 
 @contextmanager
-def fresh_attempt(checkout: Path, log: Path, seconds: float) -> Iterator[Attempt]:
+def fresh_attempt(checkout: Path, log: Path, seconds: float, copies: GitCopies) -> Iterator[Attempt]:
     """Its folder is beside the cache, so that files are linked. It is deleted with the environment."""
     cache = settings.cache_dir()
     cache.mkdir(parents=True, exist_ok=True)
@@ -82,7 +83,7 @@ def fresh_attempt(checkout: Path, log: Path, seconds: float) -> Iterator[Attempt
             **{f"PROVISION_{source}": "none" for source in ("TORCH_INDEX", "PYG_INDEX", "VENDOR_WHEELS")},
             "HOME": name,
             "PIP_CONFIG_FILE": os.devnull,
-            "GIT_ALLOW_PROTOCOL": "file",
+            **copies.variables(),
             "PROVISION_CACHE_DIR": str(cache),
             "UV_CACHE_DIR": str(cache / "wheels"),
             "UV_SYSTEM_CERTS": "1",
@@ -95,7 +96,7 @@ def fresh_attempt(checkout: Path, log: Path, seconds: float) -> Iterator[Attempt
         yield Attempt(copy, Path(name, "env"), log, variables, seconds)
 
 
-def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str) -> Finished:
+def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str, copies: GitCopies) -> Finished:
     """Types the first command, and then each that provision gives."""
     words = [verb, *TYPED]
     variables = {name: value for name, value in attempt.variables.items() if name != "CONDA_OVERRIDE_CUDA"}
@@ -115,7 +116,7 @@ def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str) -> Fin
         hinted = (_COMMAND.search(row.get("fix", "")) for row in (error, *failed))
         command = error.get("command") or next((found[0] for found in hinted if found), "")
         words = [word for word in shlex.split(command)[1:] if word != "--json"]
-        if "://" in command:
+        if "://" in command and not copies.serve(command):
             outcome.result = "needs another host"
             return done
         if words[:1] == ["run"] and shlex.join(words) not in outcome.typed:
@@ -178,14 +179,16 @@ def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> O
     checkout, outcome = options.dir / row["folder"], Outcome(row["folder"], tool)
     commit = ["git", "-C", checkout, "rev-parse", "--short=10", "HEAD"]
     outcome.commit = subprocess.check_output(commit, text=True).strip()
-    with fresh_attempt(checkout, options.out / f"{row['folder']}.{tool}.log", options.seconds) as attempt:
-        outcome.removed = remove_other_hosts(attempt.checkout)
+    log, copies = options.out / f"{row['folder']}.{tool}.log", GitCopies(options.git or options.dir / "git")
+    with fresh_attempt(checkout, log, options.seconds, copies) as attempt:
+        outcome.removed = remove_other_hosts(attempt.checkout, copies)
         try:
             try:
                 if tool == "peer":
                     done = install_with_peer(attempt)
                 else:
-                    done = install_with_provision(attempt, outcome, "lock" if options.lock_only else "create")
+                    verb = "lock" if options.lock_only else "create"
+                    done = install_with_provision(attempt, outcome, verb, copies)
             finally:
                 outcome.lock_seconds = lock_seconds(attempt.history) if tool == "provision" else None
             if done.code:
@@ -232,6 +235,7 @@ def main() -> None:
     parser.add_argument("--lock-only", action="store_true", help="type `lock` for `create`")
     parser.add_argument("--seconds", type=float, default=240, help="the limit for one installation")
     parser.add_argument("--out", type=Path, help="for logs and results, which are not repeated; DIR/results")
+    parser.add_argument("--git", type=Path, help="bare clones, as OWNER/NAME.git, for GitHub; DIR/git")
     options = parser.parse_args()
     options.out = (options.out or options.dir / "results").resolve()
     options.out.mkdir(parents=True, exist_ok=True)

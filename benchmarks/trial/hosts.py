@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from trial.git_copies import GitCopies
+
 _LISTS = ("*requirement*.txt", "requirements/*.txt", "*.yml", "*.yaml", "pyproject.toml", "setup.py")
 _ADDRESS = re.compile(r"(https?|ssh|git)://|git\+")
 _OPTION = re.compile(r"(?<=\w)\s+(-f|-i|--find-links|--(extra-)?index-url)[ =]\S+")
@@ -22,7 +24,7 @@ def is_conda_file(path: Path) -> bool:
     return bool(re.search("^dependencies:", path.read_text(errors="replace"), re.MULTILINE))
 
 
-def remove_other_hosts(checkout: Path) -> list[str]:
+def remove_other_hosts(checkout: Path, copies: GitCopies) -> list[str]:
     """Returns what was removed."""
     removed: list[str] = []
     for path in sorted({path for pattern in _LISTS for path in checkout.rglob(pattern) if path.is_file()}):
@@ -43,7 +45,7 @@ def remove_other_hosts(checkout: Path) -> list[str]:
             if path.suffix == ".txt" and (option := _OPTION.search(line)):
                 found.append(option[0].strip())
                 line = _OPTION.sub("", line)
-            if pattern.search(re.split(r"(?:^|\s)#", line)[0]):
+            if pattern.search(bare := re.split(r"(?:^|\s)#", line)[0]) and not copies.serve(bare):
                 found.append(line.strip())
                 # hatchling refuses an extra that names another, if that one is gone or empty.
                 extra = re.match(r'([\w-]+) *= *\["[^"]*"] *$', line) if path.suffix == ".toml" else None
