@@ -193,7 +193,7 @@ class VersionSearch:
         recipe, project = self.workspace.recipe, pypi_name(name)
         version = lock.versions.get(project, "")
         wanted = requested_wheels(recipe.pip).get(project)
-        is_pinned = project == lock.build.framework or bool(wanted and wanted.is_pinned)
+        is_pinned = project == lock.build.framework or bool(wanted and not wanted.can_go_back)
         why = f"{version or 'it'} failed with {_shortened(error)}"
         if not is_pinned and (written := self._day_of_import(project, error)):
             yield HeldBack(written, why)

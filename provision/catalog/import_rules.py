@@ -28,7 +28,7 @@ class DropRule:
     why: str
     names: Names
     exceptions: Names | None = None
-    # "conda", "export", or empty for any entry.
+    # "conda", "pip", "export", "index", or empty for any entry.
     only: str = ""
 
     def matches(self, name: str) -> bool:

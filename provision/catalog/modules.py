@@ -19,6 +19,7 @@ class ModuleNames:
     popular: tuple[str, ...]
     renamed: Mapping[str, str]
     conda_only: Mapping[str, str]
+    from_git: Mapping[str, str]
     in_some_pythons: Mapping[str, tuple[str, ...]]
 
 
@@ -64,6 +65,14 @@ def option_for_module(module: str) -> tuple[str, str] | None:
         return _last_stack_with(change) or ("pip", change.limit)
     project = project_of_module(module)
     return ("pip", project) if is_well_known(project) and not known_package(project).namesake else None
+
+
+def git_requirement(name: str) -> str | None:
+    """For a well-known module or project that only git has."""
+    if namesake := known_package(project_of_module(name)).namesake:
+        return namesake.line
+    rows = _names().from_git.items()
+    return next((line for module, line in rows if name in (module, pip_name(line))), None)
 
 
 def _last_stack_with(change: ApiChange) -> tuple[str, str] | None:

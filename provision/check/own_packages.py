@@ -11,6 +11,7 @@ from provision.catalog import load_catalog, pypi_name
 from provision.catalog.bad_pairs import bad_pairs
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.modules import option_for_module
+from provision.check import import_order
 from provision.check.missing import (
     adding,
     blaming_installed,
@@ -79,6 +80,8 @@ class OwnPackages:
             for top, statements in groups.items()
             if not only or f"imports-{top}" in only
         ]
+        if (not only or import_order.ROW in only) and self._sequences:
+            jobs.append(self._in_order)
         pool = ThreadPoolExecutor(min(_MOST_PROCESSES, read_limits().threads))
         try:
             rows = list(pool.map(lambda job: job(), jobs))
@@ -307,6 +310,20 @@ class OwnPackages:
             return Row(Result("skip", detail, name=row))
         count = "1 import statement" if len(statements) == 1 else f"{len(statements)} import statements"
         return Row(Result("pass", f"the repository's {count}", name=row))
+
+    @cached_property
+    def _sequences(self) -> dict[Path, list[Statement]]:
+        return import_order.sequences(self._repositories, lambda one: bool(self._owners(one)))
+
+    def _in_order(self) -> Row:
+        row = import_order.ROW
+        for statements in self._sequences.values():
+            if found := import_order.order_failure(statements, self.prober):
+                culprits = [name for name in self._owners(found.statement) if name not in self._stack]
+                failure = found.failure
+                return self._skipped(row, failure) or self._failed(row, str(found), failure, culprits)
+        detail = f"no package of {join_truncated(map(str, self._sequences))} breaks a later one"
+        return Row(Result("pass", detail, name=row))
 
     def _failed_for_its_author(self, statement: Statement, failure: ProbeFailure) -> bool:
         """The very release that the repository pins lacks the name."""

@@ -9,7 +9,7 @@ from provision.catalog.known_packages import known_package
 from provision.catalog.modules import option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
-from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get
+from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get, submodule_hint
 from provision.core import BadInput, join_truncated, pip_name
 from provision.core.specs import pip_address
 from provision.recipe.values import is_local, local_path
@@ -17,6 +17,7 @@ from provision.smoke.standalone.results import Hint, Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
 from provision.sources.metadata import has_compiled_sources
+from provision.sources.readme_git import ReadmeGit
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential, has_role
 
@@ -89,6 +90,8 @@ def _cure(
 ) -> Hint | None:
     """The next command for these modules. A build may import the packages, so they come first."""
     unknown = {name: OwnBuild.of(name, scripts) for name, option in options.items() if not option}
+    if unknown and (hint := submodule_hint(scripts)):
+        return hint
     builds = list(filter(None, unknown.values()))
     packages = list(filter(None, options.values()))
     if any(one.needs_cython for one in builds) and not is_installed(_CYTHON):
@@ -135,11 +138,8 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
         if project := scripts.graph.vendored.get(name):
             options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
         elif not options[name] and not statement.is_own:
-            namesake = known_package(project_of_module(name)).namesake
-            if address := scripts.readme.git_address(name, is_module=True) or (
-                namesake.line if namesake else None
-            ):
-                options[name] = "pip", address
+            requirement = ReadmeGit(scripts.readme).requirement(name, is_module=True)
+            options[name] = ("pip", requirement) if requirement else None
     return options
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from provision.core import join_truncated, redact, shell_command
 from provision.core.text import read_text
 from provision.smoke.standalone.results import Hint
+from provision.sources.readme_git import ReadmeGit
 from provision.sources.scripts import Scripts
 
 _COMPILES = re.compile(r"Extension|ext_modules")
@@ -66,11 +67,17 @@ def build_hint(builds: list[OwnBuild], lead: str) -> Hint:
     return Hint(f"{lead} {advice}".lstrip(), "run", arguments=["--", "sh", "-c", script])
 
 
+def submodule_hint(scripts: Scripts) -> Hint | None:
+    if not scripts.has_empty_submodule() or not (scripts.folder / ".git").exists():
+        return None
+    command = ["git", "-C", str(scripts.folder), "submodule", "update", "--init", "--recursive"]
+    advice = "A git submodule is empty. Run this, and then `provision create` again:"
+    return Hint(advice, "run", arguments=["--", *command])
+
+
 def how_to_get(modules: list[str], scripts: Scripts) -> str:
     if scripts.has_empty_submodule():
-        return (
-            "A git submodule is empty. Run `git submodule update --init --recursive`, then `provision check`."
-        )
+        return "A git submodule is empty. Clone the repository with `git clone --recursive`."
     ways = {name: _way_to(name, scripts) for name in modules}
     others = [name for name, way in ways.items() if not way]
     rest = [f"See the README for how to get {join_truncated(others, 8)}."] if others else []
@@ -82,13 +89,13 @@ def how_to_get(modules: list[str], scripts: Scripts) -> str:
 
 
 def _way_to(module: str, scripts: Scripts) -> str | None:
-    if line := scripts.readme.clone_command(module):
+    if line := ReadmeGit(scripts.readme).clone_command(module):
         return f"The README gets {module} with `{redact(line)}`."
     if folder := scripts.graph.folder_with(module):
         command = f"export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}"
         return f"{module} is in {folder}, which is not on Python's path: `{command}`."
     if build := OwnBuild.of(module, scripts):
         return f"{module} must be built, with the environment active: `{build.command}`."
-    if link := scripts.readme.link_to(module):
+    if link := ReadmeGit(scripts.readme).link_to(module):
         return f"The README gets {module} from {link}."
     return None

@@ -1,6 +1,6 @@
 """How a container's build installs each source package and each folder under `local`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from provision.catalog.package_builds import SourceBuild
@@ -20,6 +20,8 @@ class BuildStep:
     isolated: bool
     # For an isolated build these are constraints. Otherwise they are installed for it.
     tools: list[str]
+    # For pip's --config-settings.
+    settings: Sequence[str] = ()
 
 
 def build_step(

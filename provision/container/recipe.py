@@ -19,7 +19,7 @@ from provision.host.machine import Host
 from provision.host.nvml import Driver
 from provision.install.activation import Activation
 from provision.install.origins import Origins
-from provision.install.source_builds import source_facts, source_row
+from provision.install.source_builds import FOLDER_ON_PATH, source_facts, source_row
 from provision.install.toolchain import activation_for
 from provision.lockfile.export import dependencies_first
 from provision.lockfile.model import Lock, Package
@@ -58,7 +58,8 @@ def container_recipe(kind: str, workspace: Workspace, base: str | None, progress
     builds = [_source_step(one, origins, lock, activation, progress) for one in wheels if one.is_source]
     for one in local:
         inside = str(_PROJECT / one.path.relative_to(project))
-        builds.append(build_step(inside, one.facts, SourceBuild(), lock, activation, editable=one.editable))
+        step = build_step(inside, one.facts, SourceBuild(), lock, activation, editable=one.editable)
+        builds.append(replace(step, settings=[FOLDER_ON_PATH]) if one.needs_folder_on_path else step)
     return workspace.templates.render(
         _TEMPLATES[kind],
         stack=f"{lock.build}, on Python {lock.python} for {lock.build.platform}",

@@ -2,11 +2,35 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Manager = Literal["conda", "pip"]
 
 BARE_ADDRESS = re.compile(r"(git\+\w+|https?|file)://\S+")
+_GIT_ADDRESS = re.compile(r"git\+(\w+://[^/]*/[^@#]*)(?:@([^#]+))?(#.*)?")
+
+
+class GitAddress(NamedTuple):
+    repository: str
+    # A branch, a tag or a commit. Empty for the default branch.
+    revision: str
+    fragment: str
+
+    @classmethod
+    def of(cls, spec: str) -> "GitAddress | None":
+        found = _GIT_ADDRESS.fullmatch(pip_address(spec) or "")
+        return cls(*found.groups("")) if found else None
+
+    def __str__(self) -> str:
+        return f"git+{self.repository}{self.revision and '@'}{self.revision}{self.fragment}"
+
+    @property
+    def names_commit(self) -> bool:
+        return bool(re.fullmatch(r"[0-9a-f]{7,64}", self.revision))
+
+    @property
+    def subdirectory(self) -> str:
+        return "".join(re.findall(r"[#&]subdirectory=([^&]*)", self.fragment))
 
 
 def conda_name(spec: str) -> str:

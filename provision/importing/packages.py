@@ -30,6 +30,7 @@ def without_leftovers(entries: list[Entry], changes: Adjustments, *, exported: b
     """Drops the packages that no stack needs."""
     for entry in entries:
         scopes = {"", entry.manager, "export" if exported and entry.manager == "conda" else ""}
+        scopes |= set() if entry.address else {"index"}
         rules = (rule for rule in import_rules().dropped if rule.only in scopes)
         rule = next((rule for rule in rules if rule.matches(entry.name)), None)
         is_version_zero = re.fullmatch(r"==0(\.0)+", entry.bound.for_pip)

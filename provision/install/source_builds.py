@@ -25,6 +25,7 @@ from provision.core import (
     WorkFailed,
     files,
     get_logger,
+    join_truncated,
     next_step,
     pip_name,
     processes,
@@ -34,6 +35,7 @@ from provision.core.text import read_text
 from provision.environment.packages import allows
 from provision.install.activation import Activation
 from provision.install.build_settings import archs_in, build_variables, forced_archs
+from provision.install.omitted_files import add_files, omitted_files
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
@@ -50,6 +52,8 @@ _OLD_SOURCE = timedelta(2 * 365)
 _CYTHON_3 = date(2023, 7, 17)
 # The first that builds an editable wheel, and the last that an old torch's cpp_extension works with.
 _EDITABLE_SETUPTOOLS = "setuptools>=64,<70"
+# As `setup.py develop` did, it puts the whole folder on Python's path, whatever packages setup.py lists.
+FOLDER_ON_PATH = "editable_mode=compat"
 # From this release on, setuptools uses the environment's packaging, and fails with an old one.
 _NEW_SETUPTOOLS, _OLD_PACKAGING = "setuptools>=71", "packaging<24.2"
 _OLD_NUMPY = "numpy<1.26"
@@ -126,7 +130,7 @@ class Builder:
             facts = source_facts(package, source)
             if self._caps_numpy(facts):
                 facts = replace(facts, undeclared_tools=(*facts.undeclared_tools, "numpy"))
-            if source.is_dir():
+            if (checkout := source).is_dir():
                 # A build leaves its object files behind, and the next would reuse them for another torch.
                 inside = package.git.subdirectory if package.git else ""
                 top = source.parents[len(Path(inside).parts) - 1] if inside else source
@@ -147,6 +151,9 @@ class Builder:
                 shutil.rmtree(scratch / "tools", ignore_errors=True)
                 self._run(package.name, facts, scratch, arguments, day)
             wheel = next((scratch / "wheel").glob("*.whl"))
+            if package.git and (omitted := omitted_files(wheel, checkout)):
+                _log.debug("%s: adding %s", package.name, join_truncated(omitted))
+                add_files(wheel, omitted)
             self._require_kernels(package.name, facts, wheel, folder / "build.log")
             return wheel.rename(folder / wheel.name)
 
@@ -179,6 +186,8 @@ class Builder:
             if flags:
                 self.progress.note(f"The setup.py of {local.entry} gets {' '.join(flags)}, as in its README.")
             arguments += [f"--config-setting=--global-option={flag}" for flag in flags]
+            if local.needs_folder_on_path:
+                arguments.append(f"--config-setting={FOLDER_ON_PATH}")
             self._run(local.entry, local.facts, scratch, arguments)
 
     def _run(

@@ -54,6 +54,11 @@ def lock_inputs(recipe: Recipe, templates: Templates, outside: Mapping[str, Any]
     return json.dumps({**inputs, **(outside or {})}, sort_keys=True)
 
 
+def wheels_asked_for(inputs: str) -> list[str]:
+    found = json.loads(inputs)
+    return [*found.get("pip", ()), *found.get("requires", ())]
+
+
 def differences(locked: str, current: str) -> dict[str, str]:
     """The first release recorded no OWN_FILE_KEYS. A copy of a project may lack a folder or a lock."""
     old, new = json.loads(locked), json.loads(current)

@@ -24,6 +24,7 @@ from provision.plan.model import Plan
 from provision.plan.package_refusal import nearest_option, retry_for
 from provision.plan.planner import rank_plans
 from provision.plan.routes import Learned
+from provision.project.contents import wheels_asked_for
 from provision.project.workspace import EVERYTHING, Workspace
 from provision.solve.choices import Choice, Review, without_duplicates
 from provision.solve.demands import DemandReader
@@ -156,6 +157,7 @@ class Locking:
             self.offline,
             self.progress,
             self.lessons,
+            wheels_asked_for(saved.inputs) if (saved := self.workspace.saved_lock) else (),
         )
         search = PlanSearch(solver, self._requirements, self._replan, self.progress, here, self.imported)
         try:

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from provision.core import pip_name
-from provision.core.specs import pip_address
+from provision.core.specs import GitAddress, pip_address
 
 # A list with this many pins is a `pip freeze`, which leaves nothing open.
 FREEZE_PINS = 40
@@ -33,6 +33,12 @@ class RequestedWheel:
         """To one release."""
         exact = (one for one in self.versions if one.operator in ("==", "===") and "*" not in one.version)
         return self.by_address or any(exact)
+
+    @property
+    def can_go_back(self) -> bool:
+        """To an earlier release, or an earlier commit of its branch."""
+        addresses = filter(None, map(GitAddress.of, self.specs))
+        return not self.is_pinned or any(not one.names_commit for one in addresses)
 
 
 def requested_wheels(specs: Iterable[str]) -> dict[str, RequestedWheel]:

@@ -24,6 +24,7 @@ from provision.host.target import COMMON_GLIBC
 from provision.lockfile.model import Conditions, Package
 from provision.plan.model import Plan
 from provision.recipe.model import Recipe
+from provision.solve.branches import Branches
 from provision.solve.dating import Dating
 from provision.solve.one_cuda import conda_cuda_limits
 from provision.solve.provided import conda_constraints, python_distributions
@@ -67,6 +68,8 @@ class Solver:
     offline: bool
     progress: Progress = SILENT
     lessons: Lessons = field(default_factory=Lessons)
+    # The requirements that the saved lock was solved for.
+    locked_specs: Collection[str] = ()
 
     def solve(self, plan: Plan, requirements: Requirements, *, dated: bool = True) -> Solution:
         """Without `dated`, only the packages' metadata counts: that is quicker, and fails alike."""
@@ -144,7 +147,8 @@ class _Attempt:
                 offered={name: version for name, version in versions.items() if name in offered},
                 constraints=[*self._constraints(conda), *limits],
             )
-            return dating.solve(over) if dating else over.solve()
+            run = dating.solve if dating else WheelSolver.solve
+            return Branches(over, solver.recipe, solver.locked_specs).solve(run)
 
         catalog, versions = load_catalog(), python_distributions(conda)
         routed = (route.wanted.name for route in self.plan.routes if route.kind == "conda-forge")

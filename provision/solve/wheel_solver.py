@@ -29,7 +29,7 @@ from provision.catalog import library_facts, load_catalog
 from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package
 from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed, get_logger
-from provision.core.specs import pip_address, pip_name
+from provision.core.specs import GitAddress, pip_address, pip_name
 from provision.lockfile.model import Conditions, Package
 from provision.solve.cutoffs import Cutoffs
 from provision.solve.one_cuda import cuda_limits, for_other_cuda
@@ -87,6 +87,8 @@ class Lessons:
     refreshed: set[str] = field(default_factory=set)
     # By build and Python, the later dates that the dependencies of the stack and of the pins need.
     later_dates: dict[tuple[str, Version], dict[str, date | None]] = field(default_factory=dict)
+    # The commit that a branch had on a day. None stands for its newest.
+    commits: dict[tuple[GitAddress, date], str | None] = field(default_factory=dict)
 
 
 @dataclass

@@ -1,13 +1,13 @@
 """Keeps source archives and git commits in the cache, each under its hash."""
 
-import os
 import tempfile
 from pathlib import Path
 
 from provision.backends.download import download
 from provision.backends.failures import not_cached, require_hash
-from provision.core import Progress, Remedy, WorkFailed, processes, settings
+from provision.core import Progress, settings
 from provision.lockfile.model import Package
+from provision.sources.git import clone
 
 
 def fetch_source(package: Package, progress: Progress, *, offline: bool) -> Path:
@@ -23,7 +23,9 @@ def fetch_source(package: Package, progress: Progress, *, offline: bool) -> Path
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         partial = Path(scratch, name)
-        found = _clone(package, partial) if package.git else _download(package, partial, progress)
+        if package.git:
+            clone(package, partial)
+        found = package.sha256 if package.git else _download(package, partial, progress)
         whole = folder / found / name
         whole.parent.mkdir(exist_ok=True)
         try:
@@ -40,30 +42,3 @@ def _download(package: Package, path: Path, progress: Progress) -> str:
         found = download(package.url, package.name, progress, file)
     require_hash(package.file_name, package.sha256 or found, found)
     return found
-
-
-def _clone(package: Package, folder: Path) -> str:
-    assert package.git
-    variables = os.environ | settings.network_variables()
-    folder.mkdir()
-    for step in (
-        ["clone", "--quiet", "--no-checkout", "--", package.git.repository, "."],
-        ["checkout", "--quiet", package.sha256],
-        ["submodule", "update", "--quiet", "--init", "--recursive"],
-        # The address may hold a login.
-        ["remote", "remove", "origin"],
-    ):
-        try:
-            done = processes.run(["git", *step], cwd=folder, env=variables)
-        except FileNotFoundError:
-            summary = f"{package.name} comes from git, and git is not on PATH."
-            fix = Remedy("Try:", "module load git")
-            raise WorkFailed(summary, code="program-missing", fix=fix) from None
-        if done.returncode:
-            raise WorkFailed(
-                f"Could not fetch {package.name} from git.",
-                os.fsdecode(done.stderr).splitlines()[-5:],
-                code="git-failed",
-                fix="Check that `git clone` of that address works here.",
-            )
-    return package.sha256

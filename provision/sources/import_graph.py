@@ -91,6 +91,28 @@ class ImportGraph:
         """Those scripts, and the files that they may ever load; without `lazy`, as they start."""
         return {path for script in scripts for path in self._followed(script, lazy)[0]}
 
+    def load_order(self, script: Path) -> list[Statement]:
+        """Its `needs`, each once, in the order in which Python comes to them."""
+        roots, needed, seen = self._roots(script), set(self.needs(script)), {script}
+
+        def walk(path: Path) -> Iterator[Statement]:
+            for statement in (one for one in self._statements(path) if not one.is_optional):
+                yield from [statement] if statement in needed else ()
+                for file in self._files_of(statement, path, roots):
+                    if file not in seen:
+                        seen.add(file)
+                        yield from walk(file)
+
+        first: dict[str, Statement] = {}
+        for statement in walk(script):
+            first.setdefault(str(statement), statement)
+        return list(first.values())
+
+    def _roots(self, script: Path) -> list[Path]:
+        return list(
+            dict.fromkeys([script.parent, Path(), Path("src"), *script.parents, *self._added_to_path])
+        )
+
     def loads_by_name(self) -> bool:
         """Whether its code may load a file that no import statement names."""
         return any(map(_BY_NAME.search, self.texts.values()))
@@ -101,9 +123,7 @@ class ImportGraph:
 
     def _follow(self, script: Path, lazy: bool) -> tuple[list[Path], list[Statement]]:
         """The repository's files that it loads as it starts, or with `lazy` ever; and what else they need."""
-        roots = list(
-            dict.fromkeys([script.parent, Path(), Path("src"), *script.parents, *self._added_to_path])
-        )
+        roots = self._roots(script)
         reached, seen = [script], {script}
         needed: list[Statement] = []
         for path in reached:

@@ -1,9 +1,13 @@
 """Whether a project's folder is a package, or only scripts with a list of dependencies."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
+
+from provision.core.text import read_text
+from provision.sources.repository import own_files
 
 # Without these settings of their own, these backends need a module that is named like the project.
 _NAMED_MODULE = {
@@ -73,6 +77,18 @@ def can_be_installed(
         path for path in folder.glob("*.py") if path.stem not in ("conftest", "noxfile", "test", "tests")
     ]
     return len(packages or modules) <= 1
+
+
+def relies_on_develop(folder: Path) -> bool:
+    """Whether its code imports a folder that find_packages() does not find, as it has no __init__.py."""
+    setup = read_text(folder / "setup.py")
+    if "find_packages(" not in setup or "package_dir" in setup:
+        return False
+    files = [path for path in own_files(folder) if path.parent.name]
+    tops = {path.parts[0] for path in files}
+    unlisted = [one for one in tops if one.isidentifier() and not (folder / one / "__init__.py").exists()]
+    statement = re.compile(rf"^(from|import) +({'|'.join(unlisted)})\.", re.MULTILINE)
+    return bool(unlisted) and any(statement.search(read_text(folder / path)) for path in files)
 
 
 def _top_packages(folder: Path) -> list[str]:

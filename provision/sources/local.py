@@ -14,6 +14,7 @@ from provision.recipe.environments import followed_folders
 from provision.recipe.model import Recipe
 from provision.recipe.values import extras_of, local_path, parse_pip_spec, split_group, split_local
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
+from provision.sources.layout import relies_on_develop
 from provision.sources.metadata import SourceFacts, read_facts
 
 
@@ -36,6 +37,10 @@ class LocalPackage:
         return self.declared.name or (
             pip_name(re.sub(r"-\d.*", "", self.path.name)) if self.path.is_file() else ""
         )
+
+    @property
+    def needs_folder_on_path(self) -> bool:
+        return self.editable and relies_on_develop(self.path)
 
     def requires(self) -> list[str]:
         """With the requirements of the extras that the entry names, as in `-e .[train]`."""

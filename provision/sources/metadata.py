@@ -24,7 +24,10 @@ OLD_SETUPTOOLS = "setuptools<81"
 # Before builds were isolated, a setup.py could import these without declaring them.
 OLD_BUILD_TOOLS = ("pip", "numpy", "cython", "pybind11")
 COMPILED_SOURCES = (".c", ".cc", ".cpp", ".cu", ".rs")
-_METADATA_FILES = re.compile(r"setup\.py|pyproject\.toml|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt")
+_METADATA_FILES = re.compile(
+    r"setup\.py|pyproject\.toml|CMakeLists\.txt|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt"
+)
+_CMAKE_PACKAGE = re.compile(r"^find_package\( *(\w+)[^)]*\bREQUIRED", re.MULTILINE)
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
 # Markers that hold, and that fail, on every target.
 _ALWAYS, _NEVER = 'os_name == "posix"', 'os_name != "posix"'
@@ -81,6 +84,8 @@ def read_facts(source: Path) -> SourceFacts:
         or ()
     )
     imported = re.findall(r"^\s*(?:import|from)\s+(\w+)", setup, re.MULTILINE)
+    if any(tool.startswith("scikit-build") for tool in declared_tools):
+        imported += _CMAKE_PACKAGE.findall(texts.get("CMakeLists.txt", ""))
     used = set(map(pip_name, (*build_requires, *imported)))
     listed = declared.get("optional-dependencies") or script.literal("extras_require")
     extras: dict[str, list[str]] = {pip_name(extra): [] for extra in published.get_all("Provides-Extra", [])}

@@ -15,17 +15,12 @@ _ARGUMENTS = r"[^\n`|;&]*?(?<![^\s])"
 _SCRIPT = re.compile(
     rf"{_LAUNCHER}{_ARGUMENTS}(?:([\w./-]+\.py)\b|(?:-m|--module) +(?!torch\.|accelerate\.|pdb\b)([\w.]+))"
 )
-_FENCE = "```"
+FENCE = "```"
 _CD = re.compile(r"\bcd +([\w./-]+)")
 _SHELL_SCRIPT = re.compile(r"[\w./-]+\.sh\b")
 # One in another folder describes a part with needs of its own.
 _GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +((?:[^\n`#|;&]|(?<=\S)[#&](?=egg=|subdirectory=))*)")
-_GIT_ADDRESS = re.compile(
-    r"git\+(https?|file)://[\w.:/-]*/(?P<repository>[\w.-]+?)(\.git)?/?(@[\w./-]+)?"
-    r"(#[\w=&./-]+)?"
-)
-_REPOSITORY_LINK = re.compile(r"https://[\w.-]+/[\w.-]+/([\w-]+)")
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 
@@ -60,12 +55,12 @@ class Readme:
             names = (name for name in (*_SHELL_SCRIPT.findall(texts[-1]), *guides) if ".." not in name)
             named = dict.fromkeys(self.folder / name.lstrip("/") for name in names)
             files += [one for one in named if one not in files]
-        return f"\n{_FENCE}\n".join(filter(None, texts)).replace("\\\n", " ").strip()
+        return f"\n{FENCE}\n".join(filter(None, texts)).replace("\\\n", " ").strip()
 
     def scripts(self) -> list[ScriptCommand]:
         """Each that it runs, in its order."""
         commands = []
-        for block in self.text.split(_FENCE):
+        for block in self.text.split(FENCE):
             folder = ""
             for cd, file, module in re.findall(f"{_CD.pattern}|{_SCRIPT.pattern}", block):
                 folder = cd or folder
@@ -83,33 +78,6 @@ class Readme:
         words = (one for one in re.split(r"[\s()]", self.text) if "://" not in one or own in one.lower())
         return {Path(found) for word in words for found in _EXAMPLES.findall(word)}
 
-    def clone_command(self, module: str) -> str | None:
-        """The README's line that takes it from a git repository."""
-        name = re.sub("[-_]", "[-_]?", re.escape(module))
-        found = re.search(
-            rf"(git +clone|pip3? +install[^\n`]*git\+)[^\n`]*\b{name}\b[^\n`]*", self.text, re.I
-        )
-        return found[0].strip() if found else None
-
-    def link_to(self, module: str) -> str | None:
-        """Its link to another repository of that name."""
-        links = (one for one in _REPOSITORY_LINK.finditer(self.text) if _letters(one[1]) == _letters(module))
-        is_own = _letters(module) == _letters(self.folder.resolve().name)
-        return None if is_own else next((one[0] for one in links), None)
-
-    def git_address(self, name: str, *, is_module: bool = False) -> str | None:
-        """The address that the README gives to pip for it. Never one with a login.
-
-        A module's name may be a part of its repository's, as thinplate is of py-thin-plate-spline.
-        """
-        matches = filter(None, map(_GIT_ADDRESS.fullmatch, self.pip_words()))
-        found = [(_letters(one["repository"]), one[0]) for one in matches]
-        letters = _letters(name)
-        addresses = [address for repository, address in found if repository == letters]
-        if is_module and len(letters) > 4:
-            addresses += (address for repository, address in found if letters in repository)
-        return next(iter(addresses), None)
-
     def setup_flags(self) -> list[str]:
         """The options of its own that the README always gives to setup.py, such as --no_cuda_ext."""
         commands, script = _SETUP_COMMAND.findall(self.text), read_text(self.folder / "setup.py")
@@ -117,7 +85,3 @@ class Readme:
             flag for flag in "".join(commands[:1]).split() if all(flag in one.split() for one in commands)
         ]
         return [flag for flag in flags if re.search(f"[\"']{re.escape(flag)}[\"']", script)]
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[-_.]", "", name.lower())

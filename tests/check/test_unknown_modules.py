@@ -8,10 +8,13 @@ from provision.check.script_imports import script_row
 from provision.core import Version
 from provision.importing.repository import declared_project
 from provision.sources.readme import Readme
+from provision.sources.readme_git import ReadmeGit
 from provision.sources.scripts import Scripts
 from tests.support.cli import User
-from tests.support.projects import STACK, commit, python_says, write
+from tests.support.projects import STACK, commit, python_says, rows, write
 from tests.support.sources import source_files
+
+BLUR = "https://example.org/lab/motion-blur"
 
 
 @pytest.mark.parametrize(
@@ -32,11 +35,31 @@ from tests.support.sources import source_files
             "git+https://example.org/motion-blur#egg=a&subdirectory=py",
         ),
         ("git clone https://example.org/lab/motion-blur", None),
+        (
+            f"git clone {BLUR}.git\ncd motion-blur\npip install -r req.txt\npython setup.py install",
+            f"git+{BLUR}",
+        ),
+        (f"git clone --depth 1 -b v2 {BLUR} ext/mb && pip install -e ext/mb", f"git+{BLUR}@v2"),
+        (f"git clone {BLUR} a/b\n\ncd a/b\npython -m pip install -e .  # ours\ncd ../..", f"git+{BLUR}"),
+        (f"git clone {BLUR}\ncd motion-blur/\ngit checkout 1a2b3c4\npip install .", f"git+{BLUR}@1a2b3c4"),
+        (f"git clone {BLUR}\ncd motion-blur/py; pip install .", f"git+{BLUR}#subdirectory=py"),
+        ("git clone git@example.org:lab/motion-blur.git\npip install ./motion-blur", f"git+{BLUR}"),
+        (f"git clone {BLUR}\npip install -e .", None),
+        (f"git clone {BLUR}\ncd motion-blur\npip install -r ./requirements.txt", None),
+        (f"git clone {BLUR}\ngit clone {BLUR}-data\ncd motion-blur-data\npip install .", None),
+        ("git clone https://me:secret@example.org/lab/motion-blur\npip install ./motion-blur", None),
+        (
+            "Install [this](https://git.example.org/lab/Motion.Blur) first.",
+            "git+https://git.example.org/lab/Motion.Blur",
+        ),
+        ("Thanks to [this](https://git.example.org/lab/motion-blur).", None),
+        ("Install https://git.example.org/lab/motion-blur/releases/a.zip", None),
+        ("Install it from https://example.org/project/motion-blur", None),
     ],
 )
 def test_the_readmes_address_is_found_by_the_name_of_its_repository(tmp_path, line, address):
     write(tmp_path, {"README.md": line})
-    assert Readme(tmp_path).git_address("motion_blur") == address
+    assert ReadmeGit(Readme(tmp_path)).address("motion_blur") == address
 
 
 def test_a_package_from_git_is_not_demanded_for_a_side_script(tmp_path):
@@ -219,3 +242,26 @@ def test_a_module_may_be_named_after_a_part_of_its_repository(tmp_path, module, 
     write(tmp_path, {"README.md": f"pip install {address}\npython a.py", "a.py": f"import {module}"})
     hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
     assert (hint and hint.options) == ({"pip": [address]} if is_found else None)
+
+
+def test_a_well_known_module_that_only_git_has_gets_its_makers_address(tmp_path):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "import clip"})
+    (spec,) = script_row(Scripts(tmp_path), lambda _: False).result.hint.options["pip"]
+    assert spec == "clip @ git+https://github.com/openai/CLIP"
+
+
+@pytest.mark.slow
+def test_the_command_for_an_empty_submodule_works(user, dated_world, tmp_path):
+    author = User(tmp_path / "author")
+    write(author.folder, {"layers.py": ""})
+    commit(author, "2026-01-22")
+    user.variables["GIT_ALLOW_PROTOCOL"] = "file"
+    write(
+        user.folder, {"README.md": "python a.py", "a.py": "import blocks.layers", "requirements.txt": "torch"}
+    )
+    commit(user, "2026-01-22")
+    for words in (("add", author.folder.as_uri()), ("deinit", "--force")):
+        assert user.run("git", "submodule", *words, "blocks").code == 0
+    offered = user.provision("create", "--from", ".", *STACK, expect=1).out.splitlines()[-1]
+    user.provision(*shlex.split(offered)[1:])
+    assert rows(user.provision("check", "--json").json)["scripts"]["status"] == "pass"

@@ -1,7 +1,8 @@
 # Facts for reading other people's repositories. Lists hold patterns (* and [..]) for names in PyPI's spelling:
 # lower case, with a dash for each dot and underscore.
 
-# The first that matches gives the reason. `only`: one manager, or conda's part of a full export.
+# The first that matches gives the reason. `only`: one manager, conda's part of a full export, or
+# what has no address.
 dropped:
   - why: it is only for macOS or Windows.
     names: >-
@@ -24,6 +25,9 @@ dropped:
   - why: the solver picks a C and C++ runtime that fits; an old one causes GLIBCXX errors.
     only: conda
     names: libgcc libgcc-ng libstdcxx libstdcxx-ng libgomp libgfortran*
+  - why: PyPI's is a clipboard tool. OpenAI's comes from git, and the check gives its address if the code needs it.
+    only: index
+    names: clip
   - why: only Anaconda's NumPy is built in such parts.
     names: numpy-base mkl-fft mkl-random mkl-service mkl-umath
   - why: the recipe's `cuda` chooses the framework's variant now.

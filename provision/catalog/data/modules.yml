@@ -133,6 +133,20 @@ conda_only:
   pymol: pymol-open-source
   simtk: openmm
 
+# Modules whose makers publish them only in git. PyPI has nothing of that name, or a stranger's, or a stale copy.
+from_git:
+  baukit: baukit @ git+https://github.com/davidbau/baukit
+  bleurt: bleurt @ git+https://github.com/google-research/bleurt
+  clip: clip @ git+https://github.com/openai/CLIP
+  dassl: dassl @ git+https://github.com/KaiyangZhou/Dassl.pytorch
+  imagenetv2_pytorch: imagenetv2-pytorch @ git+https://github.com/modestyachts/ImageNetV2_pytorch
+  lightglue: lightglue @ git+https://github.com/cvg/LightGlue
+  manopth: manopth @ git+https://github.com/hassony2/manopth
+  nvdiffrast: nvdiffrast @ git+https://github.com/NVlabs/nvdiffrast
+  segment_anything: segment-anything @ git+https://github.com/facebookresearch/segment-anything
+  taming: taming-transformers @ git+https://github.com/CompVis/taming-transformers
+  torchmcubes: torchmcubes @ git+https://github.com/tatsy/torchmcubes
+
 # Parts of the standard library that were added or removed, by a Python that has them.
 in_some_pythons:
   "3.11": asynchat asyncore distutils graphlib imp smtpd tomllib zoneinfo
