@@ -172,6 +172,12 @@ class UvResult:
         return self.unbuilt if ran else None
 
     @property
+    def wrong_name(self) -> tuple[str, str] | None:
+        """The name that an address was given, and the one that its package has."""
+        found = re.search(r"metadata name `([\w.-]+)` does not match given name\s+`([\w.-]+)`", self.report)
+        return (found[2], found[1]) if found else None
+
+    @property
     def git_failed(self) -> bool:
         return "Git operation failed" in self.report
 

@@ -23,9 +23,15 @@ from provision.lockfile.model import Conditions, Lock, Package
 
 
 def pylock_text(
-    packages: Iterable[Package], versions: Mapping[str, str] | None = None, index: str = ""
+    packages: Iterable[Package],
+    versions: Mapping[str, str] | None = None,
+    index: str = "",
+    revisions: Mapping[str, str] | None = None,
 ) -> str:
-    """`versions` are further packages, without files. `index` is given to those that are downloaded."""
+    """`versions` are further packages, without files. `index` is given to those that are downloaded.
+
+    `revisions` has, by commit, the branch that was asked for.
+    """
     lines = ['lock-version = "1.0"', 'created-by = "provision"']
     for name, version in (versions or {}).items():
         lines += ["[[packages]]", f"name = {json.dumps(name)}", f"version = {json.dumps(version)}"]
@@ -34,6 +40,8 @@ def pylock_text(
         if package.git:
             repository, folder = map(json.dumps, package.git)
             inside = f", subdirectory = {folder}" if package.git.subdirectory else ""
+            if branch := (revisions or {}).get(package.sha256):
+                inside += f", requested-revision = {json.dumps(branch)}"
             lines.append(
                 f'vcs = {{ type = "git", url = {repository}, commit-id = "{package.sha256}"{inside} }}'
             )

@@ -64,7 +64,7 @@ def option_for_module(module: str) -> tuple[str, str] | None:
     if (change := find_change(module.partition(".")[0], "")) and change.is_removal:
         return _last_stack_with(change) or ("pip", change.limit)
     project = project_of_module(module)
-    return ("pip", project) if is_well_known(project) and not known_package(project).namesake else None
+    return ("pip", project) if is_well_known(project) and not git_requirement(project) else None
 
 
 def git_requirement(name: str) -> str | None:

@@ -1,15 +1,22 @@
 """Whether a script's packages import one after the other. Each may work alone, and fail after another."""
 
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from provision.check.probe import ProbeFailure, Prober
 from provision.core import join_truncated
 from provision.sources.repository import Statement
-from provision.sources.scripts import Scripts, are_essential
+from provision.sources.scripts import Scripts, are_essential, has_role
 
 ROW = "imports-in-order"
+_MOST_FAILURES = 4
+# Not a path, which could make the check run the repository's code.
+_SETS_VARIABLE = re.compile(
+    r"""^os\.environ\[["'](?!LD_|PYTHON)(\w+)["']] *= *["'](\w+)["'] *(?:#.*)?$""", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -21,35 +28,56 @@ class OrderFailure:
 
     def __str__(self) -> str:
         modules = dict.fromkeys(one.module.partition(".")[0] for one in self.earlier)
-        cure = " (they all work if that line comes first)" if self.works_first else ""
+        cure = " (it works if that line comes first)" if self.works_first else ""
         return f"{self.statement.place}: `{self.statement}` fails after {join_truncated(modules, 8)}{cure}"
+
+
+@dataclass(frozen=True)
+class ImportSequence:
+    script: Path
+    statements: list[Statement]
+    # Those that its files set to a fixed text, as they are loaded.
+    variables: dict[str, str]
+
+    @property
+    def certain(self) -> list[Statement]:
+        return [one for one in self.statements if not one.is_optional]
+
+    def failure(self, prober: Prober) -> OrderFailure | None:
+        """An import that also fails alone is left to its package's own row."""
+        prober = replace(prober, variables={**prober.variables, **self.variables})
+
+        def failures(sequence: list[Statement]) -> dict[Statement, ProbeFailure]:
+            outcomes = prober.run([(one.module, list(one.names)) for one in sequence])
+            return {one: failure for one, failure in zip(sequence, outcomes, strict=False) if failure}
+
+        certain = self.certain
+        for statement, failure in islice(failures(certain).items(), _MOST_FAILURES):
+            # An import under `try` or `if` may be there to cure this.
+            if not failures([statement]) and (
+                certain == self.statements or statement in failures(self.statements)
+            ):
+                earlier = certain[: certain.index(statement)]
+                return OrderFailure(
+                    statement, earlier, failure, statement not in failures([statement, *certain])
+                )
+        return None
 
 
 def sequences(
     repositories: Iterable[Scripts], is_installed: Callable[[Statement], bool]
-) -> dict[Path, list[Statement]]:
+) -> list[ImportSequence]:
     """For each script that must start, and that imports several packages."""
-    found = {
-        script: list(filter(is_installed, own.graph.load_order(script)))
-        for own in repositories
-        for script in [one for one in own.main if are_essential([one], own.main)]
-    }
-    return {
-        script: statements
-        for script, statements in found.items()
-        if len({one.module.partition(".")[0] for one in statements}) > 1
-    }
-
-
-def order_failure(statements: list[Statement], prober: Prober) -> OrderFailure | None:
-    """None also if the statement fails alone: its package's own row says that."""
-
-    def first_failure(sequence: list[Statement]) -> tuple[int, ProbeFailure] | None:
-        outcomes = prober.run([(one.module, list(one.names)) for one in sequence])
-        return next(((position, one) for position, one in enumerate(outcomes) if one), None)
-
-    if not (found := first_failure(statements)) or first_failure([statement := statements[found[0]]]):
-        return None
-    return OrderFailure(
-        statement, statements[: found[0]], found[1], not first_failure([statement, *statements])
-    )
+    found = []
+    for own in repositories:
+        essential = (one for one in own.main if are_essential([one], own.main))
+        training = [one for one in own.usual() if own.main and has_role(one, "trains")]
+        for script in dict.fromkeys([*essential, *training[:1]]):
+            texts = (
+                own.graph.texts.get(one, "") for one in sorted(own.graph.reached_from([script], lazy=False))
+            )
+            variables = dict(pair for text in texts for pair in _SETS_VARIABLE.findall(text))
+            found.append(
+                ImportSequence(script, list(filter(is_installed, own.graph.load_order(script))), variables)
+            )
+    return [one for one in found if len({each.module.partition(".")[0] for each in one.certain}) > 1]

@@ -312,17 +312,19 @@ class OwnPackages:
         return Row(Result("pass", f"the repository's {count}", name=row))
 
     @cached_property
-    def _sequences(self) -> dict[Path, list[Statement]]:
+    def _sequences(self) -> list[import_order.ImportSequence]:
         return import_order.sequences(self._repositories, lambda one: bool(self._owners(one)))
 
     def _in_order(self) -> Row:
         row = import_order.ROW
-        for statements in self._sequences.values():
-            if found := import_order.order_failure(statements, self.prober):
+        for sequence in self._sequences:
+            if found := sequence.failure(self.prober):
                 culprits = [name for name in self._owners(found.statement) if name not in self._stack]
                 failure = found.failure
                 return self._skipped(row, failure) or self._failed(row, str(found), failure, culprits)
-        detail = f"no package of {join_truncated(map(str, self._sequences))} breaks a later one"
+        detail = (
+            f"no package of {join_truncated(str(one.script) for one in self._sequences)} breaks a later one"
+        )
         return Row(Result("pass", detail, name=row))
 
     def _failed_for_its_author(self, statement: Statement, failure: ProbeFailure) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from provision.catalog import FRAMEWORKS
 from provision.catalog.known_packages import known_package
-from provision.catalog.modules import option_for_module, project_of_module
+from provision.catalog.modules import git_requirement, option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
 from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get, submodule_hint
@@ -30,12 +30,13 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     main = scripts.main if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
     examples = [] if main else scripts.examples()
+    shown = [] if main else scripts.shown_modules()
     main = main or examples
     usual, for_results = scripts.usual(), scripts.for_results()
     unnamed = [*usual, *for_results]
     missing = {
         script: [one for one in scripts.graph.needs(script) if not is_installed(one)]
-        for script in (*main, *scripts.documented(), *unnamed)
+        for script in (*main, *scripts.documented(), *unnamed, *shown)
     }
     if not missing:
         return None
@@ -70,8 +71,9 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         if any(has_role(one, "trains") for one in main if one not in blocked):
             main = sorted(main, key=lambda one: one in stale)
         is_failure = are_essential(stopping, main) or any(one in results for one in light)
+    is_failure = is_failure or any(one in shown for one in light)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
-    wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed)]
+    wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed, *shown)]
     cured = light if is_failure and not examples else curable
     served = [one for one in wanted if one in cured or (not examples and are_essential([one], main))]
     names = dict.fromkeys(_name(need) for one in served for need in missing[one])
@@ -149,7 +151,7 @@ def _option(statement: Statement, extras: Mapping[str, str], named: set[str]) ->
     project = project_of_module(statement.module)
     if extra := extras.get(project):
         return "extra", extra
-    is_named = project in named and not known_package(project).namesake
+    is_named = project in named and not git_requirement(project)
     return option_for_module(statement.module) or (("pip", project) if is_named else None)
 
 

@@ -61,6 +61,19 @@ def build_variables(
     return variables | {name: value for name, value in blocked.items() if name not in activation.variables}
 
 
+def cmake_variables(prefix: Path, scratch: Path) -> dict[str, str]:
+    """find_package(Torch) looks for CUDA's headers, and for NVTX, where NVIDIA's installer puts them."""
+    headers = next(prefix.glob("targets/*/include"), None)
+    variables = {"CUDA_INC_PATH": str(headers.parent)} if headers else {}
+    for library in prefix.glob("lib/python*/site-packages/nvidia/nvtx/lib/libnvToolsExt.so.1"):
+        link = scratch / "libraries" / library.stem
+        if not link.exists():
+            link.parent.mkdir()
+            link.symlink_to(library)
+        variables["CMAKE_LIBRARY_PATH"] = str(link.parent)
+    return variables
+
+
 def forced_archs(activation: Activation) -> dict[str, str]:
     """For a setup.py that names architectures of its own, and so ignores TORCH_CUDA_ARCH_LIST."""
     flags = (

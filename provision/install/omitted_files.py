@@ -11,18 +11,25 @@ import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
+from provision.catalog.modules import option_for_module
 from provision.core import pip_name
+from provision.sources.repository import is_side_file
+
+
+def is_pure(wheel: Path) -> bool:
+    return wheel.name.endswith("-none-any.whl")
 
 
 def omitted_files(wheel: Path, source: Path) -> dict[str, Path]:
     """By their names in the wheel. One with compiled code has been laid out by its build."""
-    if not wheel.name.endswith("-none-any.whl") or not (source / "setup.py").is_file():
+    if not is_pure(wheel) or not (source / "setup.py").is_file():
         return {}
     with zipfile.ZipFile(wheel) as archive:
         names = set(archive.namelist())
     files = {
-        path.relative_to(package.parent): path
-        for package in _packages(wheel, names, source)
+        path.relative_to(root): path
+        for root in (source, source / "src")
+        for package in _packages(wheel, names, root)
         for path in sorted(package.rglob("*"))
         if path.is_file() and not path.is_symlink()
     }
@@ -33,16 +40,19 @@ def omitted_files(wheel: Path, source: Path) -> dict[str, Path]:
     }
 
 
-def _packages(wheel: Path, names: Collection[str], source: Path) -> list[Path]:
-    """The wheel's own, and the folder that the project is named after: that may have no __init__.py."""
-    tops = {name.partition("/")[0] for name in names if name.endswith(".py")}
+def _packages(wheel: Path, names: Collection[str], root: Path) -> list[Path]:
+    """The wheel's own folders of code. With none, the one that the project is named after."""
+    code = (Path(name) for name in names if name.endswith(".py"))
+    if folders := {one.parent for one in code if not is_side_file(one)}:
+        # What is above them may be a namespace that it shares with other projects.
+        return [root / one for one in folders if one.name and folders.isdisjoint(one.parents[:-1])]
     project = pip_name(wheel.name.partition("-")[0])
-    folders = (path for parent in (source, source / "src") for path in sorted(parent.glob("*")))
+    named = (one for one in sorted(root.glob("*")) if f"-{pip_name(one.name)}-" in f"-{project}-")
     return [
         one
-        for one in folders
+        for one in named
         if one.name.isidentifier() and any(one.rglob("*.py"))
-        if one.name in tops or (not tops and f"-{pip_name(one.name)}-" in f"-{project}-")
+        if pip_name(one.name) == project or not option_for_module(one.name)
     ]
 
 

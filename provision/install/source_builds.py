@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from itertools import pairwise
 from pathlib import Path
 
 from provision.backends import uv
@@ -34,8 +35,8 @@ from provision.core import (
 from provision.core.text import read_text
 from provision.environment.packages import allows
 from provision.install.activation import Activation
-from provision.install.build_settings import archs_in, build_variables, forced_archs
-from provision.install.omitted_files import add_files, omitted_files
+from provision.install.build_settings import archs_in, build_variables, cmake_variables, forced_archs
+from provision.install.omitted_files import add_files, is_pure, omitted_files
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
 from provision.sources.local import LocalPackage
@@ -46,6 +47,7 @@ _REPORT_SECONDS = 20
 _DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
 _NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
 _NO_LIBRARY = re.compile(r"cannot find -l([\w+.-]+)")
+_NO_CMAKE_DRIVER = re.compile(r"^CUDA_(cuda)_driver_LIBRARY", re.MULTILINE)
 _NO_ARCH = re.compile(r"Unsupported gpu architecture '(\w+)'")
 _OLD_SOURCE = timedelta(2 * 365)
 # Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
@@ -97,9 +99,15 @@ class Builder:
             for cache in settings.cache_dirs()
             for key in build_keys(self.lock, self.activation)
         ]
-        cached = next((wheel for folder in folders for wheel in folder.glob("*.whl")), None)
+        wheels = (wheel for folder in folders for wheel in folder.glob("*.whl"))
+        cached = next((wheel for wheel in wheels if not self._lacks_files(package, wheel)), None)
         _log.debug("%s: %s", package.name, f"using {cached}" if cached else f"no wheel in {folders[0]}")
         return cached or self._build(package, folders[0])
+
+    def _lacks_files(self, package: Package, wheel: Path) -> bool:
+        """Earlier releases cached such wheels."""
+        may_lack = package.git and is_pure(wheel) and not self.origins.offline
+        return bool(may_lack and omitted_files(wheel, self.origins.source_of(package, self.progress)))
 
     @property
     def _old_numpy(self) -> str:
@@ -208,6 +216,8 @@ class Builder:
         variables = build_variables(self.prefix, self.activation, row, offline=offline) | {
             "TMPDIR": str(scratch)
         }
+        if facts.needs_torch and self.activation.own_nvcc:
+            variables = cmake_variables(self.prefix, scratch) | variables
         if self.forces_archs:
             variables |= forced_archs(self.activation)
         if day:
@@ -347,6 +357,11 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
             "Build it on a machine with an open network, and bring it here with `provision pack`. "
             "Or take it from conda-forge with --add.",
         )
+    # CMake names the place on one line, and the cause on the next.
+    lines = [
+        f"{line} {after}" if line.startswith("CMake Error at") else line
+        for line, after in pairwise([*lines, ""])
+    ]
     errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l|c fatal", line)]
     # uv's own first line says nothing of the cause.
     errors = errors if errors[1:] else list(filter(None, lines))[-5:]
@@ -372,7 +387,7 @@ def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFail
 def _missing_file(log: str) -> str:
     if header := _NO_HEADER.search(log):
         return header[1]
-    linked = _NO_LIBRARY.search(log)
+    linked = _NO_LIBRARY.search(log) or _NO_CMAKE_DRIVER.search(log)
     # Only the driver has the real libcuda. A build links to a stub.
     return f"{'stubs/' if linked[1] == 'cuda' else ''}lib{linked[1]}.so" if linked else ""
 

@@ -89,6 +89,8 @@ class Lessons:
     later_dates: dict[tuple[str, Version], dict[str, date | None]] = field(default_factory=dict)
     # The commit that a branch had on a day. None stands for its newest.
     commits: dict[tuple[GitAddress, date], str | None] = field(default_factory=dict)
+    # The requirements for which the user has been told so.
+    noted: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -110,6 +112,8 @@ class WheelSolver:
     cutoffs: Cutoffs = field(default_factory=Cutoffs)
     progress: Progress = SILENT
     lessons: Lessons = field(default_factory=Lessons)
+    # By locked commit, the branch that it came from. uv keeps a commit only for that branch.
+    revisions: Mapping[str, str] = field(default_factory=dict)
     # Packages that publish wheels, and whether each may come as source, because no wheel fits.
     _compiled: dict[str, bool] = field(default_factory=dict)
     # For the latter, uv's answer while they had to be wheels.
@@ -275,6 +279,10 @@ class WheelSolver:
         if outcome.missing_module == "pkg_resources" and OLD_SETUPTOOLS not in self.lessons.build_limits:
             self.lessons.build_limits.append(OLD_SETUPTOOLS)
             return True
+        guessed, real = outcome.wrong_name or ("", "")
+        if misnamed := [spec for spec, name in self._named.items() if name == guessed != real]:
+            self._named |= dict.fromkeys(misnamed, real)
+            return True
         if without := [name for name in outcome.without_wheels if self._compiled.get(name) is False]:
             self._compiled |= dict.fromkeys(without, True)
             self._without_wheels |= dict.fromkeys(without, outcome)
@@ -351,7 +359,7 @@ class WheelSolver:
         versions = {name: earlier[name] for name in self.offered if name in earlier}
         versions |= {package.name: package.version for package in wheels if not package.url}
         if output == _PYLOCK:
-            (folder / output).write_text(pylock_text(preferred, versions))
+            (folder / output).write_text(pylock_text(preferred, versions, revisions=self.revisions))
         else:
             versions |= {package.name: package.version for package in preferred if not package.git}
             (folder / output).write_text("\n".join(map("==".join, versions.items())))

@@ -256,7 +256,8 @@ class _ProjectReader:
         requires = (
             None if literal is None else _lines(literal if isinstance(literal, str) else "\n".join(literal))
         )
-        if not requires and is_open and (name := self._file_among(script.texts_behind("install_requires"))):
+        lists = (path for path in script.requirement_files() if os.path.isfile(self._folder / path))
+        if not requires and is_open and (name := next(lists, None)):
             requires = self._listed_in(name)
         extras = listed_extras(script.literal("extras_require"))
         if requires is not None:
@@ -267,11 +268,6 @@ class _ProjectReader:
             found.file, found.is_plain = self.reading, bool(literal)
             is_partial = bool(literal) and script.is_changed_later("install_requires")
             found.is_computed = requires is None or is_partial
-
-    def _file_among(self, texts: list[str]) -> str | None:
-        names = (text for text in texts if text.endswith((".txt", ".in")))
-        paths = (os.path.join(folder, name) for name in names for folder in ("", "requirements"))
-        return next((path for path in paths if os.path.isfile(self._folder / path)), None)
 
     def _uv(self, table: Mapping[str, Any]) -> None:
         found = self._found

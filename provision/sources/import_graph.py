@@ -92,20 +92,21 @@ class ImportGraph:
         return {path for script in scripts for path in self._followed(script, lazy)[0]}
 
     def load_order(self, script: Path) -> list[Statement]:
-        """Its `needs`, each once, in the order in which Python comes to them."""
+        """Its `needs`, and the imports under `try` or `if`, in the order in which Python comes to them."""
         roots, needed, seen = self._roots(script), set(self.needs(script)), {script}
 
         def walk(path: Path) -> Iterator[Statement]:
-            for statement in (one for one in self._statements(path) if not one.is_optional):
-                yield from [statement] if statement in needed else ()
-                for file in self._files_of(statement, path, roots):
+            for statement in sorted(self._statements(path), key=lambda one: one.line):
+                own = list(self._files_of(statement, path, roots))
+                yield from [statement] if statement in needed or (statement.is_guarded and not own) else ()
+                for file in () if statement.is_optional else own:
                     if file not in seen:
                         seen.add(file)
                         yield from walk(file)
 
-        first: dict[str, Statement] = {}
+        first: dict[tuple[str, bool], Statement] = {}
         for statement in walk(script):
-            first.setdefault(str(statement), statement)
+            first.setdefault((str(statement), statement.is_optional), statement)
         return list(first.values())
 
     def _roots(self, script: Path) -> list[Path]:

@@ -81,6 +81,7 @@ def read_facts(source: Path) -> SourceFacts:
         or list(_egg_requirements(texts.get("requires.txt", "")))
         or declared.get("dependencies")
         or script.literal("install_requires")
+        or _plain_requirements(source, script)
         or ()
     )
     imported = re.findall(r"^\s*(?:import|from)\s+(\w+)", setup, re.MULTILINE)
@@ -105,6 +106,14 @@ def read_facts(source: Path) -> SourceFacts:
         needs_old_setuptools="pkg_resources" in setup,
         undeclared_tools=tuple(tool for tool in OLD_BUILD_TOOLS if tool in used - declared_tools),
     )
+
+
+def _plain_requirements(source: Path, script: SetupScript) -> list[str]:
+    """Those of the list that its setup.py reads, without pip's options."""
+    wanted = set(map(os.path.normpath, script.requirement_files()))
+    found = (read() for name, read in (_files(source) if wanted else ()) if name in wanted)
+    lines = next(found, b"").decode("utf-8-sig", errors="replace").splitlines()
+    return [re.split(r"\s#", line)[0] for line in lines if re.match(r"\s*\w", line)]
 
 
 def has_compiled_sources(source: Path) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from provision.catalog.modules import git_requirement
 from provision.core.specs import GitAddress
+from provision.core.text import read_text
 from provision.sources.readme import FENCE, Readme
 
 _GIT_ADDRESS = re.compile(
@@ -14,17 +15,23 @@ _GIT_ADDRESS = re.compile(
     r"(#[\w=&./-]+)?"
 )
 _CLONE = re.compile(
-    r"(?P<options>[^\n`]*?)(?:(?P<scheme>https?|file)://|git@)(?P<path>[\w.:/-]*/(?P<name>[\w.-]+?))(?:\.git)?/?"
+    r"(?P<options>[^\n`]*?)(?:(?P<scheme>https?|file)://|(?<!/)git@)"
+    r"(?P<path>[\w.:/-]*/(?P<name>[\w.-]+?))(?:\.git)?/?"
     r"(?![\w./@:-])(?: +(?P<folder>\w[\w./-]*))?(?P<rest>[^\n]*(?:\n[^\n]*){0,6})"
 )
 _INSTALL = re.compile(
     r"\bsetup\.py +(?:build\S* +)?(?:install|develop)\b"
-    r"""|\bpip3? +install +(?:-[\w-]+ +)*(?<!-r )["']?(?P<path>\.[\w./-]*|[\w.-]+/[\w./-]*|(?<=-e )[\w.-]+)"""
+    r"|\bpip3? +install +(?:-[\w-]+ +)*(?<!-r )(?<!--requirement )[\"']?"
+    r"(?P<path>\.[\w./-]*|[\w.-]+/[\w./-]*|(?<=-e )[\w.-]+)"
 )
-_REVISION = re.compile(r"(?:(?:-b|--branch)[ =]|git +(?:checkout|reset +--hard) +)(?:tags/)?(\w[\w./-]*)")
+_BRANCH = re.compile(r"(?:-b|--branch)[ =](\w[\w./-]*)")
+_CHECKOUT = re.compile(r"\bgit +(?:checkout|reset +--hard) +(?:tags/)?(\w[\w./-]*)")
+# After these, the checkout is not what an address would give.
+_OTHER_CHANGE = re.compile(r"\bgit +(?!submodule)|\b(patch|sed|cp) ")
+_FILE = re.compile(r"\.(txt|whl|gz|zip)/$")
 _CD = re.compile(r"\b(?:cd|pushd) +([\w./-]+)")
 _LINK = re.compile(r"https://[\w.-]+/[\w.-]+/(?P<name>[\w.-]*[\w-])(?=/?(?:[)>\s]|[.,]\s|\.?$))")
-_GIT_HOST = re.compile(r"https://(git|bitbucket\.|codeberg\.)")
+_GIT_HOST = re.compile(r"https://(git(hub|lab|ee)?|bitbucket|codeberg)\.")
 
 
 class _Source(NamedTuple):
@@ -39,26 +46,25 @@ class ReadmeGit:
     def address(self, name: str, *, is_module: bool = False) -> str | None:
         """What to give pip for a package that the README installs from git. Never an address with a login.
 
-        A module's name may be a part of its repository's, as thinplate is of py-thin-plate-spline.
+        A module's name may be a part of its repository's, as thinplate is of py-thin-plate-spline. Only for
+        a module that is missing does a mere link count.
         """
-        letters = _letters(name)
-        found = [
-            *(
-                _Source(one["repository"], one[0])
-                for one in filter(None, map(_GIT_ADDRESS.fullmatch, self.readme.pip_words()))
-            ),
-            *(one for one in (*self._cloned(), *self._linked()) if not self._is_own(one.repository)),
-        ]
-        addresses = [one.address for one in found if _letters(one.repository) == letters]
+        letters, words = _letters(name), map(_GIT_ADDRESS.fullmatch, self.readme.pip_words())
+        given = [_Source(one["repository"], one[0]) for one in filter(None, words)]
+        given += (one for one in self._cloned() if not self._is_own(one.repository))
+        linked = [one for one in self._linked() if is_module and not self._is_own(one.repository)]
+        addresses = [one.address for one in (*given, *linked) if _letters(one.repository) == letters]
         if is_module and len(letters) > 4:
-            addresses += (one.address for one in found if letters in _letters(one.repository))
+            addresses += (one.address for one in given if letters in _letters(one.repository))
         return next(iter(addresses), None)
 
     def requirement(self, name: str, *, is_module: bool = False) -> str | None:
         """The README's address, or else that of a well-known package that only git has."""
-        if address := self.address(name, is_module=is_module):
-            return address if is_module else f"{name} @ {address}"
-        return git_requirement(name)
+        address, known = self.address(name, is_module=is_module), git_requirement(name)
+        # The catalog's line may have a tag.
+        if not address or (known and address.removesuffix(".git").lower() in known.lower()):
+            return known
+        return address if is_module else f"{name} @ {address}"
 
     def _cloned(self) -> Iterator[_Source]:
         """Those that it clones, and then installs."""
@@ -70,10 +76,11 @@ class ReadmeGit:
                 parts = "/".join([*_CD.findall(steps), install["path"] or ""]).split("/")
                 path = "/".join(part for part in parts if part not in ("", "."))
                 _, is_inside, inside = f"/{path}/".partition(f"/{top}/")
-                if not is_inside or ".." in inside:
+                is_changed = _OTHER_CHANGE.search(_CHECKOUT.sub("", steps))
+                if not is_inside or ".." in inside or _FILE.search(inside) or is_changed:
                     continue
                 host = clone["path"] if clone["scheme"] else clone["path"].replace(":", "/")
-                revisions = _REVISION.findall(f"{clone['options']} {steps}")
+                revisions = [*_BRANCH.findall(clone["options"]), *_CHECKOUT.findall(steps)]
                 repository = f"{clone['scheme'] or 'https'}://{host}"
                 address = GitAddress(repository, "".join(revisions[-1:]), "")
                 yield _Source(clone["name"], f"{address}{inside and f'#subdirectory={inside[:-1]}'}")
@@ -86,7 +93,15 @@ class ReadmeGit:
                 yield _Source(link["name"].removesuffix(".git"), f"git+{link[0]}")
 
     def _is_own(self, repository: str) -> bool:
-        return _letters(repository) == _letters(self.readme.folder.resolve().name)
+        """A checkout may have been renamed, and an archive unpacks as NAME-BRANCH."""
+        folder = self.readme.folder.resolve()
+        remotes = re.findall(
+            r"url *= *\S*/([\w.-]+?)(?:\.git)?$",
+            read_text(folder / ".git/config").split("[submodule")[0],
+            re.M,
+        )
+        names = (folder.name, re.sub("-(main|master)$", "", folder.name), *remotes)
+        return _letters(repository) in map(_letters, names)
 
     def clone_command(self, module: str) -> str | None:
         """The README's line that takes it from a git repository."""

@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
@@ -36,6 +36,12 @@ class Statement:
     is_optional: bool
     # A module of the repository itself, which has no file.
     is_own: bool = False
+    # Optional, but not in a function: it may run as its file is loaded.
+    is_guarded: bool = field(default=False, compare=False)
+
+    @property
+    def line(self) -> int:
+        return int(self.place.rpartition(":")[2])
 
     def __str__(self) -> str:
         return f"from {self.module} import {', '.join(self.names)}" if self.names else f"import {self.module}"
@@ -104,15 +110,18 @@ def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterat
         yield Statement(".", names, f"{path}:1", is_optional=False)
     if relative and re.search("import_module|__import__", read_text(folder / path)):
         yield from (Statement(one, (), f"{path}:1", is_optional=True) for one in _packages_by_name(tree))
+    guarded = set(_outside_functions(tree)) - certain
+
+    def found(node: ast.stmt, module: str, *names: str) -> Statement:
+        return Statement(
+            module, names, f"{path}:{node.lineno}", node not in certain, is_guarded=node in guarded
+        )
+
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (
-                Statement(one.name, (), f"{path}:{node.lineno}", node not in certain) for one in node.names
-            )
+            yield from (found(node, one.name) for one in node.names)
         elif isinstance(node, ast.ImportFrom) and (relative or not node.level):
-            names = tuple(alias.name for alias in node.names)
-            module = "." * node.level + (node.module or "")
-            yield Statement(module, names, f"{path}:{node.lineno}", node not in certain)
+            yield found(node, "." * node.level + (node.module or ""), *(one.name for one in node.names))
         elif isinstance(node, ast.Assign) and node in certain and (model := _spacy_model(node.value)):
             yield Statement(model, (), f"{path}:{node.lineno}", is_optional=False)
 
@@ -148,6 +157,13 @@ def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
         yield node
         if isinstance(node, ast.With) and not any(_FORGIVING.search(ast.unparse(one)) for one in node.items):
             yield from _always_run(node.body)
+
+
+def _outside_functions(parent: ast.AST) -> Iterator[ast.AST]:
+    for node in ast.iter_child_nodes(parent):
+        yield node
+        if isinstance(node, ast.If | ast.Try | ast.ExceptHandler | ast.With):
+            yield from _outside_functions(node)
 
 
 def imported_projects(folders: Iterable[Path]) -> set[str]:

@@ -21,7 +21,6 @@ _INSIDE = re.compile(r"((src|code)/|(scripts|tools|bin)/(?!run))[^/]+$")
 _LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b")
 _FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
 _READS_METADATA = re.compile(r"importlib[._]metadata|get_distribution\(")
-_IMPORT = re.compile(r"^\s*(?:from|import) (\w+)", re.MULTILINE)
 _STARTS_PROGRAMS = re.compile(r"\bos\.(system|popen)\(|\bsubprocess\b")
 # A command line in a string, or a list of words.
 _LAUNCHED = re.compile(
@@ -29,6 +28,8 @@ _LAUNCHED = re.compile(
     r"""(?:[\s"',}]|f(?=["']))+(?:-u[\s"',]+)?([\w./-]+\.py)\b""",
     re.MULTILINE,
 )
+# Also after >>>, or in a notebook's JSON.
+_IMPORT = re.compile(r"""^[\s">]*(?:from|import) +([\w.]+)""", re.MULTILINE)
 _LISTS = "*requirement*.txt"
 _IS_TEST = re.compile(r"^(import .*|from )\b(pytest|unittest)\b|^def test_\w+\(\)", re.MULTILINE)
 _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
@@ -159,10 +160,22 @@ class Scripts:
         inside = (path for path in self.graph.files if named.intersection(path.parents))
         return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
 
+    def shown_modules(self) -> list[Path]:
+        """Its own files that the README, or a notebook that the README names, imports."""
+        names = (one for one in re.findall(r"[\w./-]+\.ipynb", self.readme.text) if ".." not in one)
+        notebooks = (read_text(self.folder / one.rpartition("/main/")[2].lstrip("/")) for one in set(names))
+        text = "\n".join([Readme(self.folder, with_guides=False).text, *notebooks])
+        stems = {one.replace(".", "/") for one in _IMPORT.findall(text)}
+        ends = {
+            f"{top}{stem}{end}" for top in ("", "src/") for stem in stems for end in (".py", "/__init__.py")
+        }
+        return [path for path in self.library_files() if str(path) in ends]
+
     def is_library(self) -> bool:
         """Its README imports its package, and runs nothing. Any scripts are experiments or examples."""
         names = {path.parts[path.parts[0] == "src"] for path in self.library_files()}
-        imported = _IMPORT.findall(Readme(self.folder, with_guides=False).text)
+        shown = _IMPORT.findall(Readme(self.folder, with_guides=False).text)
+        imported = {one.partition(".")[0] for one in shown}
         are_aside = all(one.parts[0] in ("experiments", "examples") for one in self.main)
         return are_aside and not self.documented(with_guides=False) and not names.isdisjoint(imported)
 
@@ -181,8 +194,15 @@ class Scripts:
         return min(users & self.graph.reached_from(self.main), default=None) if users else None
 
     def has_empty_submodule(self) -> bool:
+        return bool(self._empty_submodules())
+
+    def has_unfetched_submodule(self) -> bool:
+        """A clone makes the empty folder. An entry with none is stale, and git passes over it."""
+        return (self.folder / ".git").exists() and any(one.is_dir() for one in self._empty_submodules())
+
+    def _empty_submodules(self) -> list[Path]:
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
-        return any(not any((self.folder / path).glob("*")) for path in paths)
+        return [self.folder / path for path in paths if not any((self.folder / path).glob("*"))]
 
     def _find(self, file: str, module: str, folder: str = "") -> Path | None:
         """The README may have changed into a folder first, of which `folder` is the likeliest."""

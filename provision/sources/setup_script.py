@@ -1,6 +1,7 @@
 """Reads the arguments of a setup.py by parsing it. None of its code is run."""
 
 import ast
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -93,6 +94,11 @@ class SetupScript:
         """As by `requires.append(...)`, so that `literal` gives only a part."""
         node = self.arguments.get(keyword)
         return isinstance(node, ast.Name) and len(self._definitions.get(node.id, ())) > 1
+
+    def requirement_files(self) -> Iterator[str]:
+        """Where the list that it reads install_requires from may be."""
+        names = (text for text in self.texts_behind("install_requires") if text.endswith((".txt", ".in")))
+        return (os.path.join(folder, name) for name in names for folder in ("", "requirements"))
 
     def texts_behind(self, keyword: str) -> list[str]:
         """The strings that go into computing an argument, such as the name of a requirements file."""

@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+from provision.catalog.modules import git_requirement
 from provision.check.script_imports import script_row
 from provision.core import Version
 from provision.importing.repository import declared_project
@@ -48,13 +49,11 @@ BLUR = "https://example.org/lab/motion-blur"
         (f"git clone {BLUR}\ncd motion-blur\npip install -r ./requirements.txt", None),
         (f"git clone {BLUR}\ngit clone {BLUR}-data\ncd motion-blur-data\npip install .", None),
         ("git clone https://me:secret@example.org/lab/motion-blur\npip install ./motion-blur", None),
-        (
-            "Install [this](https://git.example.org/lab/Motion.Blur) first.",
-            "git+https://git.example.org/lab/Motion.Blur",
-        ),
-        ("Thanks to [this](https://git.example.org/lab/motion-blur).", None),
-        ("Install https://git.example.org/lab/motion-blur/releases/a.zip", None),
-        ("Install it from https://example.org/project/motion-blur", None),
+        ("git clone ssh://git@example.org:2222/lab/motion-blur\npip install ./motion-blur", None),
+        (f"git clone {BLUR}\ncd motion-blur\ngit checkout -b mine v1\npip install .", None),
+        (f"git clone {BLUR}\ncd motion-blur\ngit apply ../ours.patch\npip install .", None),
+        (f"git clone {BLUR}\ncd motion-blur\npip install dist/a.whl", None),
+        ("Install [this](https://gitlab.example.org/lab/motion-blur) first.", None),
     ],
 )
 def test_the_readmes_address_is_found_by_the_name_of_its_repository(tmp_path, line, address):
@@ -265,3 +264,45 @@ def test_the_command_for_an_empty_submodule_works(user, dated_world, tmp_path):
     offered = user.provision("create", "--from", ".", *STACK, expect=1).out.splitlines()[-1]
     user.provision(*shlex.split(offered)[1:])
     assert rows(user.provision("check", "--json").json)["scripts"]["status"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("line", "module", "requirement"),
+    [
+        ("Install https://gitlab.example.org/a/Blur first.", "blur", "git+https://gitlab.example.org/a/Blur"),
+        ("Thanks to https://gitlab.example.org/a/blur.", "blur", None),
+        ("Install https://gitlab.example.org/a/blur/releases/a.zip", "blur", None),
+        ("Install help: https://gitter.example.org/a/blur", "blur", None),
+        ("Install https://gitlab.example.org/a/image-models", "models", None),
+        ("git clone https://example.org/a/cool-diffusion\npip install ./cool-diffusion", "diffusion", None),
+        ("Install https://github.com/NVIDIAGameWorks/kaolin", "kaolin", git_requirement("kaolin")),
+        ("pip install nvdiffrast", "nvdiffrast", git_requirement("nvdiffrast")),
+    ],
+)
+def test_a_link_counts_only_for_a_module_of_that_very_name(tmp_path, line, module, requirement):
+    remote = '[remote "origin"]\n\turl = https://example.org/a/cool-diffusion.git\n'
+    write(tmp_path, {"README.md": f"{line}\npython a.py", "a.py": f"import {module}", ".git/config": remote})
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    assert (hint and hint.options["pip"][0]) == requirement
+
+
+def test_a_stale_submodule_does_not_hide_the_command(tmp_path):
+    files = {".gitmodules": "path = gone", ".git/config": "", "a.py": "import tqdm, mystery"}
+    write(tmp_path, files | {"README.md": "python a.py"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["tqdm"]}
+
+
+@pytest.mark.parametrize(
+    ("readme", "code", "status"),
+    [
+        (">>> from shapes.load import model", "import yaml", "fail"),
+        ("See [this](demos/tour.ipynb).", "import yaml", "fail"),
+        ("from shapes.load import model", "import mystery", "skip"),
+        ("import shapes", "import yaml", "pass"),
+    ],
+)
+def test_what_a_library_shows_its_users_must_import(tmp_path, readme, code, status):
+    notebook = '{"source": [\n  "from shapes.load import model\\n"\n]}'
+    files = {"shapes/__init__.py": "", "shapes/load.py": code, "demos/tour.ipynb": notebook}
+    write(tmp_path, files | {"README.md": readme})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status

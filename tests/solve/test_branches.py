@@ -1,10 +1,12 @@
 """Which commit a git package gets, and what its wheel holds."""
 
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from provision.core.specs import GitAddress
+from provision.install.build_settings import cmake_variables
 from provision.install.omitted_files import add_files, omitted_files
 from provision.sources.layout import relies_on_develop
 from provision.sources.metadata import read_facts
@@ -18,12 +20,12 @@ def author(tmp_path):
     return User(tmp_path / "author")
 
 
-def publish(author, version, day, code="", depends=(), files=None):
+def publish(author, version, day, code="", depends=(), files=None, name="blur"):
     """Returns the requirement, for the branch `work`."""
-    write(author.folder, source_files("blur", version, code, depends=depends) | (files or {}))
+    write(author.folder, source_files(name, version, code, depends=depends) | (files or {}))
     commit(author, day)
     assert author.run("git", "branch", "-M", "work").code == 0
-    return f"blur @ git+{author.folder.as_uri()}@work"
+    return f"{name} @ git+{author.folder.as_uri()}@work"
 
 
 @pytest.mark.parametrize(
@@ -110,11 +112,22 @@ def test_a_git_package_gets_the_folder_that_its_setup_py_omits(user, dated_world
         ("wild_nets-1-py3-none-any.whl", [], ["wild/a.py", "wild/deep/b.py", "wild/words.gz"]),
         ("other-1-py3-none-any.whl", ["wild/a.py"], ["wild/deep/b.py", "wild/words.gz"]),
         ("other-1-py3-none-any.whl", [], []),
+        ("other-1-py3-none-any.whl", ["wild/deep/b.py"], []),
+        ("wild-1-py3-none-any.whl", ["tests/a.py"], ["wild/a.py", "wild/deep/b.py", "wild/words.gz"]),
+        ("torch_meta-1-py3-none-any.whl", [], []),
         ("wild-1-cp312-cp312-linux_x86_64.whl", ["wild/a.py"], []),
     ],
 )
 def test_only_the_packages_own_files_are_added_and_recorded(tmp_path, name, inside, added):
-    paths = ("setup.py", "scripts/c.py", "wild/a.py", "wild/deep/b.py", "wild/words.gz", "wild/.env")
+    paths = (
+        "setup.py",
+        "tests/c.py",
+        "torch/c.py",
+        "wild/a.py",
+        "wild/deep/b.py",
+        "wild/words.gz",
+        "wild/.env",
+    )
     write(tmp_path, dict.fromkeys(paths, ""))
     with zipfile.ZipFile(wheel := tmp_path / name, "w") as archive:
         for path in (*inside, "x.dist-info/RECORD"):
@@ -146,3 +159,43 @@ def test_a_cmake_build_that_looks_for_torch_must_see_it(tmp_path, line, needs):
     system = '[build-system]\nrequires = ["scikit-build-core"]'
     write(tmp_path, {"pyproject.toml": system, "CMakeLists.txt": f"find_package({line})"})
     assert read_facts(tmp_path).needs_torch == needs
+
+
+@pytest.mark.slow
+def test_a_locked_commit_stays_when_another_package_gives_way(user, dated_world, author, tmp_path):
+    dated_world.releases("sharp", {"0.5": "2026-03-01"})
+    blur, other = publish(author, "1", "2026-01-25"), User(tmp_path / "other")
+    user.provision("lock", *STACK, "--as-of", "2026-02-01", "--pip", blur)
+    publish(author, "2", "2026-04-01")
+    publish(other, "1", "2026-01-25", depends=["torch<1"], name="sharp")
+    said = user.provision(
+        "lock", "--pip", publish(other, "2", "2026-04-01", depends=[blur], name="sharp")
+    ).err
+    assert (locked(user)["blur"], locked(user)["sharp"]) == ("1", "2")
+    assert "Took sharp" not in said
+
+
+@pytest.mark.slow
+def test_a_bare_address_gets_its_packages_name_though_its_build_needs_a_tool(user, dated_world, author):
+    dated_world.wheel("cython", "3.0")
+    files = source_files("blur", "1")
+    files["backend.py"] = "import cython\n" + files["backend.py"]
+    user.provision("lock", *STACK, "--pip", publish(author, "1", "2026-01-25", files=files).split()[-1])
+    assert locked(user)["blur"] == "1"
+
+
+def test_requirements_are_read_from_the_list_that_setup_py_opens(tmp_path):
+    script = (
+        "def read(name='requirements.txt'):\n return open(name).readlines()\nsetup(install_requires=read())"
+    )
+    write(tmp_path, {"setup.py": script, "requirements.txt": "# ours\nyacs  # settings\n-e .\ntqdm>=4\n"})
+    assert read_facts(tmp_path).requires == ("yacs", "tqdm>=4")
+
+
+def test_cmake_is_shown_condas_headers_and_the_nvtx_wheel(tmp_path):
+    library = "lib/python3.12/site-packages/nvidia/nvtx/lib/libnvToolsExt.so.1"
+    write(tmp_path, {"targets/x86_64-linux/include/cuda.h": "", library: "code", "scratch/a": ""})
+    found = cmake_variables(tmp_path, tmp_path / "scratch")
+    assert found == cmake_variables(tmp_path, tmp_path / "scratch")
+    assert Path(found["CUDA_INC_PATH"], "include/cuda.h").exists()
+    assert Path(found["CMAKE_LIBRARY_PATH"], "libnvToolsExt.so").read_text() == "code"

@@ -25,7 +25,7 @@ dropped:
   - why: the solver picks a C and C++ runtime that fits; an old one causes GLIBCXX errors.
     only: conda
     names: libgcc libgcc-ng libstdcxx libstdcxx-ng libgomp libgfortran*
-  - why: PyPI's is a clipboard tool. OpenAI's comes from git, and the check gives its address if the code needs it.
+  - why: PyPI's is a clipboard tool. For OpenAI's, add --pip 'clip @ git+https://github.com/openai/CLIP'.
     only: index
     names: clip
   - why: only Anaconda's NumPy is built in such parts.
