@@ -42,7 +42,7 @@ _ACTIVATED = (
     "-",
 )
 _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
-_COMMAND = re.compile(r"provision (create( --\S+( [^-\s]\S*)?)+|remove( \S+)+|run -- .*)$")
+_COMMAND = re.compile(r"provision (create( --\S+( '[^']+'| [^-\s]\S*)?)+|remove( \S+)+|run -- .*)$")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
 _NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
 _NEEDS_NETWORK = re.compile(
@@ -195,7 +195,7 @@ def try_one(row: Mapping[str, str], tool: str, options: argparse.Namespace) -> O
                 is_unserved = _NOT_SERVED.search(done.output if tool == "provision" else done.errors)
                 outcome.result = outcome.result or ("not served" if is_unserved else "fails")
                 outcome.detail = outcome.detail or _last_line(done)
-                if _lacks_removed_package(outcome) or _NEEDS_HOST.search(done.output):
+                if _lacks_removed_package(outcome) or _NEEDS_HOST.search(done.output + done.errors):
                     outcome.result = "needs another host"
             elif options.lock_only:
                 outcome.result = "locks"

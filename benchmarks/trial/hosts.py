@@ -15,7 +15,7 @@ _REQUIRED = re.compile(
 _INDEX_TABLE = re.compile(r"^\[\[tool\.(?:uv\.index|poetry\.source)]].*\n?(?:[^[\n].*\n?)*", re.MULTILINE)
 _CONDA_FILE = re.compile(r"^https?://\S*/(\S+)-([^-\s]+)-([^-\s]+)\.(?:conda|tar\.bz2)\S*", re.MULTILINE)
 _CHANNELS = re.compile(r"^channels:.*\n((\s*(-|#).*|\s*)\n)*", re.MULTILINE)
-_PREFIX = re.compile(r"(?<=- )([\w/.-]+)::")
+_PREFIX = re.compile(r"(?<=- )([\w/.-]+?)(?:/(?:linux-64|noarch))?::")
 # provision replaces all but the first, and the peer is given conda-forge alone.
 _NEVER_CONTACTED = ("conda-forge", "pytorch", "pyg", "defaults", "anaconda")
 

@@ -219,6 +219,8 @@ class _Solving:
             return name in used() and not known_package(name).namesake and inquiry.was_on_index(name)
 
         batch = unusable = inquiry.unusable()
+        if not batch and is_dated_export(recipe):
+            batch = [spec for spec in recipe.pip if pip_name(spec) in inquiry.held_by_conda]
         if not batch and inquiry.is_about_wheels and is_dated_export(recipe) and self._soft_solves:
             self._soft_solves -= 1
             batch = [spec for spec in inquiry.outgrown() if spec in recipe.pip]

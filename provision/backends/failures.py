@@ -1,6 +1,6 @@
 """The errors that uv, rattler and our own downloads end in."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from provision.backends.messages import (
     NetworkCause,
@@ -35,6 +35,8 @@ class Unsolvable(BadInput):
     def __init__(self, report: SolverReport) -> None:
         super().__init__("The packages cannot be installed together.", report.lines, code="unsolvable")
         self.report = report
+        # The requested wheels of which conda must install a version that was not asked for.
+        self.held_by_conda: Collection[str] = ()
 
 
 def network_failure(action: str, report: str) -> NetworkFailure | None:

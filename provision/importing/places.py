@@ -42,12 +42,17 @@ def _is_replaced(channel: str) -> bool:
 
 def used_replaced_channels(listing: Listing) -> bool:
     """A file that names no channel was made with conda's defaults."""
-    return not listing.channels or any(_is_replaced(line.text()) for line in listing.channels)
+    return not listing.channels or any(map(_is_replaced, _named_channels(listing)))
+
+
+def _named_channels(listing: Listing) -> list[str]:
+    """Some exports name a channel on each line, and list only one at the top."""
+    return [*(line.text() for line in listing.channels), *(entry.channel for entry in listing.entries)]
 
 
 def has_makers_channel(listing: Listing) -> bool:
     """Whether the file names a channel that may have builds of its own, as DGL's does."""
-    named = (*(line.text() for line in listing.channels), *(entry.channel for entry in listing.entries))
+    named = _named_channels(listing)
     return any(
         not _is_replaced(one) and addresses.channel_name(one) not in ("", _FORGE, "nvidia") for one in named
     )

@@ -1,7 +1,7 @@
 """What the index and further solves say about a conflict, so that an imported file's pins can be loosened."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -31,6 +31,7 @@ class ConflictInquiry:
     extras: Sequence[str]
     culprits: Sequence[str]
     report: SolverReport
+    held_by_conda: Collection[str] = ()
 
     def unusable(self) -> list[str]:
         """Where a culprit has no usable release at all: every entry of which that is true."""

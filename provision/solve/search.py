@@ -196,7 +196,9 @@ class PlanSearch:
             conflict.python_wish = PythonWish(pythons, reason, is_essential=True)
         dependencies_last = sorted(culprits, key=lambda spec: failure.report.is_dependency(pip_name(spec)))
         conflict.culprits, conflict.plan = tuple(dependencies_last), plan
-        conflict.inquiry = ConflictInquiry(self.solver, plan, requirements, extras, culprits, failure.report)
+        conflict.inquiry = ConflictInquiry(
+            self.solver, plan, requirements, extras, culprits, failure.report, failure.held_by_conda
+        )
         conflict.demands = demands_in(failure.report, plan.build)
         return conflict
 

@@ -162,6 +162,9 @@ class _Attempt:
         try:
             chosen = wheels_over(conda, self._incidental(conda))
         except Unsolvable as failure:
+            fixed = {name: one for name, one in python_distributions(conda).items() if name in self.requested}
+            held = (name for name, one in fixed.items() if not allows(self.requested[name].specs[0], one))
+            failure.held_by_conda = set(held).difference(self._incidental(conda))
             # conda's versions were never fitted to the wheels, so this one may blame an innocent package.
             raise cause or failure from None
         used = {one.name for one in chosen} - _differing(conda, chosen).keys()

@@ -394,3 +394,19 @@ def test_the_pins_of_an_export_move_in_one_solve_though_one_must_go_back(user, d
     ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "2026-06-01", *STACK)
     assert versions(user, "late", *parts) == ["1.0", "2.0", "2.0", "2.0"]
     assert ran.err.count("The packages conflict") == 1
+
+
+@pytest.mark.slow
+def test_the_pins_that_conda_cannot_follow_move_together(user, dated_world):
+    parts, others = ["parta", "partb", "partc"], [f"other{number}" for number in range(40)]
+    for name in (*parts, *others):
+        dated_world.releases(name, {"1.0": "2021-01-01", "2.0": "2021-06-01"})
+    for name in parts:
+        dated_world.conda_module(name, "2.0", name)
+    dated_world.conda("whole", "1.0", depends=parts)
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    pins = ", ".join([*(f"{one}==1.0" for one in others), *(f"{one}<2" for one in parts)])
+    write(user.folder, {"environment.yml": f"channels: [conda-forge]\ndependencies: [whole, pip: [{pins}]]"})
+    ran = user.provision("lock", "--from", ".", "--as-of", "2026-06-01", *STACK)
+    assert versions(user, "other7", *parts) == ["1.0", "2.0", "2.0", "2.0"]
+    assert ran.err.count("The packages conflict") == 1

@@ -13,6 +13,8 @@ def test_an_export_loses_its_plumbing_and_build_strings(imported):
     assert found.stack == "1.11.0 11.3 pytorch 3.8"
     assert (found.recipe.add, found.recipe.pip) == (("ffmpeg=4.3", "numpy=1.22.3"), ("librosa==0.9.1",))
     assert "librosa=0.9.1" in imported(environment(*EXPORT, channels=["conda-forge"])).recipe.add
+    on_each_line = environment(*(f"defaults/linux-64::{one}" for one in EXPORT), channels=["conda-forge"])
+    assert imported(on_each_line).recipe.pip == found.recipe.pip
     assert "/home/ann" not in found.saved
     for line in EXPORT:
         name = line.partition("=")[0]
