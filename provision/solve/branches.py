@@ -1,13 +1,12 @@
 """Chooses the commit of a git package that names a branch, or nothing. uv would take the newest."""
 
 import re
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 
 from provision.backends.failures import Unsolvable
-from provision.core import WorkFailed, pip_name
+from provision.core import ProvisionError, WorkFailed, pip_name
 from provision.core.specs import GitAddress
 from provision.lockfile.model import Package
 from provision.recipe.model import Recipe
@@ -23,36 +22,40 @@ class Branches:
     locked_specs: Collection[str]
 
     def solve(self, run: Callable[[WheelSolver], list[Package]]) -> list[Package]:
-        """If a commit of its date cannot be installed with the rest, the newest is tried."""
+        """If the commit of the date cannot be installed, the newest is tried; and the other way round."""
         specs = self.wheels.requirements.pip
         branches = {spec: one for spec in specs if (one := GitAddress.of(spec)) and not one.names_commit}
         kept = {spec: self._locked_commit(spec, one) for spec, one in branches.items()}
         revisions = {commit: branches[spec].revision for spec, commit in kept.items() if commit}
-        dated = {spec: self._dated(spec, one) for spec, one in branches.items() if not kept[spec]}
-        return self._solve(run, revisions, {spec: one for spec, one in dated.items() if one})
-
-    def _solve(
-        self, run: Callable[[WheelSolver], list[Package]], revisions: dict[str, str], dated: dict[str, str]
-    ) -> list[Package]:
-        wheels = self.wheels
-        specs = tuple(dated.get(spec, spec) for spec in wheels.requirements.pip)
-        try:
-            found = run(
-                replace(wheels, requirements=replace(wheels.requirements, pip=specs), revisions=revisions)
+        free = {spec: one for spec, one in branches.items() if not kept[spec] and not self.wheels.offline}
+        dated = {
+            spec: self._dated(spec, one) for spec, one in free.items() if self._goes_back(pip_name(spec))
+        }
+        first: ProvisionError | None = None
+        while True:
+            requirements = replace(
+                self.wheels.requirements, pip=tuple(dated.get(one) or one for one in specs)
             )
-        except (Unsolvable, WorkFailed) as failure:
-            named = failure.report.names if isinstance(failure, Unsolvable) else _names_in(failure)
-            if (rest := {spec: one for spec, one in dated.items() if pip_name(spec) not in named}) != dated:
-                with suppress(Unsolvable):
-                    return self._solve(run, revisions, rest)
-            raise
-        for spec in dated.keys() - wheels.lessons.noted:
-            wheels.lessons.noted.add(spec)
-            name = pip_name(spec)
-            wheels.progress.note(
+            try:
+                found = run(replace(self.wheels, requirements=requirements, revisions=revisions))
+            except (Unsolvable, WorkFailed) as failure:
+                first, before = first or failure, dict(dated)
+                for spec in [one for one in free if pip_name(one) in _names_in(failure)]:
+                    address = free.pop(spec)
+                    dated[spec] = None if spec in dated else self._dated(spec, address)
+                if all(dated[spec] == before.get(spec) for spec in dated):
+                    # Without the commits that were in the way, it may be another package that fails.
+                    raise failure if _names_in(failure).isdisjoint(map(pip_name, dated)) else first from None
+            else:
+                self._note(spec for spec in dated if dated[spec])
+                return found
+
+    def _note(self, specs: Iterable[str]) -> None:
+        for name in sorted(set(map(pip_name, specs)) - self.wheels.lessons.noted):
+            self.wheels.lessons.noted.add(name)
+            self.wheels.progress.note(
                 f"Took {name} as it was on {self._day_of(name)}. For another commit, name it after an @."
             )
-        return found
 
     def _locked_commit(self, spec: str, address: GitAddress) -> str | None:
         mirrors = self.wheels.mirrors
@@ -61,17 +64,20 @@ class Branches:
         return next((one.sha256 for one in preferred if one.git == source), None)
 
     def _dated(self, spec: str, address: GitAddress) -> str | None:
-        day = None if self.wheels.offline else self._day_of(pip_name(spec))
+        day = self._day_of(pip_name(spec))
         commit = self._commit_of(pip_name(spec), address, day) if day else None
         return commit and spec.replace(str(address), str(address._replace(revision=commit)))
 
     def _day_of(self, name: str) -> date | None:
-        """A project that has made releases since has moved on. One that has not has only had fixes."""
-        if (held := self.recipe.held_back.get(name)) and isinstance(held.limit, date):
-            return held.limit
-        day = self.recipe.cutoff
-        has_moved_on = day and any((one.day or day) > day for one in self.wheels.index.final_releases(name))
-        return day if has_moved_on else None
+        held = self.recipe.held_back.get(name)
+        return held.limit if held and isinstance(held.limit, date) else self.recipe.cutoff
+
+    def _goes_back(self, name: str) -> bool:
+        """A project that has made releases since has moved on. One that has not has mostly had fixes."""
+        if not (day := self._day_of(name)):
+            return False
+        releases = self.wheels.index.final_releases
+        return name in self.recipe.held_back or any((one.day or day) > day for one in releases(name))
 
     def _commit_of(self, name: str, address: GitAddress, day: date) -> str | None:
         found, progress = self.wheels.lessons.commits, self.wheels.progress
@@ -82,5 +88,7 @@ class Branches:
         return found[address, day]
 
 
-def _names_in(failure: WorkFailed) -> set[str]:
+def _names_in(failure: Unsolvable | WorkFailed) -> set[str]:
+    if isinstance(failure, Unsolvable):
+        return set(failure.report.names)
     return set(map(pip_name, re.findall(r"`([\w.-]+)", " ".join(failure.evidence))))

@@ -89,7 +89,7 @@ class Lessons:
     later_dates: dict[tuple[str, Version], dict[str, date | None]] = field(default_factory=dict)
     # The commit that a branch had on a day. None stands for its newest.
     commits: dict[tuple[GitAddress, date], str | None] = field(default_factory=dict)
-    # The requirements for which the user has been told so.
+    # The packages for which the user has been told so.
     noted: set[str] = field(default_factory=set)
 
 

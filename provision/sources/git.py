@@ -5,6 +5,8 @@ import tempfile
 from datetime import date
 from pathlib import Path
 
+from provision.backends.failures import tool_failure
+from provision.backends.messages import is_disk_full
 from provision.core import Remedy, WorkFailed, processes, settings
 from provision.lockfile.model import Package
 
@@ -45,9 +47,10 @@ def _git(name: str, folder: Path, *arguments: str) -> str:
         summary = f"{name} comes from git, and git is not on PATH."
         raise WorkFailed(summary, code="program-missing", fix=Remedy("Try:", "module load git")) from None
     if done.returncode:
-        raise WorkFailed(
+        said = os.fsdecode(done.stderr)
+        raise (is_disk_full(said) and tool_failure(f"fetch {name}", said)) or WorkFailed(
             f"Could not fetch {name} from git.",
-            os.fsdecode(done.stderr).splitlines()[-5:],
+            said.splitlines()[-5:],
             code="git-failed",
             fix="Check that `git clone` of that address works here.",
         )

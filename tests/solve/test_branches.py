@@ -73,6 +73,14 @@ def test_the_date_gives_way_if_its_commit_cannot_be_installed(user, dated_world,
 
 
 @pytest.mark.slow
+def test_the_newest_commit_gives_way_if_it_cannot_be_installed(user, dated_world, author):
+    publish(author, "1", "2026-01-25")
+    spec = publish(author, "2", "2026-04-01", depends=["torch<1"])
+    user.provision("lock", *STACK, "--as-of", "2026-02-01", "--pip", spec)
+    assert locked(user)["blur"] == "1"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["", "@work"])
 def test_a_locked_commit_stays_until_it_is_updated(user, dated_world, author, ending):
     dated_world.wheel("other", "1.0")
