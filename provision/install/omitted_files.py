@@ -30,7 +30,7 @@ def omitted_files(wheel: Path, source: Path) -> dict[str, Path]:
         path.relative_to(root): path
         for root in (source, source / "src")
         for package in _packages(wheel, names, root)
-        for path in sorted(package.rglob("*"))
+        for path in (package, *sorted(package.rglob("*")))
         if path.is_file() and not path.is_symlink()
     }
     return {
@@ -41,18 +41,18 @@ def omitted_files(wheel: Path, source: Path) -> dict[str, Path]:
 
 
 def _packages(wheel: Path, names: Collection[str], root: Path) -> list[Path]:
-    """The wheel's own folders of code. With none, the one that the project is named after."""
+    """The wheel's own folders of code. With none, the folder or file that the project is named after."""
     code = (Path(name) for name in names if name.endswith(".py"))
     if folders := {one.parent for one in code if not is_side_file(one)}:
         # What is above them may be a namespace that it shares with other projects.
         return [root / one for one in folders if one.name and folders.isdisjoint(one.parents[:-1])]
     project = pip_name(wheel.name.partition("-")[0])
-    named = (one for one in sorted(root.glob("*")) if f"-{pip_name(one.name)}-" in f"-{project}-")
+    named = (one for one in sorted(root.glob("*")) if f"-{pip_name(one.stem)}-" in f"-{project}-")
     return [
         one
         for one in named
-        if one.name.isidentifier() and any(one.rglob("*.py"))
-        if pip_name(one.name) == project or not option_for_module(one.name)
+        if one.stem.isidentifier() and (one.suffix == ".py" or any(one.rglob("*.py")))
+        if pip_name(one.stem) == project or not option_for_module(one.stem)
     ]
 
 

@@ -123,12 +123,14 @@ def test_a_git_package_gets_the_folder_that_its_setup_py_omits(user, dated_world
         ("other-1-py3-none-any.whl", ["wild/deep/b.py"], []),
         ("wild-1-py3-none-any.whl", ["tests/a.py"], ["wild/a.py", "wild/deep/b.py", "wild/words.gz"]),
         ("torch_meta-1-py3-none-any.whl", [], []),
+        ("harp-1-py3-none-any.whl", [], ["harp.py"]),
         ("wild-1-cp312-cp312-linux_x86_64.whl", ["wild/a.py"], []),
     ],
 )
 def test_only_the_packages_own_files_are_added_and_recorded(tmp_path, name, inside, added):
     paths = (
         "setup.py",
+        "harp.py",
         "tests/c.py",
         "torch/c.py",
         "wild/a.py",

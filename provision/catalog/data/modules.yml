@@ -104,6 +104,7 @@ renamed:
   progressbar: progressbar2
   pynvml: nvidia-ml-py
   PyQt5: pyqt5
+  pythonosc: python-osc
   pytorch_grad_cam: grad-cam
   pywt: pywavelets
   rerun: rerun-sdk
