@@ -1,5 +1,6 @@
 """The package that has a missing module, library, header or program, from modules.yml and providers.yml."""
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.loader import load_catalog
 from provision.core import pip_name
+
+_SPACYS_OWN_MODEL = re.compile(r"[a-z]{2,3}_(core|dep|ent|sent)_(web|news|wiki|ud)_(sm|md|lg|trf)")
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ def option_for_module(module: str) -> tuple[str, str] | None:
     """The option of `create` that installs it, such as ("pip", "pyyaml"). None if it is not well known."""
     if conda := _names().conda_only.get(module.partition(".")[0]):
         return "add", conda
+    if _SPACYS_OWN_MODEL.fullmatch(module):
+        return "add", f"spacy-model-{module}"
     if python := _python_with(module.partition(".")[0]):
         return "python", python
     if (change := find_change(module.partition(".")[0], "")) and change.is_removal:

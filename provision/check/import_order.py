@@ -9,7 +9,7 @@ from pathlib import Path
 from provision.check.probe import ProbeFailure, Prober
 from provision.core import join_truncated
 from provision.sources.repository import Statement
-from provision.sources.scripts import Scripts, are_essential, has_role
+from provision.sources.scripts import Scripts, are_essential
 
 ROW = "imports-in-order"
 _MOST_FAILURES = 4
@@ -71,7 +71,7 @@ def sequences(
     found = []
     for own in repositories:
         essential = (one for one in own.main if are_essential([one], own.main))
-        training = [one for one in own.usual() if own.main and has_role(one, "trains")]
+        training = own.for_training() if own.main else []
         for script in dict.fromkeys([*essential, *training[:1]]):
             texts = (
                 own.graph.texts.get(one, "") for one in sorted(own.graph.reached_from([script], lazy=False))

@@ -16,6 +16,7 @@ _LIBRARY_ERRORS = (
     re.compile(rf"\b(lib(?!{_STACKS})[\w+.-]*\.so[.\d]*)'?: cannot open shared object"),
     # A package that looks for it with ctypes.
     re.compile(r"OSError: (?:lib)?(\w+) library not found", re.IGNORECASE),
+    re.compile(rf"OSError: \S+ requires lib((?!{_STACKS})\w+)\."),
     re.compile(r"did not manage to locate a library called '(\w+)'"),
 )
 _PROGRAM_ERRORS = (

@@ -19,7 +19,7 @@ from provision.sources.local import relative_entry
 from provision.sources.metadata import has_compiled_sources
 from provision.sources.readme_git import ReadmeGit
 from provision.sources.repository import Statement
-from provision.sources.scripts import Scripts, are_essential, has_role
+from provision.sources.scripts import Scripts, are_essential, has_role, leading
 
 _NAME = "scripts"
 _CYTHON = Statement("Cython", (), "setup.py", is_optional=False)
@@ -32,8 +32,8 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     examples = [] if main else scripts.examples()
     shown = [] if main else scripts.shown_modules()
     main = main or examples
-    usual, for_results = scripts.usual(), scripts.for_results()
-    unnamed = [*usual, *for_results]
+    training, for_results = scripts.for_training(), scripts.for_results()
+    unnamed = [*scripts.usual(), *training, *for_results]
     missing = {
         script: [one for one in scripts.graph.needs(script) if not is_installed(one)]
         for script in (*main, *scripts.documented(), *unnamed, *shown)
@@ -57,7 +57,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         is_failure = 2 * len(curable) >= len(examples)
     else:
         results = [one for one in main if has_role(one, "results")]
-        results += [one for one in usual if main and has_role(one, "trains")]
+        results += training if main else []
         # No side script takes another stack, or brings back what was left out of the list.
         barred = {*FRAMEWORKS, "python", *scripts.listed_projects()} - {"pip", "add"}
         results += [
@@ -70,6 +70,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         stale = [one for one in blocked if any(_is_lost(need, scripts) for need in missing[one])]
         if any(has_role(one, "trains") for one in main if one not in blocked):
             main = sorted(main, key=lambda one: one in stale)
+        stopping = [one for one in stopping if one not in stale or one in leading(main)]
         is_failure = are_essential(stopping, main) or any(one in results for one in light)
     is_failure = is_failure or any(one in shown for one in light)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.

@@ -68,7 +68,7 @@ def build_hint(builds: list[OwnBuild], lead: str) -> Hint:
 
 
 def submodule_hint(scripts: Scripts) -> Hint | None:
-    if not scripts.has_unfetched_submodule():
+    if not scripts.has_empty_submodule() or not (scripts.folder / ".git").exists():
         return None
     command = ["git", "-C", str(scripts.folder), "submodule", "update", "--init", "--recursive"]
     advice = "A git submodule is empty. Run this, and then `provision create` again:"

@@ -10,6 +10,7 @@ from provision.core import BadInput, Remedy, retry_with
 from provision.core.files import Authorship, authorship
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
+from provision.sources.readme import Readme
 
 _CONDA = re.compile(r"[^.][^/]*\.ya?ml", re.IGNORECASE)
 _DEPENDENCIES = re.compile(r"^dependencies:\s*(#.*\s*)*[-\[]", re.MULTILINE)
@@ -54,7 +55,14 @@ def _lists_below(folder: Path) -> list[Path]:
     conda = [one for one in paths if _CONDA.fullmatch(one.name) and _DEPENDENCIES.search(read_text(one))]
     lists = (one for one in paths if one in conda or _PIP.fullmatch(one.name))
     usual = [one for one in lists if _MAIN.fullmatch(one.name) and not _SIDE.search(one.parent.name)]
-    return usual or [one for one in conda if _FRAMEWORK.search(read_text(one))]
+    text = Readme(folder, with_guides=False).text
+
+    def first_mention(path: Path) -> int:
+        name = re.escape(path.parent.name)
+        found = re.search(rf"\bcd +(\S*/)?{name}\b|\b{name}/{re.escape(path.name)}", text)
+        return found.start() if found else len(text)
+
+    return sorted(usual, key=first_mention) or [one for one in conda if _FRAMEWORK.search(read_text(one))]
 
 
 class NoList(BadInput):

@@ -39,13 +39,22 @@ def has_role(script: Path, role: str) -> bool:
     return script.stem in import_rules().scripts[role]
 
 
+def leading(main: Sequence[Path]) -> list[Path]:
+    """The first main script, and the first that trains."""
+    work = _work(main)
+    return [*work[:1], *[one for one in work if has_role(one, "trains")][:1]]
+
+
 def are_essential(some: Collection[Path], main: Sequence[Path]) -> bool:
-    """Whether they are the work itself: the first main script, the first that trains, or half of them."""
-    work = [one for one in main if not has_role(one, "prepares")] or main
-    leading = [*work[:1], *[one for one in work if has_role(one, "trains")][:1]]
+    """Whether they are the work itself: a leading script, or half of them."""
+    work = _work(main)
     return bool(main) and (
-        any(one in some for one in leading) or 2 * sum(one in some for one in work) >= len(work)
+        any(one in some for one in leading(main)) or 2 * sum(one in some for one in work) >= len(work)
     )
+
+
+def _work(main: Sequence[Path]) -> Sequence[Path]:
+    return [one for one in main if not has_role(one, "prepares")] or main
 
 
 @dataclass(frozen=True)
@@ -143,6 +152,16 @@ class Scripts:
         named = (path for path in self.graph.files if not path.parent.name and has_role(path, "results"))
         return [path for path in named if not _IS_TEST.search(self.graph.texts[path])]
 
+    def for_training(self) -> list[Path]:
+        """Those named for it. If the README runs no script, any of them may be the one that is meant."""
+        found, borrowed = self.usual(), set(self.graph.vendored.values())
+        if not self.documented() and all(one.parent.name for one in found):
+            own = (
+                one for one in self.graph.files if borrowed.isdisjoint(one.parents) and not is_side_file(one)
+            )
+            found += (one for one in own if self._is_script(one) and one not in found)
+        return [one for one in found if has_role(one, "trains")]
+
     def _nearest(self) -> list[Path]:
         scripts = [path for path in self.graph.files if self._is_script(path) and not is_side_file(path)]
         found = [one for one in scripts if has_role(one, "trains")] or [
@@ -194,15 +213,9 @@ class Scripts:
         return min(users & self.graph.reached_from(self.main), default=None) if users else None
 
     def has_empty_submodule(self) -> bool:
-        return bool(self._empty_submodules())
-
-    def has_unfetched_submodule(self) -> bool:
-        """A clone makes the empty folder. An entry with none is stale, and git passes over it."""
-        return (self.folder / ".git").exists() and any(one.is_dir() for one in self._empty_submodules())
-
-    def _empty_submodules(self) -> list[Path]:
+        """A clone or an archive has the empty folder. An entry with none is stale."""
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
-        return [self.folder / path for path in paths if not any((self.folder / path).glob("*"))]
+        return any(one.is_dir() and not any(one.iterdir()) for one in map(self.folder.joinpath, paths))
 
     def _find(self, file: str, module: str, folder: str = "") -> Path | None:
         """The README may have changed into a folder first, of which `folder` is the likeliest."""

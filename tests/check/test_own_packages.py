@@ -277,6 +277,7 @@ def test_an_extension_that_needs_torchs_libraries_is_imported_after_torch(user, 
 
 def test_an_empty_submodule_is_named_as_the_cause(tmp_path):
     write(tmp_path, {"README.md": "python a.py", "a.py": "import blocks", ".gitmodules": "\tpath = vendor\n"})
+    (tmp_path / "vendor").mkdir()
     assert "git clone --recursive" in script_row(Scripts(tmp_path), lambda statement: False).result.fix
 
 

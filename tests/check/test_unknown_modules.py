@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from provision.catalog.modules import git_requirement
+from provision.check.missing import missing_library
 from provision.check.script_imports import script_row
 from provision.core import Version
 from provision.importing.repository import declared_project
@@ -305,4 +306,30 @@ def test_what_a_library_shows_its_users_must_import(tmp_path, readme, code, stat
     notebook = '{"source": [\n  "from shapes.load import model\\n"\n]}'
     files = {"shapes/__init__.py": "", "shapes/load.py": code, "demos/tour.ipynb": notebook}
     write(tmp_path, files | {"README.md": readme})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+def test_a_spacy_model_comes_from_conda_forge(tmp_path):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "words = spacy.load('en_core_web_sm')"})
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    assert hint.options == {"add": ["spacy-model-en_core_web_sm"]}
+
+
+def test_a_library_that_a_package_says_it_requires_is_named():
+    assert missing_library("OSError: speech requires libsndfile. Install it first.") == "libsndfile.so"
+    assert not missing_library("OSError: speech requires libcudnn.")
+
+
+@pytest.mark.parametrize(("readme", "status"), [("Our paper.", "fail"), ("python a/main.py", "pass")])
+def test_where_the_readme_runs_nothing_any_training_script_counts(tmp_path, readme, status):
+    start = "if __name__ == '__main__': pass"
+    files = {"a/main.py": start, "b/codec/train.py": f"import librosa\n{start}"}
+    write(tmp_path, files | {"README.md": readme})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+@pytest.mark.parametrize(("first", "second", "status"), [("a", "b", "skip"), ("b", "a", "fail")])
+def test_a_script_that_no_environment_can_start_fails_only_if_it_leads(tmp_path, first, second, status):
+    files = {"a.py": "", "b.py": "from tools import gone", "tools.py": "", ".gitmodules": "path = stale"}
+    write(tmp_path, files | {"README.md": f"python {first}.py\npython {second}.py"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status

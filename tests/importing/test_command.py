@@ -410,3 +410,9 @@ def test_the_pins_that_conda_cannot_follow_move_together(user, dated_world):
     ran = user.provision("lock", "--from", ".", "--as-of", "2026-06-01", *STACK)
     assert versions(user, "other7", *parts) == ["1.0", "2.0", "2.0", "2.0"]
     assert ran.err.count("The packages conflict") == 1
+
+
+def test_the_subfolder_that_the_readme_enters_first_is_offered(user):
+    files = {"a/requirements.txt": "torch", "b/requirements.txt": "torch", "README.md": "cd b\n\ncd a"}
+    write(user.folder, files)
+    assert "--from b/requirements.txt" in user.provision("plan", "--from", ".", expect=2).err
