@@ -15,7 +15,9 @@ ROW = "imports-in-order"
 _MOST_FAILURES = 4
 # Not a path, which could make the check run the repository's code.
 _SETS_VARIABLE = re.compile(
-    r"""^os\.environ\[["'](?!LD_|PYTHON)(\w+)["']] *= *["'](\w+)["'] *(?:#.*)?$""", re.MULTILINE
+    r"""^ *os\.environ(?:\[|\.setdefault\()["'](?!LD_|PYTHON|PATH)(\w+)["']"""
+    r"""(?:] *=|,) *["']([\w,.:=-]*)["']""",
+    re.MULTILINE,
 )
 
 
@@ -36,7 +38,7 @@ class OrderFailure:
 class ImportSequence:
     script: Path
     statements: list[Statement]
-    # Those that its files set to a fixed text, as they are loaded.
+    # Those that its files set to a fixed text.
     variables: dict[str, str]
 
     @property
@@ -53,11 +55,13 @@ class ImportSequence:
 
         certain = self.certain
         for statement, failure in islice(failures(certain).items(), _MOST_FAILURES):
+            earlier = certain[: certain.index(statement)]
+            if failure.is_timeout:
+                return OrderFailure(statement, earlier, failure, works_first=False)
             # An import under `try` or `if` may be there to cure this.
             if not failures([statement]) and (
                 certain == self.statements or statement in failures(self.statements)
             ):
-                earlier = certain[: certain.index(statement)]
                 return OrderFailure(
                     statement, earlier, failure, statement not in failures([statement, *certain])
                 )

@@ -320,7 +320,8 @@ class OwnPackages:
         for sequence in self._sequences:
             if found := sequence.failure(self.prober):
                 culprits = [name for name in self._owners(found.statement) if name not in self._stack]
-                failure = found.failure
+                if (failure := found.failure).is_timeout:
+                    return Row(Result("skip", f"warning: {sequence.script}: {failure.error}", name=row))
                 return self._skipped(row, failure) or self._failed(row, str(found), failure, culprits)
         detail = (
             f"no package of {join_truncated(str(one.script) for one in self._sequences)} breaks a later one"

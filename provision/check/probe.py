@@ -15,6 +15,7 @@ from provision.smoke.standalone.results import SCRIPT
 
 # A module, and the names that are imported from it.
 Import = tuple[str, list[str]]
+_NO_ANSWER = "gave no answer"
 # Nothing is downloaded, reported or shown while a package is tried.
 _QUIET = {
     **dict.fromkeys(("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "NO_ALBUMENTATIONS_UPDATE"), "1"),
@@ -46,6 +47,10 @@ class ProbeFailure:
     # The exercise does not apply here, and `error` says why.
     is_skip: bool = False
     traceback: str = ""
+
+    @property
+    def is_timeout(self) -> bool:
+        return self.error.startswith(_NO_ANSWER)
 
     @property
     def needs_a_gpu(self) -> bool:
@@ -96,7 +101,7 @@ class Prober:
                     words, env=variables, cwd=folder, timeout=self.seconds, on_exit=on_exit, **streams
                 )
             except processes.TimeoutExpired:
-                return f"gave no answer in {self.seconds:g} s", read_text(output.name)
+                return f"{_NO_ANSWER} in {self.seconds:g} s", read_text(output.name)
             except OSError as error:
                 return f"could not start: {error.strerror}", ""
             code, printed = done.returncode, read_text(output.name)

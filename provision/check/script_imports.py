@@ -30,7 +30,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     main = scripts.main if scripts.readme.text or scripts.documented() else []
     # A library has no script of its own, and none of its examples comes first.
     examples = [] if main else scripts.examples()
-    shown = [] if main else scripts.shown_modules()
+    shown = scripts.shown_modules() if not main or scripts.is_library() else []
     main = main or examples
     training, for_results = scripts.for_training(), scripts.for_results()
     unnamed = [*scripts.usual(), *training, *for_results]
@@ -72,7 +72,9 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
             main = sorted(main, key=lambda one: one in stale)
         stopping = [one for one in stopping if one not in stale or one in leading(main)]
         is_failure = are_essential(stopping, main) or any(one in results for one in light)
-    is_failure = is_failure or any(one in shown for one in light)
+    # What is in an extra is optional.
+    core = (one for one in light if all("extra" not in (options[_name(need)] or ()) for need in missing[one]))
+    is_failure = is_failure or any(one in shown for one in core)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed, *shown)]
     cured = light if is_failure and not examples else curable

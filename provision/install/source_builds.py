@@ -106,8 +106,10 @@ class Builder:
 
     def _lacks_files(self, package: Package, wheel: Path) -> bool:
         """Earlier releases cached such wheels."""
-        may_lack = package.git and is_pure(wheel) and not self.origins.offline
-        return bool(may_lack and omitted_files(wheel, self.origins.source_of(package, self.progress)))
+        if package.git and is_pure(wheel) and not self.origins.offline:
+            with suppress(WorkFailed):
+                return bool(omitted_files(wheel, self.origins.source_of(package, self.progress)))
+        return False
 
     @property
     def _old_numpy(self) -> str:

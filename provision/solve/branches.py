@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from provision.backends.failures import Unsolvable
-from provision.core import ProvisionError, WorkFailed, pip_name
+from provision.core import WorkFailed, pip_name
 from provision.core.specs import GitAddress
 from provision.lockfile.model import Package
 from provision.recipe.model import Recipe
@@ -31,24 +31,34 @@ class Branches:
         dated = {
             spec: self._dated(spec, one) for spec, one in free.items() if self._goes_back(pip_name(spec))
         }
-        first: ProvisionError | None = None
+        choice = {spec: dated.get(spec) for spec in free}
+        tried: list[dict[str, str | None]] = []
+        failures: list[Unsolvable | WorkFailed] = []
         while True:
-            requirements = replace(
-                self.wheels.requirements, pip=tuple(dated.get(one) or one for one in specs)
-            )
+            tried.append(choice)
             try:
-                found = run(replace(self.wheels, requirements=requirements, revisions=revisions))
+                found = run(self._solver_for(choice, revisions))
             except (Unsolvable, WorkFailed) as failure:
-                first, before = first or failure, dict(dated)
-                for spec in [one for one in free if pip_name(one) in _names_in(failure)]:
-                    address = free.pop(spec)
-                    dated[spec] = None if spec in dated else self._dated(spec, address)
-                if all(dated[spec] == before.get(spec) for spec in dated):
+                failures.append(failure)
+                names = _names_in(failure)
+                named = [one for one in free if self.wheels.name_of(choice[one] or one) in names]
+                others = (dict.fromkeys(named), {one: self._dated(one, free[one]) for one in named})
+                if not (left := [choice | one for one in others if choice | one not in tried]):
                     # Without the commits that were in the way, it may be another package that fails.
-                    raise failure if _names_in(failure).isdisjoint(map(pip_name, dated)) else first from None
+                    raise failures[0] if named else failure from None
+                choice = left[0]
             else:
-                self._note(spec for spec in dated if dated[spec])
+                self._note(spec for spec in choice if choice[spec])
                 return found
+
+    def _solver_for(self, choice: dict[str, str | None], revisions: dict[str, str]) -> WheelSolver:
+        wheels, lessons = self.wheels, self.wheels.lessons
+        if any(lessons.last_commits.get(spec, one) != one for spec, one in choice.items()):
+            # What was read from another commit. uv knows no version for a git package that it cannot build.
+            lessons.declared = {key: one for key, one in lessons.declared.items() if key[1] != "0"}
+        lessons.last_commits |= choice
+        specs = tuple(choice.get(one) or one for one in wheels.requirements.pip)
+        return replace(wheels, requirements=replace(wheels.requirements, pip=specs), revisions=revisions)
 
     def _note(self, specs: Iterable[str]) -> None:
         for name in sorted(set(map(pip_name, specs)) - self.wheels.lessons.noted):

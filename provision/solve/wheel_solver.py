@@ -89,7 +89,9 @@ class Lessons:
     later_dates: dict[tuple[str, Version], dict[str, date | None]] = field(default_factory=dict)
     # The commit that a branch had on a day. None stands for its newest.
     commits: dict[tuple[GitAddress, date], str | None] = field(default_factory=dict)
-    # The packages for which the user has been told so.
+    # By requirement, its form with a commit in the last solve.
+    last_commits: dict[str, str | None] = field(default_factory=dict)
+    # The packages of whose earlier commit the user has been told.
     noted: set[str] = field(default_factory=set)
 
 
@@ -178,7 +180,7 @@ class WheelSolver:
 
     def _run(self, folder: Path, output: str) -> UvResult:
         bare = [spec for spec in self.requirements.pip if spec == pip_address(spec)]
-        self._named |= {spec: self._name_of(spec, folder) for spec in bare if spec not in self._named}
+        self._named |= {spec: self._built_name(spec, folder) for spec in bare if spec not in self._named}
         prebuilt = self._prebuilt(folder)
         while True:
             outcome = self._attempt(folder, prebuilt, output)
@@ -192,7 +194,11 @@ class WheelSolver:
                     outcome = self._without_wheels.get(key[0], outcome)
                 raise _failure(outcome, self.offline)
 
-    def _name_of(self, address: str, folder: Path) -> str:
+    def name_of(self, spec: str) -> str:
+        """For a bare address, as far as it has been learned."""
+        return self._named.get(spec) or pip_name(spec)
+
+    def _built_name(self, address: str, folder: Path) -> str:
         """Only a build gives the name. If that needs the framework, guess until the source is read."""
         built = self._compile(folder, [address], ["--no-deps"]).ok
         return self._result(folder)[0].name if built else pip_name(address)

@@ -16,7 +16,7 @@ from provision.catalog.known_packages import known_package
 from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
 from provision.core.files import is_environment
-from provision.core.specs import with_comma
+from provision.core.specs import BARE_ADDRESS, with_comma
 from provision.sources.setup_script import SetupScript
 
 # The last version that has pkg_resources, which many old setup.py files import.
@@ -109,11 +109,12 @@ def read_facts(source: Path) -> SourceFacts:
 
 
 def _plain_requirements(source: Path, script: SetupScript) -> list[str]:
-    """Those of the list that its setup.py reads, without pip's options."""
+    """Those of the lists that its setup.py reads, without pip's options and bare addresses."""
     wanted = set(map(os.path.normpath, script.requirement_files()))
-    found = (read() for name, read in (_files(source) if wanted else ()) if name in wanted)
-    lines = next(found, b"").decode("utf-8-sig", errors="replace").splitlines()
-    return [re.split(r"\s#", line)[0] for line in lines if re.match(r"\s*\w", line)]
+    lists = [read() for name, read in (_files(source) if wanted else ()) if name in wanted]
+    lines = (line for one in lists for line in one.decode("utf-8-sig", errors="replace").splitlines())
+    specs = (re.split(r"\s(?:#|--|\\)", line)[0].strip() for line in lines)
+    return [one for one in specs if re.match(r"\w", one) and not BARE_ADDRESS.match(one)]
 
 
 def has_compiled_sources(source: Path) -> bool:

@@ -114,8 +114,10 @@ class Scripts:
         return [one for one in documented if not self._is_add_on(one)] or documented
 
     def _is_add_on(self, script: Path) -> bool:
-        has_list = any(any((self.folder / one).glob(_LISTS)) for one in script.parents[:-1])
-        return has_list and not has_role(script, "trains")
+        return self._has_own_list(script) and not has_role(script, "trains")
+
+    def _has_own_list(self, script: Path) -> bool:
+        return any(any((self.folder / one).glob(_LISTS)) for one in script.parents[:-1])
 
     def named_projects(self) -> set[str]:
         """Those that the README's `pip install` commands, and any list of requirements, take from PyPI."""
@@ -159,7 +161,11 @@ class Scripts:
             own = (
                 one for one in self.graph.files if borrowed.isdisjoint(one.parents) and not is_side_file(one)
             )
-            found += (one for one in own if self._is_script(one) and one not in found)
+            found += (
+                one
+                for one in own
+                if self._is_script(one) and one not in found and not self._has_own_list(one)
+            )
         return [one for one in found if has_role(one, "trains")]
 
     def _nearest(self) -> list[Path]:
@@ -182,7 +188,7 @@ class Scripts:
     def shown_modules(self) -> list[Path]:
         """Its own files that the README, or a notebook that the README names, imports."""
         names = (one for one in re.findall(r"[\w./-]+\.ipynb", self.readme.text) if ".." not in one)
-        notebooks = (read_text(self.folder / one.rpartition("/main/")[2].lstrip("/")) for one in set(names))
+        notebooks = (read_text(self.folder / re.sub(r"^(.*/blob/[^/]+)?/+", "", one)) for one in set(names))
         text = "\n".join([Readme(self.folder, with_guides=False).text, *notebooks])
         stems = {one.replace(".", "/") for one in _IMPORT.findall(text)}
         ends = {

@@ -39,7 +39,7 @@ def paper(user, world, script, listed):
         ("import viewer, plots, trainer", 1),
         ("import trainer, plots", 0),
         ("try: import trainer\nexcept ImportError: pass\nimport plots, trainer", 0),
-        ("import os\nos.environ['BACKEND'] = 'y'\nimport plots, trainer", 0),
+        ("import os\nos.environ.setdefault('BACKEND', '0,1')\nimport plots, trainer", 0),
     ],
 )
 def test_only_the_order_that_fails_is_a_failure(user, dated_world, script, code):

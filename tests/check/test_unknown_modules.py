@@ -298,13 +298,16 @@ def test_a_stale_submodule_does_not_hide_the_command(tmp_path):
     [
         (">>> from shapes.load import model", "import yaml", "fail"),
         ("See [this](demos/tour.ipynb).", "import yaml", "fail"),
+        ("See https://example.org/a/b/blob/master/demos/tour.ipynb", "import yaml", "fail"),
         ("from shapes.load import model", "import mystery", "skip"),
+        ("from shapes.load import model", "import wandb", "skip"),
         ("import shapes", "import yaml", "pass"),
     ],
 )
 def test_what_a_library_shows_its_users_must_import(tmp_path, readme, code, status):
     notebook = '{"source": [\n  "from shapes.load import model\\n"\n]}'
     files = {"shapes/__init__.py": "", "shapes/load.py": code, "demos/tour.ipynb": notebook}
+    files["pyproject.toml"] = '[project]\nname = "shapes"\noptional-dependencies = {log = ["wandb"]}'
     write(tmp_path, files | {"README.md": readme})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
 

@@ -73,11 +73,30 @@ def test_the_date_gives_way_if_its_commit_cannot_be_installed(user, dated_world,
 
 
 @pytest.mark.slow
-def test_the_newest_commit_gives_way_if_it_cannot_be_installed(user, dated_world, author):
-    publish(author, "1", "2026-01-25")
-    spec = publish(author, "2", "2026-04-01", depends=["torch<1"])
-    user.provision("lock", *STACK, "--as-of", "2026-02-01", "--pip", spec)
-    assert locked(user)["blur"] == "1"
+@pytest.mark.parametrize("kind", ["named", "bare", "needs torch"])
+def test_the_newest_commit_gives_way_if_it_cannot_be_installed(user, dated_world, author, kind):
+    for version, day, depends in (("1", "2026-01-25", []), ("2", "2026-04-01", ["torch<1"])):
+        files = source_files("blur", version, depends=depends)
+        if kind == "needs torch":
+            files["backend.py"] = "import torch\n" + files["backend.py"]
+            files["setup.py"] = f"import torch\nsetup(name='blur', install_requires={depends})"
+        spec = publish(author, version, day, files=files)
+    user.provision(
+        "lock", *STACK, "--as-of", "2026-02-01", "--pip", spec.split()[-1] if kind == "bare" else spec
+    )
+    assert author.run("git", "rev-parse", "HEAD~").out.strip() in (user.folder / "conda-lock.yml").read_text()
+
+
+@pytest.mark.slow
+def test_two_git_packages_move_to_commits_that_fit_each_other(user, dated_world, author, tmp_path):
+    dated_world.releases("blur", {"0.5": "2026-03-01"})
+    dated_world.releases("other", {"1.0": "2026-01-01", "2.0": "2026-01-02"})
+    flags = []
+    for name, owner in (("blur", author), ("sharp", User(tmp_path / "second"))):
+        publish(owner, "1", "2026-01-25", depends=["other<2"], name=name)
+        flags += ["--pip", publish(owner, "2", "2026-04-01", depends=["other>=2"], name=name)]
+    user.provision("lock", *STACK, "--as-of", "2026-02-01", *flags)
+    assert locked(user)["blur"] == locked(user)["sharp"]
 
 
 @pytest.mark.slow
@@ -198,7 +217,14 @@ def test_requirements_are_read_from_the_list_that_setup_py_opens(tmp_path):
     script = (
         "def read(name='requirements.txt'):\n return open(name).readlines()\nsetup(install_requires=read())"
     )
-    write(tmp_path, {"setup.py": script, "requirements.txt": "# ours\nyacs  # settings\n-e .\ntqdm>=4\n"})
+    write(
+        tmp_path,
+        {
+            "setup.py": script,
+            "requirements.txt": "# ours\nyacs  # settings\n-e .\n"
+            "git+https://example.org/a\ntqdm>=4 \\\n --hash=sha256:1\n",
+        },
+    )
     assert read_facts(tmp_path).requires == ("yacs", "tqdm>=4")
 
 
