@@ -1,5 +1,7 @@
 """Installs conda packages with rattler, and downloads them itself where rattler cannot finish a file."""
 
+import json
+import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -17,6 +19,11 @@ from provision.lockfile.model import Package
 
 class NotCached(Exception):
     """Its arguments are the names of the files."""
+
+
+def conda_folder(package: Package, cache: Path) -> Path:
+    """Where rattler unpacks it."""
+    return cache / "conda" / package.file_name.removesuffix(".conda").removesuffix(".tar.bz2")
 
 
 def install_conda(
@@ -45,8 +52,11 @@ def install_conda(
             meanwhile()
             kind, value = _follow(worker, urls, progress)
         if kind == "failed":
-            named = [urls.get(one.name, one.url) for one in packages if one.file_name in value]
-            raise install_failure("Installing", "conda package", value.splitlines(), named)
+            named = [one for one in packages if one.file_name in value]
+            if any(map(_unquote_entry_points, named)):
+                return attempt(urls)
+            addresses = [urls.get(one.name, one.url) for one in named]
+            raise install_failure("Installing", "conda package", value.splitlines(), addresses)
         if "missing" in value:
             raise NotCached(*value["missing"])
         return list(value["order"])
@@ -71,6 +81,19 @@ def install_conda(
                 local[cut[0].name] = Path(file.name).as_uri()
 
     return with_retries(resuming, progress)
+
+
+def _unquote_entry_points(package: Package) -> bool:
+    """Some packages have `name = "module:main"`. conda drops the quotes, and rattler refuses them."""
+    path = conda_folder(package, settings.cache_dir()) / "info" / "link.json"
+    with suppress(OSError, ValueError, KeyError):
+        link = json.loads(path.read_bytes())
+        written = link["noarch"]["entry_points"]
+        if (plain := [re.sub("[\"']", "", one) for one in written]) != written:
+            link["noarch"]["entry_points"] = plain
+            path.write_text(json.dumps(link))
+            return True
+    return False
 
 
 def _follow(worker: RattlerWorker, urls: Mapping[str, str], progress: Progress) -> tuple[str, Any]:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from provision.backends.conda_installer import conda_folder
 from provision.backends.messages import uv_cache_pointers
 from provision.core import settings
 from provision.core.file_locks import locked
@@ -21,10 +22,6 @@ from provision.lockfile.model import Package
 _NEVER_HAD_LINK_FILE = "info/.no-link-json"
 
 
-def _conda_folder(package: Package, cache: Path) -> Path:
-    return cache / "conda" / package.file_name.removesuffix(".conda").removesuffix(".tar.bz2")
-
-
 def _wheel_pointers(package: Package, cache: Path) -> list[Path]:
     return [
         pointer
@@ -35,7 +32,7 @@ def _wheel_pointers(package: Package, cache: Path) -> list[Path]:
 
 def _unpacked(package: Package, cache: Path) -> list[Path]:
     if package.manager == "conda":
-        return list(filter(os.path.isdir, [_conda_folder(package, cache)]))
+        return list(filter(os.path.isdir, [conda_folder(package, cache)]))
     return [pointer.with_suffix("") for pointer in _wheel_pointers(package, cache)]
 
 
@@ -44,7 +41,7 @@ def is_cached(package: Package) -> bool:
 
 
 def is_borrowed(package: Package) -> bool:
-    folder = _conda_folder(package, settings.cache_dir())
+    folder = conda_folder(package, settings.cache_dir())
     return folder.is_symlink() and folder.is_dir()
 
 
@@ -89,7 +86,7 @@ def drop_if_damaged(package: Package, *, offline: bool) -> bool:
             if not _wheel_is_intact(pointer.with_suffix("")) if is_this else package.file_name in content:
                 pointer.unlink(missing_ok=True)
         return True
-    folder = _conda_folder(package, settings.cache_dir())
+    folder = conda_folder(package, settings.cache_dir())
     intact = _is_intact(folder, offline)
     if intact is False:
         # rattler holds this lock while it installs, so no other run is linking from the folder.
@@ -101,7 +98,7 @@ def drop_if_damaged(package: Package, *, offline: bool) -> bool:
 
 def mark_as_downloaded(package: Package) -> None:
     """Call after an online install: a link.json that is still missing was never in the archive."""
-    folder = _conda_folder(package, settings.cache_dir())
+    folder = conda_folder(package, settings.cache_dir())
     if "/noarch/" in package.url and not (folder / "info/link.json").exists():
         with suppress(OSError):
             (folder / _NEVER_HAD_LINK_FILE).touch()

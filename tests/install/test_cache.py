@@ -73,3 +73,13 @@ def test_two_runs_may_clone_the_same_commit_at_once(user, monkeypatch):
 
     monkeypatch.setattr(Path, "rename", rename_second)
     assert (fetch_source(package, Progress(), offline=False) / "setup.py").exists()
+
+
+def test_conda_packages_whose_entry_points_are_in_quotes_get_their_commands(user, world):
+    world.conda_module("numpy", "2.2.0", "numpy")
+    for name in ("saw", "drill"):
+        files = {f"site-packages/{name}.py": f"def main(): print('{name} ran')"}
+        link = {"entry_points": [f'{name} = "{name}:main"']}
+        world.conda(name, "1.0", files, ["python"], subdir="noarch", link=link)
+    create(user, *STACK, "--add", "saw", "--add", "drill")
+    assert user.provision("run", "--", "sh", "-c", "saw; drill").out == "saw ran\ndrill ran\n"

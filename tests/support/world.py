@@ -169,7 +169,17 @@ class World:
         link = f'<a href="{target}"{time}>file</a>\n'
         self._put(page, (path.read_bytes() if path.exists() else b"") + link.encode())
 
-    def conda(self, name, version, files=None, depends=(), build="0", channel="conda-forge", subdir=SUBDIR):
+    def conda(
+        self,
+        name,
+        version,
+        files=None,
+        depends=(),
+        build="0",
+        channel="conda-forge",
+        subdir=SUBDIR,
+        link=None,
+    ):
         files = files or {f"share/{name}.txt": version}
         index = {
             "name": name,
@@ -178,6 +188,7 @@ class World:
             "build_number": 0,
             "subdir": subdir,
             "depends": list(depends),
+            **({"noarch": "python"} if link else {}),
         }
         paths = [
             {
@@ -189,6 +200,8 @@ class World:
             for path, text in files.items()
         ]
         info = {"info/index.json": index, "info/paths.json": {"paths": paths, "paths_version": 1}}
+        if link:
+            info["info/link.json"] = {"noarch": {"type": "python", **link}, "package_metadata_version": 1}
         data = _tar({**{path: json.dumps(value) for path, value in info.items()}, **files}, "w:bz2")
         file = f"{name}-{version}-{build}.tar.bz2"
         self._put(f"conda/{channel}/{subdir}/{file}", data)
