@@ -50,7 +50,7 @@ _NEEDS_NETWORK = re.compile(
 )
 _NEEDS_HOST = re.compile(
     r"turns off its maker's wheels|The README gets [\w-]+ (with|from)|A git submodule is empty"
-    r"|its setup.py downloads|comes from git|not our ref"
+    r"|its setup.py downloads|comes? from git|not our ref"
 )
 # A parser with no --help, or with a fault in its own text, has been reached all the same.
 _REACHED_PARSER = re.compile(

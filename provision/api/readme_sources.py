@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from provision.core import ProvisionError, Remedy, pip_name, retry_with
+from provision.core import ProvisionError, Remedy, join_truncated, pip_name, retry_with
 from provision.core.specs import pip_address
 from provision.project.workspace import Workspace
 from provision.sources.readme import Readme
@@ -14,10 +14,11 @@ def offer_the_readmes_address(error: ProvisionError, names: Iterable[str], works
     recipe = workspace.recipe
     readmes = [ReadmeGit(Readme(workspace.project.folder / folder)) for folder in recipe.check_imports]
     from_index = {pip_name(spec) for spec in recipe.pip if not pip_address(spec)}
-    for name in () if error.remedy.retry else from_index.intersection(names):
-        if requirement := next(filter(None, (one.requirement(name) for one in readmes)), None):
-            typed = [
-                spec for spec in recipe.pip if pip_name(spec) not in {name, *workspace.origins.from_file}
-            ]
-            advice = f"{name} comes from git. To take it from there:"
-            error.remedy = Remedy(advice, retry_with(pip=[*typed, requirement]))
+    wanted = () if error.remedy.retry else sorted(from_index.intersection(names))
+    known = {name: [one.requirement(name) for one in readmes] for name in wanted}
+    found = {name: first for name in known if (first := next(filter(None, known[name]), None))}
+    if found:
+        typed = [spec for spec in recipe.pip if pip_name(spec) not in {*found, *workspace.origins.from_file}]
+        verb, them = ("comes", "it") if len(found) == 1 else ("come", "them")
+        advice = f"{join_truncated(found, 8)} {verb} from git. To take {them} from there:"
+        error.remedy = Remedy(advice, retry_with(pip=[*typed, *found.values()]))

@@ -206,6 +206,7 @@ class _Solving:
     def _loosened(self, workspace: Workspace, conflict: RequirementConflict) -> Recipe:
         """A solver reports only the first pin that is in its way, and an export may have dozens."""
         from provision.catalog.known_packages import known_package
+        from provision.catalog.modules import git_requirement
         from provision.importing.relaxation import is_dated_export, loosen
         from provision.sources.repository import imported_projects
 
@@ -227,8 +228,9 @@ class _Solving:
         for spec in batch or reversed(conflict.culprits):
             if recipe.projects.get(spec) in self._origins.typed:
                 continue
-            if spec in recipe.pip and inquiry.is_newer_project(spec):
-                # The name may have passed to a stranger.
+            is_from_git = unusable and git_requirement(pip_name(spec))
+            if spec in recipe.pip and (is_from_git or inquiry.is_newer_project(spec)):
+                # On PyPI the name may be a stranger's.
                 continue
             may_cure = inquiry.can_be_met if unusable else inquiry.may_cure
             facts = {"is_unusable": bool(unusable), "needs_python": inquiry.is_stopped_by_python}
@@ -253,7 +255,8 @@ class _Solving:
         recipe = workspace.recipe
         if isinstance(error, RequirementConflict):
             if not self._imported or (looser := self._loosened(workspace, error)) is recipe:
-                names = (conda_name(one) if one in recipe.add else pip_name(one) for one in error.culprits)
+                specs = [*error.culprits, *(error.inquiry.unusable() if self._imported else ())]
+                names = (conda_name(one) if one in recipe.add else pip_name(one) for one in specs)
                 raise self._offering(error.with_retry(), names, workspace) from None
             return looser
         if self._imported and isinstance(error, CompilerNeeded):

@@ -28,6 +28,7 @@ _METADATA_FILES = re.compile(
     r"setup\.py|pyproject\.toml|CMakeLists\.txt|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt"
 )
 _CMAKE_PACKAGE = re.compile(r"^find_package\( *(\w+)[^)]*\bREQUIRED", re.MULTILINE)
+_INCLUDED = re.compile(r"^(?:-r|--requirement)[ =]*(\S+)", re.MULTILINE)
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
 # Markers that hold, and that fail, on every target.
 _ALWAYS, _NEVER = 'os_name == "posix"', 'os_name != "posix"'
@@ -110,9 +111,14 @@ def read_facts(source: Path) -> SourceFacts:
 
 def _plain_requirements(source: Path, script: SetupScript) -> list[str]:
     """Those of the lists that its setup.py reads, without pip's options and bare addresses."""
-    wanted = set(map(os.path.normpath, script.requirement_files()))
-    lists = [read() for name, read in (_files(source) if wanted else ()) if name in wanted]
-    lines = (line for one in lists for line in one.decode("utf-8-sig", errors="replace").splitlines())
+    wanted = list(dict.fromkeys(map(os.path.normpath, script.requirement_files())))
+    files = _files(source) if wanted else ()
+    lists = {name: read() for name, read in files if name.endswith((".txt", ".in"))}
+    lines: list[str] = []
+    for name in wanted:
+        text = lists.pop(name, b"").decode("utf-8-sig", errors="replace")
+        wanted += (os.path.normpath(Path(name).parent / one) for one in _INCLUDED.findall(text))
+        lines += text.splitlines()
     specs = (re.split(r"\s(?:#|--|\\)", line)[0].strip() for line in lines)
     return [one for one in specs if re.match(r"\w", one) and not BARE_ADDRESS.match(one)]
 

@@ -336,3 +336,17 @@ def test_a_script_that_no_environment_can_start_fails_only_if_it_leads(tmp_path,
     files = {"a.py": "", "b.py": "from tools import gone", "tools.py": "", ".gitmodules": "path = stale"}
     write(tmp_path, files | {"README.md": f"python {first}.py\npython {second}.py"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+@pytest.mark.slow
+def test_a_freezes_extensions_from_git_are_not_taken_from_a_stranger_on_pypi(user, dated_world):
+    dated_world.wheel("rotary-emb", "2.0", day="2020-01-01")
+    dated_world.wheel("dropout-layer-norm", "3.0", day="2020-01-01")
+    listed = "torch\nrotary-emb==0.1\ndropout-layer-norm==0.1"
+    write(user.folder, {"README.md": "python a.py", "a.py": "import rotary_emb", "requirements.txt": listed})
+    ran = user.provision("lock", "--from", ".", *STACK, expect=2)
+    offered = shlex.split(ran.err.splitlines()[-1])
+    assert [one for one in offered if "git+" in one] == [
+        git_requirement("dropout_layer_norm"),
+        git_requirement("rotary_emb"),
+    ]

@@ -267,6 +267,15 @@ def test_an_extension_is_built_against_the_old_numpy_that_will_load_it(user, dat
         shutil.rmtree(user.folder / ".provision")
 
 
+def test_the_list_that_a_setup_py_reads_may_include_others(tmp_path):
+    (tmp_path / "requirements").mkdir()
+    (tmp_path / "setup.py").write_text("setup(install_requires=parse('requirements.txt'))")
+    (tmp_path / "requirements.txt").write_text("tqdm\n-r requirements/run.txt")
+    (tmp_path / "requirements/run.txt").write_text("-r base.txt\n-r ../requirements.txt\nyacs")
+    (tmp_path / "requirements/base.txt").write_text("scipy>=1")
+    assert read_facts(tmp_path).requires == ("tqdm", "yacs", "scipy>=1")
+
+
 def test_a_range_without_its_comma_in_old_metadata_is_mended(tmp_path):
     (tmp_path / "setup.py").write_text("setup(install_requires=['tables>=0.0.5<0.2.0'])")
     assert read_facts(tmp_path).requires == ("tables>=0.0.5,<0.2.0",)

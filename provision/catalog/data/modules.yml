@@ -147,6 +147,11 @@ from_git:
   segment_anything: segment-anything @ git+https://github.com/facebookresearch/segment-anything
   taming: taming-transformers @ git+https://github.com/CompVis/taming-transformers
   torchmcubes: torchmcubes @ git+https://github.com/tatsy/torchmcubes
+  # flash-attn's wheel has none of these. By 2.8.3 its repository had dropped the last two.
+  dropout_layer_norm: dropout-layer-norm @ git+https://github.com/Dao-AILab/flash-attention@v2.8.0#subdirectory=csrc/layer_norm
+  fused_dense_lib: fused-dense-lib @ git+https://github.com/Dao-AILab/flash-attention@v2.8.0#subdirectory=csrc/fused_dense_lib
+  rotary_emb: rotary-emb @ git+https://github.com/Dao-AILab/flash-attention@v2.8.0#subdirectory=csrc/rotary
+  xentropy_cuda_lib: xentropy-cuda-lib @ git+https://github.com/Dao-AILab/flash-attention@v2.8.0#subdirectory=csrc/xentropy
 
 # Parts of the standard library that were added or removed, by a Python that has them.
 in_some_pythons:
