@@ -142,6 +142,8 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
     for name, statement in statements.items():
         if project := scripts.graph.vendored.get(name):
             options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
+        elif scripts.graph.defines(statement):
+            options[name] = None
         elif not options[name] and not statement.is_own:
             requirement = ReadmeGit(scripts.readme).requirement(name, is_module=True)
             options[name] = ("pip", requirement) if requirement else None

@@ -56,6 +56,12 @@ class ImportGraph:
         stems = (stem for path in self.files for stem in (path.with_suffix(""), *path.parents))
         return min((one.parent for one in stems if one.name == module), key=str, default=None)
 
+    def defines(self, statement: Statement) -> bool:
+        """Whether a file of the module's name has all the imported names. Then no package is meant."""
+        texts = (self.texts[one] for one in self._named(statement.module) if one.stem == statement.module)
+        patterns = [rf"^((def|class) +{name}\b|{name} *=)" for name in map(re.escape, statement.names)]
+        return bool(patterns) and any(all(re.search(one, text, re.M) for one in patterns) for text in texts)
+
     @cached_property
     def _added_to_path(self) -> list[Path]:
         """The folders whose names stand on a line that sets Python's path."""

@@ -350,3 +350,12 @@ def test_a_freezes_extensions_from_git_are_not_taken_from_a_stranger_on_pypi(use
         git_requirement("dropout_layer_norm"),
         git_requirement("rotary_emb"),
     ]
+
+
+@pytest.mark.parametrize(("name", "is_own"), [("init_group", True), ("Client", False)])
+def test_a_file_with_a_packages_name_is_meant_if_it_defines_what_is_imported(tmp_path, name, is_own):
+    files = {"a.py": f"from evaluate import {name}", "tools/evaluate.py": "def init_group(): pass"}
+    write(tmp_path, files | {"README.md": "python a.py"})
+    result = script_row(Scripts(tmp_path), lambda _: False).result
+    assert ("evaluate is in tools, which is not on Python's path" in result.fix) == is_own
+    assert (result.hint and result.hint.options) == (None if is_own else {"pip": ["evaluate"]})
