@@ -21,7 +21,7 @@ def not_imported(names: Iterable[str], workspace: Workspace) -> list[str]:
     """Those that the essential scripts, or else the library, start without."""
     folders = [Scripts(workspace.project.folder / folder) for folder in workspace.recipe.check_imports]
     modules = {
-        scripts.folder / script: {one.module.partition(".")[0] for one in scripts.graph.needs(script)}
+        scripts.folder / script: {one.module.partition(".")[0] for one in scripts.needs(script)}
         for scripts in folders
         for script in scripts.main or scripts.library_files()
     }

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from functools import cache
 
 from packaging.utils import canonicalize_name
@@ -43,6 +44,14 @@ class PlainEdition:
 
 
 @dataclass(frozen=True)
+class ImpliedPackage:
+    needs: str
+    call: str
+    beside: str = ""
+    since: date | None = None
+
+
+@dataclass(frozen=True)
 class ImportRules:
     dropped: tuple[DropRule, ...]
     unused_pip_options: Mapping[str, tuple[str, ...]]
@@ -67,6 +76,7 @@ class ImportRules:
     variables: Mapping[str, Names]
     scripts: Mapping[str, Names]
     guides_for_developers: Names
+    implied: tuple[ImpliedPackage, ...]
 
     def is_on_pypi(self, conda_name: str) -> bool:
         renamed = load_catalog().project(conda_name) != canonicalize_name(conda_name)

@@ -14,6 +14,7 @@ from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.loader import load_catalog
 from provision.core import pip_name
 
+_HYDRA_PLUGINS = "hydra_plugins."
 _SPACYS_OWN_MODEL = re.compile(r"[a-z]{2,3}_(core|dep|ent|sent)_(web|news|wiki|ud)_(sm|md|lg|trf)")
 
 
@@ -23,6 +24,7 @@ class ModuleNames:
     renamed: Mapping[str, str]
     conda_only: Mapping[str, str]
     from_git: Mapping[str, str]
+    hydra_plugins: Mapping[str, str]
     in_some_pythons: Mapping[str, tuple[str, ...]]
 
 
@@ -31,9 +33,20 @@ def _names() -> ModuleNames:
     return from_row(ModuleNames, read_data("modules"))
 
 
+def top_module(module: str) -> str:
+    """Hydra's plugins all install into one namespace."""
+    return ".".join(module.split(".")[: 2 if module.startswith(_HYDRA_PLUGINS) else 1])
+
+
+def hydra_plugin(option: str) -> str | None:
+    """The module that gives one of Hydra's own config groups this option."""
+    project = _names().hydra_plugins.get(option)
+    return project and _HYDRA_PLUGINS + project.replace("-", "_")
+
+
 def project_of_module(module: str) -> str:
     """A guess, unless `is_well_known` holds for it."""
-    top = module.partition(".")[0]
+    top = top_module(module).removeprefix(_HYDRA_PLUGINS)
     return package_of_module(module) or _names().renamed.get(top) or pip_name(top)
 
 
@@ -46,7 +59,7 @@ def is_well_known(project: str) -> bool:
     """Whether it is safe to advise installing it by that name."""
     names = _names()
     tables = (names.popular, names.renamed.values(), package_apis(), known_packages(), load_catalog().tied)
-    return any(project in table for table in (*tables, import_rules().on_pypi))
+    return any(project in table for table in (*tables, names.hydra_plugins.values(), import_rules().on_pypi))
 
 
 def _python_with(module: str) -> str | None:

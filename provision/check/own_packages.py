@@ -276,7 +276,7 @@ class OwnPackages:
 
     def _is_there(self, statement: Statement) -> bool:
         """Only Python can tell for a namespace, an alias, or a module that later Pythons no longer have."""
-        top = statement.module if statement.is_own else statement.module.partition(".")[0]
+        top = statement.package
         if not statement.is_own and self._owners(statement):
             return True
         if top not in self._found:

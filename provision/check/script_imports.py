@@ -1,12 +1,13 @@
 """Whether the scripts that a repository's README names can start: its lists often forget a package."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from provision.catalog import FRAMEWORKS
 from provision.catalog.known_packages import known_package
-from provision.catalog.modules import git_requirement, option_for_module, project_of_module
+from provision.catalog.modules import git_requirement, is_well_known, option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
 from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get, submodule_hint
@@ -22,6 +23,9 @@ from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential, has_role, leading
 
 _NAME = "scripts"
+_AFFIX = re.compile(
+    r"^(py(thon|torch)?-?)|-(py(thon|torch)?|torch|toolkit|tools|core|lib|sdk|ai|ml|gpu|\d+)$"
+)
 _CYTHON = Statement("Cython", (), "setup.py", is_optional=False)
 
 
@@ -35,7 +39,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     training, for_results = scripts.for_training(), scripts.for_results()
     unnamed = [*scripts.usual(), *training, *for_results]
     missing = {
-        script: [one for one in scripts.graph.needs(script) if not is_installed(one)]
+        script: [one for one in scripts.needs(script) if not is_installed(one)]
         for script in (*main, *scripts.documented(), *unnamed, *shown)
     }
     if not missing:
@@ -44,15 +48,15 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         detail = f"the imports of {join_truncated(map(str, missing))} are all installed"
         return Row(Result("pass", detail, name=_NAME))
     statements = dict(
-        sorted({_name(one): one for script in blocked[::-1] for one in missing[script][::-1]}.items())
+        sorted({one.package: one for script in blocked[::-1] for one in missing[script][::-1]}.items())
     )
     places = join_truncated((f"{name} ({one.place})" for name, one in statements.items()), 8)
     detail = f"{join_truncated(map(str, blocked))} cannot start without {places}."
     options = _options(statements, scripts)
     unknown = [name for name, option in options.items() if not option]
     advice = how_to_get(unknown, scripts) if unknown else ""
-    curable = [one for one in blocked if all(options[_name(need)] for need in missing[one])]
-    light = [one for one in curable if all(_is_light(options[_name(need)]) for need in missing[one])]
+    curable = [one for one in blocked if all(options[need.package] for need in missing[one])]
+    light = [one for one in curable if all(_is_light(options[need.package]) for need in missing[one])]
     if examples:
         is_failure = 2 * len(curable) >= len(examples)
     else:
@@ -63,7 +67,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         results += [
             one
             for one in (for_results if main else ())
-            if all(barred.isdisjoint(options[_name(need)] or ()) for need in missing[one])
+            if all(barred.isdisjoint(options[need.package] or ()) for need in missing[one])
         ]
         stopping = curable if scripts.is_library() else blocked
         # No environment can start these, so they do not lead where another script trains.
@@ -73,13 +77,15 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         stopping = [one for one in stopping if one not in stale or one in leading(main)]
         is_failure = are_essential(stopping, main) or any(one in results for one in light)
     # What is in an extra is optional.
-    core = (one for one in light if all("extra" not in (options[_name(need)] or ()) for need in missing[one]))
+    core = (
+        one for one in light if all("extra" not in (options[need.package] or ()) for need in missing[one])
+    )
     is_failure = is_failure or any(one in shown for one in core)
     # A side script that could not start anyway, such as one for TensorRT, adds nothing to the command.
     wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed, *shown)]
     cured = light if is_failure and not examples else curable
     served = [one for one in wanted if one in cured or (not examples and are_essential([one], main))]
-    names = dict.fromkeys(_name(need) for one in served for need in missing[one])
+    names = dict.fromkeys(need.package for one in served for need in missing[one])
     hint = _cure({name: options[name] for name in names}, advice, scripts, is_installed)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
@@ -128,11 +134,7 @@ def _is_light(option: tuple[str, str] | None) -> bool:
         return False
     if is_local(option[1]):
         return not has_compiled_sources(Path(local_path(option[1])))
-    return option[1] not in FRAMEWORKS and not known_package(option[1]).builds
-
-
-def _name(statement: Statement) -> str:
-    return statement.module if statement.is_own else statement.module.partition(".")[0]
+    return option[1] not in FRAMEWORKS and not known_package(pip_name(option[1])).builds
 
 
 def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str, tuple[str, str] | None]:
@@ -150,14 +152,25 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
     return options
 
 
-def _option(statement: Statement, extras: Mapping[str, str], named: set[str]) -> tuple[str, str] | None:
+def _option(
+    statement: Statement, extras: Mapping[str, str], named: Mapping[str, str]
+) -> tuple[str, str] | None:
     if statement.is_own:
         return None
     project = project_of_module(statement.module)
     if extra := extras.get(project):
         return "extra", extra
-    is_named = project in named and not git_requirement(project)
-    return option_for_module(statement.module) or (("pip", project) if is_named else None)
+    if git_requirement(project):
+        return option_for_module(statement.module)
+    # As nemo-toolkit has nemo. Of several such names, none is clearly meant.
+    alike = [project] if project in named else [one for one in named if project in _module_names(one)]
+    return option_for_module(statement.module) or (("pip", named[alike[0]]) if len(alike) == 1 else None)
+
+
+def _module_names(project: str) -> set[str]:
+    """Those that a project's name suggests. A well-known project's module is known."""
+    bare = _AFFIX.sub("", project)
+    return set() if is_well_known(project) else {bare, bare.replace("-", "")}
 
 
 def _extras_by_project(folder: Path) -> dict[str, str]:

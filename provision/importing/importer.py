@@ -20,6 +20,7 @@ from provision.importing.candidates import Candidates
 from provision.importing.dates import ReleaseDays, date_for_stack, date_of, project_date
 from provision.importing.distribution import without_distribution
 from provision.importing.gpu_packages import with_routes
+from provision.importing.implied import with_implied
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
@@ -116,7 +117,7 @@ def import_file(
     recipe = _with_run_time_compiler(recipe, stack, project, moves)
     if has_own_date and recipe.cutoff:
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))
-    recipe = followed.with_own_files(recipe, listing, project)
+    recipe = followed.with_own_files(with_implied(recipe, listing, project, changes), listing, project)
     # The planner keeps to the range in a project's own file, whichever Python is tried.
     ranges = [one.bound for one in listing.named("python") if one.bound and not one.is_followed]
     pythons = (one for build in candidates.builds if candidates.runs(build) for one in request.pythons(build))

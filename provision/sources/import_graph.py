@@ -1,7 +1,7 @@
 """Follows a repository's import statements from file to file."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
@@ -10,6 +10,8 @@ from pathlib import Path
 from provision.catalog.modules import is_in_every_python, option_for_module
 from provision.core import Version
 from provision.core.text import read_text
+from provision.sources.hydra_configs import configured_imports
+from provision.sources.main_block import late_imports
 from provision.sources.metadata import COMPILED_SOURCES
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, own_files, statements_in
@@ -93,6 +95,19 @@ class ImportGraph:
         """The imports that run as soon as it starts, and that the repository's own files do not meet."""
         return self._followed(script, False)[1]
 
+    def needs_to_run(self, script: Path) -> list[Statement]:
+        """Its `needs`, and what it imports once it runs. A config may name more than is used."""
+        needed = self.needs(script)
+        if late := list(late_imports(self.folder, script)):
+            needed = self._follow(script, False, late)[1]
+        if "hydra" in self.texts[script]:
+            configured = self._follow(script, False, list(configured_imports(self.folder, script)))[1]
+            needed = [
+                *needed,
+                *(one for one in configured if not one.is_own and option_for_module(one.module)),
+            ]
+        return list(dict.fromkeys(needed))
+
     def reached_from(self, scripts: Iterable[Path], *, lazy: bool = True) -> set[Path]:
         """Those scripts, and the files that they may ever load; without `lazy`, as they start."""
         return {path for script in scripts for path in self._followed(script, lazy)[0]}
@@ -128,13 +143,15 @@ class ImportGraph:
     def _followed(self) -> Callable[[Path, bool], tuple[list[Path], list[Statement]]]:
         return cache(self._follow)
 
-    def _follow(self, script: Path, lazy: bool) -> tuple[list[Path], list[Statement]]:
+    def _follow(
+        self, script: Path, lazy: bool, more: Sequence[Statement] = ()
+    ) -> tuple[list[Path], list[Statement]]:
         """The repository's files that it loads as it starts, or with `lazy` ever; and what else they need."""
         roots = self._roots(script)
         reached, seen = [script], {script}
         needed: list[Statement] = []
         for path in reached:
-            for statement in self._statements(path):
+            for statement in (*self._statements(path), *(more if path == script else ())):
                 top = statement.module.partition(".")[0]
                 if (statement.is_optional and not lazy) or is_in_every_python(top):
                     continue

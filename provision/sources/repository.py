@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
-from provision.catalog.modules import project_of_module
+from provision.catalog.modules import project_of_module, top_module
 from provision.core.files import is_environment
 from provision.core.text import read_text
 
@@ -42,6 +42,11 @@ class Statement:
     @property
     def line(self) -> int:
         return int(self.place.rpartition(":")[2])
+
+    @property
+    def package(self) -> str:
+        """What must be there: the top of the module, or all of one that is the repository's own."""
+        return self.module if self.is_own else top_module(self.module)
 
     def __str__(self) -> str:
         return f"from {self.module} import {', '.join(self.names)}" if self.names else f"import {self.module}"
@@ -104,7 +109,7 @@ def parsed(file: Path, minor: int = sys.version_info.minor) -> ast.Module:
 def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterator[Statement]:
     """With `relative`, also those of its own package, whose modules then start with dots."""
     tree = parsed(folder / path)
-    certain = set(_always_run(tree.body))
+    certain = set(always_run(tree.body))
     if relative and path.name == "__init__.py" and _imports_its_folder(tree):
         names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
         yield Statement(".", names, f"{path}:1", is_optional=False)
@@ -152,11 +157,11 @@ def _spacy_model(value: ast.expr) -> str | None:
     return None
 
 
-def _always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     for node in body:
         yield node
         if isinstance(node, ast.With) and not any(_FORGIVING.search(ast.unparse(one)) for one in node.items):
-            yield from _always_run(node.body)
+            yield from always_run(node.body)
 
 
 def _outside_functions(parent: ast.AST) -> Iterator[ast.AST]:

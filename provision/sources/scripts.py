@@ -13,7 +13,7 @@ from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES
 from provision.sources.import_graph import ImportGraph
 from provision.sources.readme import Readme
-from provision.sources.repository import is_side_file
+from provision.sources.repository import Statement, is_side_file
 
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 # Among a developer's tools, run*.py may be anything.
@@ -119,15 +119,27 @@ class Scripts:
     def _has_own_list(self, script: Path) -> bool:
         return any(any((self.folder / one).glob(_LISTS)) for one in script.parents[:-1])
 
-    def named_projects(self) -> set[str]:
-        """Those that the README's `pip install` commands, and any list of requirements, take from PyPI."""
+    def needs(self, path: Path) -> list[Statement]:
+        """Those of a main script as it runs, and of any other file as it is imported."""
+        is_run = path in self.main or has_role(path, "usual") or has_role(path, "results")
+        return self.graph.needs_to_run(path) if is_run else self.graph.needs(path)
+
+    def named_projects(self) -> dict[str, str]:
+        """Those that the README's `pip install` commands, and any list of requirements, take from PyPI.
+
+        Each maps to its name with the extras that it is first given.
+        """
         folders = {Path(), *(path.parent for path in self.graph.files)}
         lists = (path for one in folders for path in (self.folder / one).glob(_LISTS))
         lines = (line.partition("#")[0] for path in lists for line in read_text(path).splitlines())
         commands = (words for words in (*self.readme.pip_arguments(), *lines) if "://" not in words)
+        specs = [re.sub("['\"]", "", word) for words in commands for word in words.split()]
+        listed = self.listed_projects()
         return {
-            pip_name(word.strip("'\"")) for words in commands for word in words.split()
-        } - self.listed_projects()
+            name: name + "".join(re.findall(r"\[[\w,-]+]", spec))
+            for spec in reversed(specs)
+            if (name := pip_name(spec)) not in listed
+        }
 
     def listed_projects(self) -> set[str]:
         """The names in its main list. If one of those is not installed, it was left out for a reason."""

@@ -550,3 +550,28 @@ def test_a_repository_with_no_list_gets_the_well_known_packages_that_its_scripts
 def test_a_repository_that_imports_nothing_known_is_still_refused(repository):
     with pytest.raises(BadInput, match=r"has no pyproject\.toml"):
         repository({"README.md": "python train.py", "train.py": "import unheard_of"})
+
+
+def test_with_no_list_the_readmes_other_packages_come_too_unless_they_are_tied_to_torch(repository):
+    readme = "pip install accelerate==0.30.1 sentencepiece flash-attn unheard-of torchaudio\npython train.py"
+    recipe, _, _ = repository({"README.md": readme, "train.py": "import torch, einops"})
+    assert recipe.pip == ("einops", "accelerate==0.30.1", "sentencepiece")
+
+
+@pytest.mark.parametrize(
+    ("code", "as_of", "added"),
+    [
+        ("import pandas\npandas.read_excel('a')", "none", ["openpyxl"]),
+        ("import pandas\n# pandas.read_excel('a')", "none", []),
+        ("def read_excel(): pass", "none", []),
+        ("import pandas\npandas.read_parquet('a')", "none", []),
+        ("Model.from_pretrained('a', device_map='auto')", "none", ["accelerate"]),
+        ("from transformers import TrainingArguments", "2024-01-01", ["accelerate"]),
+        ("from transformers import TrainingArguments", "2023-01-01", []),
+    ],
+)
+def test_a_package_that_a_call_needs_is_added(repository, code, as_of, added):
+    files = {"README.md": "python train.py", "train.py": "import work", "work.py": code}
+    files |= {"requirements.txt": "torch\npyarrow<20", "old.py": "import pandas\npandas.read_hdf('a')"}
+    recipe, _, _ = repository(files, as_of=as_of)
+    assert sorted(recipe.pip) == sorted(["pyarrow<20", *added])

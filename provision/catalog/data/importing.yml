@@ -228,3 +228,27 @@ scripts:
 
 # Markdown files whose commands are not for a repository's users.
 guides_for_developers: contribut* change* release* develop* history news maintain* security
+
+# Optional dependencies that a package loads only when `call` runs. `beside` is a word of the same file, and `since`
+# the day of the first release that needs them.
+implied:
+  - {needs: accelerate, beside: from_pretrained, call: '\bdevice_map *= *["'']\w+["'']|\blow_cpu_mem_usage *= *True'}
+  - {needs: accelerate, beside: transformers, call: '\b(Seq2Seq)?TrainingArguments\b', since: 2023-05-10}
+  - {needs: accelerate, beside: diffusers, call: '\benable_(model|sequential)_cpu_offload'}
+  - needs: sentencepiece
+    beside: transformers
+    call: '\b(Llama|M?T5|XLMRoberta|XLNet|Albert|Marian|MBart(50)?|M2M100|Pegasus|DebertaV2)Tokenizer\.from_pretrained'
+  - {needs: rouge-score, call: '\b(evaluate\.load|load_metric)\(["'']rouge["'']\)'}
+  - {needs: seqeval, call: '\b(evaluate\.load|load_metric)\(["'']seqeval["'']\)'}
+  - {needs: sacrebleu, call: '\b(evaluate\.load|load_metric)\(["'']sacrebleu["'']\)'}
+  - {needs: jiwer, call: '\b(evaluate\.load|load_metric)\(["''][wc]er["'']\)'}
+  - {needs: openpyxl, beside: pandas, call: '\b(read|to)_excel(?=\()'}
+  - {needs: pyarrow, beside: pandas, call: '\b(read|to)_(parquet|feather)(?=\()'}
+  - {needs: tables, beside: pandas, call: '\b(read_hdf|to_hdf|HDFStore)(?=\()'}
+  - {needs: tabulate, beside: pandas, call: '\bto_markdown(?=\()'}
+  - {needs: imageio-ffmpeg, call: '\bimageio\.(mimwrite|mimsave|get_writer)(?=\(.*\.mp4)'}
+  - {needs: av, beside: torchvision, call: '\bio\.(read|write)_video(?=\()'}
+  - {needs: leidenalg, beside: scanpy, call: '\btl\.leiden(?=\()'}
+  - {needs: scikit-misc, beside: scanpy, call: '\bflavor *= *["'']seurat_v3["'']'}
+  - {needs: tensorboard, beside: lightning, call: '\bTensorBoardLogger(?=\()'}
+  - {needs: wandb, beside: lightning, call: '\bWandbLogger(?=\()'}

@@ -132,7 +132,16 @@ conda_only:
   osgeo: gdal
   pdbfixer: pdbfixer
   pymol: pymol-open-source
+  ruamel_yaml: ruamel_yaml
   simtk: openmm
+
+# By the option that a Hydra config chooses for its logging, launcher or sweeper.
+hydra_plugins:
+  colorlog: hydra-colorlog
+  joblib: hydra-joblib-launcher
+  optuna: hydra-optuna-sweeper
+  submitit_local: hydra-submitit-launcher
+  submitit_slurm: hydra-submitit-launcher
 
 # Modules whose makers publish them only in git. PyPI has nothing of that name, or a stranger's, or a stale copy.
 from_git:

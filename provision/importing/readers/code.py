@@ -1,14 +1,17 @@
-"""A repository with no list of packages: its scripts' imports stand in for one."""
+"""A repository with no list of packages: its scripts' imports and its README stand in for one."""
 
 import re
 from pathlib import Path
 
-from provision.catalog.modules import option_for_module
+from provision.catalog import load_catalog
+from provision.catalog.known_packages import known_package
+from provision.catalog.modules import git_requirement, is_well_known, option_for_module
 from provision.core import pip_name
 from provision.core.documents import Node
 from provision.importing.readers.requirements import PipReader
 from provision.sources.scripts import Scripts
 
+_NAME = re.compile(r"[A-Za-z][\w.-]*")
 _PIN = re.compile(r"[A-Za-z][\w.-]*[<>=~]=?\d[\w.+*,<>=!]*")
 
 
@@ -16,7 +19,7 @@ def read_code(folder: Path, pip: PipReader) -> bool:
     """Takes the names that are safe to install, at the README's versions. False if there are none."""
     scripts = Scripts(folder)
     pins = {pip_name(word): word for word in reversed(scripts.readme.pip_words()) if _PIN.fullmatch(word)}
-    needs = (one for script in scripts.main or scripts.library_files() for one in scripts.graph.needs(script))
+    needs = (one for script in scripts.main or scripts.library_files() for one in scripts.needs(script))
     modules = {
         one.module
         for one in needs
@@ -31,4 +34,19 @@ def read_code(folder: Path, pip: PipReader) -> bool:
     for spec in (pins.get(project, project) for project in sorted(projects)):
         pip.changes.add("Took", spec, "the repository has no list of packages, and its code imports these.")
         pip.read_line(Node(spec, str(readme), 1), readme)
+    told = {
+        pip_name(word)
+        for word in scripts.readme.pip_words()
+        if _NAME.fullmatch(word) or word in pins.values()
+    }
+    for spec in (pins.get(project, project) for project in sorted(told - projects) if _is_harmless(project)):
+        pip.changes.add("Took", spec, "the README installs these too.")
+        pip.read_line(Node(spec, str(readme), 1), readme)
     return True
+
+
+def _is_harmless(project: str) -> bool:
+    """Well known, and not tied to a framework: the README may install that for an optional part."""
+    known, catalog = known_package(project), load_catalog()
+    is_tied = project in (*catalog.frameworks, *catalog.tied) or known.needs_planning or known.source
+    return is_well_known(project) and not is_tied and not git_requirement(project)

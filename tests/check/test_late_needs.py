@@ -1,0 +1,73 @@
+"""What a script needs once it runs: the imports that it puts off, and what its Hydra config names."""
+
+import pytest
+
+from provision.check.script_imports import script_row
+from provision.sources.scripts import Scripts
+from tests.support.projects import write
+
+MAIN = "\nif __name__ == '__main__':\n    "
+HYDRA = f"import hydra\n@hydra.main({{}})\ndef main(config): pass{MAIN}main()"
+
+
+def offered(folder, files):
+    write(folder, {"README.md": "python train.py", **files})
+    result = script_row(Scripts(folder), lambda one: one.module == "hydra").result
+    return result.hint.options["pip"] if result.status == "fail" else []
+
+
+@pytest.mark.parametrize(
+    ("code", "is_needed"),
+    [
+        (f"{MAIN}import einops", True),
+        (f"def main():\n import einops{MAIN}sys.exit(main())", True),
+        (f"def main():\n import einops{MAIN}fire.Fire(main)", True),
+        (f"def fit():\n import einops\ndef main():\n return fit(){MAIN}main()", True),
+        ("def options():\n import einops\nargs = options()", True),
+        (f"def main():\n import nets{MAIN}main()", True),
+        (f"def main():\n import einops{MAIN}print(main)", False),
+        (f"def main():\n if a:\n  import einops{MAIN}main()", False),
+        (f"def main():\n if a:\n  return\n import einops{MAIN}main()", False),
+        (f"def main():\n try:\n  import einops\n except Exception: pass{MAIN}main()", False),
+        (f"def main():\n main(){MAIN}main()", False),
+        ("import other", False),
+    ],
+)
+def test_an_import_counts_if_the_script_is_sure_to_reach_it(tmp_path, code, is_needed):
+    files = {"train.py": code, "nets.py": "import einops", "other.py": f"{MAIN}import einops"}
+    assert offered(tmp_path, files) == (["einops"] if is_needed else [])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "config_path='conf', config_name='fit'",
+        "'conf', 'fit.yaml'",
+        "config_path=str(TOP / 'conf'), config_name='fit'",
+    ],
+)
+def test_hydras_defaults_lead_to_classes_and_plugins(tmp_path, arguments):
+    defaults = "[_self_, {model: vit}, {data: null}, /log/plain@log, {override hydra/job_logging: colorlog}]"
+    files = {
+        "train.py": HYDRA.format(arguments),
+        "conf/fit.yaml": f"defaults: {defaults}",
+        "conf/log/plain.yaml": "defaults: [/fit]\nhandlers: [{class: rich.logging.RichHandler}]",
+        "conf/model/vit.yaml": "defaults: [{loss: [fine]}]\n_target_: nets.vit.ViT.from_file",
+        "conf/model/loss/fine.yaml": "a: {_target_: lpips.LPIPS}\nb: {_target_: unheard_of.Loss}",
+        "conf/model/other.yaml": "_target_: timm.create_model",
+        "nets/vit.py": "import einops",
+    }
+    assert offered(tmp_path, files) == ["einops", "hydra-colorlog", "lpips", "rich"]
+
+
+@pytest.mark.parametrize("config", ["", "- a list", "a: [", "defaults: {a: b}", "defaults: [{a: {b: c}}]"])
+def test_a_config_that_hydra_would_refuse_asks_for_nothing(tmp_path, config):
+    assert offered(tmp_path, {"train.py": HYDRA.format("'.', 'fit'"), "fit.yaml": config}) == []
+
+
+@pytest.mark.parametrize(
+    ("told", "expected"), [("speech_toolkit['asr']", "speech-toolkit[asr]"), ("pyspeech", "pyspeech")]
+)
+def test_the_readmes_package_is_offered_for_the_module_that_its_name_suggests(tmp_path, told, expected):
+    files = {"README.md": f"pip install {told} speech-metrics\npython train.py", "train.py": "import speech"}
+    assert offered(tmp_path, files) == [expected]
