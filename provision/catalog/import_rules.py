@@ -41,6 +41,9 @@ class PlainEdition:
     name: str
     lacks: tuple[str, ...]
     users: Names
+    # Its first release and that one's day, if it came later than the package.
+    first: Version | None = None
+    since: date | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 from provision.catalog.api_changes import is_in_module
@@ -11,11 +12,13 @@ from provision.core import shell_command
 from provision.importing.listing import Adjustments, Entry
 from provision.importing.packages import as_wheel
 from provision.plan.routes import Router, Wanted
+from provision.sources.removed_uses import removed_uses
 from provision.sources.repository import third_party_imports
+from provision.sources.scripts import Scripts
 
 
 def with_routes(
-    entries: list[Entry], router: Router, code: Sequence[Path], changes: Adjustments
+    entries: list[Entry], router: Router, code: Sequence[Path], day: date | None, changes: Adjustments
 ) -> Iterator[Entry]:
     """`code` are the folders of the repository, if there is one."""
     for entry in entries:
@@ -25,7 +28,7 @@ def with_routes(
         elif namesake := wanted.row.namesake:
             line = shell_command("--pip", namesake.line)
             changes.drop(entry.spec, f"PyPI's is {namesake.what}. For NVIDIA's, add {line}.")
-        elif plain := _plain_edition(entry, entries, router, code):
+        elif plain := _plain_edition(entry, entries, router, code, day):
             listed = next((one for one in entries if one.project == plain.name), None)
             other = listed or as_wheel(replace(entry, project=plain.name))
             changes.replace(
@@ -51,11 +54,11 @@ def _substitutes(entry: Entry, wanted: Wanted) -> Iterator[Entry]:
 
 
 def _plain_edition(
-    entry: Entry, entries: list[Entry], router: Router, code: Sequence[Path]
+    entry: Entry, entries: list[Entry], router: Router, code: Sequence[Path], day: date | None
 ) -> PlainEdition | None:
-    """For a pin that is not known to be prebuilt for the stack, where its compiled part is not used."""
+    """For a release that is not known to be prebuilt for the stack, where its compiled part is not used."""
     plain = import_rules().plain_editions.get(entry.project)
-    if not plain or not code or not entry.bound.pinned:
+    if not plain or not code or not _has_release(plain, entry, code, day):
         return None
     route = router.route(Wanted(entry.spec))
     if route and route.kind != "source" and _compiles(entry, router):
@@ -66,6 +69,17 @@ def _plain_edition(
     has_user = any(name in plain.users for name in packages - {entry.project, plain.name})
     is_imported = any(is_in_module(one, part) for one in modules for part in plain.lacks)
     return None if has_user or is_imported else plain
+
+
+def _has_release(plain: PlainEdition, entry: Entry, code: Sequence[Path], day: date | None) -> bool:
+    """An open version may yet go back to before the edition, for code that uses what was removed."""
+    if pinned := entry.bound.pinned:
+        return not plain.first or pinned >= plain.first
+    if not plain.first or not plain.since or plain.since > (day or date.max):
+        return False
+    uses = (use for folder in code for use in removed_uses(Scripts(folder)))
+    is_open = entry.bound.touches(plain.first.series) or entry.bound.is_above(plain.first.series)
+    return is_open and all(use.change.package != entry.project for use in uses)
 
 
 def _compiles(entry: Entry, router: Router) -> bool:

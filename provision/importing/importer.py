@@ -199,7 +199,8 @@ def _filled(
     router, has_channel = request.router(stack.build, stack.python), places.has_makers_channel(listing)
     packages = Packages(stack, changes, "nvcc" in features, needs_old_channel, router, has_channel)
     folders = _source_folders(listing.files[0], project)
-    entries = list(with_routes(packages.kept(entries), router, [project / one for one in folders], changes))
+    code = [project / one for one in folders]
+    entries = list(with_routes(packages.kept(entries), router, code, recipe.cutoff, changes))
     find_links, indexes = places.wheel_indexes(listing, changes)
     recipe = replace(
         recipe,

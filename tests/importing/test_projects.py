@@ -575,3 +575,24 @@ def test_a_package_that_a_call_needs_is_added(repository, code, as_of, added):
     files |= {"requirements.txt": "torch\npyarrow<20", "old.py": "import pandas\npandas.read_hdf('a')"}
     recipe, _, _ = repository(files, as_of=as_of)
     assert sorted(recipe.pip) == sorted(["pyarrow<20", *added])
+
+
+@pytest.mark.parametrize(
+    ("listed", "code", "as_of", "expected"),
+    [
+        ("mmcv==2.1.0", "import mmcv, mmengine", "none", "mmcv-lite==2.1.0"),
+        ("mmcv", "from mmcv.cnn import ConvModule", "2024-03-01", "mmcv-lite"),
+        ("mmcv", "from mmcv.cnn import ConvModule", "2022-03-01", "mmcv"),
+        ("mmcv", "import mmcv\nmmcv.load('a')", "2024-03-01", "mmcv"),
+        ("mmcv", "from mmcv.ops import nms", "2024-03-01", "mmcv"),
+        ("mmcv", "import mmdet", "2024-03-01", "mmcv"),
+        ("mmcv<2", "import mmcv", "2024-03-01", "mmcv<2"),
+        ("mmcv==1.7.1", "import mmcv", "2024-03-01", "mmcv==1.7.1"),
+    ],
+)
+def test_mmcv_2_is_not_compiled_for_code_that_uses_no_operator(
+    repository, monkeypatch, listed, code, as_of, expected
+):
+    monkeypatch.setenv("PROVISION_VENDOR_WHEELS", "none")
+    files = {"README.md": "python train.py", "train.py": code, "requirements.txt": f"torch==2.1.0\n{listed}"}
+    assert repository(files, as_of=as_of)[0].pip[0] == expected

@@ -144,6 +144,8 @@ portable_instead:
 # Packages with an edition of the same version that compiles nothing. It lacks some modules, which the `users` import.
 plain_editions:
   mmcv-full: {name: mmcv, lacks: mmcv.ops mmcv._ext mmcv.utils.ext_loader, users: mm*}
+  mmcv: {name: mmcv-lite, lacks: mmcv.ops mmcv._ext mmcv.utils.ext_loader, users: "mm[!e]* mmedit",
+         first: 2.0.0, since: 2023-04-06}
 
 # conda's packages of these depend on conda's own framework, which would be a second copy beside a wheel.
 need_framework: >-
