@@ -51,7 +51,7 @@ def with_known_limits(
             continue
         after = older[0].lock
         is_gain = _is_below(after, name, held) and _broken(uses, after) <= _broken(uses, before)
-        if is_gain and _is_as_easy(after, before):
+        if is_gain and older[0].is_as_easy_as(pending[0]):
             progress.note(f"Held {name} to {held}.")
             pending = older
     return pending
@@ -87,8 +87,3 @@ def _for_bad_pairs(lock: Lock) -> Iterator[_Limit]:
 
 def _is_below(lock: Lock, name: str, held: HeldBack) -> bool:
     return allows(f"{name}<{held.limit}", lock.versions.get(name, "0"))
-
-
-def _is_as_easy(after: Lock, before: Lock) -> bool:
-    new, old = ({one.name for one in lock.packages if one.is_source} for lock in (after, before))
-    return new <= old and after.has_stack_of(before)

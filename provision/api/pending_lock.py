@@ -20,3 +20,8 @@ class PendingLock:
     lock: Lock
     # None where the saved lock was current.
     solved: Solved | None = None
+
+    def is_as_easy_as(self, other: PendingLock) -> bool:
+        """Whether it has the same stack, and builds nothing more."""
+        new, old = ({one.name for one in each.lock.packages if one.is_source} for each in (self, other))
+        return new <= old and self.lock.has_stack_of(other.lock)

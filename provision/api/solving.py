@@ -42,13 +42,16 @@ def solve(
 
     The user did not write the entries of an `imported` file, so those are relaxed until they solve.
     """
-    pending = _Solving(progress, update, offline, imported, dry_run).run(workspace)
+    solving = _Solving(progress, update, offline, imported, dry_run)
+    pending = solving.run(workspace)
     if imported and pending[0].solved:
         from provision.api.known_limits import with_known_limits
+        from provision.api.restored_pins import with_pins_restored
 
         def again(changed: Workspace) -> list[PendingLock]:
             return _Solving(SILENT, update, offline, False, dry_run).run(changed)
 
+        pending = with_pins_restored(pending, solving.loosened_in_vain.values(), again, progress)
         pending = with_known_limits(pending, again, progress)
     for one in pending:
         if one.solved:
@@ -70,6 +73,9 @@ class _Solving:
         self._origins = EntryOrigins()
         # How often it may still look for all the pins to move. That is slow when it finds none.
         self._soft_solves = 3
+        # By name: the wheels' pins as they were, and those whose conflict outlasted them.
+        self._first_pins: dict[str, str] = {}
+        self.loosened_in_vain: dict[str, str] = {}
 
     @cached_property
     def _lessons(self) -> Lessons:
@@ -236,9 +242,13 @@ class _Solving:
             facts = {"is_unusable": bool(unusable), "needs_python": inquiry.is_stopped_by_python}
             if step := loosen(recipe, spec, may_cure, inquiry.is_on_index, is_imported=is_imported, **facts):
                 self._progress.note(f"{step[1].what}: {step[1].why}")
+                if spec in recipe.pip and not batch:
+                    self._first_pins.setdefault(pip_name(spec), spec)
                 recipe = step[0]
                 if not batch:
                     break
+            elif spec in recipe.pip and (pin := self._first_pins.get(pip_name(spec))):
+                self.loosened_in_vain[pip_name(spec)] = pin
         return recipe
 
     def _offering(self, error: BadInput, names: Iterable[str], workspace: Workspace) -> BadInput:

@@ -8,6 +8,7 @@ import yaml
 
 from provision.cli.steps import Invocation
 from provision.core import retry_with
+from provision.project.folder import Project
 from tests.importing.samples import PAPER
 from tests.support.cli import User
 from tests.support.projects import STACK, python_says, versions, write
@@ -416,3 +417,18 @@ def test_the_subfolder_that_the_readme_enters_first_is_offered(user):
     files = {"a/requirements.txt": "torch", "b/requirements.txt": "torch", "README.md": "cd b\n\ncd a"}
     write(user.folder, files)
     assert "--from b/requirements.txt" in user.provision("plan", "--from", ".", expect=2).err
+
+
+@pytest.mark.slow
+def test_a_pin_that_was_loosened_in_vain_comes_back(user, dated_world):
+    for version in ("8.3", "9.0"):
+        dated_world.conda_module("images", version, "images")
+        dated_world.wheel("images", version)
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
+    dated_world.wheel("vision", "1.0", ["images!=8.3"])
+    for version in ("0.4", "0.5"):
+        dated_world.wheel("nets", version, ["vision"])
+    (user.folder / "theirs.yml").write_text("dependencies: [images=8.3, pip: [nets==0.4]]")
+    ran = user.provision("lock", "--from", "theirs.yml", "--as-of", "none", *STACK)
+    assert "Took nets==0.4 after all" in ran.err
+    assert Project(user.folder).recipe().pip == ("nets==0.4",)
