@@ -5,7 +5,7 @@ from pathlib import Path
 
 from provision.catalog import pypi_name
 from provision.catalog.known_packages import known_package
-from provision.catalog.modules import option_for_module, project_of_module
+from provision.catalog.modules import option_for_module, project_of_module, top_module
 from provision.core import ProvisionError, Remedy, next_step, pip_name, retry_with
 from provision.project.workspace import Workspace
 from provision.sources.scripts import Scripts, are_essential
@@ -21,7 +21,7 @@ def not_imported(names: Iterable[str], workspace: Workspace) -> list[str]:
     """Those that the essential scripts, or else the library, start without."""
     folders = [Scripts(workspace.project.folder / folder) for folder in workspace.recipe.check_imports]
     modules = {
-        scripts.folder / script: {one.module.partition(".")[0] for one in scripts.needs(script)}
+        scripts.folder / script: {top_module(one.module) for one in scripts.needs(script)}
         for scripts in folders
         for script in scripts.main or scripts.library_files()
     }

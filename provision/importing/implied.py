@@ -31,10 +31,15 @@ def with_implied(recipe: Recipe, listing: Listing, project: Path, changes: Adjus
             for path, text in texts.items()
             if row.beside in text
             for found in pattern.finditer(text)
-            if "#" not in text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            if _is_use(text[: found.start()])
         )
         if use := next(uses, None):
             changes.add("Added", row.needs, f"{use[0]} has `{use[1]}`, which needs it.")
             recipe = replace(recipe, pip=(*recipe.pip, row.needs))
             present.add(row.needs)
     return recipe
+
+
+def _is_use(before: str) -> bool:
+    """Whether what follows this text is outside comments and docstrings, and is not being defined."""
+    return before.count('"""') % 2 == 0 and not re.search(r"#|\b(def|class) +$", before.rpartition("\n")[2])

@@ -3,9 +3,11 @@
 import ast
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from provision.catalog.modules import hydra_plugin
 from provision.core import BadInput, documents
@@ -17,21 +19,46 @@ _NAMES_A_CLASS = ("_target_", "()", "class")
 _DOTTED = re.compile(r"([A-Za-z_][\w.]*)\.(\w+)")
 
 
+class _Default(NamedTuple):
+    """An entry of a `defaults` list. A plain one is a file, and has no group."""
+
+    file: Path
+    folder: Path
+    group: str
+    options: list[Node]
+    is_override: bool = False
+
+
 def configured_imports(folder: Path, script: Path) -> Iterator[Statement]:
     """Follows the `defaults` lists from the config that its @hydra.main names."""
     for root, name in _main_configs(folder, script):
-        waiting = [_yaml(root / name)]
-        for file in waiting:
-            with suppress(BadInput):
-                config = documents.load(folder / file)
-                yield from _classes(config, file)
-                for group, option in _defaults(config):
-                    start = root if group.startswith(("/", "hydra/")) else file.parent
-                    chosen = _yaml(start / group.lstrip("/") / option.text().lstrip("/"))
-                    if os.path.isfile(folder / chosen):
-                        waiting += () if chosen in waiting else (chosen,)
-                    elif group.lstrip("/").startswith("hydra/") and (plugin := hydra_plugin(option.text())):
-                        yield Statement(plugin, (), f"{file}:{option.line}", is_optional=False)
+        # The first walk finds the overrides, of which the one nearest to the main config wins.
+        _, defaults = _composed(folder, root, name, {})
+        overrides = {one.folder: one for one in reversed(defaults) if one.is_override}
+        configs, defaults = _composed(folder, root, name, overrides)
+        yield from (one for file, config in configs.items() for one in _classes(config, file))
+        for entry in (one for one in defaults if one.group.startswith("hydra/")):
+            for option in entry.options:
+                is_own = os.path.isfile(folder / _yaml(entry.folder / option.text()))
+                if not is_own and (plugin := hydra_plugin(option.text())):
+                    yield Statement(plugin, (), f"{entry.file}:{option.line}", is_optional=False)
+
+
+def _composed(
+    folder: Path, root: Path, name: str, overrides: Mapping[Path, _Default]
+) -> tuple[dict[Path, Node], list[_Default]]:
+    configs: dict[Path, Node] = {}
+    defaults: list[_Default] = []
+    waiting = [_yaml(root / name)]
+    for file in waiting:
+        with suppress(BadInput):
+            configs[file] = documents.load(folder / file)
+            for written in _defaults(configs[file], file, root):
+                entry = overrides.get(written.folder, written) if written.group else written
+                chosen = [_yaml(entry.folder / one.text().lstrip("/")) for one in entry.options]
+                waiting += [one for one in chosen if one not in waiting and os.path.isfile(folder / one)]
+                defaults.append(entry)
+    return configs, defaults
 
 
 def _main_configs(folder: Path, script: Path) -> Iterator[tuple[Path, str]]:
@@ -55,17 +82,20 @@ def _yaml(path: Path) -> Path:
     return Path(os.path.normpath(path).removesuffix(".yaml") + ".yaml")
 
 
-def _defaults(config: Node) -> Iterator[tuple[str, Node]]:
-    """Each group with its option. A plain entry is a file, whose group is its own or the top."""
+def _defaults(config: Node, file: Path, root: Path) -> Iterator[_Default]:
     listed = config.fields().get("defaults")
     for entry in listed.items() if listed else ():
         if isinstance(entry.value, str):
             name = entry.value.partition("@")[0]
-            yield "/" if name.startswith("/") else "", Node(name, entry.origin, entry.line)
+            yield _Default(
+                file, root if name.startswith("/") else file.parent, "", [replace(entry, value=name)]
+            )
             continue
         for key, options in entry.fields().items():
             group = re.sub(r"^((override|optional) +)+|@.*", "", key)
-            yield from ((group, one) for one in options.items())
+            start = root if group.startswith(("/", "hydra/")) else file.parent
+            group = group.lstrip("/")
+            yield _Default(file, start / group, group, options.items(), "override " in key and "@" not in key)
 
 
 def _classes(node: Node, file: Path) -> Iterator[Statement]:

@@ -3,7 +3,6 @@
 import ast
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from typing import TypeGuard
 
@@ -11,7 +10,7 @@ from provision.sources.repository import Statement, always_run, parsed, statemen
 
 # Each calls the function that it is given, as fire.Fire(main) and app.run(main) do.
 _RUNNERS = ("Fire", "run", "spawn", "cli")
-_EXITS = ("exit", "_exit", "quit")
+_EXITS = ("exit", "_exit", "quit", "SystemExit")
 
 
 def late_imports(folder: Path, script: Path) -> Iterator[Statement]:
@@ -29,12 +28,14 @@ def _sure_to_run(tree: ast.Module) -> Iterator[ast.stmt]:
     functions = {one.name: one for one in tree.body if isinstance(one, ast.FunctionDef)}
     bodies = [tree.body]
     for body in bodies:
-        for node in takewhile(lambda one: not _may_leave(one), always_run(body)):
+        for node in always_run(body):
             yield node
             if _is_main_block(node):
                 bodies.append(node.body)
             elif isinstance(node, ast.Expr | ast.Assign | ast.Return):
                 bodies += (functions.pop(name).body for name in _called(node.value) if name in functions)
+            if _may_leave(node):
+                break
 
 
 def _is_main_block(node: ast.stmt) -> TypeGuard[ast.If]:
@@ -43,7 +44,7 @@ def _is_main_block(node: ast.stmt) -> TypeGuard[ast.If]:
 
 def _may_leave(node: ast.stmt) -> bool:
     """What follows `if args.evaluate: ...; return` is only one of the script's jobs."""
-    if not isinstance(node, ast.If) or _is_main_block(node):
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.With):
         return False
     return any(
         isinstance(one, ast.Return) or (isinstance(one, ast.Call) and _last_name(one) in _EXITS)

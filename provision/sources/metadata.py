@@ -112,12 +112,12 @@ def read_facts(source: Path) -> SourceFacts:
 def _plain_requirements(source: Path, script: SetupScript) -> list[str]:
     """Those of the lists that its setup.py reads, without pip's options and bare addresses."""
     wanted = list(dict.fromkeys(map(os.path.normpath, script.requirement_files())))
-    files = _files(source) if wanted else ()
-    lists = {name: read() for name, read in files if name.endswith((".txt", ".in"))}
     lines: list[str] = []
     for name in wanted:
-        text = lists.pop(name, b"").decode("utf-8-sig", errors="replace")
-        wanted += (os.path.normpath(Path(name).parent / one) for one in _INCLUDED.findall(text))
+        content = next((read() for one, read in _files(source) if one == name), b"")
+        text = content.decode("utf-8-sig", errors="replace")
+        included = (os.path.normpath(Path(name).parent / one) for one in _INCLUDED.findall(text))
+        wanted += [one for one in included if one not in wanted]
         lines += text.splitlines()
     specs = (re.split(r"\s(?:#|--|\\)", line)[0].strip() for line in lines)
     return [one for one in specs if re.match(r"\w", one) and not BARE_ADDRESS.match(one)]

@@ -21,6 +21,8 @@ _SHELL_SCRIPT = re.compile(r"[\w./-]+\.sh\b")
 # One in another folder describes a part with needs of its own.
 _GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +((?:[^\n`#|;&]|(?<=\S)[#&](?=egg=|subdirectory=))*)")
+# In a sentence, only backticks tell where the command ends.
+_WHOLE_COMMAND = re.compile(rf"(?:^|`|&&)[ \t$!>]*(?:python[\d.]* -m )?{_PIP_INSTALL.pattern}", re.MULTILINE)
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 
@@ -72,6 +74,11 @@ class Readme:
 
     def pip_words(self) -> list[str]:
         return [word.strip("'\"") for line in self.pip_arguments() for word in line.split()]
+
+    def pip_names(self) -> list[str]:
+        """Those words that are surely packages, and not prose or paths."""
+        lines = (re.sub(r"(^| )-[erc] +\S+|\(.*", "", one) for one in _WHOLE_COMMAND.findall(self.text))
+        return [word.strip("'\"") for line in lines for word in line.split()]
 
     def example_folders(self) -> set[Path]:
         own = f"/{self.folder.resolve().name}/".lower()

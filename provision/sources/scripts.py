@@ -121,8 +121,12 @@ class Scripts:
 
     def needs(self, path: Path) -> list[Statement]:
         """Those of a main script as it runs, and of any other file as it is imported."""
-        is_run = path in self.main or has_role(path, "usual") or has_role(path, "results")
-        return self.graph.needs_to_run(path) if is_run else self.graph.needs(path)
+        return self.graph.needs_to_run(path) if path in self._are_run else self.graph.needs(path)
+
+    @cached_property
+    def _are_run(self) -> set[Path]:
+        imported = set(self.shown_modules()).difference(self.documented())
+        return {*self.main, *self.usual(), *self.for_training(), *self.for_results()} - imported
 
     def named_projects(self) -> dict[str, str]:
         """Those that the README's `pip install` commands, and any list of requirements, take from PyPI.

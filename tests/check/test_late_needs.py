@@ -30,6 +30,10 @@ def offered(folder, files):
         (f"def main():\n if a:\n  return\n import einops{MAIN}main()", False),
         (f"def main():\n try:\n  import einops\n except Exception: pass{MAIN}main()", False),
         (f"def main():\n main(){MAIN}main()", False),
+        (f"def main():\n try: import a\n except ImportError: return\n import einops{MAIN}main()", False),
+        (f"def main():\n if a: raise SystemExit(0)\n import einops{MAIN}main()", False),
+        (f"def main():\n return\n import einops{MAIN}main()", False),
+        (f"def main():\n with a:\n  import einops\n  return{MAIN}main()", True),
         ("import other", False),
     ],
 )
@@ -58,6 +62,30 @@ def test_hydras_defaults_lead_to_classes_and_plugins(tmp_path, arguments):
         "nets/vit.py": "import einops",
     }
     assert offered(tmp_path, files) == ["einops", "hydra-colorlog", "lpips", "rich"]
+
+
+@pytest.mark.parametrize(
+    ("defaults", "expected"),
+    [
+        ("[base]", ["timm"]),
+        ("[base, {override model: small}]", ["einops"]),
+        ("[{model: big}, {experiment: none}]", []),
+        ("[base, {experiment: none}, {override model: small}]", ["einops"]),
+    ],
+)
+def test_an_overridden_option_asks_for_nothing(tmp_path, defaults, expected):
+    files = {"train.py": HYDRA.format("'.', 'fit'"), "fit.yaml": f"defaults: {defaults}"}
+    files |= {
+        "base.yaml": "defaults: [{model: big}]",
+        "experiment/none.yaml": "defaults: [{override /model: }]",
+    }
+    files |= {"model/big.yaml": "_target_: timm.create_model", "model/small.yaml": "_target_: einops.Layer"}
+    assert offered(tmp_path, files) == expected
+
+
+def test_a_module_that_the_readme_imports_is_not_run_as_a_script(tmp_path):
+    files = {"README.md": "from nets.inference import run", "nets/__init__.py": ""}
+    assert offered(tmp_path, files | {"nets/inference.py": f"{MAIN}import einops"}) == []
 
 
 @pytest.mark.parametrize("config", ["", "- a list", "a: [", "defaults: {a: b}", "defaults: [{a: {b: c}}]"])

@@ -559,11 +559,32 @@ def test_with_no_list_the_readmes_other_packages_come_too_unless_they_are_tied_t
 
 
 @pytest.mark.parametrize(
+    ("told", "added"),
+    [
+        ("Run `pip install evaluate` first.", ["evaluate"]),
+        ("cd a && python -m pip install -U evaluate", ["evaluate"]),
+        ("You can pip install einops to evaluate it.", []),
+        ("pip install einops (we evaluate with 0.6)", ["einops"]),
+        ("pip install -e evaluate", []),
+        ("pip install mpi4py opencv-python-headless", []),
+    ],
+)
+def test_the_readmes_prose_and_what_is_for_side_scripts_add_nothing(repository, told, added):
+    files = {
+        "README.md": f"{told}\npython train.py",
+        "train.py": "import cv2",
+        "far/ring.py": "import mpi4py",
+    }
+    assert [one for one in repository(files)[0].pip if one != "opencv-python"] == added
+
+
+@pytest.mark.parametrize(
     ("code", "as_of", "added"),
     [
         ("import pandas\npandas.read_excel('a')", "none", ["openpyxl"]),
         ("import pandas\n# pandas.read_excel('a')", "none", []),
-        ("def read_excel(): pass", "none", []),
+        ("import pandas\ndef read_excel(): pass", "none", []),
+        ('import pandas\n"""\n>>> pandas.read_excel("a")\n"""', "none", []),
         ("import pandas\npandas.read_parquet('a')", "none", []),
         ("Model.from_pretrained('a', device_map='auto')", "none", ["accelerate"]),
         ("from transformers import TrainingArguments", "2024-01-01", ["accelerate"]),

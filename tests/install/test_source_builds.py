@@ -273,6 +273,7 @@ def test_the_list_that_a_setup_py_reads_may_include_others(tmp_path):
     (tmp_path / "requirements.txt").write_text("tqdm\n-r requirements/run.txt")
     (tmp_path / "requirements/run.txt").write_text("-r base.txt\n-r ../requirements.txt\nyacs")
     (tmp_path / "requirements/base.txt").write_text("scipy>=1")
+    (tmp_path / "corpus.txt").symlink_to("unmounted")
     assert read_facts(tmp_path).requires == ("tqdm", "yacs", "scipy>=1")
 
 

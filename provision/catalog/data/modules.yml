@@ -3,13 +3,13 @@
 
 # Each is imported under its own name.
 popular: >-
-  ablang acvl-utils adabelief-pytorch adamp adan-pytorch adjusttext advertorch aim ale-py alive-progress amfm-decompy
+  ablang acvl-utils adabelief-pytorch adamp adan-pytorch adjusttext advertorch ale-py alive-progress amfm-decompy
   ankh anndata annoy anthropic antialiased-cnns antropy apted argbind argparse-dataclass arviz asteroid
   asteroid-filterbanks attrdict audiomentations audioread auraloss av axial-positional-embedding backoff basicsr
   batchgenerators batchgeneratorsv2 bbknn beartype beir benepar bert-score bidict biopandas biosppy biotite bitstring
   blobfile blosc2 botorch bpemb braceexpand braindecode cached-path calflops came-pytorch category-encoders cellpose
   cellxgene-census chex chumpy ci-sdr circuitsvis cityscapesscripts clearml clu cmocean cn2an codecarbon cohere colorlog
-  colour-demosaicing comet-ml commentjson compel configobj controlnet-aux cvxopt cython-bbox cyvcf2 dacite darts
+  colour-demosaicing comet-ml commentjson compel configobj controlnet-aux cvxopt cython-bbox cyvcf2 dacite
   dataclasses-json datamol datasketch dcase-util dearpygui decord decoupler deepchem deepdish deeprobust deepsmiles
   denoising-diffusion-pytorch descartes descriptastorus dgllife dicom2nifti dictdiffer diffq diskcache distinctipy
   distrax dists-pytorch dm-control dm-env docopt docstring-parser dominate dotmap dowhy draccus dreamsim dtaidistance
@@ -55,7 +55,7 @@ popular: >-
   ssr-eval stable-baselines3 stanza stardist stopit submitit subword-nmt supervision swanlab symspellpy symusic tables
   tangermeme tensorboard-logger tensordict tensorflow-addons tensorflow-datasets tensorflow-hub tensorflow-probability
   tensorly terminaltables test-tube textblob textgrid textstat texttable tf-slim tgt thefuzz thop tianshou tiatoolbox
-  tiktoken timeout-decorator timm tmtools tntorch together tokenmonster tomesd torch-audiomentations torch-complex
+  tiktoken timeout-decorator timm tmtools tntorch tokenmonster tomesd torch-audiomentations torch-complex
   torch-dct torch-efficient-distloss torch-ema torch-fidelity torch-kmeans torch-lr-finder torch-optimizer
   torch-pitch-shift torch-pruning torch-stoi torchattacks torchcfm torchcontrib torchcrepe torchdata torchdiffeq
   torchdyn torcheeg torchfcpe torchgeometry torchinfo torchio torchlibrosa torchmetrics torchnet torchopt torchprofile

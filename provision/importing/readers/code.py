@@ -5,10 +5,11 @@ from pathlib import Path
 
 from provision.catalog import load_catalog
 from provision.catalog.known_packages import known_package
-from provision.catalog.modules import git_requirement, is_well_known, option_for_module
+from provision.catalog.modules import git_requirement, is_well_known, option_for_module, project_of_module
 from provision.core import pip_name
 from provision.core.documents import Node
 from provision.importing.readers.requirements import PipReader
+from provision.sources.repository import imported_projects, statements_in
 from provision.sources.scripts import Scripts
 
 _NAME = re.compile(r"[A-Za-z][\w.-]*")
@@ -34,19 +35,23 @@ def read_code(folder: Path, pip: PipReader) -> bool:
     for spec in (pins.get(project, project) for project in sorted(projects)):
         pip.changes.add("Took", spec, "the repository has no list of packages, and its code imports these.")
         pip.read_line(Node(spec, str(readme), 1), readme)
-    told = {
-        pip_name(word)
-        for word in scripts.readme.pip_words()
-        if _NAME.fullmatch(word) or word in pins.values()
-    }
-    for spec in (pins.get(project, project) for project in sorted(told - projects) if _is_harmless(project)):
+    words = scripts.readme.pip_names()
+    told = {pip_name(word) for word in words if _NAME.fullmatch(word) or _PIN.fullmatch(word)}
+    told -= projects | _for_side_scripts(scripts)
+    for spec in (pins.get(project, project) for project in sorted(told) if _is_harmless(project, modules)):
         pip.changes.add("Took", spec, "the README installs these too.")
         pip.read_line(Node(spec, str(readme), 1), readme)
     return True
 
 
-def _is_harmless(project: str) -> bool:
-    """Well known, and not tied to a framework: the README may install that for an optional part."""
+def _for_side_scripts(scripts: Scripts) -> set[str]:
+    reached = scripts.graph.reached_from(scripts.main or scripts.library_files())
+    used = {project_of_module(one.module) for path in reached for one in statements_in(scripts.folder, path)}
+    return imported_projects([scripts.folder]) - used
+
+
+def _is_harmless(project: str, modules: set[str]) -> bool:
+    """Well known, no second edition of one of the `modules`, and not tied to a framework."""
     known, catalog = known_package(project), load_catalog()
     is_tied = project in (*catalog.frameworks, *catalog.tied) or known.needs_planning or known.source
-    return is_well_known(project) and not is_tied and not git_requirement(project)
+    return is_well_known(project) and not (is_tied or git_requirement(project) or known.same_files in modules)
