@@ -59,6 +59,7 @@ def merge_specs(old: Iterable[str], new: Iterable[str], name_of: Callable[[str],
     return tuple(dict.fromkeys([*(spec for specs in merged for spec in specs), *new]))
 
 
-def with_comma(spec: str) -> str:
-    """Mends a range such as numpy>=1.25<2, which older releases of pip accepted."""
+def mended_range(spec: str) -> str:
+    """Mends what older releases of pip accepted: numpy>=1.25<2, numpy>=1. and numpy>=1.25.*."""
+    spec = re.sub(r"([<>]=? ?\d+(?:\.\d+)*)\.\*?(?=[\s,;)]|$)", r"\1", spec)
     return re.sub(r"^([\w.-]+ ?[<>]=? ?[\d.]+) ?(?=[<>!])", r"\1,", spec)

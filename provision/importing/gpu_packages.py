@@ -63,9 +63,9 @@ def _plain_edition(
     route = router.route(Wanted(entry.spec))
     if route and route.kind != "source" and _compiles(entry, router):
         return None
-    imports = [one for folder in code for one in third_party_imports(folder)]
+    imports = [one for folder in code for one in third_party_imports(folder, Scripts(folder).unreached())]
     modules = {f"{one.module}.{name}" for one in imports for name in one.names or ("",)}
-    packages = {one.project for one in entries} | {one.module.partition(".")[0] for one in imports}
+    packages = {one.project for one in entries} | {one.package for one in imports if not one.is_optional}
     has_user = any(name in plain.users for name in packages - {entry.project, plain.name})
     is_imported = any(is_in_module(one, part) for one in modules for part in plain.lacks)
     return None if has_user or is_imported else plain

@@ -16,7 +16,7 @@ from provision.catalog.known_packages import known_package
 from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
 from provision.core.files import is_environment
-from provision.core.specs import BARE_ADDRESS, with_comma
+from provision.core.specs import BARE_ADDRESS, mended_range
 from provision.sources.setup_script import SetupScript
 
 # The last version that has pkg_resources, which many old setup.py files import.
@@ -142,7 +142,7 @@ def archive_day(source: Path) -> date | None:
 
 def _lines(requires: Any) -> tuple[str, ...]:
     lines = requires.splitlines() if isinstance(requires, str) else map(str, requires)
-    return tuple(filter(None, (with_comma(line.strip()) for line in lines)))
+    return tuple(filter(None, (mended_range(line.strip()) for line in lines)))
 
 
 def _extras_in_markers(requires: Iterable[str]) -> dict[str, list[str]]:

@@ -23,6 +23,12 @@ _GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +((?:[^\n`#|;&]|(?<=\S)[#&](?=egg=|subdirectory=))*)")
 # In a sentence, only backticks tell where the command ends.
 _WHOLE_COMMAND = re.compile(rf"(?:^|`|&&)[ \t$!>]*(?:python[\d.]* -m )?{_PIP_INSTALL.pattern}", re.MULTILINE)
+# A line of a list or a table, such as "* timm 0.4.9" or "- [tqdm](...) (tested on 4.2)". Not a minimum.
+_STATED_VERSION = re.compile(
+    r"^[ \t*+|`\[-]*([A-Za-z][\w-]*)(?:]\(\S*\))?[ *`]*(?:[ :|(]|==?)[ `(]*(?:tested (?:on|with) |version )?"
+    r"v?(\d+(?:\.\d+){1,2})[ `*)|\r]*$",
+    re.MULTILINE | re.IGNORECASE,
+)
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
 
@@ -79,6 +85,10 @@ class Readme:
         """Those words that are surely packages, and not prose or paths."""
         lines = (re.sub(r"(^| )-[erc] +\S+|\(.*", "", one) for one in _WHOLE_COMMAND.findall(self.text))
         return [word.strip("'\"") for line in lines for word in line.split()]
+
+    def stated_versions(self) -> list[tuple[str, str]]:
+        """Names with the versions that the author used. A name need not be a package's."""
+        return _STATED_VERSION.findall(self.text)
 
     def example_folders(self) -> set[Path]:
         own = f"/{self.folder.resolve().name}/".lower()

@@ -559,6 +559,28 @@ def test_with_no_list_the_readmes_other_packages_come_too_unless_they_are_tied_t
 
 
 @pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("* timm 0.4.9", "timm==0.4.9"),
+        ("- **Timm**: 0.4.9\r", "timm==0.4.9"),
+        ("* [timm](https://example.org/timm) (tested on 0.4.9)", "timm==0.4.9"),
+        ("| timm | 0.4 |", "timm==0.4.*"),
+        ("timm==0.4.9", "timm==0.4.9"),
+        ("- `timm` v0.4.9", "timm==0.4.9"),
+        ("* timm 0.4.9\npip install timm==0.5.4", "timm==0.5.4"),
+        ("* timm >= 0.4.9", "timm"),
+        ("* timm 0.4.9 or later", "timm"),
+        ("* timm 0.4+", "timm"),
+        ("| timm | 81.2 | 95.1 |", "timm"),
+    ],
+)
+def test_with_no_list_the_versions_that_the_readme_states_are_taken(repository, line, expected):
+    readme = f"* Ubuntu 18.04\n* torch 1.4.0\n{line}\npython train.py"
+    recipe, _, _ = repository({"README.md": readme, "train.py": "import torch, timm"})
+    assert recipe.pip == (expected,)
+
+
+@pytest.mark.parametrize(
     ("told", "added"),
     [
         ("Run `pip install evaluate` first.", ["evaluate"]),
@@ -607,6 +629,7 @@ def test_a_package_that_a_call_needs_is_added(repository, code, as_of, added):
         ("mmcv", "import mmcv\nmmcv.load('a')", "2024-03-01", "mmcv"),
         ("mmcv", "from mmcv.ops import nms", "2024-03-01", "mmcv"),
         ("mmcv", "import mmdet", "2024-03-01", "mmcv"),
+        ("mmcv", "import mmcv\ndef report():\n import mmseg", "2024-03-01", "mmcv-lite"),
         ("mmcv<2", "import mmcv", "2024-03-01", "mmcv<2"),
         ("mmcv==1.7.1", "import mmcv", "2024-03-01", "mmcv==1.7.1"),
     ],

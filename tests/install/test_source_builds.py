@@ -277,9 +277,18 @@ def test_the_list_that_a_setup_py_reads_may_include_others(tmp_path):
     assert read_facts(tmp_path).requires == ("tqdm", "yacs", "scipy>=1")
 
 
-def test_a_range_without_its_comma_in_old_metadata_is_mended(tmp_path):
-    (tmp_path / "setup.py").write_text("setup(install_requires=['tables>=0.0.5<0.2.0'])")
-    assert read_facts(tmp_path).requires == ("tables>=0.0.5,<0.2.0",)
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("tables>=0.0.5<0.2.0", "tables>=0.0.5,<0.2.0"),
+        ("opencv-python>=3.", "opencv-python>=3"),
+        ("numpy>=1.19.*,<2.*; os_name == 'posix'", "numpy>=1.19,<2; os_name == 'posix'"),
+        ("numpy==1.19.*", "numpy==1.19.*"),
+    ],
+)
+def test_a_range_in_old_metadata_is_mended(tmp_path, written, meant):
+    (tmp_path / "setup.py").write_text(f"setup(install_requires=[{written!r}])")
+    assert read_facts(tmp_path).requires == (meant,)
 
 
 @pytest.mark.slow

@@ -182,6 +182,7 @@ transformers:
   removed:
     '4.0': [transformers.modeling_bert, transformers.tokenization_bert, transformers.modeling_gpt2,
             transformers.modeling_roberta, transformers.configuration_bert]
+    '4.12': [add_code_sample_docstrings(tokenizer_class=)]
     '4.31': ['Unexpected key(s) in state_dict: "embeddings.position_ids"']
     '4.34': [ChatGLMTokenizer.sp_tokenizer, BaichuanTokenizer.sp_model]
     '4.35': [transformers.models.bloom.modeling_bloom._expand_mask]
@@ -241,7 +242,8 @@ transformers:
     '4.57': [transformers.Qwen3VLForConditionalGeneration]
   adapted: {'4.54': [vllm>=0.10]}
   edits: {transformers.AdamW: torch.optim.AdamW, TrainingArguments(evaluation_strategy=): eval_strategy,
-          Trainer(tokenizer=): processing_class, transformers.deepspeed: transformers.integrations.deepspeed}
+          Trainer(tokenizer=): processing_class, transformers.deepspeed: transformers.integrations.deepspeed,
+          add_code_sample_docstrings(tokenizer_class=): processor_class}
 
 accelerate:
   active: true

@@ -16,7 +16,7 @@ popular: >-
   duckdb dvclive dynamic-network-architectures e3nn econml editdistance efficientnet-pytorch egnn-pytorch einops-exts
   einshape einx elasticsearch ema-pytorch embreex emoji encodec enformer-pytorch eng-to-ipa entmax evaluate exifread
   face-alignment facenet-pytorch facexlib fairscale fancy-einsum fast-bss-eval fast-pytorch-kmeans fastapi fastdtw
-  faster-whisper fastparquet fcd fcd-torch filterpy findiff flagembedding flair flow-vis foolbox fpsample
+  faster-whisper fastparquet fcd fcd-torch filterpy findiff flagembedding flair flow-vis foolbox fpsample fraction
   frechet-audio-distance freesasa frozendict fugashi funasr func-timeout funcy fuzzywuzzy fvcore g2p-en g2pk gemmi
   geomloss geoopt geopandas geotorch gffutils gfpgan glfw gluonts goatools gpustat gputil gpytoolbox gpytorch grakel
   graphein graphviz groq gseapy guacamol gudhi guided-filter-pytorch h5pickle harmonypy hdbscan hdf5storage healpy

@@ -9,6 +9,7 @@ from provision.catalog.modules import git_requirement, is_well_known, option_for
 from provision.core import pip_name
 from provision.core.documents import Node
 from provision.importing.readers.requirements import PipReader
+from provision.sources.readme import Readme
 from provision.sources.repository import imported_projects, statements_in
 from provision.sources.scripts import Scripts
 
@@ -19,7 +20,8 @@ _PIN = re.compile(r"[A-Za-z][\w.-]*[<>=~]=?\d[\w.+*,<>=!]*")
 def read_code(folder: Path, pip: PipReader) -> bool:
     """Takes the names that are safe to install, at the README's versions. False if there are none."""
     scripts = Scripts(folder)
-    pins = {pip_name(word): word for word in reversed(scripts.readme.pip_words()) if _PIN.fullmatch(word)}
+    pins = _stated_pins(scripts.readme)
+    pins |= {pip_name(word): word for word in reversed(scripts.readme.pip_words()) if _PIN.fullmatch(word)}
     needs = (one for script in scripts.main or scripts.library_files() for one in scripts.needs(script))
     modules = {
         one.module
@@ -44,6 +46,16 @@ def read_code(folder: Path, pip: PipReader) -> bool:
     return True
 
 
+def _stated_pins(readme: Readme) -> dict[str, str]:
+    """The stack is chosen for the GPU, whatever the author had."""
+    versions = {project_of_module(name): version for name, version in reversed(readme.stated_versions())}
+    return {
+        project: f"{project}=={version}{'.*' if version.count('.') == 1 else ''}"
+        for project, version in versions.items()
+        if not _is_tied(project)
+    }
+
+
 def _for_side_scripts(scripts: Scripts) -> set[str]:
     reached = scripts.graph.reached_from(scripts.main or scripts.library_files())
     used = {project_of_module(one.module) for path in reached for one in statements_in(scripts.folder, path)}
@@ -52,6 +64,10 @@ def _for_side_scripts(scripts: Scripts) -> set[str]:
 
 def _is_harmless(project: str, modules: set[str]) -> bool:
     """Well known, no second edition of one of the `modules`, and not tied to a framework."""
+    is_edition = known_package(project).same_files in modules
+    return is_well_known(project) and not (is_edition or _is_tied(project) or git_requirement(project))
+
+
+def _is_tied(project: str) -> bool:
     known, catalog = known_package(project), load_catalog()
-    is_tied = project in (*catalog.frameworks, *catalog.tied) or known.needs_planning or known.source
-    return is_well_known(project) and not (is_tied or git_requirement(project) or known.same_files in modules)
+    return bool(project in (*catalog.frameworks, *catalog.tied) or known.needs_planning or known.source)

@@ -16,7 +16,7 @@ from provision.catalog.import_rules import import_rules
 from provision.catalog.modules import is_well_known
 from provision.core import Version, documents, pip_name, redact
 from provision.core.documents import Node
-from provision.core.specs import with_comma
+from provision.core.specs import mended_range
 from provision.host.target import marker_environment
 from provision.importing.bounds import Bound
 from provision.importing.listing import Adjustments, Condition, Entry, Listing, LocalEntry
@@ -148,7 +148,7 @@ def _as_meant(text: str, is_exact: bool) -> list[str]:
     # As copied from a setup.py.
     if quoted := re.fullmatch(rf"""["']?({_PLAIN_SPEC})(?<!,)["']?,?""", text):
         text = quoted[1]
-    if (mended := with_comma(text)) != text:
+    if (mended := mended_range(text)) != text:
         return [mended]
     words = text.split()
     return words if all(re.fullmatch(_PLAIN_SPEC, word) and is_package(word) for word in words) else [text]
