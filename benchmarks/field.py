@@ -124,8 +124,9 @@ def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str, copies
             ran = attempt.run(*OFFLINE, sys.executable, "-m", "provision", *words, variables=variables)
             if ran.code:
                 return ran
-            words = [verb]
-        is_new = words[:1] in ([verb], ["remove"]) and shlex.join(words) not in outcome.typed
+            words, is_new = [verb], True
+        else:
+            is_new = words[:1] in ([verb], ["remove"]) and shlex.join(words) not in outcome.typed
         if not is_new or len(outcome.typed) >= MOST_COMMANDS:
             return done
 

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from provision.catalog import Build
 from provision.catalog.api_changes import package_api, removal_in
+from provision.check.edits import moved_imports_hint
 from provision.check.requested import HOLD_BACK
 from provision.core.check_report import CheckReport, CheckResult
 from provision.project.workspace import Workspace
 from provision.smoke.standalone.results import Hint
+from provision.sources.scripts import Scripts
 
 
 def with_older_stack(report: CheckReport, workspace: Workspace, build: Build) -> CheckReport:
@@ -26,7 +28,12 @@ def with_older_stack(report: CheckReport, workspace: Workspace, build: Build) ->
             return replace(row, hint=Hint(f"{cause} This stack still has it:", options=options))
         if not request.recipe.target.gpus and not row.hint:
             return replace(row, fix=f"{cause} Give --gpu to see whether an older stack runs on your GPU.")
+        if row.hint:
+            return row
+        folders = workspace.recipe.check_imports if row.name == f"imports-{change.package}" else ()
+        own = (Scripts(workspace.project.folder / one) for one in folders)
         edit = f" Use {change.edit} instead." if change.edit else ""
-        return row if row.hint else replace(row, fix=f"{cause} The code that imports it must change.{edit}")
+        hint = moved_imports_hint(cause, change, own)
+        return replace(row, fix=f"{cause} The code that imports it must change.{edit}", hint=hint)
 
     return replace(report, checks=tuple(map(advised, report.checks)))

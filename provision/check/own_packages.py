@@ -12,6 +12,7 @@ from provision.catalog.bad_pairs import bad_pairs
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.modules import option_for_module
 from provision.check import import_order
+from provision.check.edits import asserted_version_rows
 from provision.check.missing import (
     adding,
     blaming_installed,
@@ -100,6 +101,11 @@ class OwnPackages:
                 row
                 for own in self._repositories
                 for row in removed_rows(own, self.installed.version, self.prober)
+            ),
+            *(
+                row
+                for own in self._repositories
+                for row in asserted_version_rows(own, self.installed.version)
             ),
             *filter(None, (syntax_row(own, self.prober) for own in self._repositories)),
             *map(self._command, () if only else self.requested.commands),

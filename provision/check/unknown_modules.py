@@ -94,6 +94,11 @@ def _way_to(module: str, scripts: Scripts) -> str | None:
     if folder := scripts.graph.folder_with(module):
         command = f"export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}"
         return f"{module} is in {folder}, which is not on Python's path: `{command}`."
+    if module == (top := scripts.folder.resolve()).name:
+        command = f"export PYTHONPATH={shlex.quote(str(top.parent))}"
+        return (
+            f"{module} is the repository's own folder, so its parent must be on Python's path: `{command}`."
+        )
     if build := OwnBuild.of(module, scripts):
         return f"{module} must be built, with the environment active: `{build.command}`."
     if link := ReadmeGit(scripts.readme).link_to(module):

@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeGuard
 
-from provision.sources.repository import Statement, always_run, parsed, statements_in
+from provision.sources.certainty import always_run, called_name, is_exit
+from provision.sources.repository import Statement, parsed, statements_in
 
 # Each calls the function that it is given, as fire.Fire(main) and app.run(main) do.
 _RUNNERS = ("Fire", "run", "spawn", "cli")
-_EXITS = ("exit", "_exit", "quit", "SystemExit")
 
 
 def late_imports(folder: Path, script: Path) -> Iterator[Statement]:
@@ -46,18 +46,11 @@ def _may_leave(node: ast.stmt) -> bool:
     """What follows `if args.evaluate: ...; return` is only one of the script's jobs."""
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.With):
         return False
-    return any(
-        isinstance(one, ast.Return) or (isinstance(one, ast.Call) and _last_name(one) in _EXITS)
-        for one in ast.walk(node)
-    )
+    return any(isinstance(one, ast.Return) or is_exit(one) for one in ast.walk(node))
 
 
 def _called(value: ast.expr | None) -> Iterator[str]:
     if isinstance(value, ast.Call):
         yield from (name for one in value.args for name in _called(one))
         yield ast.unparse(value.func)
-        yield from map(ast.unparse, value.args[:1] if _last_name(value) in _RUNNERS else ())
-
-
-def _last_name(call: ast.Call) -> str:
-    return ast.unparse(call.func).rpartition(".")[2]
+        yield from map(ast.unparse, value.args[:1] if called_name(value) in _RUNNERS else ())

@@ -10,6 +10,7 @@ from pathlib import Path
 from provision.catalog.api_changes import ApiChange, package_api, removal_of_call, removal_of_name
 from provision.core import Version
 from provision.environment.packages import release
+from provision.sources.certainty import children
 from provision.sources.repository import parsed
 from provision.sources.scripts import Scripts
 
@@ -77,15 +78,6 @@ def _aliases(tree: ast.Module) -> Iterator[tuple[str, str]]:
             yield from ((one.asname or one.name, f"{module}.{one.name}") for one in node.names)
 
 
-def _children(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
-    for field, value in ast.iter_fields(node):
-        yield from (
-            (field, one)
-            for one in (value if isinstance(value, list) else [value])
-            if isinstance(one, ast.AST)
-        )
-
-
 @dataclass(frozen=True)
 class _UseReader:
     file: Path
@@ -101,7 +93,7 @@ class _UseReader:
                 kind = isinstance(node, ast.ImportFrom), isinstance(node, ast.Call)
                 for change, what in self._removals(node):
                     yield RemovedUse(change, what, self.file, node.lineno, is_at_start, *kind)
-            for field, child in () if self._has_fallback(node) else _children(node):
+            for field, child in () if self._has_fallback(node) else children(node):
                 if field not in ("annotation", "returns") or "annotations" not in self.aliases:
                     # A function's defaults and decorators run with its definition.
                     is_later = isinstance(node, _FUNCTIONS) and field == "body"

@@ -13,6 +13,7 @@ from pathlib import Path
 from provision.catalog.modules import project_of_module, top_module
 from provision.core.files import is_environment
 from provision.core.text import read_text
+from provision.sources.certainty import always_run, called_name, guarded_in_vain
 
 _MOST_FILES = 3000
 _SKIPPED = re.compile(r"\..*|__pycache__|site-packages|node_modules|build|dist|.*\.egg-info")
@@ -21,8 +22,6 @@ _SIDE_FILES = re.compile(
     r"(^|/)(tests?|docs?|benchmarks?|examples?|third_party)/|(^|/)(setup|conftest|test_\w*)\.py$"
 )
 _PACKAGE_PREFIX = re.compile(r"((?:\w+\.)*\w+)\.(%s)?")
-# Context managers that swallow an ImportError.
-_FORGIVING = re.compile("suppress|try_|optional|raises|Error", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def parsed(file: Path, minor: int = sys.version_info.minor) -> ast.Module:
 def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterator[Statement]:
     """With `relative`, also those of its own package, whose modules then start with dots."""
     tree = parsed(folder / path)
-    certain = set(always_run(tree.body))
+    certain = {*always_run(tree.body), *guarded_in_vain(tree)}
     if relative and path.name == "__init__.py" and _imports_its_folder(tree):
         names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
         yield Statement(".", names, f"{path}:1", is_optional=False)
@@ -135,7 +134,7 @@ def _imports_its_folder(tree: ast.Module) -> bool:
     """As a registry of models does, so that each file can add itself."""
     plain = (one for one in tree.body if isinstance(one, ast.Assign | ast.AnnAssign | ast.For | ast.Expr))
     nodes = (one for top in plain for one in ast.walk(top))
-    called = {ast.unparse(one.func).rpartition(".")[2] for one in nodes if isinstance(one, ast.Call)}
+    called = {called_name(one) for one in nodes if isinstance(one, ast.Call)}
     listers = {"iter_modules", "listdir", "scandir", "glob", "iglob", "rglob", "iterdir"}
     return bool(called & {"import_module", "__import__"} and called & listers)
 
@@ -155,13 +154,6 @@ def _spacy_model(value: ast.expr) -> str | None:
         case ast.Call(ast.Attribute(ast.Name("spacy"), "load"), [ast.Constant(str(name)), *_]):
             return name if re.fullmatch(r"[a-z]{2,3}_\w+_(sm|md|lg|trf)", name) else None
     return None
-
-
-def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for node in body:
-        yield node
-        if isinstance(node, ast.With) and not any(_FORGIVING.search(ast.unparse(one)) for one in node.items):
-            yield from always_run(node.body)
 
 
 def _outside_functions(parent: ast.AST) -> Iterator[ast.AST]:

@@ -43,6 +43,26 @@ def test_an_import_counts_if_the_script_is_sure_to_reach_it(tmp_path, code, is_n
 
 
 @pytest.mark.parametrize(
+    ("handler", "rest", "is_needed"),
+    [
+        ("raise ImportError('install it')", "", True),
+        ("print('install it'); sys.exit(1)", "", True),
+        ("print('none')", "class Net(Rearrange): pass", True),
+        ("pass", "class Net:\n def wrap(self) -> Rearrange: pass", True),
+        ("pass", "from __future__ import annotations\ndef wrap() -> Rearrange: pass", False),
+        ("Rearrange = object", "class Net(Rearrange): pass", False),
+        ("from nets import *", "class Net(Rearrange): pass", False),
+        ("pass", "def wrap(): return Rearrange()", False),
+        ("found = False", "if found:\n class Net(Rearrange): pass", False),
+        ("found = False", "layer = found and Rearrange()", False),
+    ],
+)
+def test_an_import_under_try_counts_if_the_file_cannot_load_without_it(tmp_path, handler, rest, is_needed):
+    code = f"try: from einops import Rearrange\nexcept ImportError: {handler}\n{rest}"
+    assert offered(tmp_path, {"train.py": code, "nets.py": ""}) == (["einops"] if is_needed else [])
+
+
+@pytest.mark.parametrize(
     "arguments",
     [
         "config_path='conf', config_name='fit'",

@@ -359,3 +359,16 @@ def test_a_file_with_a_packages_name_is_meant_if_it_defines_what_is_imported(tmp
     result = script_row(Scripts(tmp_path), lambda _: False).result
     assert ("evaluate is in tools, which is not on Python's path" in result.fix) == is_own
     assert (result.hint and result.hint.options) == (None if is_own else {"pip": ["evaluate"]})
+
+
+def test_a_repository_that_imports_its_own_folder_is_told_to_put_the_parent_on_the_path(tmp_path):
+    write(tmp_path / "vidnet", {"README.md": "python a.py", "a.py": "import vidnet.util", "util.py": ""})
+    assert f"PYTHONPATH={tmp_path}`" in script_row(Scripts(tmp_path / "vidnet"), lambda _: False).result.fix
+
+
+def test_a_failure_by_half_of_the_scripts_has_a_command_too(tmp_path):
+    readme = "\n".join(f"python {one}.py" for one in "abcd")
+    files = {"a.py": "", "b.py": "", "c.py": "import clip", "d.py": "import clip"}
+    write(tmp_path, files | {"README.md": readme})
+    result = script_row(Scripts(tmp_path), lambda _: False).result
+    assert (result.status, result.hint.options) == ("fail", {"pip": [git_requirement("clip")]})

@@ -6,6 +6,7 @@
 #                   (any entry with a space). * stands for any part of a name
 #   adapted         for a release under `removed`: releases of other packages that work with it
 #   edits           for an entry: what to write in its place
+#   same_as         for a removed name: the same object in Python's standard library
 #   restored        for an entry under `removed`: the release that has it again
 #   calls           for a phrase under `removed`: the calls that raise it. Those of `functions` that lack an argument
 #                   (`lacks`, at `position` from 1), or that give more than `positional` arguments by position
@@ -345,6 +346,8 @@ torch:
             scaled_dot_product_attention(enable_gqa=)]
     '2.6': [torch.int1, torch.accelerator]
   adapted: {'2.4': [deepspeed>=0.14.4], '2.0': [deepspeed>=0.8.2, timm>=0.4.5]}
+  same_as: {torch._six.inf: math.inf, torch._six.nan: math.nan, torch._six.string_classes: builtins.str,
+            torch._six.int_classes: builtins.int, torch._six.container_abcs: collections.abc}
   edits:
     'we changed the default value of the `weights_only` argument':
       torch.load(..., weights_only=False), for a file that you trust

@@ -1,0 +1,76 @@
+"""Which statements of a file are sure to run, or must succeed, as it loads."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+# Context managers that swallow an ImportError.
+_FORGIVING = re.compile("suppress|try_|optional|raises|Error", re.IGNORECASE)
+_EXITS = ("exit", "_exit", "quit", "SystemExit")
+_UNCERTAIN = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.With, ast.For, ast.While, ast.Lambda)
+
+
+def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    for node in body:
+        yield node
+        if isinstance(node, ast.With) and not any(_FORGIVING.search(ast.unparse(one)) for one in node.items):
+            yield from always_run(node.body)
+
+
+def called_name(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
+
+
+def is_exit(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and called_name(node) in _EXITS
+
+
+def guarded_in_vain(tree: ast.Module) -> Iterator[ast.stmt]:
+    """Imports under `try` that the file cannot load without: it gives up, or uses the name all the same."""
+    guards = [one for one in tree.body if isinstance(one, ast.Try) and any(map(_imported_names, one.body))]
+    needed = _needed_names(tree) if guards else set()
+    for guard in guards:
+        gives_up = all(map(_gives_up, guard.handlers))
+        imports = (one for one in guard.body if _imported_names(one))
+        yield from (one for one in imports if gives_up or needed.intersection(_imported_names(one)))
+
+
+def _gives_up(handler: ast.ExceptHandler) -> bool:
+    last = handler.body[-1]
+    return isinstance(last, ast.Raise) or (isinstance(last, ast.Expr) and is_exit(last.value))
+
+
+def _imported_names(node: ast.AST) -> list[str]:
+    aliases = node.names if isinstance(node, ast.Import | ast.ImportFrom) else ()
+    return [(one.asname or one.name).partition(".")[0] for one in aliases]
+
+
+def _needed_names(tree: ast.Module) -> set[str]:
+    """Those that it reads as it loads, and sets in only one place."""
+    bound: Counter[str] = Counter()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
+                bound[name] += 1
+            case _:
+                bound.update(_imported_names(node))
+    # `from __future__ import annotations` puts those off.
+    skipped = ("annotation", "returns") if "annotations" in bound else ()
+    return set() if "*" in bound else {one for one in _read_names(tree, skipped) if bound[one] == 1}
+
+
+def _read_names(top: ast.AST, skipped: tuple[str, ...]) -> Iterator[str]:
+    waiting = [top]
+    for node in waiting:
+        yield from [node.id] if isinstance(node, ast.Name) else ()
+        is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+        for field, child in () if isinstance(node, _UNCERTAIN) else children(node):
+            waiting += () if field in skipped or (is_function and field == "body") else (child,)
+
+
+def children(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Each with the name of its field."""
+    for field, value in ast.iter_fields(node):
+        values = value if isinstance(value, list) else [value]
+        yield from ((field, one) for one in values if isinstance(one, ast.AST))
