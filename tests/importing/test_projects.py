@@ -547,6 +547,13 @@ def test_a_repository_with_no_list_gets_the_well_known_packages_that_its_scripts
     )
 
 
+def test_with_no_list_the_edition_that_the_readme_pins_is_taken(repository):
+    readme = "pip install opencv-contrib-python==4.8.0.76\npython train.py"
+    assert repository({"README.md": readme, "train.py": "import cv2"})[0].pip == (
+        "opencv-contrib-python==4.8.0.76",
+    )
+
+
 def test_a_repository_that_imports_nothing_known_is_still_refused(repository):
     with pytest.raises(BadInput, match=r"has no pyproject\.toml"):
         repository({"README.md": "python train.py", "train.py": "import unheard_of"})

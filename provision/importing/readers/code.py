@@ -30,6 +30,9 @@ def read_code(folder: Path, pip: PipReader) -> bool:
     }
     options = filter(None, map(option_for_module, modules))
     projects = {pip_name(value) for option, value in options if option == "pip"}
+    # The README says which edition has the module, as mmcv-full has mmcv.
+    editions = {project_of_module(own): name for name in pins if (own := known_package(name).same_files)}
+    projects = {one if one in pins else editions.get(one, one) for one in projects}
     if not projects or not (readme := scripts.readme.file):
         return False
     pip.listing.files.append(readme)
