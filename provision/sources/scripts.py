@@ -22,9 +22,9 @@ _LOADS_EXTENSION = re.compile(r"cpp_extension(\.| +import .*\b)load(_inline)?\b"
 _FOR_CUDA = re.compile(r"\.cu\b|cuda_sources|extra_cuda_cflags|\bnvcc\b|TORCH_CUDA_ARCH_LIST")
 _READS_METADATA = re.compile(r"importlib[._]metadata|get_distribution\(")
 _STARTS_PROGRAMS = re.compile(r"\bos\.(system|popen)\(|\bsubprocess\b")
-# A command line in a string, or a list of words.
+# A command line in a string, or a list of words. Its start may be a variable: f"{launch} train.py".
 _LAUNCHED = re.compile(
-    r"""^[^#\n]*(?:["'](?:\w+=\S+ +)*python[\d.]*|sys\.executable)"""
+    r"""^[^#\n]*(?:["'](?:\w+=\S+ +)*python[\d.]*|sys\.executable|f["']\{\w+}(?: +--[\w=-]+)*(?= ))"""
     r"""(?:[\s"',}]|f(?=["']))+(?:-u[\s"',]+)?([\w./-]+\.py)\b""",
     re.MULTILINE,
 )

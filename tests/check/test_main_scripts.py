@@ -94,6 +94,8 @@ def test_a_module_in_a_namespace_leads_to_its_project(tmp_path):
         ("import os\nline = f'CUDA_VISIBLE_DEVICES={n} python3 -u fit.py'\nos.system(line)", "fail"),
         ("import subprocess, sys\nsubprocess.run([sys.executable,\n 'fit.py'])", "fail"),
         ("import subprocess\nsubprocess.run(['python', './fit.py'])", "fail"),
+        ("import os\nos.system(f'{launch} --use_env fit.py --in {folder}')", "fail"),
+        ("import os\nos.system(f'{copy}/fit.py backup')", "pass"),
         ("import os\n# os.system('python fit.py')", "pass"),
         ("print('python fit.py')", "pass"),
     ],

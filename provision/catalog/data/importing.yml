@@ -225,7 +225,7 @@ variables:
 scripts:
   usual: main* train* run* demo* inference*
   trains: main* train* finetune* fine-tune*
-  results: main* train* run* eval* test* infer* predict* generate* sampl*
+  results: main* train* pretrain* run* eval* test* infer* predict* generate* sampl*
   prepares: extract* preprocess* pre-process* prepare* download*
 
 # Markdown files whose commands are not for a repository's users.
@@ -252,5 +252,6 @@ implied:
   - {needs: av, beside: torchvision, call: '\bio\.(read|write)_video(?=\()'}
   - {needs: leidenalg, beside: scanpy, call: '\btl\.leiden(?=\()'}
   - {needs: scikit-misc, beside: scanpy, call: '\bflavor *= *["'']seurat_v3["'']'}
+  - {needs: tensorboard, call: '(?m)^(from|import) torch\.utils\.tensorboard'}
   - {needs: tensorboard, beside: lightning, call: '\bTensorBoardLogger(?=\()'}
   - {needs: wandb, beside: lightning, call: '\bWandbLogger(?=\()'}
