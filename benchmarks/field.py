@@ -151,6 +151,7 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
         if (
             done.code
             and not _NEEDS_NETWORK.search(done.errors)
+            and not _REACHED_PARSER.search(done.errors)
             and re.search(rf"\bcd +(\S*/)?{re.escape(folder.name)}\b", readme)
         ):
             inside, name = replace(attempt, checkout=attempt.checkout / folder), script.relative_to(folder)

@@ -34,6 +34,7 @@ from provision.environment.variables import script_shell
 from provision.host.limits import read_limits
 from provision.smoke.standalone.results import Hint, Result
 from provision.solve.requested import FREEZE_PINS
+from provision.sources.attributes import attributes_at_start
 from provision.sources.repository import Statement, third_party_imports
 from provision.sources.scripts import Scripts
 
@@ -213,7 +214,8 @@ class OwnPackages:
     def _used(self) -> set[str]:
         return {owner for statement in self._statements for owner in self._owners(statement)}
 
-    def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str]) -> Row:
+    def _failed(self, row: str, what: str, failure: ProbeFailure, culprits: list[str], fix: str = "") -> Row:
+        """`fix` is for where no command helps."""
         error = redact(failure.error)
         if library := missing_library(error) or missing_program(error):
             fix = f"No wheel brings {library}. Add the conda package that has it, with --add NAME."
@@ -228,7 +230,7 @@ class OwnPackages:
                 return Row(Result("fail", f"{what}: {error}", name=row, hint=adding([option])))
             what += " (--pip adds a package)"
         hint = HOLD_BACK if culprits else None
-        result = Result("fail", f"{what}: {error}", name=row, hint=hint)
+        result = Result("fail", f"{what}: {error}", name=row, fix=fix, hint=hint)
         return Row(result, dict.fromkeys(culprits, error), self._in_traceback(failure))
 
     @cached_property
@@ -248,6 +250,10 @@ class OwnPackages:
         ]
 
     @cached_property
+    def _attributes(self) -> dict[str, Statement]:
+        return {str(one): one for own in self._repositories for one in attributes_at_start(own)}
+
+    @cached_property
     def _is_all_static(self) -> bool:
         """Then only import statements load its files. Anyone may import any file of an installed package."""
         return not self.requested.local and not any(own.graph.loads_by_name() for own in self._repositories)
@@ -258,7 +264,7 @@ class OwnPackages:
         found = (
             one for own in self._repositories for one in third_party_imports(own.folder, own.unreached())
         )
-        return {str(one) for one in found if not one.is_optional}
+        return {*self._attributes, *(str(one) for one in found if not one.is_optional)}
 
     def _repository_imports(self) -> tuple[dict[str, list[Statement]], list[Row]]:
         """The statements whose package is installed, by that package's module; and a note on the others."""
@@ -270,6 +276,8 @@ class OwnPackages:
                 groups.setdefault(top, []).append(statement)
             elif top not in absent or not statement.is_optional:
                 absent[top] = f"{top} (optional)" if statement.is_optional else f"{top} ({statement.place})"
+        for statement in self._attributes.values():
+            groups.get(statement.module.partition(".")[0], []).append(statement)
         names = join_truncated(sorted(absent.values(), key=lambda text: text.endswith("(optional)")), 12)
         detail = f"note: the repository imports {names}, which the file does not list. Add one with --pip."
         return groups, [Row(Result("skip", detail, name="unlisted-imports"))] if absent else []
@@ -305,7 +313,8 @@ class OwnPackages:
                 if is_stale and str(statement) not in self._reached:
                     continue
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
-                return self._skipped(row, failure) or self._failed(row, what, failure, culprits)
+                fix = f"Change that line, or choose another release with --{self.state.framework}."
+                return self._skipped(row, failure) or self._failed(row, what, failure, culprits, fix)
         for statement, failure in failures:
             kind, why = "note", "the main scripts do not need that"
             if not statement.is_optional and self._is_listed(statement):
@@ -314,7 +323,8 @@ class OwnPackages:
                 why = "the file does not list that package"
             detail = f"{kind}: {statement.place}: `{statement}{EXCUSED}{why}: {redact(failure.error)}"
             return Row(Result("skip", detail, name=row))
-        count = "1 import statement" if len(statements) == 1 else f"{len(statements)} import statements"
+        number = sum(not one.is_attribute for one in statements)
+        count = "1 import statement" if number == 1 else f"{number} import statements"
         return Row(Result("pass", f"the repository's {count}", name=row))
 
     @cached_property

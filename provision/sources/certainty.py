@@ -29,7 +29,8 @@ def is_exit(node: ast.AST) -> bool:
 def guarded_in_vain(tree: ast.Module) -> Iterator[ast.stmt]:
     """Imports under `try` that the file cannot load without: it gives up, or uses the name all the same."""
     guards = [one for one in tree.body if isinstance(one, ast.Try) and any(map(_imported_names, one.body))]
-    needed = _needed_names(tree) if guards else set()
+    read = (one.id for one in evaluated_at_start(tree) if isinstance(one, ast.Name))
+    needed = _names_set_once(tree).intersection(read) if guards else set()
     for guard in guards:
         gives_up = all(map(_gives_up, guard.handlers))
         imports = (one for one in guard.body if _imported_names(one))
@@ -46,8 +47,8 @@ def _imported_names(node: ast.AST) -> list[str]:
     return [(one.asname or one.name).partition(".")[0] for one in aliases]
 
 
-def _needed_names(tree: ast.Module) -> set[str]:
-    """Those that it reads as it loads, and sets in only one place."""
+def _names_set_once(tree: ast.Module) -> set[str]:
+    """Empty if a star import may set any."""
     bound: Counter[str] = Counter()
     for node in ast.walk(tree):
         match node:
@@ -55,18 +56,21 @@ def _needed_names(tree: ast.Module) -> set[str]:
                 bound[name] += 1
             case _:
                 bound.update(_imported_names(node))
-    # `from __future__ import annotations` puts those off.
-    skipped = ("annotation", "returns") if "annotations" in bound else ()
-    return set() if "*" in bound else {one for one in _read_names(tree, skipped) if bound[one] == 1}
+    return set() if "*" in bound else {name for name, count in bound.items() if count == 1}
 
 
-def _read_names(top: ast.AST, skipped: tuple[str, ...]) -> Iterator[str]:
-    waiting = [top]
+def evaluated_at_start(tree: ast.Module) -> Iterator[ast.AST]:
+    """A function's decorators, defaults and annotations run with its definition."""
+    is_put_off = any("annotations" in _imported_names(one) for one in tree.body)
+    waiting: list[ast.AST] = [tree]
     for node in waiting:
-        yield from [node.id] if isinstance(node, ast.Name) else ()
+        yield node
         is_function = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
         for field, child in () if isinstance(node, _UNCERTAIN) else children(node):
-            waiting += () if field in skipped or (is_function and field == "body") else (child,)
+            is_later = (is_put_off and field in ("annotation", "returns")) or (
+                is_function and field == "body"
+            )
+            waiting += () if is_later else (child,)
 
 
 def children(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:

@@ -37,6 +37,8 @@ class Statement:
     is_own: bool = False
     # Optional, but not in a function: it may run as its file is loaded.
     is_guarded: bool = field(default=False, compare=False)
+    # No statement: the code reads its one name from the module.
+    is_attribute: bool = False
 
     @property
     def line(self) -> int:
@@ -48,6 +50,8 @@ class Statement:
         return self.module if self.is_own else top_module(self.module)
 
     def __str__(self) -> str:
+        if self.is_attribute:
+            return f"{self.module}.{self.names[0]}"
         return f"from {self.module} import {', '.join(self.names)}" if self.names else f"import {self.module}"
 
 

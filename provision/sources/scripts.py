@@ -78,11 +78,13 @@ class Scripts:
         return [path for path in dict.fromkeys(scripts) if path.name != "setup.py"]
 
     def _launched_by(self, script: Path) -> list[Path]:
-        """What a script runs in its place, if it starts other programs and imports no package itself."""
+        """What a script runs in its place. If it imports packages itself, only the training counts."""
         text = self.graph.texts[script]
         files = _LAUNCHED.findall(text) if _STARTS_PROGRAMS.search(text) else []
-        if not files or has_role(script, "prepares") or self.graph.needs(script):
+        if not files or has_role(script, "prepares"):
             return []
+        if self.graph.needs(script):
+            files = [one for one in files if has_role(Path(one), "trains")]
         return list(filter(None, (self._find(file, "", str(script.parent)) for file in files)))
 
     def _commands(self) -> list[Path | None]:

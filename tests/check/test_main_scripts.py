@@ -159,3 +159,15 @@ def test_a_module_that_is_yet_to_be_built_is_not_lost(tmp_path, module, file):
 def test_a_file_that_is_named_after_the_package_that_it_imports_is_not_that_package(tmp_path):
     write(tmp_path, {"train.py": "import sys, wandb\nsys.path.append(top)", "hooks/wandb.py": "import wandb"})
     assert list(map(str, Scripts(tmp_path).unreached())) == ["hooks/wandb.py"]
+
+
+@pytest.mark.parametrize(("launched", "status"), [("Pretrain", "fail"), ("plot", "pass")])
+def test_a_launcher_that_imports_packages_still_leads_to_the_training(tmp_path, launched, status):
+    launcher = f"import os, numpy\nos.system('python {launched}.py')"
+    write(tmp_path, {"README.md": "python go.py", "go.py": launcher, f"{launched}.py": "import fairseq"})
+    assert script_row(Scripts(tmp_path), lambda one: one.module == "numpy").result.status == status
+
+
+def test_a_script_whose_name_ends_in_train_is_the_work_if_the_readme_runs_none(tmp_path):
+    write(tmp_path, {"README.md": "Run it.", "MyTrain.py": "if __name__ == '__main__': pass"})
+    assert list(map(str, Scripts(tmp_path).main)) == ["MyTrain.py"]

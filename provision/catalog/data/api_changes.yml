@@ -323,6 +323,7 @@ torch:
   removed:
     '1.8': [torch.rfft, torch.irfft]
     '1.9': [torch._six.container_abcs, torch._six.int_classes]
+    '1.12': [torch.nn.functional._pad]
     '2.0': [torch._six, is now removed. Please use the `torch.linalg.eigh` function,
             is now removed. The default behavior has changed from using the upper triangular,
             is now removed. `torch.linalg.eig` returns complex tensors,
@@ -353,6 +354,7 @@ torch:
       torch.load(..., weights_only=False), for a file that you trust
     torch._six.container_abcs: collections.abc
     torch._six: math.inf for its inf, str for string_classes, and collections.abc for container_abcs
+    torch.nn.functional._pad: torch.nn.functional.pad
     torch.rfft: torch.fft.rfft
     torch.irfft: torch.fft.irfft
     is now removed. The default behavior has changed from using the upper triangular: torch.linalg.eigh

@@ -48,7 +48,7 @@ dropped:
       ocl-icd* openblas* openh264 openjpeg openldap openssl orc p11-kit pango pathlib pcre pcre2 pixman
       pthread-stubs pugixml pulseaudio* pybind11-abi pycairo pyqt pyqt-impl pyqt5-sip pyqtchart pyqtwebengine
       qhull qt qt-main qt-webengine
-      qt6-main qtwebkit rav1e re2 readline rhash s2n sip sleef snappy sqlite svt-av1 tbb tbb-devel tk typing
+      qt6-main qtwebkit rav1e re2 readline rhash s2n sip sleef snappy sqlite svt-av1 tbb tbb-devel tbb4py tk typing
       tzdata unicodedata2 utf8proc wayland wheel x264 x265 xcb-* xkeyboard-config xorg-* xxhash xz xz-* yaml
       yaml-cpp zeromq zfp zlib zlib-ng zstd
     exceptions: librosa libcst libpysal libsass libclang libarchive-c python-* pytorch-*
@@ -224,8 +224,8 @@ variables:
 # What a script's name says of its part in a repository. docs/check.md says what follows from each.
 scripts:
   usual: main* train* run* demo* inference*
-  trains: main* train* finetune* fine-tune*
-  results: main* train* pretrain* run* eval* test* infer* predict* generate* sampl*
+  trains: main* train* *train finetune* fine-tune*
+  results: main* train* *train pretrain* run* eval* test* infer* predict* generate* sampl*
   prepares: extract* preprocess* pre-process* prepare* download*
 
 # Markdown files whose commands are not for a repository's users.

@@ -128,6 +128,7 @@ matplotlib:
     pyplot.savefig("plot.png")
 
 tensorboard:
+  exercise_from: 1.15
   task: an event is written, and the server's code loads
   exercise: |
     from tensorboard import default, program

@@ -98,6 +98,7 @@ renamed:
   ImageReward: image-reward
   imblearn: imbalanced-learn
   imwatermark: invisible-watermark
+  hostlist: python-hostlist
   iterstrat: iterative-stratification
   jwt: pyjwt
   mauve: mauve-text
