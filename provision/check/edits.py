@@ -1,18 +1,20 @@
 """Commands that make a small edit which old code needs on a new GPU. The user decides whether to run them."""
 
+import ast
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from provision.catalog.api_changes import ApiChange, api_changes, is_in_module, package_api
-from provision.catalog.modules import project_of_module
 from provision.check.requested import Row
+from provision.core import pip_name
 from provision.environment.packages import allows, release
 from provision.smoke.standalone.results import Hint, Result
+from provision.sources.repository import parsed
 from provision.sources.scripts import Scripts, are_essential
 
 _FROM_IMPORT = re.compile(r"^[ \t]*(from ([\w.]+) import (\w+(?:, *\w+)*))[ \t\r]*(?:#.*)?$", re.MULTILINE)
-_ASSERTED = re.compile(r"""^assert (\w+)\.__version__ *== *["'](\d[\d.]*)["'](.*)""", re.MULTILINE)
+_ASSERTED = re.compile(r"""(\w+)\.__version__ == '(\d[\d.]*)'""")
 
 
 def moved_imports_hint(cause: str, change: ApiChange, repositories: Iterable[Scripts]) -> Hint | None:
@@ -43,20 +45,22 @@ def asserted_version_rows(scripts: Scripts, version_of: Callable[[str], str | No
     """As in `assert timm.__version__ == "0.3.2"`, which many papers have copied from one another."""
     found: dict[tuple[str, str], list[Path]] = {}
     for script in dict.fromkeys([*scripts.main, *scripts.usual()]):
-        for module, wanted, rest in _ASSERTED.findall(scripts.graph.texts[script]):
-            if " or " not in rest.partition("#")[0]:
-                found.setdefault((module, wanted), []).append(script)
+        tests = (one.test for one in parsed(scripts.folder / script).body if isinstance(one, ast.Assert))
+        for asserted in filter(None, map(_ASSERTED.fullmatch, map(ast.unparse, tests))):
+            found.setdefault((asserted[1], asserted[2]), []).append(script)
     for (module, wanted), files in found.items():
-        name = project_of_module(module)
+        name = pip_name(module)
         own = version_of(name)
         if not own or release(own) == release(wanted) or package_api(name).stack:
             continue
         detail = f"{files[0]} asserts that {name} is {wanted}, and it is {own}."
         hint = Hint("To take that release:", options={"pip": [f"{name}=={wanted}"]})
         if breaker := _what_breaks(name, wanted, version_of):
-            cause = f"{name} {wanted} does not work with {breaker}, so that line must go."
+            cause = f"{name} {wanted} does not work with {breaker}, so that assertion must be turned off."
             hint = _sed(
-                cause, [f"s/^assert {module}.__version__/# &/"], (scripts.folder / one for one in files)
+                cause,
+                [f"s/^assert \\({module}.__version__\\)/assert True or \\1/"],
+                (scripts.folder / one for one in files),
             )
         if are_essential(files, scripts.main):
             yield Row(Result("fail", detail, name=f"version-of-{name}", hint=hint))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from provision.catalog.api_changes import removal_of_name
-from provision.sources.certainty import evaluated_at_start
+from provision.sources.certainty import evaluated_at_start, names_set_once
 from provision.sources.repository import Statement, parsed
 from provision.sources.scripts import Scripts, leading
 
@@ -19,20 +19,10 @@ def attributes_at_start(scripts: Scripts) -> Iterator[Statement]:
     assigned = {name for text in texts for name in re.findall(r"""[."'](\w+)(?= *=[^=]|["'])""", text)}
     for path in files:
         tree = parsed(scripts.folder / path)
-        modules = {alias: module for alias, module in _modules(tree).items() if module in imported}
+        aliases = (one for node in tree.body if isinstance(node, ast.Import) for one in node.names)
+        modules = {one.asname or one.name: one.name for one in aliases if one.name in imported}
+        modules = {name: modules[name] for name in names_set_once(tree).intersection(modules)}
         for node in (one for one in evaluated_at_start(tree) if isinstance(one, ast.Attribute)):
             module = modules.get(node.value.id) if isinstance(node.value, ast.Name) else None
             if module and node.attr not in assigned and not removal_of_name(f"{module}.{node.attr}"):
                 yield Statement(module, (node.attr,), f"{path}:{node.lineno}", False, is_attribute=True)
-
-
-def _modules(tree: ast.Module) -> dict[str, str]:
-    """By the name that `import` gives each, unless the file also uses that name for something else."""
-    aliases = (one for node in tree.body if isinstance(node, ast.Import) for one in node.names)
-    nodes = list(ast.walk(tree))
-    others = {one.id for one in nodes if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
-    others |= {one.name for one in nodes if isinstance(one, ast.FunctionDef | ast.ClassDef)}
-    others |= {
-        one.asname or one.name for top in nodes if isinstance(top, ast.ImportFrom) for one in top.names
-    }
-    return {name: one.name for one in aliases if (name := one.asname or one.name) not in others}

@@ -1,8 +1,9 @@
 """Which statements of a file are sure to run, or must succeed, as it loads."""
 
 import ast
+import builtins
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 
 # Context managers that swallow an ImportError.
@@ -30,7 +31,7 @@ def guarded_in_vain(tree: ast.Module) -> Iterator[ast.stmt]:
     """Imports under `try` that the file cannot load without: it gives up, or uses the name all the same."""
     guards = [one for one in tree.body if isinstance(one, ast.Try) and any(map(_imported_names, one.body))]
     read = (one.id for one in evaluated_at_start(tree) if isinstance(one, ast.Name))
-    needed = _names_set_once(tree).intersection(read) if guards else set()
+    needed = names_set_once(tree).intersection(read) if guards else set()
     for guard in guards:
         gives_up = all(map(_gives_up, guard.handlers))
         imports = (one for one in guard.body if _imported_names(one))
@@ -47,16 +48,18 @@ def _imported_names(node: ast.AST) -> list[str]:
     return [(one.asname or one.name).partition(".")[0] for one in aliases]
 
 
-def _names_set_once(tree: ast.Module) -> set[str]:
-    """Empty if a star import may set any."""
-    bound: Counter[str] = Counter()
+def names_set_once(tree: ast.Module) -> set[str]:
+    """Those with one meaning in the whole file. None, if a star import may set any."""
+    meanings: defaultdict[str, set[object]] = defaultdict(set, {name: {builtins} for name in dir(builtins)})
     for node in ast.walk(tree):
         match node:
             case ast.Name(name, ast.Store()) | ast.FunctionDef(name) | ast.ClassDef(name):
-                bound[name] += 1
-            case _:
-                bound.update(_imported_names(node))
-    return set() if "*" in bound else {name for name, count in bound.items() if count == 1}
+                meanings[name].add(node)
+            case ast.Import(aliases) | ast.ImportFrom(_, aliases):
+                for name, alias in zip(_imported_names(node), aliases, strict=True):
+                    # `import torch.nn` sets the same name as `import torch`.
+                    meanings[name].add(alias if alias.asname or isinstance(node, ast.ImportFrom) else name)
+    return set() if "*" in meanings else {name for name, own in meanings.items() if len(own) == 1}
 
 
 def evaluated_at_start(tree: ast.Module) -> Iterator[ast.AST]:

@@ -46,7 +46,10 @@ def _may_leave(node: ast.stmt) -> bool:
     """What follows `if args.evaluate: ...; return` is only one of the script's jobs."""
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.With):
         return False
-    return any(isinstance(one, ast.Return) or is_exit(one) for one in ast.walk(node))
+    return any(
+        isinstance(one, ast.Return) or (is_exit(one) and not isinstance(node, ast.Try))
+        for one in ast.walk(node)
+    )
 
 
 def _called(value: ast.expr | None) -> Iterator[str]:

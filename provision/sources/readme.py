@@ -22,12 +22,14 @@ _SHELL_SCRIPT = re.compile(r"[\w./-]+\.sh\b")
 _GUIDE = re.compile(r"(?<![\w./-])(?:\./)?(?:docs?/)?[\w-]+\.md\b")
 _PIP_INSTALL = re.compile(r"\bpip3? +install +((?:[^\n`#|;&]|(?<=\S)[#&](?=egg=|subdirectory=))*)")
 # In a sentence, only backticks tell where the command ends.
-_WHOLE_COMMAND = re.compile(rf"(?:^|`|&&)[ \t$!>]*(?:python[\d.]* -m )?{_PIP_INSTALL.pattern}", re.MULTILINE)
+_WHOLE_COMMAND = re.compile(
+    rf"(?:^|`|&&)[ \t$!>*\d.)-]*(?:sudo |RUN )?(?:python[\d.]* -m )?{_PIP_INSTALL.pattern}", re.MULTILINE
+)
 # A line of a list or a table, such as "* timm 0.4.9" or "- [tqdm](...) (tested on 4.2)". Not a minimum.
 _STATED_VERSION = re.compile(
-    r"^[ \t*+|`\[-]*([A-Za-z][\w-]*)(?:]\(\S*\))?[ *`]*(?:[ :|(]|==?)[ `(]*(?:tested (?:on|with) |version )?"
-    r"v?(\d+(?:\.\d+){1,2})[ `*)|\r]*$",
-    re.MULTILINE | re.IGNORECASE,
+    r"[ *+|`\[-]*([A-Za-z][\w-]*)(?:]\(\S*\))?[ *`]*(?:[ :|(]|==?)[ `(]*(?:tested (?:on|with) |version )?"
+    r"v?(\d+(?:\.\d+){1,2})[ `*)|]*",
+    re.IGNORECASE,
 )
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
@@ -88,7 +90,10 @@ class Readme:
 
     def stated_versions(self) -> list[tuple[str, str]]:
         """Names with the versions that the author used. A name need not be a package's."""
-        return _STATED_VERSION.findall(self.text)
+        lines = (" ".join(line.split()) for line in self.text.splitlines())
+        found = filter(None, map(_STATED_VERSION.fullmatch, lines))
+        # "LPIPS: 0.11" is a result.
+        return [(one[1], one[2]) for one in found if one[2].count(".") > 1 or not re.search(r"\||: ", one[0])]
 
     def example_folders(self) -> set[Path]:
         own = f"/{self.folder.resolve().name}/".lower()

@@ -39,6 +39,11 @@ def has_role(script: Path, role: str) -> bool:
     return script.stem in import_rules().scripts[role]
 
 
+def _may_train(script: Path) -> bool:
+    """As MyTrain.py does. make_train.py does not, so this is for where nothing better is known."""
+    return has_role(script, "trains") or script.stem.lower().endswith("train")
+
+
 def leading(main: Sequence[Path]) -> list[Path]:
     """The first main script, and the first that trains."""
     work = _work(main)
@@ -84,7 +89,7 @@ class Scripts:
         if not files or has_role(script, "prepares"):
             return []
         if self.graph.needs(script):
-            files = [one for one in files if has_role(Path(one), "trains")]
+            files = [one for one in files if _may_train(Path(one))]
         return list(filter(None, (self._find(file, "", str(script.parent)) for file in files)))
 
     def _commands(self) -> list[Path | None]:
@@ -189,7 +194,7 @@ class Scripts:
     def _nearest(self) -> list[Path]:
         scripts = [path for path in self.graph.files if self._is_script(path) and not is_side_file(path)]
         found = [one for one in scripts if has_role(one, "trains")] or [
-            one for one in scripts if has_role(one, "results")
+            one for one in scripts if has_role(one, "results") or _may_train(one)
         ]
         depth = min((len(path.parts) for path in found), default=0)
         return [path for path in found if len(path.parts) == depth]

@@ -21,6 +21,8 @@ from tests.support.projects import STACK, versions, write
         ("setattr(F, 'old', None)\npad = F.old", False),
         ("F = other()\npad = F.old", False),
         ("from others import F\npad = F.old", False),
+        ("if new: import zoo.v1 as F\npad = F.old", False),
+        ("from others import *\npad = F.old", False),
         ("import fit\npad = fit.old", False),
     ],
 )

@@ -49,9 +49,12 @@ def test_an_asserted_version_is_offered_if_it_can_work(tmp_path):
     assert not list(asserted_version_rows(Scripts(tmp_path), {"timm": "0.3.2"}.get))
 
 
-def test_an_assertion_that_cannot_hold_is_commented_out(tmp_path):
-    write(tmp_path, ASSERTS)
-    (row,) = asserted_version_rows(Scripts(tmp_path), {"timm": "0.5.4", "torch": "2.1.0+cu121"}.get)
+@pytest.mark.parametrize("end", ["  # check", ", (\n    'another timm'\n)"])
+def test_an_assertion_that_cannot_hold_is_turned_off(tmp_path, end):
+    write(tmp_path, ASSERTS | {"train.py": f"assert timm.__version__ == '0.3.2'{end}"})
+    installed = {"timm": "0.5.4", "torch": "2.1.0+cu121"}
+    (row,) = asserted_version_rows(Scripts(tmp_path), installed.get)
     assert "timm 0.3.2 does not work with torch 2.1.0" in row.result.fix
     subprocess.run(row.result.hint.arguments[1:], check=True)
-    assert (tmp_path / "train.py").read_text().strip() == f"# {ASSERTS['train.py']}".strip()
+    subprocess.run([sys.executable, tmp_path / "train.py"], check=True)
+    assert not list(asserted_version_rows(Scripts(tmp_path), installed.get))

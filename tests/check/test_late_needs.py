@@ -34,6 +34,8 @@ def offered(folder, files):
         (f"def main():\n if a: raise SystemExit(0)\n import einops{MAIN}main()", False),
         (f"def main():\n return\n import einops{MAIN}main()", False),
         (f"def main():\n with a:\n  import einops\n  return{MAIN}main()", True),
+        (f"try: open('a')\nexcept OSError: sys.exit(1){MAIN}import einops", True),
+        ("try: from einops import print\nexcept ImportError: pass\nprint(1)", False),
         ("import other", False),
     ],
 )

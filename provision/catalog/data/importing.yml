@@ -224,8 +224,8 @@ variables:
 # What a script's name says of its part in a repository. docs/check.md says what follows from each.
 scripts:
   usual: main* train* run* demo* inference*
-  trains: main* train* *train finetune* fine-tune*
-  results: main* train* *train pretrain* run* eval* test* infer* predict* generate* sampl*
+  trains: main* train* finetune* fine-tune*
+  results: main* train* pretrain* run* eval* test* infer* predict* generate* sampl*
   prepares: extract* preprocess* pre-process* prepare* download*
 
 # Markdown files whose commands are not for a repository's users.
