@@ -85,8 +85,8 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     wanted = [one for one in blocked if not is_failure or one in (*main, *unnamed, *shown)]
     cured = light if is_failure and not examples else curable
     served = [one for one in wanted if one in cured or (not examples and are_essential([one], main))]
-    if not examples and are_essential([one for one in blocked if one not in served], main):
-        served += curable
+    # Half of the scripts may lack something heavy, though none of them leads.
+    served = served or curable
     names = dict.fromkeys(need.package for one in served for need in missing[one])
     hint = _cure({name: options[name] for name in names}, advice, scripts, is_installed)
     if not is_failure:
