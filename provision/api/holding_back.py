@@ -245,7 +245,10 @@ class VersionSearch:
             moving += [one.name for one in first.packages if one.manager == "pip" and one.name not in kept]
         try:
             pending = solve(workspace, SILENT, moving, offline=False, imported=self._has_moved_a_pin)
-        except BadInput as error:
+        except (BadInput, WorkFailed) as error:
+            # An old source package may not even give its requirements. The network's faults end the search.
+            if isinstance(error, WorkFailed) and error.code != "solver-failed":
+                raise
             _log.debug("passing over that try: %s", " ".join([error.summary, *error.evidence]))
             return []
         lock, gone = pending[0].lock, recipe.projects.keys() - pending[0].workspace.recipe.projects.keys()

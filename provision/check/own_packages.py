@@ -13,6 +13,7 @@ from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.modules import option_for_module
 from provision.check import import_order
 from provision.check.edits import asserted_version_rows
+from provision.check.large_files import large_files_row
 from provision.check.missing import (
     adding,
     blaming_installed,
@@ -108,6 +109,7 @@ class OwnPackages:
                 for own in self._repositories
                 for row in asserted_version_rows(own, self.installed.version)
             ),
+            *filter(None, (large_files_row(own, self.installed.version) for own in self._repositories)),
             *filter(None, (syntax_row(own, self.prober) for own in self._repositories)),
             *map(self._command, () if only else self.requested.commands),
         ]

@@ -103,7 +103,8 @@ def _cure(
 ) -> Hint | None:
     """The next command for these modules. A build may import the packages, so they come first."""
     unknown = {name: OwnBuild.of(name, scripts) for name, option in options.items() if not option}
-    if unknown and (hint := submodule_hint(scripts)):
+    places = (build.setup.parent if build else Path() for build in unknown.values())
+    if any(map(scripts.has_empty_submodule, places)) and (hint := submodule_hint(scripts)):
         return hint
     builds = list(filter(None, unknown.values()))
     packages = list(filter(None, options.values()))

@@ -76,7 +76,7 @@ def submodule_hint(scripts: Scripts) -> Hint | None:
 
 
 def how_to_get(modules: list[str], scripts: Scripts) -> str:
-    if scripts.has_empty_submodule():
+    if scripts.has_empty_submodule() and not all(OwnBuild.of(one, scripts) for one in modules):
         return "A git submodule is empty. Clone the repository with `git clone --recursive`."
     ways = {name: _way_to(name, scripts) for name in modules}
     others = [name for name, way in ways.items() if not way]

@@ -241,10 +241,11 @@ class Scripts:
         users = {path for path, text in loaders.items() if _FOR_CUDA.search(text)}
         return min(users & self.graph.reached_from(self.main), default=None) if users else None
 
-    def has_empty_submodule(self) -> bool:
+    def has_empty_submodule(self, inside: Path = Path()) -> bool:
         """A clone or an archive has the empty folder. An entry with none is stale."""
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
-        return any(one.is_dir() and not any(one.iterdir()) for one in map(self.folder.joinpath, paths))
+        folders = (self.folder / one for one in paths if Path(one).is_relative_to(inside))
+        return any(one.is_dir() and not any(one.iterdir()) for one in folders)
 
     def _find(self, file: str, module: str, folder: str = "") -> Path | None:
         """The README may have changed into a folder first, of which `folder` is the likeliest."""

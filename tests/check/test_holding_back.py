@@ -226,6 +226,18 @@ def test_a_release_that_failed_to_build_is_not_built_in_a_later_try(user, index)
     assert ("Try 1" in said, "Try 2" in said) == (True, False)
 
 
+@pytest.mark.slow
+def test_a_try_whose_requirements_cannot_be_read_does_not_end_the_search(user, index):
+    index.releases("views", {"1.0": ago(300)})
+    index.releases("views", {"1.5": ago(200)}, ["filters"])
+    index.releases("views", {"2.0": ago(10)}, code="from torch import xpu")
+    files = source_files("filters", "1.0", preamble="raise SystemExit('error: too old')")
+    metadata = "Metadata-Version: 1.0\nName: filters\nVersion: 1.0\nRequires-Dist: a b c\n"
+    index.sdist("filters", "1.0", files | {"PKG-INFO": metadata})
+    user.provision("create", *STACK, *pip("views"))
+    assert versions(user, "views") == ["1.0"]
+
+
 def test_a_package_that_is_too_old_for_the_framework_gets_a_later_date(user, index):
     index.releases("zoo", {"0.3": "2024-01-01"}, code="from torch import _six")
     index.releases("zoo", {"0.9": "2026-02-01", "1.0": "2026-11-01"})

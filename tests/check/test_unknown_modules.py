@@ -372,3 +372,11 @@ def test_a_failure_by_half_of_the_scripts_has_a_command_too(tmp_path):
     write(tmp_path, files | {"README.md": readme})
     result = script_row(Scripts(tmp_path), lambda _: False).result
     assert (result.status, result.hint.options) == ("fail", {"pip": [git_requirement("clip")]})
+
+
+@pytest.mark.parametrize(("submodule", "word"), [("vocoder", "build_ext"), ("align/glm", "submodule")])
+def test_an_empty_submodule_comes_before_a_build_only_if_it_is_part_of_it(tmp_path, submodule, word):
+    files = {"README.md": "python a.py", "a.py": "import align.core", "align/setup.py": "ext_modules"}
+    write(tmp_path, files | {"align/__init__.py": "", ".git/HEAD": "", ".gitmodules": f"path = {submodule}"})
+    (tmp_path / submodule).mkdir()
+    assert word in " ".join(script_row(Scripts(tmp_path), lambda _: False).result.hint.arguments)
