@@ -26,10 +26,10 @@ def with_older_stack(report: CheckReport, workspace: Workspace, build: Build) ->
             best = max(older, key=lambda one: one.version)
             options = {build.framework: str(best.version), "cuda": str(best.cuda or "cpu")}
             return replace(row, hint=Hint(f"{cause} This stack still has it:", options=options))
-        if not request.recipe.target.gpus and not row.hint:
-            return replace(row, fix=f"{cause} Give --gpu to see whether an older stack runs on your GPU.")
         if row.hint:
             return row
+        if not request.recipe.target.gpus:
+            return replace(row, fix=f"{cause} Give --gpu to see whether an older stack runs on your GPU.")
         folders = workspace.recipe.check_imports if row.name == f"imports-{change.package}" else ()
         own = (Scripts(workspace.project.folder / one) for one in folders)
         edit = f" Use {change.edit} instead." if change.edit else ""

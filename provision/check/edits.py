@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from provision.catalog.api_changes import ApiChange, api_changes, is_in_module, package_api
-from provision.check.requested import Row
+from provision.check.requested import Row, run_hint
 from provision.core import pip_name
 from provision.environment.packages import allows, release
 from provision.smoke.standalone.results import Hint, Result
@@ -79,5 +79,4 @@ def _what_breaks(name: str, version: str, version_of: Callable[[str], str | None
 
 def _sed(cause: str, steps: Iterable[str], files: Iterable[Path]) -> Hint:
     command = ["sed", "-i", *(word for step in steps for word in ("-e", step)), *map(str, sorted(files))]
-    advice = f"{cause} This makes the edit in your checkout. Run it, and then `provision create` again:"
-    return Hint(advice, "run", arguments=["--", *command])
+    return run_hint(f"{cause} The edit is made in your checkout.", *command)

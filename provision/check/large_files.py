@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from provision.check.missing import adding
-from provision.check.requested import Row
+from provision.check.requested import Row, run_hint
 from provision.core import join_truncated, shell_command
 from provision.core.text import read_text
-from provision.smoke.standalone.results import Hint, Result
+from provision.smoke.standalone.results import Result
 from provision.sources.scripts import Scripts, leading
 
 _POINTER = "version https://git-lfs."
@@ -39,9 +39,7 @@ def large_files_row(scripts: Scripts, version_of: Callable[[str], str | None]) -
     if version_of("git-lfs") or shutil.which("git-lfs"):
         steps = (("install", "--local"), ("pull", "--include", ",".join(pointers)))
         script = " && ".join(shell_command("git", "-C", str(top), "lfs", *step) for step in steps)
-        hint = Hint(
-            "Run this, and then `provision create` again:", "run", arguments=["--", "sh", "-c", script]
-        )
+        hint = run_hint("", "sh", "-c", script)
     return Row(Result("fail", detail, name="git-lfs-files", hint=hint))
 
 

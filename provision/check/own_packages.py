@@ -1,7 +1,7 @@
 """Proves what the user asked for: their packages, their repository's imports and their commands."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -94,26 +94,19 @@ class OwnPackages:
             *missing,
             *(_without_bystander(row, rows) for row in rows),
             *notes,
-            *(
-                blaming_installed(row, self.installed.version)
-                for own in self._repositories
-                if (row := script_row(own, self._is_there))
-            ),
-            *(
-                row
-                for own in self._repositories
-                for row in removed_rows(own, self.installed.version, self.prober)
-            ),
-            *(
-                row
-                for own in self._repositories
-                for row in asserted_version_rows(own, self.installed.version)
-            ),
-            *filter(None, (large_files_row(own, self.installed.version) for own in self._repositories)),
-            *filter(None, (syntax_row(own, self.prober) for own in self._repositories)),
+            *(row for own in self._repositories for row in self._source_rows(own)),
             *map(self._command, () if only else self.requested.commands),
         ]
         return with_one_command(rows)
+
+    def _source_rows(self, scripts: Scripts) -> Iterator[Row]:
+        """Those that come from reading a repository's code."""
+        version_of = self.installed.version
+        if row := script_row(scripts, self._is_there):
+            yield blaming_installed(row, version_of)
+        yield from removed_rows(scripts, version_of, self.prober)
+        yield from asserted_version_rows(scripts, version_of)
+        yield from filter(None, (large_files_row(scripts, version_of), syntax_row(scripts, self.prober)))
 
     def _package(self, name: str, *, is_local: bool) -> Row:
         version, known = self.installed.version(name), known_package(load_catalog().project(name))

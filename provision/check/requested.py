@@ -22,6 +22,12 @@ EXCUSED = "` fails, but "
 _FILE = f"{OWN_FOLDER}/requested.json"
 
 
+def run_hint(lead: str, *command: str) -> Hint:
+    """For a step in the checkout, after which the check can pass."""
+    advice = f"{lead} Run this, and then `provision create` again:"
+    return Hint(advice.lstrip(), "run", arguments=["--", *command])
+
+
 def is_proven(result: Result) -> bool:
     """A row that was skipped for want of a GPU or a network is not."""
     return result.status == "pass" or (result.status == "skip" and EXCUSED in result.detail)

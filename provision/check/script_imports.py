@@ -103,8 +103,7 @@ def _cure(
 ) -> Hint | None:
     """The next command for these modules. A build may import the packages, so they come first."""
     unknown = {name: OwnBuild.of(name, scripts) for name, option in options.items() if not option}
-    places = (build.setup.parent if build else Path() for build in unknown.values())
-    if any(map(scripts.has_empty_submodule, places)) and (hint := submodule_hint(scripts)):
+    if hint := submodule_hint(scripts, unknown.values()):
         return hint
     builds = list(filter(None, unknown.values()))
     packages = list(filter(None, options.values()))

@@ -3,9 +3,11 @@
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from provision.check.requested import run_hint
 from provision.core import join_truncated, redact, shell_command
 from provision.core.text import read_text
 from provision.smoke.standalone.results import Hint
@@ -63,16 +65,16 @@ class OwnBuild:
 def build_hint(builds: list[OwnBuild], lead: str) -> Hint:
     names = join_truncated(one.module for one in builds)
     script = " && ".join(dict.fromkeys(one.command for one in builds))
-    advice = f"{names} must be built in the checkout. Run this, and then `provision create` again:"
-    return Hint(f"{lead} {advice}".lstrip(), "run", arguments=["--", "sh", "-c", script])
+    return run_hint(f"{lead} {names} must be built in the checkout.", "sh", "-c", script)
 
 
-def submodule_hint(scripts: Scripts) -> Hint | None:
-    if not scripts.has_empty_submodule() or not (scripts.folder / ".git").exists():
+def submodule_hint(scripts: Scripts, builds: Iterable[OwnBuild | None]) -> Hint | None:
+    """A module with a build can only need the submodules inside that. One with none may be in any."""
+    places = (build.setup.parent if build else Path() for build in builds)
+    if not any(map(scripts.has_empty_submodule, places)) or not (scripts.folder / ".git").exists():
         return None
     command = ["git", "-C", str(scripts.folder), "submodule", "update", "--init", "--recursive"]
-    advice = "A git submodule is empty. Run this, and then `provision create` again:"
-    return Hint(advice, "run", arguments=["--", *command])
+    return run_hint("A git submodule is empty.", *command)
 
 
 def how_to_get(modules: list[str], scripts: Scripts) -> str:
@@ -92,15 +94,16 @@ def _way_to(module: str, scripts: Scripts) -> str | None:
     if line := ReadmeGit(scripts.readme).clone_command(module):
         return f"The README gets {module} with `{redact(line)}`."
     if folder := scripts.graph.folder_with(module):
-        command = f"export PYTHONPATH={shlex.quote(str(scripts.folder / folder))}"
-        return f"{module} is in {folder}, which is not on Python's path: `{command}`."
+        return f"{module} is in {folder}, which is not on Python's path: {_export(scripts.folder / folder)}."
     if module == (top := scripts.folder.resolve()).name:
-        command = f"export PYTHONPATH={shlex.quote(str(top.parent))}"
-        return (
-            f"{module} is the repository's own folder, so its parent must be on Python's path: `{command}`."
-        )
+        cause = f"{module} is the repository's own folder, so its parent must be on Python's path"
+        return f"{cause}: {_export(top.parent)}."
     if build := OwnBuild.of(module, scripts):
         return f"{module} must be built, with the environment active: `{build.command}`."
     if link := ReadmeGit(scripts.readme).link_to(module):
         return f"The README gets {module} from {link}."
     return None
+
+
+def _export(folder: Path) -> str:
+    return f"`export PYTHONPATH={shlex.quote(str(folder))}`"

@@ -58,12 +58,13 @@ def _plain_edition(
 ) -> PlainEdition | None:
     """For a release that is not known to be prebuilt for the stack, where its compiled part is not used."""
     plain = import_rules().plain_editions.get(entry.project)
-    if not plain or not code or not _has_release(plain, entry, code, day):
+    repositories = [Scripts(folder) for folder in code]
+    if not plain or not code or not _has_release(plain, entry, repositories, day):
         return None
     route = router.route(Wanted(entry.spec))
     if route and route.kind != "source" and _compiles(entry, router):
         return None
-    imports = [one for folder in code for one in third_party_imports(folder, Scripts(folder).unreached())]
+    imports = [one for own in repositories for one in third_party_imports(own.folder, own.unreached())]
     modules = {f"{one.module}.{name}" for one in imports for name in one.names or ("",)}
     packages = {one.project for one in entries} | {one.package for one in imports if not one.is_optional}
     has_user = any(name in plain.users for name in packages - {entry.project, plain.name})
@@ -71,13 +72,15 @@ def _plain_edition(
     return None if has_user or is_imported else plain
 
 
-def _has_release(plain: PlainEdition, entry: Entry, code: Sequence[Path], day: date | None) -> bool:
+def _has_release(
+    plain: PlainEdition, entry: Entry, repositories: Sequence[Scripts], day: date | None
+) -> bool:
     """An open version may yet go back to before the edition, for code that uses what was removed."""
     if pinned := entry.bound.pinned:
         return not plain.first or pinned >= plain.first
     if not plain.first or not plain.since or plain.since > (day or date.max):
         return False
-    uses = (use for folder in code for use in removed_uses(Scripts(folder)))
+    uses = (use for own in repositories for use in removed_uses(own))
     is_open = entry.bound.touches(plain.first.series) or entry.bound.is_above(plain.first.series)
     return is_open and all(use.change.package != entry.project for use in uses)
 

@@ -1,6 +1,7 @@
 """What a repository's README tells its users to type."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,6 +34,10 @@ _STATED_VERSION = re.compile(
 )
 _SETUP_COMMAND = re.compile(r"\bsetup\.py +(?:develop|install)((?: +--[\w-]+)*)")
 _EXAMPLES = re.compile(r"\bexamples?/(?:[\w-]+(?:/|(?![\w.-])))*")
+
+
+def _words(lines: Iterable[str]) -> list[str]:
+    return [word.strip("'\"") for line in lines for word in line.split()]
 
 
 class ScriptCommand(NamedTuple):
@@ -81,12 +86,12 @@ class Readme:
         return _PIP_INSTALL.findall(self.text)
 
     def pip_words(self) -> list[str]:
-        return [word.strip("'\"") for line in self.pip_arguments() for word in line.split()]
+        return _words(self.pip_arguments())
 
     def pip_names(self) -> list[str]:
         """Those words that are surely packages, and not prose or paths."""
         lines = (re.sub(r"(^| )-[erc] +\S+|\(.*", "", one) for one in _WHOLE_COMMAND.findall(self.text))
-        return [word.strip("'\"") for line in lines for word in line.split()]
+        return _words(lines)
 
     def stated_versions(self) -> list[tuple[str, str]]:
         """Names with the versions that the author used. A name need not be a package's."""

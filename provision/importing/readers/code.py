@@ -42,8 +42,10 @@ def read_code(folder: Path, pip: PipReader) -> bool:
         pip.read_line(Node(spec, str(readme), 1), readme)
     words = scripts.readme.pip_names()
     told = {pip_name(word) for word in words if _NAME.fullmatch(word) or _PIN.fullmatch(word)}
-    told -= projects | _for_side_scripts(scripts)
-    for spec in (pins.get(project, project) for project in sorted(told) if _is_harmless(project, modules)):
+    told = {one for one in told - projects if _is_harmless(one, modules)}
+    # That parses the whole repository.
+    aside = _for_side_scripts(scripts) if told else set()
+    for spec in (pins.get(project, project) for project in sorted(told - aside)):
         pip.changes.add("Took", spec, "the README installs these too.")
         pip.read_line(Node(spec, str(readme), 1), readme)
     return True
