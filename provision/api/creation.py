@@ -151,16 +151,37 @@ class Creation:
         report, is_cached = cached_check(job.prefix, job.host, job.progress, binary_rows)
         result = replace(result, check=report, check_is_cached=is_cached)
         may_search = self.pending and not job.offline and (hold_back or self.pending[0].solved)
+        result = self._with_shims(result) if may_search else result
+        report = result.check or report
         # A missing package is added first, and that command searches. But it may not move the file's pins.
         is_due = job.options.get("upgrade") or not any(map(asks_for_package, report.failures))
         if may_search and report.culprits and is_due:
-            result = self._hold_back(result, report)
+            result = self._with_shims(self._hold_back(result, report))
         report = result.check or report
         if report.failed and self.pending and not self.locked:
             from provision.api.older_stack import with_older_stack
 
             report = with_older_stack(report, self.pending[0].workspace, result.lock.build)
         return replace(result, check=with_causes(report, job.prefix))
+
+    def _with_shims(self, result: CreateResult) -> CreateResult:
+        """Brings back the removed names that the check found lacking. One may have hidden the next."""
+        job = self.installing
+        recipe = self.pending[0].workspace.recipe
+        while result.check and (names := sorted(result.check.shims.difference(recipe.shims))):
+            recipe = replace(recipe, shims=(*recipe.shims, *names))
+            workspace = Workspace(job.project, recipe)
+            workspace.keep_lock(SILENT)
+            platforms = zip(self.pending, workspace.every_platform(), strict=True)
+            self.pending = [replace(one, workspace=own) for one, own in platforms]
+            job.progress.note(
+                f"Brought back {', '.join(names)}, which the code uses and its package has removed. "
+                f"{job.project.recipe_file.name} records that under `shims`."
+            )
+            job.sync(workspace.here, result.lock, job.activation(workspace.here, result.lock))
+            report, _ = cached_check(job.prefix, job.host, job.progress, binary_rows)
+            result = replace(result, changed=True, check=report, check_is_cached=False)
+        return result
 
     def _hold_back(self, result: CreateResult, failed: CheckReport) -> CreateResult:
         from provision.api.holding_back import VersionSearch
@@ -190,6 +211,7 @@ class Creation:
             job.sync(workspace.here, result.lock, activation)
             return replace(result, check=search.explained(failed))
         pending, report = found
+        self.pending = pending
         saved, news = locks.save(pending), search.announce(pending[0])
         changes = (*result.changes, *saved.updates)
         return replace(

@@ -4,22 +4,22 @@ from dataclasses import replace
 
 from provision.catalog import Build
 from provision.catalog.api_changes import package_api, removal_in
-from provision.check.edits import moved_imports_hint
 from provision.check.requested import HOLD_BACK
 from provision.core.check_report import CheckReport, CheckResult
 from provision.project.workspace import Workspace
 from provision.smoke.standalone.results import Hint
-from provision.sources.scripts import Scripts
 
 
 def with_older_stack(report: CheckReport, workspace: Workspace, build: Build) -> CheckReport:
-    """Names the newest release that still has it and runs on the target, or else the edit that is needed."""
+    """Names a shim, or the newest release that has it and runs on the target, or the edit that is needed."""
 
     def advised(row: CheckResult) -> CheckResult:
         change = removal_in(row.detail) if row.status == "fail" and row.hint in (None, HOLD_BACK) else None
         if not change or not build.framework or not package_api(change.package).stack:
             return row
         cause = f"{change.package} {change.version} removed {change.entry}."
+        if change.entry in report.shims.difference(workspace.recipe.shims):
+            return replace(row, hint=replace(HOLD_BACK, advice=f"{cause} To bring it back with a shim:"))
         request = workspace.request().with_choices(**{build.framework: None}, python=None, cuda="auto")
         builds = request.fitting_builds() if request.recipe.target.gpus else []
         if older := [one for one in builds if one.source == build.source and change.is_after(one)]:
@@ -30,10 +30,7 @@ def with_older_stack(report: CheckReport, workspace: Workspace, build: Build) ->
             return row
         if not request.recipe.target.gpus:
             return replace(row, fix=f"{cause} Give --gpu to see whether an older stack runs on your GPU.")
-        folders = workspace.recipe.check_imports if row.name == f"imports-{change.package}" else ()
-        own = (Scripts(workspace.project.folder / one) for one in folders)
         edit = f" Use {change.edit} instead." if change.edit else ""
-        hint = moved_imports_hint(cause, change, own)
-        return replace(row, fix=f"{cause} The code that imports it must change.{edit}", hint=hint)
+        return replace(row, fix=f"{cause} The code that imports it must change.{edit}")
 
     return replace(report, checks=tuple(map(advised, report.checks)))

@@ -48,7 +48,6 @@ class PackageApi:
     added: Mapping[Version, tuple[str, ...]] = field(default_factory=dict)
     adapted: Mapping[Version, tuple[str, ...]] = field(default_factory=dict)
     edits: Mapping[str, str] = field(default_factory=dict)
-    same_as: Mapping[str, str] = field(default_factory=dict)
     restored: Mapping[str, Version] = field(default_factory=dict)
     calls: Mapping[str, tuple[RefusedCall, ...]] = field(default_factory=dict)
 

@@ -11,8 +11,9 @@ from provision.catalog import load_catalog, pypi_name
 from provision.catalog.bad_pairs import bad_pairs
 from provision.catalog.known_packages import known_package, known_packages
 from provision.catalog.modules import option_for_module
+from provision.catalog.shims import shim_for
 from provision.check import import_order
-from provision.check.edits import asserted_version_rows
+from provision.check.asserted_versions import asserted_version_rows
 from provision.check.large_files import large_files_row
 from provision.check.missing import (
     adding,
@@ -226,7 +227,8 @@ class OwnPackages:
             what += " (--pip adds a package)"
         hint = HOLD_BACK if culprits else None
         result = Result("fail", f"{what}: {error}", name=row, fix=fix, hint=hint)
-        return Row(result, dict.fromkeys(culprits, error), self._in_traceback(failure))
+        shims = frozenset(filter(None, [shim_for(error)]))
+        return Row(result, dict.fromkeys(culprits, error), self._in_traceback(failure), shims)
 
     @cached_property
     def _listed(self) -> set[str]:

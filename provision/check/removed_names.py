@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from provision.catalog import load_catalog
 from provision.catalog.api_changes import PYTHON, package_api
+from provision.catalog.shims import shims
 from provision.check.probe import Prober
 from provision.check.requested import Row
 from provision.core import redact
@@ -44,11 +45,13 @@ def _row(uses: list[RemovedUse], scripts: Scripts, prober: Prober) -> Row | None
     detail += "".join(f" Also, {other}." for other in uses[1:3])
     edit = f"Write {change.edit} there." if change.edit else "That line must change."
     hint = _older_release(uses)
+    lacking = frozenset(shims().keys() & {one.change.entry for one in uses})
     if not _stops_the_work(use, scripts):
         advice = f"{edit} {hint}" if hint else edit
-        return Row(Result("skip", f"warning: {detail} It fails if that line runs. {advice}", name=row))
+        warning = f"warning: {detail} It fails if that line runs. {advice}"
+        return Row(Result("skip", warning, name=row), shims=lacking)
     evidence = f" {redact(failure.error)}" if failure else ""
-    return Row(Result("fail", detail + evidence, fix=edit, name=row, hint=hint))
+    return Row(Result("fail", detail + evidence, fix=edit, name=row, hint=hint), shims=lacking)
 
 
 def _older_release(uses: list[RemovedUse]) -> Hint | None:

@@ -45,6 +45,8 @@ class Row:
     culprits: dict[str, str] = field(default_factory=dict)
     # The packages in its traceback, the outermost first.
     through: tuple[str, ...] = ()
+    # The removed names that it lacks, and that a shim can bring back.
+    shims: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,8 @@ def _with_culprits(report: CheckReport, rows: list[Row]) -> CheckReport:
         name: error for row in rows[::-1] if row.result.name in failed for name, error in row.culprits.items()
     }
     curable = frozenset(row.result.name for row in rows if row.culprits) & failed
-    return replace(report, culprits=culprits, curable=curable)
+    shims = frozenset(name for row in rows for name in row.shims)
+    return replace(report, culprits=culprits, curable=curable, shims=shims)
 
 
 def _may_clash_with_a_dependency(imported: Result) -> bool:

@@ -22,7 +22,7 @@ def secret_names(variables: Mapping[str, str]) -> list[str]:
 
 
 def site_of(lock: Lock) -> Path:
-    return PREFIX / f"lib/python{lock.python}/site-packages"
+    return PREFIX / lock.site
 
 
 def exposes_cuda(lock: Lock) -> bool:

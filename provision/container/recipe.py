@@ -19,6 +19,7 @@ from provision.host.machine import Host
 from provision.host.nvml import Driver
 from provision.install.activation import Activation
 from provision.install.origins import Origins
+from provision.install.shims import shim_files
 from provision.install.source_builds import FOLDER_ON_PATH, source_facts, source_row
 from provision.install.toolchain import activation_for
 from provision.lockfile.export import dependencies_first
@@ -72,7 +73,8 @@ def container_recipe(kind: str, workspace: Workspace, base: str | None, progress
         scratch=_SCRATCH,
         downloads=downloads,
         secrets=secrets,
-        scripts=activation_scripts(lock, activation, workspace.templates),
+        scripts=activation_scripts(lock, activation, workspace.templates)
+        | shim_files(site_of(lock), recipe.shims, workspace.templates),
         exposed=library_facts().opened_by_name if exposes_cuda(lock) else "",
         builds=builds,
         own_files=files_to_copy([one.path for one in local], project),

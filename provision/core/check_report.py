@@ -33,6 +33,8 @@ class CheckReport:
     culprits: Mapping[str, str] = field(default_factory=dict)
     # The names of the rows that they made fail.
     curable: frozenset[str] = frozenset()
+    # The removed names that some row lacks, and that a shim can bring back.
+    shims: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, results: Iterable[Result], limited_by: str = "") -> "CheckReport":

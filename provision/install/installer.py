@@ -36,6 +36,7 @@ from provision.install.origins import Origins
 from provision.install.own_files import Incoming, delete_files
 from provision.install.removal import EDITS_FOLDER, erase, keep_edits
 from provision.install.rollback import has_backup, recover, restored_on_failure
+from provision.install.shims import install_shims
 from provision.install.source_builds import Builder, build_keys, changed_build_variables
 from provision.install.toolkit_archives import has_toolkit, install_toolkit
 from provision.lockfile.model import Lock, Package
@@ -126,9 +127,14 @@ class Installer:
         if not os.access(self.prefix / OWN_FOLDER, os.W_OK):
             return False
         wanted = self._finished(state, self._keys[0])
-        rewritten = install_activation(self.prefix, self.activation, self._templates)
+        rewritten = self._write_own_files()
         write_state(replace(wanted, checked={}) if rewritten else wanted)
         return rewritten
+
+    def _write_own_files(self) -> bool:
+        """Returns whether any changed."""
+        has_new_shims = install_shims(self.prefix, self.lock.site, self.recipe.shims, self._templates)
+        return install_activation(self.prefix, self.activation, self._templates) or has_new_shims
 
     def _update(self, state: State) -> bool:
         work, local = self._pending(state)
@@ -164,7 +170,7 @@ class Installer:
             )
             self._install(work, wheels, state)
             install_toolkit(self.prefix, self._archives, self.origins, self.progress)
-            install_activation(self.prefix, self.activation, self._templates)
+            self._write_own_files()
             # Last, because they compile with the framework and the variables that are now in place.
             self._install_sources(sources, local)
             if state.prefix != wanted.prefix:
@@ -176,11 +182,10 @@ class Installer:
     def _incoming(self, work: Work, local: list[str]) -> Incoming:
         packages = [*conda_packages_to_link(self.lock, work), *work.wheels]
         names = {*work.names, *(one.name for one in packages), *(one.name for one in work.pip_copies)}
-        site = f"lib/python{self.lock.python}/site-packages"
-        if not (self.prefix / site).exists():
+        if not (self.prefix / self.lock.site).exists():
             # Another Python takes every wheel with it.
             names |= {package.name for package in self.lock.packages}
-        return Incoming.of(packages, names, site, builds_local=bool(local))
+        return Incoming.of(packages, names, self.lock.site, builds_local=bool(local))
 
     def _keep_edits(self, work: Work) -> None:
         """An edit that a package's new files would overwrite is copied first."""

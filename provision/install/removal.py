@@ -16,6 +16,7 @@ from provision.environment.integrity import edits_of
 from provision.environment.prefixes import unregister
 from provision.environment.state import OWN_FOLDER, REMOVED_MARK, USERS_FOLDER_MARK, read_state, state_file
 from provision.install.own_files import Incoming, delete_files, package_files
+from provision.install.shims import installed_shim_files
 from provision.render.activation import SCRIPTS
 
 EDITS_FOLDER = "edited"
@@ -49,6 +50,7 @@ def erase(prefix: Path) -> list[Path]:
     ours = package_files(prefix, names, with_local=bool(state and state.local)) | {*incoming.paths()}
     scripts = (f"etc/conda/{name}" for name in SCRIPTS)
     ours |= {*_BOOKKEEPING, *(path for path in scripts if files.authorship(prefix / path) == Authorship.OURS)}
+    ours |= {str(path.relative_to(prefix)) for path in installed_shim_files(prefix)}
     records = {path for path in ours if path.startswith("conda-meta/") or ".dist-info/" in path}
     delete_files(prefix, ours - records)
     delete_files(prefix, records)

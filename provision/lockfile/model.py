@@ -93,6 +93,11 @@ class Lock:
         return next((one.name for one in self.packages if one.url.startswith(stems)), pip_name(spec))
 
     @property
+    def site(self) -> str:
+        """Where its Python packages go, from the prefix."""
+        return f"lib/python{self.python}/site-packages"
+
+    @property
     def python(self) -> Version:
         version = next(package.version for package in self.managed_by("conda") if package.name == "python")
         return Version.parse(".".join(version.split(".")[:2]))

@@ -17,7 +17,7 @@ LISTS: dict[str, Callable[[str], str]] = {
     "local": local_path,
     "dependencies_of": local_path,
     "no_deps": local_path,
-    **dict.fromkeys(("groups", "channels", "indexes", "find_links", "checks", "check_imports"), str),
+    **dict.fromkeys(("groups", "channels", "indexes", "find_links", "shims", "checks", "check_imports"), str),
 }
 _MAPPINGS = ("variables", "held_back")
 

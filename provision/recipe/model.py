@@ -22,7 +22,7 @@ CudaChoice = Version | Literal["auto", "cpu"]
 # "none" turns every rule that goes by release dates off.
 AsOf = date | Literal["none"]
 # These keys change neither the lock nor whether it is current.
-UNLOCKED_KEYS = ("variables", "checks", "check_imports", "environments")
+UNLOCKED_KEYS = ("variables", "shims", "checks", "check_imports", "environments")
 DEFAULT_ENVIRONMENT = "default"
 
 
@@ -66,6 +66,8 @@ class Recipe:
     groups: tuple[str, ...] = ()
     as_of: AsOf | None = None
     held_back: Mapping[str, HeldBack] = field(default_factory=dict)
+    # Removed names that the environment brings back, from the catalog's shims.yml.
+    shims: tuple[str, ...] = ()
     # Shell commands that must succeed, and folders whose files' import statements must work.
     checks: tuple[str, ...] = ()
     check_imports: tuple[str, ...] = ()
@@ -167,6 +169,7 @@ class Recipe:
             "groups": list(self.groups),
             "as_of": self.as_of and str(self.as_of),
             "held_back": {name: str(held) for name, held in self.held_back.items()},
+            "shims": list(self.shims),
             "checks": list(self.checks),
             "check_imports": list(self.check_imports),
             "variables": dict(self.variables),

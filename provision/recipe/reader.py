@@ -23,7 +23,7 @@ T = TypeVar("T")
 _KEYS = (
     "version", "name", *STACK_KEYS, "with", "without",
     "channels", "add", "pip", "find_links", "indexes", "local", "variables", "target", "environment_file",
-    "as_of", "held_back", "checks", "check_imports", "dependencies_of", "no_deps", "groups",
+    "as_of", "held_back", "shims", "checks", "check_imports", "dependencies_of", "no_deps", "groups",
 )  # fmt: skip
 _TARGET_KEYS = ("platform", "driver", "gpus", "glibc")
 
@@ -80,6 +80,7 @@ def _recipe(
         groups=several("groups", values.parse_group),
         as_of=single("as_of", values.parse_as_of),
         held_back={pip_name(name): node.parsed(values.parse_held_back) for name, node in held.items()},
+        shims=several("shims", values.parse_shim),
         checks=several("checks", values.parse_command),
         check_imports=several("check_imports", values.parse_folder),
         variables=_variables(fields["variables"]) if "variables" in fields else {},

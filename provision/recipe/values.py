@@ -8,6 +8,7 @@ from datetime import date
 from difflib import get_close_matches
 
 from provision.catalog import FRAMEWORKS, Source, load_catalog
+from provision.catalog.shims import shims
 from provision.core import BadInput, Remedy, Version, invalid_value, next_step, pip_name, redact, suggest
 from provision.core.specs import BARE_ADDRESS
 from provision.recipe.model import FEATURES, OMISSIONS, AsOf, CudaChoice, HeldBack
@@ -97,6 +98,12 @@ def parse_command(text: str) -> str:
 def parse_folder(text: str) -> str:
     if not text or not text.isprintable() or text.startswith(("/", "~")):
         raise invalid_value(f"'{text}' is not a path relative to the project.", "Write it like . or src.")
+    return text
+
+
+def parse_shim(text: str) -> str:
+    if text not in shims():
+        raise invalid_value(f"provision has no shim for '{text}'.", suggest(text, shims()))
     return text
 
 

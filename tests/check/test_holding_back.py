@@ -160,7 +160,7 @@ def test_a_try_that_does_not_cure_the_failed_row_runs_no_other(user, index):
 
 def test_with_upgrade_a_files_pin_that_is_too_old_for_the_stack_moves_forward(user, index):
     index.releases(
-        "zoo", {"0.3.2": "2021-01-01", "0.3.4": "2021-02-01"}, ["hub==1"], "from torch import _six"
+        "zoo", {"0.3.2": "2021-01-01", "0.3.4": "2021-02-01"}, ["hub==1"], "from torch import rfft"
     )
     index.releases("zoo", {"0.4.1": "2021-06-01", "0.9": "2023-01-01"}, ["hub==2"])
     index.releases("hub", {"1": "2020-01-01", "2": "2021-03-01"})
@@ -239,7 +239,7 @@ def test_a_try_whose_requirements_cannot_be_read_does_not_end_the_search(user, i
 
 
 def test_a_package_that_is_too_old_for_the_framework_gets_a_later_date(user, index):
-    index.releases("zoo", {"0.3": "2024-01-01"}, code="from torch import _six")
+    index.releases("zoo", {"0.3": "2024-01-01"}, code="from torch import rfft")
     index.releases("zoo", {"0.9": "2026-02-01", "1.0": "2026-11-01"})
     user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("zoo"))
     assert versions(user, "zoo") == ["0.9"]
@@ -257,8 +257,8 @@ def test_with_upgrade_a_pin_that_is_too_old_for_another_pin_moves_forward(user, 
 @pytest.mark.parametrize(
     ("module", "said"),
     [
-        ("torchvision.transforms.functional_tensor", "provision create --torch 2.1.2 --cuda 12.1"),
-        ("torch._six", "torch 2.0 removed torch._six. The code that imports it must change."),
+        ("torchaudio.backend", "provision create --torch 2.8.0 --cuda 12."),
+        ("torch.rfft", "torch 1.8 removed torch.rfft. The code that imports it must change."),
     ],
 )
 def test_what_the_framework_removed_is_named_with_the_stack_that_has_it(user, index, module, said):
@@ -302,7 +302,7 @@ def test_a_try_that_then_lacks_only_a_system_library_is_kept(user, index):
 
 
 def test_a_later_date_also_admits_a_dependency_whose_early_releases_are_gone(user, index):
-    index.releases("cells", {"0.3": "2024-01-01"}, code="from torch import _six")
+    index.releases("cells", {"0.3": "2024-01-01"}, code="from torch import rfft")
     index.releases("cells", {"0.9": "2026-02-01"}, ["xla"])
     index.releases("xla", {"0.4": "2025-06-01"})
     user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("cells"))
@@ -311,7 +311,7 @@ def test_a_later_date_also_admits_a_dependency_whose_early_releases_are_gone(use
 
 def test_a_later_date_also_moves_the_dependency_that_is_too_old(user, index):
     index.releases("cells", {"0.3": "2024-01-01"}, ["sampler"], "import sampler")
-    index.releases("sampler", {"1.0": "2024-01-01"}, code="from torch import _six")
+    index.releases("sampler", {"1.0": "2024-01-01"}, code="from torch import rfft")
     index.releases("sampler", {"1.1": "2026-02-01"})
     user.provision("create", "--as-of", "2024-06-01", *STACK, *pip("cells", "other==1.0"))
     assert versions(user, "cells", "sampler", "torch") == ["0.3", "1.1", "2.10.0"]
@@ -328,7 +328,7 @@ def test_only_the_packages_that_no_try_cured_are_to_be_removed(user, index):
 
 
 def test_a_pin_that_a_failed_search_cured_stays_moved(user, index):
-    index.releases("zoo", {"0.3": "2021-01-01"}, code="from torch import _six")
+    index.releases("zoo", {"0.3": "2021-01-01"}, code="from torch import rfft")
     index.releases("zoo", {"0.4": "2021-06-01"})
     index.releases("junk", {"0.1": ago(100)}, code="raise NotImplementedError")
     (user.folder / "requirements.txt").write_text("zoo==0.3\njunk==0.1")

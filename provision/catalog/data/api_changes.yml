@@ -6,7 +6,6 @@
 #                   (any entry with a space). * stands for any part of a name
 #   adapted         for a release under `removed`: releases of other packages that work with it
 #   edits           for an entry: what to write in its place
-#   same_as         for a removed name: the same object in Python's standard library
 #   restored        for an entry under `removed`: the release that has it again
 #   calls           for a phrase under `removed`: the calls that raise it. Those of `functions` that lack an argument
 #                   (`lacks`, at `position` from 1), or that give more than `positional` arguments by position
@@ -322,13 +321,14 @@ torch:
   stack: true
   removed:
     '1.8': [torch.rfft, torch.irfft]
-    '1.9': [torch._six.container_abcs, torch._six.int_classes]
+    '1.9': [torch._six.container_abcs, torch._six.int_classes, torch.nn.modules.linear._LinearWithBias]
     '1.12': [torch.nn.functional._pad]
     '2.0': [torch._six, is now removed. Please use the `torch.linalg.eigh` function,
             is now removed. The default behavior has changed from using the upper triangular,
             is now removed. `torch.linalg.eig` returns complex tensors,
             is now removed. `torch.solve` is deprecated, is now removed. `torch.lstsq` is deprecated,
             stft requires the return_complex parameter be given for real inputs]
+    '2.3': [torch._utils._accumulate]
     '2.4': [torch.distributed.elastic.agent.server.api.log,
             torch.distributed.elastic.agent.server.api._get_socket_with_port]
     '2.6': ['we changed the default value of the `weights_only` argument']
@@ -347,8 +347,6 @@ torch:
             scaled_dot_product_attention(enable_gqa=)]
     '2.6': [torch.int1, torch.accelerator]
   adapted: {'2.4': [deepspeed>=0.14.4], '2.0': [deepspeed>=0.8.2, timm>=0.4.5]}
-  same_as: {torch._six.inf: math.inf, torch._six.nan: math.nan, torch._six.string_classes: builtins.str,
-            torch._six.int_classes: builtins.int, torch._six.container_abcs: collections.abc}
   edits:
     'we changed the default value of the `weights_only` argument':
       torch.load(..., weights_only=False), for a file that you trust
@@ -373,6 +371,7 @@ torch:
 torchvision:
   stack: true
   removed:
+    '0.7': [torchvision.ops.misc._output_size]
     '0.9': [torchvision.ops._new_empty_tensor]
     '0.11': [torchvision.models.utils]
     '0.15': [torchvision.models.*.model_urls]

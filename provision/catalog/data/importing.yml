@@ -76,6 +76,7 @@ misnamed:
   mpl-toolkits: matplotlib
   opencv: opencv-python
   pil: pillow
+  pyav: av
   pytorch: torch
   skimage: scikit-image
   yaml: pyyaml

@@ -1,0 +1,44 @@
+# Names that a package removed, though it still has the same thing under another name. A recipe's `shims` bring them
+# back. Each key is an entry under `removed` in api_changes.yml, and its code runs in a new module. If that defines the
+# key's last word, the name stands for that value; if not, for the new module. The code must run on Python 3.7.
+
+torch._six: |
+  import collections.abc as container_abcs
+  from math import inf, nan
+  string_classes, int_classes = (str, bytes), int
+  PY2, PY3, PY37 = False, True, True
+torch._six.container_abcs: import collections.abc as container_abcs
+torch._six.int_classes: int_classes = int
+torch._utils._accumulate: from itertools import accumulate as _accumulate
+torch.nn.functional._pad: from torch.nn.functional import pad as _pad
+torch.nn.modules.linear._LinearWithBias: >-
+  from torch.nn.modules.linear import NonDynamicallyQuantizableLinear as _LinearWithBias
+
+torchvision.models.utils: from torch.hub import load_state_dict_from_url
+torchvision.transforms.functional_pil: from torchvision.transforms import _functional_pil as functional_pil
+torchvision.transforms.functional_tensor: from torchvision.transforms import _functional_tensor as functional_tensor
+# DETR's descendants take torchvision 0.15 for 0.1, and then import these two.
+torchvision.ops._new_empty_tensor: |
+  def _new_empty_tensor(x, shape):
+      return x.new_empty(shape)
+torchvision.ops.misc._output_size: |
+  def _output_size(dim, input, size, scale_factor):
+      if size is not None:
+          return size
+      factors = scale_factor if isinstance(scale_factor, (list, tuple)) else [scale_factor] * dim
+      return [int(length * factor) for length, factor in zip(input.shape[2:], factors)]
+
+numpy.bool: from builtins import bool
+numpy.complex: from builtins import complex
+numpy.float: from builtins import float
+numpy.int: from builtins import int
+numpy.long: long = int
+numpy.object: from builtins import object
+numpy.str: from builtins import str
+numpy.unicode: unicode = str
+numpy.Inf: from numpy import inf as Inf
+numpy.NaN: from numpy import nan as NaN
+numpy.infty: from numpy import inf as infty
+numpy.float_: from numpy import float64 as float_
+numpy.product: from numpy import prod as product
+numpy.trapz: from numpy import trapezoid as trapz
