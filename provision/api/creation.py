@@ -34,7 +34,7 @@ from provision.core.errors import BadInput, ProvisionError, conflicting_options
 from provision.environment.ownership import require_compilable, require_usable
 from provision.environment.state import state_file
 from provision.host.machine import probe
-from provision.install.source_builds import BuildFailed
+from provision.install.build_failures import BuildFailed
 from provision.install.toolchain import activation_for
 from provision.plan.package_refusal import PackageRefused
 from provision.project.folder import Project

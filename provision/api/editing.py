@@ -28,7 +28,7 @@ from provision.core import (
 from provision.core.errors import invalid_value
 from provision.environment.state import read_state
 from provision.host.machine import local_host, probe
-from provision.install.source_builds import BuildFailed
+from provision.install.build_failures import BuildFailed
 from provision.project.folder import Project
 from provision.project.removal import Removal
 from provision.project.workspace import Workspace

@@ -13,7 +13,7 @@ from provision.catalog import load_catalog
 from provision.catalog.api_changes import PYTHON, removal_in
 from provision.catalog.modules import conda_provider
 from provision.core import ProvisionError, Remedy, conda_name, next_step, pip_name, retry_with
-from provision.install.source_builds import BuildFailed
+from provision.install.build_failures import BuildFailed
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
 from provision.recipe.environments import followed_folders

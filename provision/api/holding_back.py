@@ -20,7 +20,7 @@ from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, j
 from provision.core.check_report import CheckReport
 from provision.importing.dates import last_code_change, written_on
 from provision.importing.relaxation import moved_to
-from provision.install.source_builds import BuildFailed
+from provision.install.build_failures import BuildFailed
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
 from provision.recipe.model import HeldBack, Recipe

@@ -10,7 +10,14 @@ from provision.catalog.known_packages import known_package
 from provision.catalog.modules import git_requirement, is_well_known, option_for_module, project_of_module
 from provision.check.missing import adding
 from provision.check.requested import Row
-from provision.check.unknown_modules import OwnBuild, build_hint, how_to_get, submodule_hint
+from provision.check.unknown_modules import (
+    OwnBuild,
+    build_hint,
+    clone_for,
+    clone_hint,
+    how_to_get,
+    submodule_hint,
+)
 from provision.core import BadInput, join_truncated, pip_name
 from provision.core.specs import pip_address
 from provision.recipe.values import is_local, local_path
@@ -103,7 +110,7 @@ def _cure(
 ) -> Hint | None:
     """The next command for these modules. A build may import the packages, so they come first."""
     unknown = {name: OwnBuild.of(name, scripts) for name, option in options.items() if not option}
-    if hint := submodule_hint(scripts, unknown.values()):
+    if hint := submodule_hint(scripts, unknown.values()) or clone_hint(unknown, scripts):
         return hint
     builds = list(filter(None, unknown.values()))
     packages = list(filter(None, options.values()))
@@ -146,7 +153,7 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
     for name, statement in statements.items():
         if project := scripts.graph.vendored.get(name):
             options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
-        elif scripts.graph.defines(statement):
+        elif scripts.graph.defines(statement) or clone_for(name, scripts):
             options[name] = None
         elif not options[name] and not statement.is_own:
             requirement = ReadmeGit(scripts.readme).requirement(name, is_module=True)

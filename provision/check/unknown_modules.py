@@ -7,11 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from provision.catalog.modules import option_for_module
 from provision.check.requested import run_hint
 from provision.core import join_truncated, redact, shell_command
 from provision.core.text import read_text
 from provision.smoke.standalone.results import Hint
-from provision.sources.readme_git import ReadmeGit
+from provision.sources.readme_git import Clone, ReadmeGit
 from provision.sources.scripts import Scripts
 
 _COMPILES = re.compile(r"Extension|ext_modules")
@@ -75,6 +76,29 @@ def submodule_hint(scripts: Scripts, builds: Iterable[OwnBuild | None]) -> Hint 
         return None
     command = ["git", "-C", str(scripts.folder), "submodule", "update", "--init", "--recursive"]
     return run_hint("A git submodule is empty.", *command)
+
+
+def clone_for(module: str, scripts: Scripts) -> Clone | None:
+    """A repository that the README clones into the checkout, where the code then finds the module."""
+    for clone in ReadmeGit(scripts.readme).clones_in_place():
+        is_on_path = clone.folder.name in scripts.graph.names_on_path
+        if clone.folder.name == module.partition(".")[0]:
+            if is_on_path or not clone.folder.parent.name:
+                return clone
+        elif is_on_path and not option_for_module(module):
+            return clone
+    return None
+
+
+def clone_hint(modules: Iterable[str], scripts: Scripts) -> Hint | None:
+    if not (clone := next(filter(None, (clone_for(one, scripts) for one in modules)), None)):
+        return None
+    (repository, revision, _), folder = clone.address, str(scripts.folder / clone.folder)
+    command = ["git", "clone", repository, folder]
+    if revision:
+        checkout = shell_command("git", "-C", folder, "checkout", revision)
+        command = ["sh", "-c", f"{shell_command(*command)} && {checkout}"]
+    return run_hint(f"The README clones another repository into {clone.folder}.", *command)
 
 
 def how_to_get(modules: list[str], scripts: Scripts) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from provision.catalog.package_builds import SourceBuild
 from provision.install.activation import Activation
 from provision.install.build_settings import default_variables
-from provision.install.source_builds import build_tools, sees_environment
+from provision.install.build_tools import build_tools, sees_environment
 from provision.lockfile.model import Lock
 from provision.sources.metadata import OLD_SETUPTOOLS, SourceFacts
 
@@ -33,7 +33,7 @@ def build_step(
     *,
     editable: bool = False,
 ) -> BuildStep:
-    defaults = default_variables(activation, row)
+    defaults = default_variables(activation, row, facts)
     variables = {name: value for name, value in defaults.items() if name not in activation.variables}
     if sees_environment(facts):
         return BuildStep(path, editable, variables, False, build_tools(facts, row, lock, editable=editable))

@@ -17,6 +17,7 @@ from provision.environment.variables import activated_variables
 from provision.host.limits import compile_jobs
 from provision.install import nvcc_for_target
 from provision.install.activation import Activation
+from provision.sources.metadata import SourceFacts
 
 # Nothing can listen on port 0, so a download fails at once.
 _NOWHERE = "http://127.0.0.1:0"
@@ -33,7 +34,7 @@ _NO_NETWORK = {
 }
 
 
-def default_variables(activation: Activation, source: SourceBuild) -> dict[str, str]:
+def default_variables(activation: Activation, source: SourceBuild, facts: SourceFacts) -> dict[str, str]:
     numbers = activation.arch_numbers
     fields = {
         "arch_numbers": ";".join(numbers),
@@ -41,19 +42,25 @@ def default_variables(activation: Activation, source: SourceBuild) -> dict[str, 
         # flash-attn knows only the first of each generation.
         "arch_families": ";".join(dict.fromkeys(f"{number[:-1]}0" for number in numbers)),
     }
+    only_cuda = (
+        facts.builds_unused_copy and activation.build.cuda and "FORCE_CUDA" not in activation.variables
+    )
     # Without FORCE_CUDA, a machine with no GPU gets a CPU-only extension and no warning.
     return {
         "FORCE_CUDA" if activation.build.cuda else "FORCE_ONLY_CPU": "1",
+        **({"FORCE_ONLY_CUDA": "1"} if only_cuda else {}),
         **{name: value.format(**fields) for name, value in source.variables.items()},
     }
 
 
 def build_variables(
-    prefix: Path, activation: Activation, source: SourceBuild, *, offline: bool
+    prefix: Path, activation: Activation, source: SourceBuild, facts: SourceFacts, *, offline: bool
 ) -> dict[str, str]:
     """The user's own values win. With `offline`, only a proxy in the recipe lets the build download."""
     jobs = {"MAX_JOBS": os.environ.get("MAX_JOBS") or str(compile_jobs(source.gigabytes_per_job))}
-    variables = default_variables(activation, source) | activated_variables(prefix, uv.environment() | jobs)
+    variables = default_variables(activation, source, facts) | activated_variables(
+        prefix, uv.environment() | jobs
+    )
     if (stubs := prefix / "lib" / "stubs").is_dir():
         # For the linker alone: a login node has no driver's libcuda.
         variables["LIBRARY_PATH"] = os.pathsep.join(filter(None, [variables.get("LIBRARY_PATH"), str(stubs)]))

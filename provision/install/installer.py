@@ -30,6 +30,7 @@ from provision.environment.state import (
     write_state,
 )
 from provision.install.activation import Activation, install_activation, script_record
+from provision.install.build_keys import build_keys, changed_build_variables
 from provision.install.cache import borrow_from_read_only_cache, is_cached
 from provision.install.local_folders import folders_to_build, record_folders, removed_folders
 from provision.install.origins import Origins
@@ -37,7 +38,7 @@ from provision.install.own_files import Incoming, delete_files
 from provision.install.removal import EDITS_FOLDER, erase, keep_edits
 from provision.install.rollback import has_backup, recover, restored_on_failure
 from provision.install.shims import install_shims
-from provision.install.source_builds import Builder, build_keys, changed_build_variables
+from provision.install.source_builds import Builder
 from provision.install.toolkit_archives import has_toolkit, install_toolkit
 from provision.lockfile.model import Lock, Package
 from provision.recipe.model import Recipe

@@ -1,19 +1,16 @@
 """Builds source packages, against the environment's own framework if they need it, and caches the wheels."""
 
-import json
 import re
 import shutil
 import tempfile
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from itertools import pairwise
 from pathlib import Path
 
 from provision.backends import uv
-from provision.backends.failures import network_failure
 from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
 from provision.catalog.import_rules import import_rules
@@ -22,12 +19,10 @@ from provision.catalog.modules import conda_provider
 from provision.catalog.package_builds import SourceBuild
 from provision.core import (
     Progress,
-    Remedy,
     WorkFailed,
     files,
     get_logger,
     join_truncated,
-    next_step,
     pip_name,
     processes,
     settings,
@@ -35,7 +30,10 @@ from provision.core import (
 from provision.core.text import read_text
 from provision.environment.packages import allows
 from provision.install.activation import Activation
+from provision.install.build_failures import BuildFailed, build_failure
+from provision.install.build_keys import build_keys
 from provision.install.build_settings import archs_in, build_variables, cmake_variables, forced_archs
+from provision.install.build_tools import build_tools, install_tools, sees_environment
 from provision.install.omitted_files import add_files, is_pure, omitted_files
 from provision.install.origins import Origins
 from provision.lockfile.model import Lock, Package
@@ -44,32 +42,14 @@ from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFa
 from provision.sources.readme import Readme
 
 _REPORT_SECONDS = 20
-_DOWNLOAD = re.compile(r"URLError|ProxyError|127\.0\.0\.1(:| port )0\b|transport '\w+' not allowed")
-_NO_HEADER = re.compile(r"fatal error: (\S+): No such file")
-_NO_LIBRARY = re.compile(r"cannot find -l([\w+.-]+)")
-_NO_CMAKE_DRIVER = re.compile(r"^CUDA_(cuda)_driver_LIBRARY", re.MULTILINE)
 _NO_ARCH = re.compile(r"Unsupported gpu architecture '(\w+)'")
 _OLD_SOURCE = timedelta(2 * 365)
 # Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
 _CYTHON_3 = date(2023, 7, 17)
-# The first that builds an editable wheel, and the last that an old torch's cpp_extension works with.
-_EDITABLE_SETUPTOOLS = "setuptools>=64,<70"
 # As `setup.py develop` did, it puts the whole folder on Python's path, whatever packages setup.py lists.
 FOLDER_ON_PATH = "editable_mode=compat"
-# From this release on, setuptools uses the environment's packaging, and fails with an old one.
-_NEW_SETUPTOOLS, _OLD_PACKAGING = "setuptools>=71", "packaging<24.2"
 _OLD_NUMPY = "numpy<1.26"
 _log = get_logger(__name__)
-
-
-class BuildFailed(WorkFailed):
-    """A package's own build ended with an error. `missing_file` is a header, or a library to link to."""
-
-    def __init__(
-        self, package: str, summary: str, evidence: list[str], fix: str | Remedy, missing_file: str = ""
-    ) -> None:
-        super().__init__(summary, evidence, code="build-failed", fix=fix)
-        self.package, self.missing_file = package, missing_file
 
 
 @dataclass(frozen=True)
@@ -215,7 +195,7 @@ class Builder:
         row = source_row(facts.name if is_users else name, facts) or SourceBuild()
         # What a build downloads is in no lock. The user's own folder may do as it likes.
         offline = facts.needs_torch and not is_users
-        variables = build_variables(self.prefix, self.activation, row, offline=offline) | {
+        variables = build_variables(self.prefix, self.activation, row, facts, offline=offline) | {
             "TMPDIR": str(scratch)
         }
         if facts.needs_torch and self.activation.own_nvcc:
@@ -231,7 +211,7 @@ class Builder:
             is_editable, own = "--editable" in arguments, ["cython"] if day else []
             tools = build_tools(facts, row, self.lock, editable=is_editable, despite_lock=own)
             tools += old_cython if "cython" in map(pip_name, tools) else []
-            _install_tools(tools, scratch / "tools", options)
+            install_tools(tools, scratch / "tools", options)
             options.append("--no-build-isolation")
             variables["PYTHONPATH"] = str(scratch / "tools")
         elif limits := [*self._limits(facts), *old_cython]:
@@ -262,7 +242,7 @@ class Builder:
             self.progress.step(f"{name} asks for {refused}, which this nvcc lacks. Trying only {archs}")
             replace(self, forces_archs=True)._run(name, facts, scratch, arguments, day)
         else:
-            raise _failure(name, log, offline=offline, is_users=is_users)
+            raise build_failure(name, log, offline=offline, is_users=is_users)
 
     def _foreign_arch(self, log: Path) -> str | None:
         """One that nvcc refused, and that the target did not ask for."""
@@ -291,131 +271,8 @@ def source_row(name: str, facts: SourceFacts) -> SourceBuild | None:
     return None if facts.is_plain else known_package(name).source
 
 
-def sees_environment(facts: SourceFacts) -> bool:
-    """A build that needs the framework or undeclared tools does. Others are isolated."""
-    return bool(facts.needs_torch or facts.undeclared_tools)
-
-
-def build_tools(
-    facts: SourceFacts,
-    row: SourceBuild,
-    lock: Lock,
-    *,
-    editable: bool = False,
-    despite_lock: Collection[str] = (),
-) -> list[str]:
-    """What a build that sees the environment needs besides."""
-    frameworks = (one.name for one in load_catalog().frameworks.values() if one.compiles_extensions)
-    provided = {*frameworks, *(package.name for package in lock.packages)}.difference(despite_lock)
-    wanted = (*facts.build_requires, *facts.undeclared_tools, *row.tools)
-    tools = [spec for spec in wanted if pip_name(spec) not in provided]
-    setuptools, packaging = lock.versions.get("setuptools", "64"), lock.versions.get("packaging")
-    if editable and allows("setuptools<64", setuptools):
-        tools.append(_EDITABLE_SETUPTOOLS)
-    if facts.needs_old_setuptools:
-        tools.append(OLD_SETUPTOOLS)
-    is_new = "setuptools" in map(pip_name, tools) or allows(_NEW_SETUPTOOLS, setuptools)
-    if is_new and packaging and allows(_OLD_PACKAGING, packaging):
-        tools.append("packaging")
-    return tools
-
-
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as name:
         yield Path(name)
-
-
-def _install_tools(specs: list[str], folder: Path, options: list[str]) -> None:
-    """Installs them outside the environment, so that it still matches its lock."""
-    folder.mkdir(exist_ok=True)
-    outcome = uv.run(["pip", "install", "--target", ".", *options, "--", *specs], folder) if specs else None
-    if outcome and not outcome.ok:
-        unexplained = WorkFailed(
-            "Installing the build tools failed.",
-            outcome.error_lines[-10:],
-            code="build-failed",
-            fix="Choose another version of the package.",
-        )
-        raise network_failure("download the build tools", outcome.report) or unexplained
-
-
-def _failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFailed:
-    lines = [line.strip()[:300] for line in read_text(log).splitlines()]
-    if offline and (tries := list(filter(_DOWNLOAD.search, lines))):
-        return WorkFailed(
-            f"Building {name} failed, because it tried to download something that no lock would hold.",
-            [tries[-1], f"The whole log: {log}"],
-            code="build-failed",
-            fix="Its documentation may name a variable for a local copy: set that under `variables`. "
-            "Or build it by hand, and add its wheel with --pip URL.",
-        )
-    if not is_users and (tries := [line for line in lines if "URLError: " in line]):
-        return BuildFailed(
-            name,
-            f"Building {name} failed, because its setup.py downloads from a host that cannot be reached.",
-            [tries[-1], f"The whole log: {log}"],
-            "Build it on a machine with an open network, and bring it here with `provision pack`. "
-            "Or take it from conda-forge with --add.",
-        )
-    # CMake names the place on one line, and the cause on the next.
-    lines = [
-        f"{line} {after}" if line.startswith("CMake Error at") else line
-        for line, after in pairwise([*lines, ""])
-    ]
-    errors = [line for line in lines if re.search(r"error:(?!:)|Error\b|Killed|cannot find -l|c fatal", line)]
-    # uv's own first line says nothing of the cause.
-    errors = errors if errors[1:] else list(filter(None, lines))[-5:]
-    otherwise = (
-        "correct its build. To install only what it needs, move it from `local` to `dependencies_of`."
-        if is_users
-        else "take it from conda-forge with --add, "
-        "or choose another version of the package, of the framework or of Python."
-    )
-    return BuildFailed(
-        name,
-        f"Building {name} failed.",
-        [*errors[:5], f"The whole log: {log}"],
-        Remedy(
-            f"If it was killed, run the command again with MAX_JOBS=1. Otherwise {otherwise} "
-            "To look for the cause:",
-            next_step("explain", str(log)),
-        ),
-        _missing_file("\n".join(lines)),
-    )
-
-
-def _missing_file(log: str) -> str:
-    if header := _NO_HEADER.search(log):
-        return header[1]
-    linked = _NO_LIBRARY.search(log) or _NO_CMAKE_DRIVER.search(log)
-    # Only the driver has the real libcuda. A build links to a stub.
-    return f"{'stubs/' if linked[1] == 'cuda' else ''}lib{linked[1]}.so" if linked else ""
-
-
-def _build_time(variables: Mapping[str, str]) -> dict[str, str]:
-    ignored = load_catalog().run_time_variables
-    return {name: value for name, value in variables.items() if not name.startswith(ignored)}
-
-
-def build_keys(lock: Lock, activation: Activation) -> list[str]:
-    """Digests of all that a compiled extension depends on. New builds get the first; both are accepted.
-
-    The second is the first release's key, which counted every variable.
-    """
-    frameworks = (one for one in load_catalog().frameworks.values() if one.compiles_extensions)
-    packages = [lock.find(framework.name, framework.conda) for framework in frameworks]
-    packages += [lock.find("gxx"), lock.find("cuda-nvcc-impl", "cuda-nvcc")]
-    hashes = [package and package.checksum for package in packages]
-    toolkit = activation.toolkit and str(activation.toolkit.version)
-    hashes += [one.sha256 for one in lock.toolkit if activation.from_archives]
-    facts = [hashes, str(lock.python), lock.build.platform, activation.archs, toolkit]
-    return [
-        files.digest(json.dumps([*facts, sorted(variables.items())]))[:16]
-        for variables in (_build_time(activation.variables), activation.variables)
-    ]
-
-
-def changed_build_variables(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    return sorted({name for name, _ in _build_time(before).items() ^ _build_time(now).items()})

@@ -7,8 +7,9 @@ from provision.core import BadInput, Progress, Remedy, files, next_step
 from provision.environment.inventory import work_needed
 from provision.environment.state import read_state
 from provision.host.machine import probe
+from provision.install.build_keys import build_keys
 from provision.install.origins import Origins
-from provision.install.source_builds import Builder, build_keys
+from provision.install.source_builds import Builder
 from provision.install.toolchain import activation_for
 from provision.lockfile.model import Lock
 from provision.pack.reader import is_pack

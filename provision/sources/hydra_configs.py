@@ -1,9 +1,9 @@
-"""What Hydra imports for a script: the classes and the plugins that its default config names."""
+"""What Hydra imports for a script: the classes and the plugins that its config names."""
 
 import ast
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,8 @@ from provision.sources.repository import Statement, parsed
 
 # The last two are those of Python's logging, which Hydra sets up before the script starts.
 _NAMES_A_CLASS = ("_target_", "()", "class")
+_CONFIG_NAME = re.compile(r"(?:--config-name|-cn)[= ]([\w./-]+)")
+_CHOICE = re.compile(r"\+*(\w[\w/-]*)=(\w[\w./-]*)")
 _DOTTED = re.compile(r"([A-Za-z_][\w.]*)\.(\w+)")
 
 
@@ -27,15 +29,17 @@ class _Default(NamedTuple):
     group: str
     options: list[Node]
     is_override: bool = False
+    is_typed: bool = False
 
 
-def configured_imports(folder: Path, script: Path) -> Iterator[Statement]:
-    """Follows the `defaults` lists from the config that its @hydra.main names."""
-    for root, name in _main_configs(folder, script):
+def configured_imports(folder: Path, script: Path, arguments: Sequence[str] = ()) -> Iterator[Statement]:
+    """Follows the `defaults` lists from the config that its arguments, or else its @hydra.main, name."""
+    for root, name in _main_configs(folder, script, _CONFIG_NAME.findall(" ".join(arguments))):
+        typed = {one.folder: one for one in _typed_choices(folder, root, script, arguments)}
         # The first walk finds the overrides, of which the one nearest to the main config wins.
-        _, defaults = _composed(folder, root, name, {})
+        _, defaults = _composed(folder, root, name, typed)
         overrides = {one.folder: one for one in reversed(defaults) if one.is_override}
-        configs, defaults = _composed(folder, root, name, overrides)
+        configs, defaults = _composed(folder, root, name, overrides | typed)
         yield from (one for file, config in configs.items() for one in _classes(config, file))
         for entry in (one for one in defaults if one.group.startswith("hydra/")):
             for option in entry.options:
@@ -44,12 +48,21 @@ def configured_imports(folder: Path, script: Path) -> Iterator[Statement]:
                     yield Statement(plugin, (), f"{entry.file}:{option.line}", is_optional=False)
 
 
+def _typed_choices(folder: Path, root: Path, script: Path, arguments: Sequence[str]) -> Iterator[_Default]:
+    """As in experiment=mnist. Any other argument sets a value."""
+    for found in filter(None, map(_CHOICE.fullmatch, arguments)):
+        if os.path.isfile(folder / _yaml(root / found[1] / found[2])):
+            yield _Default(script, root / found[1], found[1], [Node(found[2], str(script), 1)], is_typed=True)
+
+
 def _composed(
     folder: Path, root: Path, name: str, overrides: Mapping[Path, _Default]
 ) -> tuple[dict[Path, Node], list[_Default]]:
     configs: dict[Path, Node] = {}
     defaults: list[_Default] = []
-    waiting = [_yaml(root / name)]
+    # A choice need not be among the defaults: +experiment=mnist.
+    added = (_yaml(one.folder / one.options[0].text()) for one in overrides.values() if one.is_typed)
+    waiting = [_yaml(root / name), *added]
     for file in waiting:
         with suppress(BadInput):
             configs[file] = documents.load(folder / file)
@@ -61,7 +74,7 @@ def _composed(
     return configs, defaults
 
 
-def _main_configs(folder: Path, script: Path) -> Iterator[tuple[Path, str]]:
+def _main_configs(folder: Path, script: Path, typed: Sequence[str]) -> Iterator[tuple[Path, str]]:
     """The folder of all its configs, and the first one's name. A computed path ends in a string."""
     functions = (one for one in parsed(folder / script).body if isinstance(one, ast.FunctionDef))
     for call in (one for function in functions for one in function.decorator_list):
@@ -69,8 +82,11 @@ def _main_configs(folder: Path, script: Path) -> Iterator[tuple[Path, str]]:
             given = dict(zip(("config_path", "config_name"), call.args, strict=False))
             given |= {one.arg: one.value for one in call.keywords if one.arg}
             path, name = (_last_string(given.get(key)) for key in ("config_path", "config_name"))
-            roots = (Path(os.path.normpath(one / path.lstrip("/"))) for one in script.parents)
-            yield from [(one, name) for one in roots if os.path.isfile(folder / _yaml(one / name))][:1]
+            roots = [Path(os.path.normpath(one / path.lstrip("/"))) for one in script.parents]
+            choices = ((root, one) for one in (*typed, name) for root in roots)
+            yield from [(root, one) for root, one in choices if os.path.isfile(folder / _yaml(root / one))][
+                :1
+            ]
 
 
 def _last_string(value: ast.expr | None) -> str:

@@ -21,6 +21,8 @@ _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpat
 _DEFINES_UNNAMED = re.compile(
     r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("
 )
+# One that is in no package. Any other is built in place.
+_EXTENSION = re.compile(r"""(?:CUDA|Cpp)Extension\(\s*(?:name *= *)?["'](\w+)["']""")
 _BY_NAME = re.compile(
     r"import_module|__import__|instantiate|pkgutil|get_class|locate\(|CLI\(|\bgin\.|\bexec\("
 )
@@ -65,19 +67,23 @@ class ImportGraph:
         return bool(patterns) and any(all(re.search(one, text, re.M) for one in patterns) for text in texts)
 
     @cached_property
-    def _added_to_path(self) -> list[Path]:
-        """The folders whose names stand on a line that sets Python's path."""
+    def names_on_path(self) -> set[str]:
+        """The folders' names that stand on a line that sets Python's path."""
         texts = (self.readme.text, *self.texts.values())
         lines = (line for text in texts for line in re.findall(r"(?:sys\.path|PYTHONPATH).*", text))
-        names = {name for line in lines for name in re.findall(r"""[\w-]+(?=/?["':]|/?$)""", line)}
-        return sorted({one for path in self.files for one in path.parents if one.name in names})
+        return {name for line in lines for name in re.findall(r"""[\w-]+(?=/?["':]|/?$)""", line)}
+
+    @cached_property
+    def _added_to_path(self) -> list[Path]:
+        return sorted({one for path in self.files for one in path.parents if one.name in self.names_on_path})
 
     @cached_property
     def vendored(self) -> dict[str, Path]:
-        """The packages of other projects in its subfolders, which must be installed from there."""
+        """The packages and extensions of projects in its subfolders, which must be installed from there."""
         found: dict[str, Path] = {}
         folders = {folder for path in self.files for folder in path.parents[:-1]}
         for project in (one for one in sorted(folders) if self._is_project(one)):
+            found |= dict.fromkeys(_EXTENSION.findall(read_text(self.folder / project / "setup.py")), project)
             outside = (text for one, text in self.texts.items() if project not in one.parents)
             texts = chain(self.readme.text.splitlines(), outside)
             if not any(project.name in text and re.search("sys.path|PYTHONPATH", text) for text in texts):
@@ -101,7 +107,8 @@ class ImportGraph:
         if late := list(late_imports(self.folder, script)):
             needed = self._follow(script, False, late)[1]
         if "hydra" in self.texts[script]:
-            configured = self._follow(script, False, list(configured_imports(self.folder, script)))[1]
+            named = configured_imports(self.folder, script, self.readme.arguments_of(script))
+            configured = self._follow(script, False, list(named))[1]
             needed = [
                 *needed,
                 *(one for one in configured if not one.is_own and option_for_module(one.module)),

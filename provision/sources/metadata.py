@@ -25,7 +25,7 @@ OLD_SETUPTOOLS = "setuptools<81"
 OLD_BUILD_TOOLS = ("pip", "numpy", "cython", "pybind11")
 COMPILED_SOURCES = (".c", ".cc", ".cpp", ".cu", ".rs")
 _METADATA_FILES = re.compile(
-    r"setup\.py|pyproject\.toml|CMakeLists\.txt|PKG-INFO|(src/)?[^/]+\.egg-info/requires\.txt"
+    r"setup\.py|pyproject\.toml|CMakeLists\.txt|PKG-INFO|torch_\w+/__init__\.py|(src/)?[^/]+\.egg-info/requires\.txt"
 )
 _CMAKE_PACKAGE = re.compile(r"^find_package\( *(\w+)[^)]*\bREQUIRED", re.MULTILINE)
 _INCLUDED = re.compile(r"^(?:-r|--requirement)[ =]*(\S+)", re.MULTILINE)
@@ -50,6 +50,8 @@ class SourceFacts:
     extras: Mapping[str, list[str]] = field(default_factory=dict)
     # A release of a package with GPU code that ships its kernels' sources, and does not compile them.
     is_plain: bool = False
+    # As PyG's extensions do, it compiles each module with CUDA and without, and then loads only the first.
+    builds_unused_copy: bool = False
 
 
 def build_frameworks() -> list[str]:
@@ -103,6 +105,8 @@ def read_facts(source: Path) -> SourceFacts:
         needs_torch=bool(used & set(build_frameworks())) and not known.isolated_build and not is_plain,
         compiles=not is_plain and not suffixes.isdisjoint(COMPILED_SOURCES),
         is_plain=is_plain,
+        builds_unused_copy="FORCE_ONLY_CUDA" in setup
+        and "cuda_spec or cpu_spec" in texts.get("__init__.py", ""),
         has_cuda_sources=".cu" in suffixes,
         needs_old_setuptools="pkg_resources" in setup,
         undeclared_tools=tuple(tool for tool in OLD_BUILD_TOOLS if tool in used - declared_tools),

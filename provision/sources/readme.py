@@ -82,6 +82,13 @@ class Readme:
                 commands += [] if cd else [ScriptCommand(file, module, folder)]
         return commands
 
+    def arguments_of(self, script: Path) -> list[str]:
+        """Those of the first command that runs it."""
+        found = re.search(
+            rf"{_LAUNCHER}{_ARGUMENTS}(?:[\w./-]*/)?{re.escape(script.name)}\b([^\n`|;&#]*)", self.text
+        )
+        return _words([found[1]] if found else [])
+
     def pip_arguments(self) -> list[str]:
         return _PIP_INSTALL.findall(self.text)
 

@@ -1,8 +1,9 @@
-"""The packages that a repository's README takes from other git repositories."""
+"""The packages that a repository's README takes from other git repositories, or by address."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from provision.catalog.modules import git_requirement
@@ -14,10 +15,12 @@ _GIT_ADDRESS = re.compile(
     r"git\+(https?|file)://[\w.:/-]*/(?P<repository>[\w.-]+?)(\.git)?/?(@[\w./-]+)?"
     r"(#[\w=&./-]+)?"
 )
+_WHEEL_ADDRESS = re.compile(r"(https?|file)://[\w.:/-]*/(?P<name>\w+)-[\w.+%]+-py3-none-any\.whl")
+_NAME_IN_FRAGMENT = re.compile(r"(?:egg=|subdirectory=[\w./-]*?)([\w.-]+)/?(?=&|$)")
 _CLONE = re.compile(
     r"(?P<options>[^\n`]*?)(?:(?P<scheme>https?|file)://|(?<!/)git@)"
     r"(?P<path>[\w.:/-]*/(?P<name>[\w.-]+?))(?:\.git)?/?"
-    r"(?![\w./@:-])(?: +(?P<folder>\w[\w./-]*))?(?P<rest>[^\n]*(?:\n[^\n]*){0,6})"
+    r"(?![\w./@:-])(?: +(?:\./)?(?P<folder>\w[\w./-]*))?(?P<rest>[^\n]*(?:\n[^\n]*){0,6})"
 )
 _INSTALL = re.compile(
     r"\bsetup\.py +(?:build\S* +)?(?:install|develop)\b"
@@ -39,6 +42,12 @@ class _Source(NamedTuple):
     address: str
 
 
+class Clone(NamedTuple):
+    address: GitAddress
+    # From the top of the checkout.
+    folder: Path
+
+
 @dataclass(frozen=True)
 class ReadmeGit:
     readme: Readme
@@ -49,9 +58,10 @@ class ReadmeGit:
         A module's name may be a part of its repository's, as thinplate is of py-thin-plate-spline. Only for
         a module that is missing does a mere link count.
         """
-        letters, words = _letters(name), map(_GIT_ADDRESS.fullmatch, self.readme.pip_words())
-        given = [_Source(one["repository"], one[0]) for one in filter(None, words)]
-        given += (one for one in self._cloned() if not self._is_own(one.repository))
+        letters, given = _letters(name), [*self._given_to_pip(), *self._cloned()]
+        given += (
+            _Source(part, one.address) for one in given[:] for part in _NAME_IN_FRAGMENT.findall(one.address)
+        )
         linked = [one for one in self._linked() if is_module and not self._is_own(one.repository)]
         addresses = [one.address for one in (*given, *linked) if _letters(one.repository) == letters]
         if is_module and len(letters) > 4:
@@ -66,24 +76,40 @@ class ReadmeGit:
             return known
         return address if is_module else f"{name} @ {address}"
 
+    def clones_in_place(self) -> Iterator[Clone]:
+        """Those that it clones and does not install, and that are not there yet."""
+        for clone in (one for one in self._clones() if not _INSTALL.search(one["rest"])):
+            folder = Path(clone["folder"] or clone["name"])
+            if ".." not in folder.parts and not any((self.readme.folder / folder).glob("*")):
+                yield Clone(_address_of(clone, clone["rest"]), folder)
+
+    def _given_to_pip(self) -> Iterator[_Source]:
+        """A wheel that is compiled was made for the author's stack."""
+        for word in self.readme.pip_words():
+            if found := _GIT_ADDRESS.fullmatch(word):
+                yield _Source(found["repository"], word)
+            elif found := _WHEEL_ADDRESS.fullmatch(word):
+                yield _Source(found["name"], word)
+
+    def _clones(self) -> Iterator[re.Match[str]]:
+        blocks = self.readme.text.split(FENCE)
+        commands = (one for block in blocks for one in re.split(r"\bgit +clone\b", block)[1:])
+        return (one for one in map(_CLONE.match, commands) if one and not self._is_own(one["name"]))
+
     def _cloned(self) -> Iterator[_Source]:
         """Those that it clones, and then installs."""
-        for block in self.readme.text.split(FENCE):
-            for clone in filter(None, map(_CLONE.match, re.split(r"\bgit +clone\b", block)[1:])):
-                if not (install := _INSTALL.search(clone["rest"])):
-                    continue
-                steps, top = clone["rest"][: install.start()], (clone["folder"] or clone["name"]).strip("/")
-                parts = "/".join([*_CD.findall(steps), install["path"] or ""]).split("/")
-                path = "/".join(part for part in parts if part not in ("", "."))
-                _, is_inside, inside = f"/{path}/".partition(f"/{top}/")
-                is_changed = _OTHER_CHANGE.search(_CHECKOUT.sub("", steps))
-                if not is_inside or ".." in inside or _FILE.search(inside) or is_changed:
-                    continue
-                host = clone["path"] if clone["scheme"] else clone["path"].replace(":", "/")
-                revisions = [*_BRANCH.findall(clone["options"]), *_CHECKOUT.findall(steps)]
-                repository = f"{clone['scheme'] or 'https'}://{host}"
-                address = GitAddress(repository, "".join(revisions[-1:]), "")
-                yield _Source(clone["name"], f"{address}{inside and f'#subdirectory={inside[:-1]}'}")
+        for clone in self._clones():
+            if not (install := _INSTALL.search(clone["rest"])):
+                continue
+            steps, top = clone["rest"][: install.start()], (clone["folder"] or clone["name"]).strip("/")
+            parts = "/".join([*_CD.findall(steps), install["path"] or ""]).split("/")
+            path = "/".join(part for part in parts if part not in ("", "."))
+            _, is_inside, inside = f"/{path}/".partition(f"/{top}/")
+            is_changed = _OTHER_CHANGE.search(_CHECKOUT.sub("", steps))
+            if not is_inside or ".." in inside or _FILE.search(inside) or is_changed:
+                continue
+            address = _address_of(clone, steps)
+            yield _Source(clone["name"], f"{address}{inside and f'#subdirectory={inside[:-1]}'}")
 
     def _linked(self) -> Iterator[_Source]:
         """Those that it links to on a line about installing."""
@@ -114,6 +140,13 @@ class ReadmeGit:
         """Its link to another repository of that name."""
         links = (one for one in _LINK.finditer(self.readme.text) if _letters(one["name"]) == _letters(module))
         return None if self._is_own(module) else next((one[0] for one in links), None)
+
+
+def _address_of(clone: re.Match[str], steps: str) -> GitAddress:
+    """`steps` follow the clone, and may check out a revision."""
+    host = clone["path"] if clone["scheme"] else clone["path"].replace(":", "/")
+    revisions = [*_BRANCH.findall(clone["options"]), *_CHECKOUT.findall(steps)]
+    return GitAddress(f"{clone['scheme'] or 'https'}://{host}", "".join(revisions[-1:]), "")
 
 
 def _letters(name: str) -> str:

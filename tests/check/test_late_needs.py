@@ -121,3 +121,27 @@ def test_a_config_that_hydra_would_refuse_asks_for_nothing(tmp_path, config):
 def test_the_readmes_package_is_offered_for_the_module_that_its_name_suggests(tmp_path, told, expected):
     files = {"README.md": f"pip install {told} speech-metrics\npython train.py", "train.py": "import speech"}
     assert offered(tmp_path, files) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("lr=0.1 model=absent", ["timm"]),
+        ("model=small", ["einops"]),
+        ("+experiment=fine", ["einops", "lpips"]),
+        ("--config-name=other.yaml", ["rich"]),
+        ("-cn other", ["rich"]),
+        ("--config-name $conf", ["timm"]),
+    ],
+)
+def test_the_readmes_command_line_chooses_hydras_configs(tmp_path, arguments, expected):
+    files = {
+        "README.md": f"python train.py {arguments}",
+        "train.py": HYDRA.format("'.', 'fit'"),
+        "fit.yaml": "defaults: [{model: big}]",
+        "other.yaml": "_target_: rich.Console",
+        "model/big.yaml": "_target_: timm.create_model",
+        "model/small.yaml": "_target_: einops.Reduce",
+        "experiment/fine.yaml": "defaults: [{override /model: small}]\n_target_: lpips.LPIPS",
+    }
+    assert offered(tmp_path, files) == expected

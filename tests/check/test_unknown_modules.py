@@ -1,6 +1,8 @@
 """Modules that no well-known package has: the README takes them from git, or the repository builds them."""
 
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -380,3 +382,59 @@ def test_an_empty_submodule_comes_before_a_build_only_if_it_is_part_of_it(tmp_pa
     write(tmp_path, files | {"align/__init__.py": "", ".git/HEAD": "", ".gitmodules": f"path = {submodule}"})
     (tmp_path / submodule).mkdir()
     assert word in " ".join(script_row(Scripts(tmp_path), lambda _: False).result.hint.arguments)
+
+
+def offer(folder, readme, code, **files):
+    write(folder, {"README.md": f"{readme}\npython a.py", "a.py": code, **files})
+    return script_row(Scripts(folder), lambda _: False).result.hint
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "git+https://example.org/lab/Nets.git#egg=point_ops&subdirectory=lib",
+        "git+https://example.org/lab/Nets.git#subdirectory=csrc/point_ops_lib",
+        "https://example.org/lab/nets/releases/download/0.2/Point_Ops-0.2-py3-none-any.whl",
+    ],
+)
+def test_a_module_may_be_named_in_the_rest_of_an_address(tmp_path, address):
+    assert offer(tmp_path, f'pip install -U "{address}"', "import point_ops").options == {"pip": [address]}
+
+
+def test_a_wheel_that_was_compiled_for_the_authors_stack_is_not_offered(tmp_path):
+    wheel = "https://example.org/point_ops-0.2-cp37-cp37m-linux_x86_64.whl"
+    assert not offer(tmp_path, f"pip install {wheel}", "import point_ops")
+
+
+@pytest.mark.parametrize("named", ["'near_cuda'", 'name="near_cuda"'])
+def test_an_extension_outside_any_package_is_installed_from_its_folder(tmp_path, monkeypatch, named):
+    monkeypatch.chdir(tmp_path)
+    files = {"ops/near/__init__.py": "import near_cuda", "ops/near/setup.py": f"CUDAExtension(\n{named}, [])"}
+    assert offer(tmp_path, "", "import ops.near", **files).options == {"pip": ["./ops/near"]}
+
+
+@pytest.mark.parametrize(
+    ("readme", "code"),
+    [
+        ("git clone {} ./third/pycolmap", "sys.path.append('third/pycolmap')\nimport pycolmap"),
+        ("git clone {} gans", "sys.path.append('gans')\nimport layers"),
+        ("git clone {} blocks\ncd blocks && git checkout old", "from blocks.layers import x"),
+    ],
+)
+def test_the_command_clones_what_the_readme_clones_into_the_checkout(tmp_path, readme, code):
+    author, user = User(tmp_path / "author"), User(tmp_path / "user")
+    write(author.folder, {"layers.py": "x = 1", "pycolmap.py": ""})
+    commit(author, "2026-01-22")
+    if "checkout" in readme:
+        author.run("git", "tag", "old")
+        write(author.folder, {"layers.py": ""})
+        commit(author, "2026-01-23")
+    user.folder.rename(checkout := tmp_path / "paper")
+    hint = offer(checkout, readme.format(author.folder.as_uri()), f"import sys\n{code}")
+    subprocess.run(hint.arguments[1:], check=True)
+    subprocess.run([sys.executable, "a.py"], cwd=checkout, check=True)
+    assert script_row(Scripts(checkout), lambda _: False).result.status == "pass"
+
+
+def test_a_clone_that_no_code_puts_on_the_path_is_not_offered(tmp_path):
+    assert not offer(tmp_path, "git clone https://example.org/lab/data-tools", "import layers")

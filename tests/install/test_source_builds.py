@@ -12,8 +12,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from provision.catalog import load_catalog
 from provision.catalog.package_builds import SourceBuild
-from provision.install.source_builds import build_tools
+from provision.install.activation import Activation
+from provision.install.build_settings import default_variables
+from provision.install.build_tools import build_tools
 from provision.sources.metadata import read_facts
 from provision.sources.readme import Readme
 from tests.support.cli import User
@@ -453,3 +456,20 @@ def test_a_release_without_operators_gets_no_compiler_and_no_switch_for_them(use
     world.sdist("mmcv", "1.2", files)
     assert "nvcc" not in create(user, *STACK, "--pip", "mmcv==1.2", "--no-check").err
     assert python_says(user, "import mmcv; print('built')") == "built"
+
+
+@pytest.mark.parametrize(
+    ("loads", "variables", "expected"),
+    [
+        ("cuda_spec or cpu_spec", {}, "1"),
+        ("by_device", {}, None),
+        ("cuda_spec or cpu_spec", {"FORCE_CUDA": "0"}, None),
+    ],
+)
+def test_the_copy_for_the_cpu_is_compiled_only_if_it_may_be_loaded(tmp_path, loads, variables, expected):
+    write(tmp_path, {"setup.py": "getenv('FORCE_ONLY_CUDA')", "torch_near/__init__.py": f"spec = {loads}"})
+    build = next(one for one in load_catalog().builds if one.cuda)
+    found = default_variables(
+        Activation(build, None, ["9.0"], variables), SourceBuild(), read_facts(tmp_path)
+    )
+    assert found.get("FORCE_ONLY_CUDA") == expected

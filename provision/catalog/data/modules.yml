@@ -174,7 +174,10 @@ from_git:
   imagenetv2_pytorch: imagenetv2-pytorch @ git+https://github.com/modestyachts/ImageNetV2_pytorch
   lightglue: lightglue @ git+https://github.com/cvg/LightGlue
   manopth: manopth @ git+https://github.com/hassony2/manopth
+  mobile_sam: mobile-sam @ git+https://github.com/ChaoningZhang/MobileSAM
   nvdiffrast: nvdiffrast @ git+https://github.com/NVlabs/nvdiffrast
+  panopticapi: panopticapi @ git+https://github.com/cocodataset/panopticapi
+  pointnet2_ops: pointnet2-ops @ git+https://github.com/erikwijmans/Pointnet2_PyTorch#subdirectory=pointnet2_ops_lib
   segment_anything: segment-anything @ git+https://github.com/facebookresearch/segment-anything
   taming: taming-transformers @ git+https://github.com/CompVis/taming-transformers
   torchmcubes: torchmcubes @ git+https://github.com/tatsy/torchmcubes
