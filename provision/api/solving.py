@@ -26,7 +26,7 @@ from provision.solve.errors import (
 
 if TYPE_CHECKING:
     from provision.project.locking import Solved
-    from provision.solve.wheel_solver import Lessons
+    from provision.solve.lessons import Lessons
 
 
 def solve(
@@ -79,7 +79,7 @@ class _Solving:
 
     @cached_property
     def _lessons(self) -> Lessons:
-        from provision.solve.wheel_solver import Lessons
+        from provision.solve.lessons import Lessons
 
         return Lessons()
 

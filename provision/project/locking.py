@@ -29,12 +29,13 @@ from provision.project.workspace import EVERYTHING, Workspace
 from provision.solve.choices import Choice, Review, without_duplicates
 from provision.solve.demands import DemandReader
 from provision.solve.errors import CompilerNeeded, PythonWish, RequirementConflict
+from provision.solve.lessons import Lessons
 from provision.solve.requirements import Requirements
 from provision.solve.search import PlanSearch
 from provision.solve.solver import Solution, Solver
 from provision.solve.source_rules import require_compiler
 from provision.solve.vendor_files import RouteClosed, VendorFiles
-from provision.solve.wheel_solver import Lessons, with_hash
+from provision.solve.wheel_solver import with_hash
 
 
 @dataclass(frozen=True)

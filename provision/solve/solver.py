@@ -26,11 +26,12 @@ from provision.plan.model import Plan
 from provision.recipe.model import Recipe
 from provision.solve.branches import Branches
 from provision.solve.dating import Dating
+from provision.solve.lessons import Lessons
 from provision.solve.one_cuda import conda_cuda_limits
 from provision.solve.provided import conda_constraints, python_distributions
 from provision.solve.requested import RequestedWheel, requested_wheels
 from provision.solve.requirements import Requirements
-from provision.solve.wheel_solver import Lessons, WheelSolver
+from provision.solve.wheel_solver import WheelSolver
 
 # conda installs these only because it installs pip.
 _INCIDENTAL = ("pip", "setuptools", "wheel", "packaging")

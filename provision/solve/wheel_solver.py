@@ -1,43 +1,36 @@
 """Solves the wheels with uv, on top of what conda provides."""
 
 import re
-import sys
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date
 from pathlib import Path
 
 from packaging.version import Version as PythonVersion
 
 from provision.backends import uv
 from provision.backends.download import download
-from provision.backends.failures import Unsolvable, WheelIndexFailure, tool_failure
-from provision.backends.messages import (
-    NetworkCause,
-    UvResult,
-    is_disk_full,
-    read_annotated_requirements,
-    read_network_problem,
-)
+from provision.backends.failures import Unsolvable
+from provision.backends.messages import UvResult, read_annotated_requirements, read_network_problem
 from provision.backends.mirrors import Mirrors, wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
 from provision.backends.pylock import parse_pylock, pylock_text, supported_tags
 from provision.backends.wheel_pages import page_for_uv
 from provision.catalog import library_facts, load_catalog
-from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package
-from provision.core import SILENT, Progress, ProvisionError, Remedy, Version, WorkFailed, get_logger
-from provision.core.specs import GitAddress, pip_address, pip_name
+from provision.core import SILENT, Progress, Version, get_logger
+from provision.core.specs import pip_address, pip_name
 from provision.lockfile.model import Conditions, Package
 from provision.solve.cutoffs import Cutoffs
+from provision.solve.lessons import Lessons
 from provision.solve.one_cuda import cuda_limits, for_other_cuda
 from provision.solve.provided import python_distributions, stand_in_constraints, write_stand_ins
 from provision.solve.requested import FREEZE_PINS, requested_wheels
 from provision.solve.requirements import Requirements
+from provision.solve.wheel_failures import solve_failure
 from provision.sources.cache import fetch_source
-from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, build_frameworks, read_facts
+from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, read_facts
 
 _PYLOCK, _LISTING = "pylock.toml", "listing.txt"
 # Otherwise a solve could step back through every release of a package that cannot be built.
@@ -60,39 +53,6 @@ class Graph:
             found |= fresh
             waiting += fresh.difference(stop)
         return found
-
-
-def _with_wheels() -> Iterator[str]:
-    """uv builds with our own Python to read requirements. Compiling an old NumPy for that takes minutes."""
-    python = Version.parse(f"3.{sys.version_info.minor}")
-    for name, table in import_rules().wheels_until.items():
-        if too_old := [series for series, last in table.items() if last < python]:
-            yield f"{name}>={too_old[-1].major}.{too_old[-1].minor + 1}"
-
-
-@dataclass
-class Lessons:
-    """What earlier solves and builds have shown. uv forgets a failure, so a run's solves share it."""
-
-    # The requirements of source packages that uv cannot build here, read from their files instead.
-    declared: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)
-    build_tools: dict[str, list[str]] = field(default_factory=dict)
-    # A build that requires the framework would download gigabytes of another copy.
-    build_limits: list[str] = field(
-        default_factory=lambda: [*(f"{one}<0" for one in build_frameworks()), *_with_wheels()]
-    )
-    # The stacks that were found to solve without the user's packages.
-    solvable: list[tuple[str, Requirements]] = field(default_factory=list)
-    # The packages whose pages uv has just read from the index.
-    refreshed: set[str] = field(default_factory=set)
-    # By build and Python, the later dates that the dependencies of the stack and of the pins need.
-    later_dates: dict[tuple[str, Version], dict[str, date | None]] = field(default_factory=dict)
-    # The commit that a branch had on a day. None stands for its newest.
-    commits: dict[tuple[GitAddress, date], str | None] = field(default_factory=dict)
-    # By requirement, its form with a commit in the last solve.
-    last_commits: dict[str, str | None] = field(default_factory=dict)
-    # The packages of whose earlier commit the user has been told.
-    noted: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -192,7 +152,7 @@ class WheelSolver:
                 if (key := outcome.unbuilt) and not read_network_problem(outcome.report):
                     # It was only tried as source because it has no wheel for this Python.
                     outcome = self._without_wheels.get(key[0], outcome)
-                raise _failure(outcome, self.offline)
+                raise solve_failure(outcome, self.offline)
 
     def name_of(self, spec: str) -> str:
         """For a bare address, as far as it has been learned."""
@@ -210,7 +170,7 @@ class WheelSolver:
             return []
         outcome = self._compile(folder, wanted, ["--no-index", "--no-deps", "--only-binary=:all:"])
         if not outcome.ok:
-            raise _failure(outcome, self.offline)
+            raise solve_failure(outcome, self.offline)
         return [f"{package.name}==={package.version}" for package in self._result(folder)]
 
     def _attempt(self, folder: Path, prebuilt: list[str], output: str) -> UvResult:
@@ -402,28 +362,3 @@ def with_hash(
         return package
     known = next((old for old in earlier if old.url == package.url), None)
     return known or replace(package, sha256=download(mirrors.to_local(package.url), package.name, progress))
-
-
-def _failure(outcome: UvResult, offline: bool) -> ProvisionError:
-    if conflict := outcome.conflict:
-        return Unsolvable(conflict)
-    if is_disk_full(outcome.report) and (full := tool_failure("solve the wheels", outcome.report)):
-        return full
-    problem = read_network_problem(outcome.report)
-    if problem and problem.cause is NetworkCause.NOT_CACHED and not offline:
-        return WorkFailed(
-            "Could not read the wheel index: uv's own settings keep it offline.",
-            outcome.error_lines[1:],
-            code="uv-offline",
-            fix=Remedy("Remove `offline` from your uv.toml, or:", "unset UV_OFFLINE"),
-        )
-    if problem:
-        return WheelIndexFailure("read the wheel index", problem)
-    if outcome.git_failed:
-        lines = outcome.error_lines
-        fix = "Check that `git clone` reaches that address from here, and that the branch or commit exists."
-        return WorkFailed(
-            "git could not fetch a package.", [lines[0], lines[-1]], code="solver-failed", fix=fix
-        )
-    fix = "Fix the uv error above, then run the command again."
-    return WorkFailed("Solving the wheels failed.", outcome.error_lines[-12:], code="solver-failed", fix=fix)
