@@ -29,8 +29,10 @@ class OwnBuild:
     @classmethod
     def of(cls, module: str, scripts: Scripts) -> "OwnBuild | None":
         path = Path(*module.split("."))
-        is_in_top = "." in module and path.name in read_text(scripts.folder / "setup.py")
-        setups = (folder / "setup.py" for folder in path.parents if folder.name or is_in_top)
+        top = read_text(scripts.folder / "setup.py") if "." in module else ""
+        # A library that was copied in may have kept its own setup.py, which nobody runs.
+        folders = [Path()] if module in top else path.parents
+        setups = (folder / "setup.py" for folder in folders if folder.name or path.name in top)
         found = (one for one in setups if _COMPILES.search(read_text(scripts.folder / one)))
         return next((cls(scripts, module, one) for one in found), None)
 

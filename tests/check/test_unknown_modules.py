@@ -438,3 +438,9 @@ def test_the_command_clones_what_the_readme_clones_into_the_checkout(tmp_path, r
 
 def test_a_clone_that_no_code_puts_on_the_path_is_not_offered(tmp_path):
     assert not offer(tmp_path, "git clone https://example.org/lab/data-tools", "import layers")
+
+
+def test_the_setup_py_that_names_the_whole_module_wins_over_a_nearer_one(tmp_path):
+    files = {"lib/mesh/__init__.py": "from .cubes import f", "lib/mesh/setup.py": "Extension('cubes')"}
+    hint = offer(tmp_path, "", "import lib.mesh", **files, **{"setup.py": "Extension('lib.mesh.cubes')"})
+    assert hint.arguments[-1] == f"cd {tmp_path} && python setup.py build_ext --inplace"

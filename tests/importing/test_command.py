@@ -8,6 +8,8 @@ import yaml
 
 from provision.cli.steps import Invocation
 from provision.core import retry_with
+from provision.importing.listing import Adjustments
+from provision.importing.readers import read_listing
 from provision.project.folder import Project
 from tests.importing.samples import PAPER
 from tests.support.cli import User
@@ -432,3 +434,18 @@ def test_a_pin_that_was_loosened_in_vain_comes_back(user, dated_world):
     ran = user.provision("lock", "--from", "theirs.yml", "--as-of", "none", *STACK)
     assert "Took nets==0.4 after all" in ran.err
     assert Project(user.folder).recipe().pip == ("nets==0.4",)
+
+
+@pytest.mark.parametrize(
+    ("readme", "is_read"),
+    [
+        ("cd examples\npython3 -m pip install -r requirements.txt\npython run.py", True),
+        ("pip install -r examples/requirements.txt\npython examples/run.py", True),
+        ("pip install -r requirements.txt\ncd examples\npython run.py", False),
+        ("python train.py\ncd examples\npip install -r requirements.txt\npython run.py", False),
+    ],
+)
+def test_the_list_beside_the_first_script_is_read_if_the_readme_installs_it(tmp_path, readme, is_read):
+    lists = {"requirements.txt": "tqdm", "examples/requirements.txt": "einops"}
+    write(tmp_path, lists | {"README.md": readme, "train.py": "", "examples/run.py": ""})
+    assert bool(read_listing(tmp_path, "linux-64", Adjustments()).named("einops")) == is_read
