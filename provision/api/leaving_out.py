@@ -57,12 +57,18 @@ def advice_to_leave_out(names: list[str]) -> str:
 
 
 def offer_to_leave_out(
-    error: ProvisionError, names: Iterable[str], workspace: Workspace, from_file: Collection[str]
+    error: ProvisionError,
+    names: Iterable[str],
+    workspace: Workspace,
+    from_file: Collection[str],
+    also: Iterable[str] = (),
 ) -> None:
-    """Only where the error has no better command."""
+    """Only where the error has no better command. `also` are the packages that would fail next."""
     if error.remedy.retry or not (unneeded := unneeded_among(names, workspace)[:1]):
         return
+    others = [one for one in also if one not in unneeded and pypi_name(one) in from_file]
     is_imported = pypi_name(unneeded[0]) in from_file
+    unneeded += unneeded_among(others, workspace) if is_imported and others else []
     if is_imported or workspace.project.recipe() == workspace.recipe:
         step = retry_with(without=unneeded) if is_imported else next_step("remove", *unneeded)
         earlier = " ".join([error.remedy.advice, *map(str, error.remedy.steps)]).removesuffix(".")

@@ -251,14 +251,16 @@ class _Solving:
                 self.loosened_in_vain[pip_name(spec)] = pin
         return recipe
 
-    def _offering(self, error: BadInput, names: Iterable[str], workspace: Workspace) -> BadInput:
+    def _offering(
+        self, error: BadInput, names: Iterable[str], workspace: Workspace, also: Iterable[str] = ()
+    ) -> BadInput:
         if self._imported:
             from provision.api.leaving_out import offer_to_leave_out
             from provision.api.readme_sources import offer_the_readmes_address
 
             names = list(names)
             offer_the_readmes_address(error, names, workspace)
-            offer_to_leave_out(error, names, workspace, self._origins.from_file)
+            offer_to_leave_out(error, names, workspace, self._origins.from_file, also)
         return error
 
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:
@@ -267,7 +269,8 @@ class _Solving:
             if not self._imported or (looser := self._loosened(workspace, error)) is recipe:
                 specs = [*error.culprits, *(error.inquiry.unusable() if self._imported else ())]
                 names = (conda_name(one) if one in recipe.add else pip_name(one) for one in specs)
-                raise self._offering(error.with_retry(), names, workspace) from None
+                also = error.inquiry.served_nowhere() if self._imported else ()
+                raise self._offering(error.with_retry(), names, workspace, also) from None
             return looser
         if self._imported and isinstance(error, CompilerNeeded):
             self._progress.note(f"Adding --with-nvcc: {error.summary}")

@@ -2,7 +2,7 @@
 
 import re
 from calendar import timegm
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import date, timedelta
 from functools import cached_property, partial
 from typing import Any
@@ -68,6 +68,11 @@ class CondaSolver(RattlerWorker):
             self._local_spec(spec): timegm((day + timedelta(1)).timetuple()) for spec, day in cutoffs.items()
         }
         return dict(self._asking(channels, conditions)("newest_before", cutoffs=ends)) if ends else {}
+
+    def lacking(self, channels: Sequence[str], names: Collection[str], conditions: Conditions) -> set[str]:
+        """The names of which no channel has any package."""
+        records = self._asking(channels, conditions)("query", names=sorted(names)) if names else []
+        return set(names) - {one["name"] for one in records}
 
     def _asking(self, channels: Sequence[str], conditions: Conditions) -> Callable[..., Any]:
         return partial(

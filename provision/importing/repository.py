@@ -11,7 +11,7 @@ from provision.core.files import Authorship, authorship
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
 from provision.sources.readme import Readme
-from provision.sources.scripts import Scripts, leading
+from provision.sources.scripts import Scripts
 
 _CONDA = re.compile(r"[^.][^/]*\.ya?ml", re.IGNORECASE)
 _DEPENDENCIES = re.compile(r"^dependencies:\s*(#.*\s*)*[-\[]", re.MULTILINE)
@@ -23,7 +23,6 @@ _MAIN = re.compile(
     r"|requirements/(base|main|common|core|runtime|prod|default)\.txt",
     re.IGNORECASE,
 )
-_FOR_SCRIPTS = "requirements.txt"
 _FOR_TESTS = re.compile(r"(?<![a-z])(tests?|testing|dev)(?![a-z])", re.IGNORECASE)
 _SIDE = re.compile(
     r"(?<![a-z])(docs?|lint|style|build|ci|optional|extras?|constraints|mac\w*|osx|win\w*)(?![a-z])",
@@ -64,23 +63,16 @@ def _lists_below(folder: Path) -> list[Path]:
         found = re.search(rf"\bcd +(\S*/)?{name}\b|\b{name}/{re.escape(path.name)}", text)
         return found.start() if found else len(text)
 
+    def is_borrowed(path: Path) -> bool:
+        """The list of another project that was copied in, while the README runs scripts outside that."""
+        if first_mention(path) < len(text) or not any((path.parent / one).is_file() for one in PROJECT_FILES):
+            return False
+        scripts = Scripts(folder).documented()
+        return bool(scripts) and all(one.parts[0] != path.parent.name for one in scripts)
+
+    usual = [one for one in usual if not is_borrowed(one)]
+    conda = [one for one in conda if not is_borrowed(one)]
     return sorted(usual, key=first_mention) or [one for one in conda if _FRAMEWORK.search(read_text(one))]
-
-
-def list_for_scripts(folder: Path) -> Path | None:
-    """The list beside the first main script, if that is in a subfolder and the README installs the list."""
-    if not any(folder.glob(f"*/{_FOR_SCRIPTS}")):
-        return None
-    scripts = Scripts(folder)
-    for script in (one for one in leading(scripts.main)[:1] if one.parent.name):
-        name = re.escape(script.parts[0])
-        told = rf"(\bcd +(\S*/)?{name}/?\s[^\n]*install -r +|install -r +(\S*/)?{name}/){_FOR_SCRIPTS}"
-        if (
-            re.search(told, scripts.readme.text)
-            and (path := folder / script.parts[0] / _FOR_SCRIPTS).is_file()
-        ):
-            return path
-    return None
 
 
 class NoList(BadInput):

@@ -5,7 +5,7 @@ import shlex
 import sys
 import tempfile
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from provision.backends import uv
 from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import InvalidElf
 from provision.catalog.package_builds import SourceBuild
+from provision.core import files
 from provision.environment.variables import activated_variables
 from provision.host.limits import compile_jobs
 from provision.install import nvcc_for_target
@@ -90,6 +91,21 @@ def forced_archs(activation: Activation) -> dict[str, str]:
     )
     command = [sys.executable, "-I", nvcc_for_target.__file__, " ".join(flags)]
     return {"PYTORCH_NVCC": shlex.join(command)}
+
+
+def with_removed_headers(variables: Mapping[str, str]) -> dict[str, str]:
+    """Compilers search CPATH after the folders that a build names."""
+    folders = filter(None, [variables.get("CPATH"), str(Path(__file__).with_name("include"))])
+    return {"CPATH": os.pathsep.join(folders)}
+
+
+def forced_standard(standard: str, variables: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    """For a setup.py that names an older C++ than torch needs. The last -std wins."""
+    # torch tells the kind of compiler by the file's name.
+    wrapper, flag = scratch / "compiler" / "g++", f"-std={standard}"
+    compiler = shlex.join((variables.get("CXX") or "c++").split())
+    files.write(wrapper, f'#!/bin/sh\nexec {compiler} "$@" {flag}\n', executable=True)
+    return {"CXX": str(wrapper), "NVCC_APPEND_FLAGS": f"{variables.get('NVCC_APPEND_FLAGS', '')} {flag}"}
 
 
 def archs_in(wheel: Path) -> Sequence[str] | None:

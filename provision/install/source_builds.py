@@ -32,7 +32,14 @@ from provision.environment.packages import allows
 from provision.install.activation import Activation
 from provision.install.build_failures import BuildFailed, build_failure
 from provision.install.build_keys import build_keys
-from provision.install.build_settings import archs_in, build_variables, cmake_variables, forced_archs
+from provision.install.build_settings import (
+    archs_in,
+    build_variables,
+    cmake_variables,
+    forced_archs,
+    forced_standard,
+    with_removed_headers,
+)
 from provision.install.build_tools import build_tools, install_tools, sees_environment
 from provision.install.omitted_files import add_files, is_pure, omitted_files
 from provision.install.origins import Origins
@@ -43,6 +50,7 @@ from provision.sources.readme import Readme
 
 _REPORT_SECONDS = 20
 _NO_ARCH = re.compile(r"Unsupported gpu architecture '(\w+)'")
+_OLD_STANDARD = re.compile(r"C\+\+(\d\d) or later compatible compiler is required to use")
 _OLD_SOURCE = timedelta(2 * 365)
 # Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
 _CYTHON_3 = date(2023, 7, 17)
@@ -61,6 +69,8 @@ class Builder:
     progress: Progress
     # Whether nvcc gets the target's architectures, whatever the setup.py says.
     forces_archs: bool = False
+    # The C++ standard that the compilers get, whatever it says.
+    standard: str = ""
 
     def wheel_of(self, package: Package) -> Package:
         wheel = self.origins.built(package) or self.wheel_file(package)
@@ -200,6 +210,10 @@ class Builder:
         }
         if facts.needs_torch and self.activation.own_nvcc:
             variables = cmake_variables(self.prefix, scratch) | variables
+        if facts.needs_torch:
+            variables |= with_removed_headers(variables)
+        if self.standard:
+            variables |= forced_standard(self.standard, variables, scratch)
         if self.forces_archs:
             variables |= forced_archs(self.activation)
         if day:
@@ -241,6 +255,9 @@ class Builder:
         elif facts.needs_torch and not self.forces_archs and (refused := self._foreign_arch(log)):
             self.progress.step(f"{name} asks for {refused}, which this nvcc lacks. Trying only {archs}")
             replace(self, forces_archs=True)._run(name, facts, scratch, arguments, day)
+        elif not self.standard and (needed := _OLD_STANDARD.search(read_text(log))):
+            self.progress.step(f"{name} asks for an older C++ than torch needs. Trying C++{needed[1]}")
+            replace(self, standard=f"c++{needed[1]}")._run(name, facts, scratch, arguments, day)
         else:
             raise build_failure(name, log, offline=offline, is_users=is_users)
 

@@ -8,12 +8,13 @@ from datetime import date
 
 from provision.backends.messages import SolverReport
 from provision.backends.pylock import supported_tags
+from provision.catalog import pypi_name
 from provision.catalog.modules import is_well_known
-from provision.core import Progress, pip_name
+from provision.core import Progress, conda_name, pip_name
 from provision.core.errors import ProvisionError
 from provision.core.specs import pip_address
 from provision.environment.packages import allows
-from provision.lockfile.model import Package
+from provision.lockfile.model import Conditions, Package
 from provision.plan.model import Plan
 from provision.solve.requested import RequestedWheel
 from provision.solve.requirements import Requirements
@@ -41,6 +42,19 @@ class ConflictInquiry:
         wheels = [spec for spec in specs if spec in self.requirements.pip and not pip_address(spec)]
         self.solver.index.fetch(map(pip_name, wheels))
         return [spec for spec in wheels if not self.can_be_met(spec)]
+
+    def served_nowhere(self) -> list[str]:
+        """Where a culprit is a conda package that no channel has: all such names that PyPI lacks too."""
+        if self.is_about_wheels:
+            return []
+        names = {conda_name(spec) for spec in self.extras if spec in self.requirements.conda}
+        conditions = Conditions(self.plan.build.platform, self.solver.own_glibc, self.plan.build.cuda, ())
+        # This runs after the search has ended, and its worker with it.
+        with self.solver.conda as conda:
+            lacking = conda.lacking(self.requirements.channels, names, conditions)
+        if lacking.isdisjoint(map(conda_name, self.culprits)):
+            return []
+        return [name for name in sorted(lacking) if not self.solver.index.releases(pypi_name(name))]
 
     def can_be_met(self, *specs: str) -> bool:
         """Whether one release for this Python meets them all."""

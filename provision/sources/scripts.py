@@ -124,7 +124,21 @@ class Scripts:
         return self._has_own_list(script) and not has_role(script, "trains")
 
     def _has_own_list(self, script: Path) -> bool:
-        return any(any((self.folder / one).glob(_LISTS)) for one in script.parents[:-1])
+        shared = self.list_for_first and self.list_for_first.parent
+        return any(any((self.folder / one).glob(_LISTS)) for one in script.parents[:-1] if one != shared)
+
+    @cached_property
+    def list_for_first(self) -> Path | None:
+        """A subfolder's requirements.txt that the README installs, if its first script is there too."""
+        for path in sorted(self.folder.glob("*/requirements.txt")):
+            name = rf"(\S*/)?{re.escape(path.parent.name)}"
+            told = rf"(\bcd +{name}/?\s[^\n]*install -r +|install -r +{name}/)requirements\.txt"
+            first = (
+                leading(self.documented(with_guides=False))[:1] if re.search(told, self.readme.text) else []
+            )
+            if first and first[0].parts[0] == path.parent.name:
+                return path.relative_to(self.folder)
+        return None
 
     def needs(self, path: Path) -> list[Statement]:
         """Those of a main script as it runs, and of any other file as it is imported."""

@@ -1,5 +1,6 @@
 """--from, as it is typed."""
 
+import re
 import shlex
 import shutil
 
@@ -449,3 +450,27 @@ def test_the_list_beside_the_first_script_is_read_if_the_readme_installs_it(tmp_
     lists = {"requirements.txt": "tqdm", "examples/requirements.txt": "einops"}
     write(tmp_path, lists | {"README.md": readme, "train.py": "", "examples/run.py": ""})
     assert bool(read_listing(tmp_path, "linux-64", Adjustments()).named("einops")) == is_read
+
+
+@pytest.mark.slow
+def test_one_command_leaves_out_every_conda_package_that_nothing_serves(user, dated_world):
+    dated_world.conda_module("numpy", "2.0.0", "numpy")
+    listed = f"dependencies: [python={PYTHON}, pytorch, aligner, folder]"
+    write(user.folder, {"environment.yml": listed, "README.md": "python fit.py", "fit.py": "import torch"})
+    command = user.provision("lock", "--from", ".", "--source", "pypi", *STACK, expect=2).err
+    assert sorted(re.findall(r"--without (\w+)", command)) == ["aligner", "folder"], command
+
+
+@pytest.mark.parametrize(("loader", "expected"), [("import_module(name)", ["scipy", "tqdm"]), ("", ["tqdm"])])
+def test_without_a_list_the_files_that_are_loaded_by_name_count_too(tmp_path, loader, expected):
+    files = {"README.md": "python fit.py", "fit.py": f"import tqdm\n{loader}"}
+    write(tmp_path, files | {"nets/a.py": "import scipy, dgl, unheard_of", "tests/b.py": "import einops"})
+    assert (
+        sorted(one.project for one in read_listing(tmp_path, "linux-64", Adjustments()).entries) == expected
+    )
+
+
+def test_the_list_of_a_project_that_was_copied_in_is_not_the_repositorys(tmp_path):
+    borrowed = {"hands/setup.py": "", "hands/environment.yml": "dependencies: [pytorch]"}
+    write(tmp_path, borrowed | {"README.md": "python fit.py", "fit.py": "import tqdm"})
+    assert [one.project for one in read_listing(tmp_path, "linux-64", Adjustments()).entries] == ["tqdm"]

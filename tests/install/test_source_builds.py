@@ -473,3 +473,27 @@ def test_the_copy_for_the_cpu_is_compiled_only_if_it_may_be_loaded(tmp_path, loa
         Activation(build, None, ["9.0"], variables), SourceBuild(), read_facts(tmp_path)
     )
     assert found.get("FORCE_ONLY_CUDA") == expected
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("g++"), reason="it needs g++")
+def test_a_build_for_an_old_standard_and_a_removed_header_is_mended(user, world, builds, tmp_path):
+    message = "C++17 or later compatible compiler is required to use ATen."
+    code = (
+        f"#if __cplusplus < 201703L\n#error {message}\n#endif\n#if __has_include(<THC/THC.h>)\nfound\n#endif"
+    )
+    compiling = f"""
+    import subprocess
+    command = [os.environ["CXX"], "-std=c++14", "-E", "-P", "-x", "c++", "-"]
+    seen = [subprocess.check_output(command, input={code!r}, text=True).strip()]
+    seen.append(os.environ["NVCC_APPEND_FLAGS"])
+    _ ="""
+    world.sdist("fused", "1.0", SOURCE | {"backend.py": BACKEND.replace("\n    seen =", compiling)})
+    write(user.folder, {"provision.yml": f"version: 1\nvariables: {{CXX: {shutil.which('g++')}}}"})
+    create(user, *STACK, "--with-nvcc", "--gpu", "9.0", "--pip", "fused")
+    assert python_says(user, "import fused; print(*fused.SEEN)").split() == ["found", "-std=c++17"]
+
+
+def test_two_requirements_that_a_missing_comma_joined_do_not_stop_the_solver(tmp_path):
+    write(tmp_path, {"setup.py": "setup(install_requires=['torch>=1.1' 'scipy>=1', 'tqdm>=4'])"})
+    assert read_facts(tmp_path).requires == ("torch", "tqdm>=4")

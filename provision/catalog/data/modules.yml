@@ -84,6 +84,7 @@ renamed:
   dac: descript-audio-codec
   dateutil: python-dateutil
   docx: python-docx
+  dopamine: dopamine-rl
   dotenv: python-dotenv
   easytorch: easy-torch
   faiss: faiss-cpu

@@ -13,9 +13,10 @@ from provision.importing.readers.conda_specs import is_conda_list, read_conda_li
 from provision.importing.readers.environment import read_environment
 from provision.importing.readers.project import Selection, has_tests, read_project
 from provision.importing.readers.requirements import PipReader, pip_entry
-from provision.importing.repository import NoList, declared_project, find_files, list_for_scripts
+from provision.importing.repository import NoList, declared_project, find_files
 from provision.sources.declared import PROJECT_FILES, Declared
 from provision.sources.lock_files import LOCK_FILES
+from provision.sources.scripts import Scripts
 
 _YAML = re.compile(r"^\s*([\"']?\w[\w-]*[\"']?\s*:(\s|$)|\{|- |<{7})", re.MULTILINE)
 _ADD_ONE = "--from FILE adds one to the recipe."
@@ -87,8 +88,8 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
         if not listing.entries:
             listing.files.clear()
         _read_project(found.project, selection, pip)
-    if for_scripts := list_for_scripts(folder):
-        _read_list(for_scripts, pip)
+    if for_scripts := Scripts(folder).list_for_first:
+        _read_list(folder / for_scripts, pip)
     is_empty = not listing.entries and not listing.projects
     if found.for_tests and not listing.named("pytest") and (has_tests(folder) or is_empty):
         _read_list(found.for_tests, pip)

@@ -10,7 +10,7 @@ from provision.core import pip_name
 from provision.core.documents import Node
 from provision.importing.readers.requirements import PipReader
 from provision.sources.readme import Readme
-from provision.sources.repository import imported_projects, statements_in
+from provision.sources.repository import imported_projects, statements_in, third_party_imports
 from provision.sources.scripts import Scripts
 
 _NAME = re.compile(r"[A-Za-z][\w.-]*")
@@ -37,17 +37,21 @@ def read_code(folder: Path, pip: PipReader) -> bool:
         return False
     pip.listing.files.append(readme)
     pip.listing.is_from_code = True
-    for spec in (pins.get(project, project) for project in sorted(projects)):
-        pip.changes.add("Took", spec, "the repository has no list of packages, and its code imports these.")
-        pip.read_line(Node(spec, str(readme), 1), readme)
+
+    def take(names: set[str], why: str) -> None:
+        for spec in (pins.get(project, project) for project in sorted(names)):
+            pip.changes.add("Took", spec, why)
+            pip.read_line(Node(spec, str(readme), 1), readme)
+
+    take(projects, "the repository has no list of packages, and its code imports these.")
+    later = {one for one in _for_files_by_name(scripts) - projects if _is_harmless(one, modules)}
+    take(later, "the code loads files by name, and some of its files import these.")
     words = scripts.readme.pip_names()
     told = {pip_name(word) for word in words if _NAME.fullmatch(word) or _PIN.fullmatch(word)}
-    told = {one for one in told - projects if _is_harmless(one, modules)}
+    told = {one for one in told - projects - later if _is_harmless(one, modules)}
     # That parses the whole repository.
     aside = _for_side_scripts(scripts) if told else set()
-    for spec in (pins.get(project, project) for project in sorted(told - aside)):
-        pip.changes.add("Took", spec, "the README installs these too.")
-        pip.read_line(Node(spec, str(readme), 1), readme)
+    take(told - aside, "the README installs these too.")
     return True
 
 
@@ -59,6 +63,18 @@ def _stated_pins(readme: Readme) -> dict[str, str]:
         for project, version in versions.items()
         if not _is_tied(project)
     }
+
+
+def _for_files_by_name(scripts: Scripts) -> set[str]:
+    """Where a main script chooses its model or its data set with import_module, any file may be needed."""
+    graph = scripts.graph
+    if not any("import_module(" in graph.texts.get(one, "") for one in graph.reached_from(scripts.main)):
+        return set()
+    borrowed = {one for one in graph.files if not set(graph.vendored.values()).isdisjoint(one.parents)}
+    statements = third_party_imports(scripts.folder, scripts.side_scripts() | borrowed)
+    modules = {one.package for one in statements if not one.is_optional}
+    # An old PyG brings extensions, which may have to be compiled.
+    return {project_of_module(one) for one in modules if not graph.folder_with(one)} - {"torch-geometric"}
 
 
 def _for_side_scripts(scripts: Scripts) -> set[str]:
