@@ -48,6 +48,7 @@ def _row(uses: list[RemovedUse], scripts: Scripts, prober: Prober) -> Row | None
     lacking = frozenset(shims().keys() & {one.change.entry for one in uses})
     if not _stops_the_work(use, scripts):
         advice = f"{edit} {hint}" if hint else edit
+        advice += " `provision create --hold-back` adds a shim instead." if lacking else ""
         warning = f"warning: {detail} It fails if that line runs. {advice}"
         return Row(Result("skip", warning, name=row), shims=lacking)
     evidence = f" {redact(failure.error)}" if failure else ""

@@ -143,14 +143,16 @@ def cached_check(
     facts += [target.as_document()] if requested else []
     conditions = files.digest(json.dumps([*facts, vars(requested)] if requested else facts))
     if state.checked.get("conditions") == conditions:
-        return CheckReport.from_json(state.checked["report"]), True
+        saved = CheckReport.from_json(state.checked["report"])
+        return replace(saved, shims=frozenset(state.checked.get("shims", ()))), True
     progress.step("Checking the environment")
     report = run_check(prefix / "bin" / "python", prefix, expectations(state), read_binaries=read_binaries)
     # Another run may have begun to change the environment meanwhile.
     if not report.failed and not report.limited_by and read_state(prefix) == state:
         # The environment may be read-only.
         with suppress(OSError):
-            write_state(replace(state, checked={"conditions": conditions, "report": report.as_json()}))
+            checked = {"conditions": conditions, "report": report.as_json(), "shims": sorted(report.shims)}
+            write_state(replace(state, checked=checked))
     return report, False
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.catalog.modules import option_for_module
+from provision.catalog.modules import git_requirement, option_for_module
 from provision.check.requested import run_hint
 from provision.core import join_truncated, redact, shell_command
 from provision.core.text import read_text
@@ -82,12 +82,13 @@ def submodule_hint(scripts: Scripts, builds: Iterable[OwnBuild | None]) -> Hint 
 
 def clone_for(module: str, scripts: Scripts) -> Clone | None:
     """A repository that the README clones into the checkout, where the code then finds the module."""
+    is_known = option_for_module(module) or git_requirement(module)
     for clone in ReadmeGit(scripts.readme).clones_in_place():
-        is_on_path = clone.folder.name in scripts.graph.names_on_path
-        if clone.folder.name == module.partition(".")[0]:
-            if is_on_path or not clone.folder.parent.name:
+        has_its_name = clone.folder.name == module.partition(".")[0]
+        if clone.folder.name in scripts.graph.names_on_path:
+            if has_its_name or not is_known:
                 return clone
-        elif is_on_path and not option_for_module(module):
+        elif has_its_name and not is_known and not clone.folder.parent.name:
             return clone
     return None
 
@@ -96,7 +97,7 @@ def clone_hint(modules: Iterable[str], scripts: Scripts) -> Hint | None:
     if not (clone := next(filter(None, (clone_for(one, scripts) for one in modules)), None)):
         return None
     (repository, revision, _), folder = clone.address, str(scripts.folder / clone.folder)
-    command = ["git", "clone", repository, folder]
+    command = ["git", "clone", *(["--recursive"] if clone.is_recursive else []), repository, folder]
     if revision:
         checkout = shell_command("git", "-C", folder, "checkout", revision)
         command = ["sh", "-c", f"{shell_command(*command)} && {checkout}"]

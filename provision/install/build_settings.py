@@ -94,7 +94,6 @@ def forced_archs(activation: Activation) -> dict[str, str]:
 
 
 def with_removed_headers(variables: Mapping[str, str]) -> dict[str, str]:
-    """Compilers search CPATH after the folders that a build names."""
     folders = filter(None, [variables.get("CPATH"), str(Path(__file__).with_name("include"))])
     return {"CPATH": os.pathsep.join(folders)}
 

@@ -50,7 +50,7 @@ def erase(prefix: Path) -> list[Path]:
     ours = package_files(prefix, names, with_local=bool(state and state.local)) | {*incoming.paths()}
     scripts = (f"etc/conda/{name}" for name in SCRIPTS)
     ours |= {*_BOOKKEEPING, *(path for path in scripts if files.authorship(prefix / path) == Authorship.OURS)}
-    ours |= {str(path.relative_to(prefix)) for path in installed_shim_files(prefix)}
+    ours |= installed_shim_files(prefix)
     records = {path for path in ours if path.startswith("conda-meta/") or ".dist-info/" in path}
     delete_files(prefix, ours - records)
     delete_files(prefix, records)

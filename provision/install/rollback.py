@@ -16,6 +16,7 @@ from provision.core.errors import FREE_SPACE
 from provision.environment.installation import Installation
 from provision.environment.state import OWN_FOLDER, State, read_state, state_file
 from provision.install.own_files import Incoming, delete_files, package_files
+from provision.install.shims import installed_shim_files
 from provision.render.activation import SCRIPTS
 
 # Beside the links: copies of the files that a link script may overwrite, and when the scripts ran.
@@ -125,7 +126,11 @@ def _guess(state: State) -> Incoming:
 
 
 def _touched(root: Path, incoming: Incoming) -> set[str]:
-    ours = {*(f"etc/conda/{name}" for name in SCRIPTS), *_files(root, OWN_FOLDER)}
+    ours = {
+        *(f"etc/conda/{name}" for name in SCRIPTS),
+        *_files(root, OWN_FOLDER),
+        *installed_shim_files(root),
+    }
     return ours | package_files(root, incoming.names, with_local=incoming.builds_local)
 
 

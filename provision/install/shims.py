@@ -17,16 +17,16 @@ def shim_files(site: Path, names: Collection[str], templates: Templates) -> dict
     return {site / f"{_MODULE}.py": code, site / f"{_MODULE}.pth": f"import {_MODULE}\n"}
 
 
-def installed_shim_files(prefix: Path) -> set[Path]:
-    """Also those under an earlier Python. The link from python3.1 to python3.10 is not followed."""
+def installed_shim_files(prefix: Path) -> set[str]:
+    """From the prefix, under any Python. The link from python3.1 to python3.10 is not followed."""
     found = prefix.glob(f"lib/python*/site-packages/{_MODULE}.*")
-    return {path for path in found if not path.parents[1].is_symlink()}
+    return {str(path.relative_to(prefix)) for path in found if not path.parents[1].is_symlink()}
 
 
 def install_shims(prefix: Path, site: str, names: Collection[str], templates: Templates) -> bool:
     """Returns whether anything changed."""
     wanted = shim_files(prefix / site, names, templates)
-    stale = installed_shim_files(prefix) - wanted.keys()
+    stale = {prefix / path for path in installed_shim_files(prefix)} - wanted.keys()
     for path in stale:
         path.unlink(missing_ok=True)
     written = [files.write(path, text) for path, text in wanted.items()]

@@ -56,6 +56,7 @@ _OLD_SOURCE = timedelta(2 * 365)
 _CYTHON_3 = date(2023, 7, 17)
 # As `setup.py develop` did, it puts the whole folder on Python's path, whatever packages setup.py lists.
 FOLDER_ON_PATH = "editable_mode=compat"
+_WITHOUT_THC = "torch>=1.11"
 _OLD_NUMPY = "numpy<1.26"
 _log = get_logger(__name__)
 
@@ -210,7 +211,7 @@ class Builder:
         }
         if facts.needs_torch and self.activation.own_nvcc:
             variables = cmake_variables(self.prefix, scratch) | variables
-        if facts.needs_torch:
+        if facts.needs_torch and allows(_WITHOUT_THC, self.lock.versions.get("torch", "0")):
             variables |= with_removed_headers(variables)
         if self.standard:
             variables |= forced_standard(self.standard, variables, scratch)

@@ -16,7 +16,7 @@ from provision.catalog.known_packages import known_package
 from provision.core import WorkFailed, pip_name
 from provision.core.documents import parse_toml
 from provision.core.files import is_environment
-from provision.core.specs import BARE_ADDRESS, mended_range, pip_address
+from provision.core.specs import BARE_ADDRESS, mended_range
 from provision.sources.setup_script import SetupScript
 
 # The last version that has pkg_resources, which many old setup.py files import.
@@ -28,6 +28,8 @@ _METADATA_FILES = re.compile(
     r"setup\.py|pyproject\.toml|CMakeLists\.txt|PKG-INFO|torch_\w+/__init__\.py|(src/)?[^/]+\.egg-info/requires\.txt"
 )
 _CMAKE_PACKAGE = re.compile(r"^find_package\( *(\w+)[^)]*\bREQUIRED", re.MULTILINE)
+# A comma that is missing from a setup.py joins two requirements: torch>=1.1scipy.
+_JOINED = re.compile(r"^([\w.-]+ ?[<>=]=? ?[\d.]*\d)(?!post|dev|alpha|beta|pre|rev)(?=[A-Za-z]{3})")
 _INCLUDED = re.compile(r"^(?:-r|--requirement)[ =]*(\S+)", re.MULTILINE)
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")
 # Markers that hold, and that fail, on every target.
@@ -99,7 +101,7 @@ def read_facts(source: Path) -> SourceFacts:
     )
     return SourceFacts(
         name=pip_name(str(name)),
-        requires=tuple(map(_readable, _lines(requires))),
+        requires=_lines(requires),
         extras=extras | _extras_in_markers(_lines(requires)) | listed_extras(listed),
         build_requires=build_requires,
         needs_torch=bool(used & set(build_frameworks())) and not known.isolated_build and not is_plain,
@@ -146,18 +148,8 @@ def archive_day(source: Path) -> date | None:
 
 def _lines(requires: Any) -> tuple[str, ...]:
     lines = requires.splitlines() if isinstance(requires, str) else map(str, requires)
-    return tuple(filter(None, (mended_range(line.strip()) for line in lines)))
-
-
-def _readable(spec: str) -> str:
-    """A comma that is missing from a setup.py joins two requirements. Only the first one's name is sure."""
-    from packaging.requirements import InvalidRequirement, Requirement
-
-    try:
-        Requirement(spec)
-    except InvalidRequirement:
-        return spec if pip_address(spec) else pip_name(spec)
-    return spec
+    specs = (one for line in lines for one in _JOINED.sub(r"\1\n", line.strip()).split("\n"))
+    return tuple(filter(None, map(mended_range, specs)))
 
 
 def _extras_in_markers(requires: Iterable[str]) -> dict[str, list[str]]:

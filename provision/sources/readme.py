@@ -83,11 +83,10 @@ class Readme:
         return commands
 
     def arguments_of(self, script: Path) -> list[str]:
-        """Those of the first command that runs it."""
-        found = re.search(
-            rf"{_LAUNCHER}{_ARGUMENTS}(?:[\w./-]*/)?{re.escape(script.name)}\b([^\n`|;&#]*)", self.text
-        )
-        return _words([found[1]] if found else [])
+        """Those of the first command that runs it. Its whole path counts for more than the end of that."""
+        commands = re.findall(rf"{_LAUNCHER}{_ARGUMENTS}(?:\./)?([\w./-]+\.py)\b([^\n`|;&#]*)", self.text)
+        own = [one for one in commands if f"/{script}".endswith(f"/{one[0]}")]
+        return _words([max(own, key=lambda one: len(one[0]))[1]] if own else [])
 
     def pip_arguments(self) -> list[str]:
         return _PIP_INSTALL.findall(self.text)

@@ -1,5 +1,6 @@
 """The packages that a repository's README takes from other git repositories, or by address."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -46,6 +47,7 @@ class Clone(NamedTuple):
     address: GitAddress
     # From the top of the checkout.
     folder: Path
+    is_recursive: bool
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,15 @@ class ReadmeGit:
 
     def clones_in_place(self) -> Iterator[Clone]:
         """Those that it clones and does not install, and that are not there yet."""
-        for clone in (one for one in self._clones() if not _INSTALL.search(one["rest"])):
-            folder = Path(clone["folder"] or clone["name"])
-            if ".." not in folder.parts and not any((self.readme.folder / folder).glob("*")):
-                yield Clone(_address_of(clone, clone["rest"]), folder)
+        for before, clone in self._clones():
+            entered = (one for one in _CD.findall(before) if not self._is_own(Path(one).name))
+            folder = Path(os.path.normpath(os.path.join(*entered, clone["folder"] or clone["name"])))
+            is_outside = folder.is_absolute() or ".." in folder.parts or re.search(r"\bcd +[~$]", before)
+            if not (
+                is_outside or _INSTALL.search(clone["rest"]) or any((self.readme.folder / folder).glob("*"))
+            ):
+                is_recursive = "--recurs" in clone[0].partition("\n")[0]
+                yield Clone(_address_of(clone, clone["rest"]), folder, is_recursive)
 
     def _given_to_pip(self) -> Iterator[_Source]:
         """A wheel that is compiled was made for the author's stack."""
@@ -91,14 +98,17 @@ class ReadmeGit:
             elif found := _WHEEL_ADDRESS.fullmatch(word):
                 yield _Source(found["name"], word)
 
-    def _clones(self) -> Iterator[re.Match[str]]:
-        blocks = self.readme.text.split(FENCE)
-        commands = (one for block in blocks for one in re.split(r"\bgit +clone\b", block)[1:])
-        return (one for one in map(_CLONE.match, commands) if one and not self._is_own(one["name"]))
+    def _clones(self) -> Iterator[tuple[str, re.Match[str]]]:
+        """Those of other repositories, each with the commands before it in its block."""
+        for block in self.readme.text.split(FENCE):
+            parts = re.split(r"\bgit +clone\b", block)
+            for number, clone in enumerate(map(_CLONE.match, parts[1:]), 1):
+                if clone and not self._is_own(clone["name"]):
+                    yield "".join(parts[:number]), clone
 
     def _cloned(self) -> Iterator[_Source]:
         """Those that it clones, and then installs."""
-        for clone in self._clones():
+        for _, clone in self._clones():
             if not (install := _INSTALL.search(clone["rest"])):
                 continue
             steps, top = clone["rest"][: install.start()], (clone["folder"] or clone["name"]).strip("/")

@@ -129,15 +129,14 @@ class Scripts:
 
     @cached_property
     def list_for_first(self) -> Path | None:
-        """A subfolder's requirements.txt that the README installs, if its first script is there too."""
+        """A subfolder's requirements.txt that the README installs, if the work itself is in that folder."""
         for path in sorted(self.folder.glob("*/requirements.txt")):
             name = rf"(\S*/)?{re.escape(path.parent.name)}"
             told = rf"(\bcd +{name}/?\s[^\n]*install -r +|install -r +{name}/)requirements\.txt"
-            first = (
-                leading(self.documented(with_guides=False))[:1] if re.search(told, self.readme.text) else []
-            )
-            if first and first[0].parts[0] == path.parent.name:
-                return path.relative_to(self.folder)
+            if re.search(told, self.readme.text) and all(one.parent.name for one in self.usual()):
+                first = leading(self.documented(with_guides=False))[:1]
+                if first and first[0].parts[0] == path.parent.name and has_role(first[0], "results"):
+                    return path.relative_to(self.folder)
         return None
 
     def needs(self, path: Path) -> list[Statement]:

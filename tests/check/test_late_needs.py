@@ -136,7 +136,7 @@ def test_the_readmes_package_is_offered_for_the_module_that_its_name_suggests(tm
 )
 def test_the_readmes_command_line_chooses_hydras_configs(tmp_path, arguments, expected):
     files = {
-        "README.md": f"python train.py {arguments}",
+        "README.md": f"python tokenizer/train.py -cn other\npython train.py {arguments}",
         "train.py": HYDRA.format("'.', 'fit'"),
         "fit.yaml": "defaults: [{model: big}]",
         "other.yaml": "_target_: rich.Console",

@@ -11,6 +11,7 @@ from provision.install.shims import shim_files
 from provision.render.templates import Templates
 from tests.support.cli import User
 from tests.support.projects import STACK, pip, prefix_of, python_says, site_of, versions, write
+from tests.support.sources import source_files
 
 TORCH = {"torch/__init__.py": "", "torch/nn/__init__.py": "", "torch/nn/functional.py": "pad = 'padding'"}
 
@@ -42,6 +43,13 @@ def test_a_release_that_still_has_the_name_keeps_its_own(tmp_path):
     assert says(tmp_path, list(shims()), code + "print(inf, _pad, int_classes(2.5))") == "own own 2"
 
 
+def test_a_shim_that_cannot_work_does_not_break_its_package(tmp_path):
+    write(tmp_path, TORCH | {"torch/nn/functional.py": ""})
+    assert (
+        says(tmp_path, list(shims()), "import torch.nn.functional as F; print(hasattr(F, '_pad'))") == "False"
+    )
+
+
 def test_every_shim_is_for_a_known_removal():
     assert [name for name in shims() if not getattr(find_change(name, ""), "is_removal", False)] == []
 
@@ -68,6 +76,23 @@ def test_a_line_that_would_fail_hours_later_is_cured_too(user, dated_world):
     write(user.folder, {"requirements.txt": "torch", "README.md": "python fit.py", "fit.py": clip + "clip"})
     assert "warning" not in user.provision("create", "--from", ".", *STACK).out
     assert python_says(user, "import fit; print(fit.clip())") == "inf"
+    recipe = user.folder / "provision.yml"
+    recipe.write_text(recipe.read_text().replace("- torch._six", ""))
+    assert "--hold-back" in user.provision("create").out
+    assert "Brought back" in user.provision("create", "--hold-back").err
+
+
+@pytest.mark.slow
+def test_a_rollback_restores_the_shims(user, dated_world):
+    dated_world.releases("zoo", {"0.3": "2021-01-01"}, code="import torch._six")
+    user.provision("create", *STACK, *pip("zoo"))
+    broken = source_files("ops", "1.0")
+    broken["backend.py"] += "def build_wheel(*_, **__): raise OSError\n"
+    write(user.folder / "ops", broken)
+    recipe = user.folder / "provision.yml"
+    recipe.write_text(recipe.read_text().replace("- torch._six", ""))
+    user.provision("create", *pip("./ops"), expect=3)
+    assert python_says(user, "import zoo; print(zoo.__version__)") == "0.3"
 
 
 @pytest.mark.slow

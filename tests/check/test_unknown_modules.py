@@ -417,6 +417,10 @@ def test_an_extension_outside_any_package_is_installed_from_its_folder(tmp_path,
     ("readme", "code"),
     [
         ("git clone {} ./third/pycolmap", "sys.path.append('third/pycolmap')\nimport pycolmap"),
+        (
+            "cd paper\nmkdir a && cd a\ngit clone --recursive {} gans",
+            "sys.path.append('a/gans')\nimport layers",
+        ),
         ("git clone {} gans", "sys.path.append('gans')\nimport layers"),
         ("git clone {} blocks\ncd blocks && git checkout old", "from blocks.layers import x"),
     ],
@@ -434,6 +438,17 @@ def test_the_command_clones_what_the_readme_clones_into_the_checkout(tmp_path, r
     subprocess.run(hint.arguments[1:], check=True)
     subprocess.run([sys.executable, "a.py"], cwd=checkout, check=True)
     assert script_row(Scripts(checkout), lambda _: False).result.status == "pass"
+
+
+@pytest.mark.parametrize("name", ["transformers", "apex"])
+def test_a_well_known_package_is_installed_even_if_the_readme_only_clones_it(tmp_path, name):
+    assert offer(tmp_path, f"git clone https://example.org/a/{name}\nsh build.sh", f"import {name}").options[
+        "pip"
+    ]
+
+
+def test_a_clone_beside_the_checkout_is_not_made_inside_it(tmp_path):
+    assert not offer(tmp_path, "cd ..\ngit clone https://example.org/lab/blocks", "import blocks")
 
 
 def test_a_clone_that_no_code_puts_on_the_path_is_not_offered(tmp_path):

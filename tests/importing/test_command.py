@@ -443,12 +443,13 @@ def test_a_pin_that_was_loosened_in_vain_comes_back(user, dated_world):
         ("cd examples\npython3 -m pip install -r requirements.txt\npython run.py", True),
         ("pip install -r examples/requirements.txt\npython examples/run.py", True),
         ("pip install -r requirements.txt\ncd examples\npython run.py", False),
-        ("python train.py\ncd examples\npip install -r requirements.txt\npython run.py", False),
+        ("python fit.py\ncd examples\npip install -r requirements.txt\npython run.py", False),
+        ("cd examples\npip install -r requirements.txt\npython app.py", False),
     ],
 )
 def test_the_list_beside_the_first_script_is_read_if_the_readme_installs_it(tmp_path, readme, is_read):
     lists = {"requirements.txt": "tqdm", "examples/requirements.txt": "einops"}
-    write(tmp_path, lists | {"README.md": readme, "train.py": "", "examples/run.py": ""})
+    write(tmp_path, lists | {"README.md": readme, "fit.py": "", "examples/run.py": "", "examples/app.py": ""})
     assert bool(read_listing(tmp_path, "linux-64", Adjustments()).named("einops")) == is_read
 
 

@@ -495,5 +495,5 @@ def test_a_build_for_an_old_standard_and_a_removed_header_is_mended(user, world,
 
 
 def test_two_requirements_that_a_missing_comma_joined_do_not_stop_the_solver(tmp_path):
-    write(tmp_path, {"setup.py": "setup(install_requires=['torch>=1.1' 'scipy>=1', 'tqdm>=4'])"})
-    assert read_facts(tmp_path).requires == ("torch", "tqdm>=4")
+    write(tmp_path, {"setup.py": "setup(install_requires=['torch>=1.1' 'scipy>=1', 'tqdm>=4.0post1'])"})
+    assert read_facts(tmp_path).requires == ("torch>=1.1", "scipy>=1", "tqdm>=4.0post1")

@@ -1,5 +1,4 @@
 // Stands in for the header that torch 1.11 removed, with the names that old extensions mostly took from it.
-// It is last on the include path, so a torch that has its own is not affected.
 #pragma once
 
 #include <ATen/ATen.h>
