@@ -21,6 +21,7 @@ def is_about_path(dump: str) -> bool:
 
 
 def main(script: str, has_help: str) -> None:
+    start = os.getcwd()
     top, parts = os.path.dirname(os.path.abspath(script)), [os.path.basename(script)[:-3]]
     with open(script, "rb") as file:
         tree = ast.parse(file.read(), script)
@@ -31,6 +32,13 @@ def main(script: str, has_help: str) -> None:
     # What `python SCRIPT` or `python -m` gives.
     sys.path[:1] = [top, os.getcwd()]
     sys.path.append(os.path.dirname(os.path.abspath(script)))
+    if has_help == "only":
+        sys.argv = [script, "--help"]
+        if len(parts) > 1:
+            runpy.run_module(".".join(parts), run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(script, run_name="__main__")
+        return
     sys.argv = [script]
     changes: list[ast.stmt] = [
         one for one in tree.body if isinstance(one, ast.Expr) and is_about_path(ast.dump(one))
@@ -44,11 +52,9 @@ def main(script: str, has_help: str) -> None:
     exec(compile(tree, script, "exec"), names)
     report_gpu_code()
     if has_help == "yes":
-        sys.argv.append("--help")
-        if len(parts) > 1:
-            runpy.run_module(".".join(parts), run_name="__main__", alter_sys=True)
-        else:
-            runpy.run_path(script, run_name="__main__")
+        # In a new process, since a module may have parsed the arguments as it was imported.
+        os.chdir(start)
+        os.execv(sys.executable, [sys.executable, __file__, script, "only"])
 
 
 if __name__ == "__main__":
