@@ -162,6 +162,10 @@ class Creation:
             from provision.api.older_stack import with_older_stack
 
             report = with_older_stack(report, self.pending[0].workspace, result.lock.build)
+        if report.unknown_modules and self.pending and not self.locked and not job.offline:
+            from provision.api.unlisted_projects import with_unlisted_projects
+
+            report = with_unlisted_projects(report, self.pending[0].workspace.recipe)
         return replace(result, check=with_causes(report, job.prefix))
 
     def _with_shims(self, result: CreateResult) -> CreateResult:

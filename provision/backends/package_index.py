@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -82,6 +82,12 @@ class Release:
             return True
 
 
+class ModuleSource(NamedTuple):
+    text: str
+    # The names of a package's submodules.
+    parts: set[str]
+
+
 class PackageIndex:
     """The user's mirror of PyPI, and a recipe's extra indexes. Each page is read once."""
 
@@ -137,13 +143,32 @@ class PackageIndex:
 
     def requirements(self, release: Release) -> list[Requirement]:
         """With those of its extras. Empty for a release that has no wheel."""
-        wheels = sorted((file for file in release.files if file.tags), key=lambda f: "linux" not in f.name)
-        if not wheels:
+        if not (url := self._any_wheel(release)):
             return []
-        if wheels[0].url not in self._requirements:
-            lines = wheel_requirements(self._mirrors.to_local(wheels[0].url))
-            self._requirements[wheels[0].url] = parsed_requirements(lines or ())
-        return self._requirements[wheels[0].url]
+        if url not in self._requirements:
+            self._requirements[url] = parsed_requirements(wheel_requirements(url) or ())
+        return self._requirements[url]
+
+    def module_source(self, release: Release, module: str) -> ModuleSource | None:
+        """None unless the release has a wheel, and that has the module as a Python file."""
+        from provision.backends.download import HTTP_ERRORS
+
+        if not (url := self._any_wheel(release)):
+            return None
+        stem = module.replace(".", "/")
+        try:
+            with zipfile.ZipFile(_RemoteFile(url)) as wheel:
+                paths = wheel.namelist()
+                text = wheel.read(next(one for one in (f"{stem}/__init__.py", f"{stem}.py") if one in paths))
+        except (*HTTP_ERRORS, OSError, ValueError, zipfile.BadZipFile, StopIteration) as error:
+            _log.debug("cannot read %s in %s: %r", module, url, error)
+            return None
+        parts = re.findall(rf"^{re.escape(stem)}/(\w+)", "\n".join(paths), re.MULTILINE)
+        return ModuleSource(text.decode(errors="replace"), set(parts))
+
+    def _any_wheel(self, release: Release) -> str | None:
+        wheels = sorted((file for file in release.files if file.tags), key=lambda f: "linux" not in f.name)
+        return self._mirrors.to_local(wheels[0].url) if wheels else None
 
 
 def releases_on(page: str, url: str) -> list[Release]:

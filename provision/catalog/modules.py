@@ -21,6 +21,7 @@ _SPACYS_OWN_MODEL = re.compile(r"[a-z]{2,3}_(core|dep|ent|sent)_(web|news|wiki|u
 @dataclass(frozen=True)
 class ModuleNames:
     popular: tuple[str, ...]
+    generic: tuple[str, ...]
     renamed: Mapping[str, str]
     conda_only: Mapping[str, str]
     from_git: Mapping[str, str]
@@ -53,6 +54,10 @@ def project_of_module(module: str) -> str:
 def is_popular(project: str) -> bool:
     """Whether it is listed as a Python package that is imported under its own name."""
     return project in _names().popular
+
+
+def is_generic(module: str) -> bool:
+    return module.lower() in _names().generic
 
 
 def is_well_known(project: str) -> bool:

@@ -39,14 +39,13 @@ def missing_program(error: str) -> str | None:
 def blaming_installed(row: Row, version_of: Callable[[str], str | None]) -> Row:
     """Adding a package again cannot help if it is there and lacks the module. Another release may have it."""
     hint = row.result.hint
-    options = hint.options if hint and asks_for_package(row.result) and row.result.status == "fail" else {}
-    pairs = [(option, value) for option, values in options.items() for value in values]
+    pairs = options_of(hint) if asks_for_package(row.result) and row.result.status == "fail" else []
     if not (there := [name for option, name in pairs if option == "pip" and version_of(name)]):
         return row
     detail = "".join(f" {name} {version_of(name)} is installed, but has no such module." for name in there)
     rest = adding(pair for pair in pairs if pair[1] not in there)
     result = replace(row.result, detail=row.result.detail + detail, hint=rest or HOLD_BACK)
-    return Row(result, dict.fromkeys(there, "no module of its own name"))
+    return replace(row, result=result, culprits=dict.fromkeys(there, "no module of its own name"))
 
 
 def library_hint(library: str) -> Hint | None:
@@ -60,6 +59,11 @@ def adding(options: Iterable[tuple[str, str]], lead: str = "") -> Hint | None:
     for option, value in sorted(set(options)):
         values.setdefault(option, []).append(value)
     return Hint(f"{lead} {_ADVICE}".lstrip(), options=values) if values else None
+
+
+def options_of(hint: Hint | None) -> list[tuple[str, str]]:
+    """The pairs that `adding` made it from."""
+    return [(option, one) for option, values in (hint.options if hint else {}).items() for one in values]
 
 
 def asks_for_package(result: Result) -> bool:
@@ -76,9 +80,7 @@ def lacks_only_libraries(report: CheckReport, names: Collection[str]) -> bool:
 def with_one_command(rows: list[Row]) -> list[Row]:
     """Every row that asks for a package gives the command that adds them all. That command searches too."""
     hints = [hint for row in rows if (hint := row.result.hint) and asks_for_package(row.result)]
-    whole = adding(
-        (option, one) for hint in hints for option, values in hint.options.items() for one in values
-    )
+    whole = adding(pair for hint in hints for pair in options_of(hint))
     if not whole:
         return rows
 

@@ -47,6 +47,8 @@ class Row:
     through: tuple[str, ...] = ()
     # The removed names that it lacks, and that a shim can bring back.
     shims: frozenset[str] = frozenset()
+    # The modules that it lacks and that nothing is known to have, each with the names that are taken from it.
+    unknown_modules: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -101,7 +101,8 @@ def _with_culprits(report: CheckReport, rows: list[Row]) -> CheckReport:
     }
     curable = frozenset(row.result.name for row in rows if row.culprits) & failed
     shims = frozenset(name for row in rows for name in row.shims)
-    return replace(report, culprits=culprits, curable=curable, shims=shims)
+    unknown = {module: names for row in rows for module, names in row.unknown_modules.items()}
+    return replace(report, culprits=culprits, curable=curable, shims=shims, unknown_modules=unknown)
 
 
 def _may_clash_with_a_dependency(imported: Result) -> bool:

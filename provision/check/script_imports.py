@@ -17,6 +17,7 @@ from provision.check.unknown_modules import (
     clone_hint,
     how_to_get,
     submodule_hint,
+    unexplained,
 )
 from provision.core import BadInput, join_truncated, pip_name
 from provision.core.specs import pip_address
@@ -29,7 +30,7 @@ from provision.sources.readme_git import ReadmeGit
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential, has_role, leading
 
-_NAME = "scripts"
+ROW = "scripts"
 _AFFIX = re.compile(
     r"^(py(thon|torch)?-?)|-(py(thon|torch)?|torch|toolkit|tools|core|lib|sdk|ai|ml|gpu|\d+)$"
 )
@@ -53,7 +54,7 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
         return None
     if not (blocked := [script for script in missing if missing[script]]):
         detail = f"the imports of {join_truncated(map(str, missing))} are all installed"
-        return Row(Result("pass", detail, name=_NAME))
+        return Row(Result("pass", detail, name=ROW))
     statements = dict(
         sorted({one.package: one for script in blocked[::-1] for one in missing[script][::-1]}.items())
     )
@@ -98,8 +99,12 @@ def script_row(scripts: Scripts, is_installed: Callable[[Statement], bool]) -> R
     hint = _cure({name: options[name] for name in names}, advice, scripts, is_installed)
     if not is_failure:
         cure = f" {replace(hint, advice='If you need that:')}" if hint else ""
-        return Row(Result("skip", f"warning: {detail}{cure}", name=_NAME))
-    return Row(Result("fail", detail, fix=advice, name=_NAME, hint=hint))
+        return Row(Result("skip", f"warning: {detail}{cure}", name=ROW))
+    strangers = [statements[name] for name in names if not options[name]]
+    return Row(
+        Result("fail", detail, fix=advice, name=ROW, hint=hint),
+        unknown_modules=unexplained(strangers, scripts),
+    )
 
 
 def _cure(

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from provision.catalog.modules import git_requirement, option_for_module
+from provision.catalog.modules import git_requirement, is_generic, option_for_module
 from provision.check.requested import run_hint
 from provision.core import join_truncated, redact, shell_command
 from provision.core.text import read_text
 from provision.smoke.standalone.results import Hint
 from provision.sources.readme_git import Clone, ReadmeGit
+from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts
 
 _COMPILES = re.compile(r"Extension|ext_modules")
@@ -102,6 +103,17 @@ def clone_hint(modules: Iterable[str], scripts: Scripts) -> Hint | None:
         checkout = shell_command("git", "-C", folder, "checkout", revision)
         command = ["sh", "-c", f"{shell_command(*command)} && {checkout}"]
     return run_hint(f"The README clones another repository into {clone.folder}.", *command)
+
+
+def unexplained(statements: Iterable[Statement], scripts: Scripts) -> dict[str, list[str]]:
+    """The modules that nothing in the repository accounts for, each with the names taken from it."""
+    found = {}
+    for one in () if scripts.has_empty_submodule() else statements:
+        if not (one.is_own or is_generic(one.package) or _way_to(one.package, scripts)):
+            text = scripts.graph.texts.get(Path(one.place.rpartition(":")[0]), "")
+            read = re.findall(rf"(?<![\w.]){re.escape(one.module)}\.([A-Za-z]\w*)", text)
+            found[one.module] = sorted({*one.names, *read} - {"*"})
+    return found
 
 
 def how_to_get(modules: list[str], scripts: Scripts) -> str:

@@ -35,6 +35,8 @@ class CheckReport:
     curable: frozenset[str] = frozenset()
     # The removed names that some row lacks, and that a shim can bring back.
     shims: frozenset[str] = frozenset()
+    # The modules that some row lacks and that nothing is known to have, with the names taken from them.
+    unknown_modules: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, results: Iterable[Result], limited_by: str = "") -> "CheckReport":

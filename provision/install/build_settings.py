@@ -20,6 +20,7 @@ from provision.install import nvcc_for_target
 from provision.install.activation import Activation
 from provision.sources.metadata import SourceFacts
 
+REMOVED_HEADERS = Path(__file__).with_name("include")
 # Nothing can listen on port 0, so a download fails at once.
 _NOWHERE = "http://127.0.0.1:0"
 _NO_NETWORK = {
@@ -65,6 +66,9 @@ def build_variables(
     if (stubs := prefix / "lib" / "stubs").is_dir():
         # For the linker alone: a login node has no driver's libcuda.
         variables["LIBRARY_PATH"] = os.pathsep.join(filter(None, [variables.get("LIBRARY_PATH"), str(stubs)]))
+    if activation.own_gxx:
+        # For the headers of conda packages. Only some builds give nvcc that folder themselves.
+        variables |= with_headers(prefix / "include", variables)
     blocked = {name: value for name, value in _NO_NETWORK.items() if offline}
     return variables | {name: value for name, value in blocked.items() if name not in activation.variables}
 
@@ -93,9 +97,8 @@ def forced_archs(activation: Activation) -> dict[str, str]:
     return {"PYTORCH_NVCC": shlex.join(command)}
 
 
-def with_removed_headers(variables: Mapping[str, str]) -> dict[str, str]:
-    folders = filter(None, [variables.get("CPATH"), str(Path(__file__).with_name("include"))])
-    return {"CPATH": os.pathsep.join(folders)}
+def with_headers(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
+    return {"CPATH": os.pathsep.join(filter(None, [variables.get("CPATH"), str(folder)]))}
 
 
 def forced_standard(standard: str, variables: Mapping[str, str], scratch: Path) -> dict[str, str]:

@@ -18,7 +18,7 @@ from provision.sources.repository import Statement, own_files, statements_in
 
 _CODE = (".py", ".pyx", ".so", *COMPILED_SOURCES)
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
-_DEFINES_UNNAMED = re.compile(
+DEFINES_UNNAMED = re.compile(
     r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("
 )
 # One that is in no package. Any other is built in place.
@@ -253,7 +253,7 @@ class ImportGraph:
         if len(files) != 1 or files[0] not in own or option_for_module(top):
             return
         text, folder = self.texts[files[0]], self.folder / files[0].parent
-        for name in () if _DEFINES_UNNAMED.search(text) else statement.names:
+        for name in () if DEFINES_UNNAMED.search(text) else statement.names:
             if name not in text and not name.startswith(("__", "*")) and not any(folder.glob(f"{name}*")):
                 yield replace(statement, module=f"{statement.module}.{name}", is_own=True)
 

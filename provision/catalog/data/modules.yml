@@ -65,6 +65,14 @@ popular: >-
   wavmark webdataset webrtcvad wfdb wget wikipedia wilds word2number wordcloud x-transformers xatlas xlwt xxhash zhconv
   zss zuko
 
+# Names that people give to their own files. PyPI's project of such a name is hardly ever meant.
+generic: >-
+  api args arguments base common conf config configs const constants core credentials data dataloader dataset db
+  decoder encoder engine env environment eval evaluation helper helpers keys layers lib libs loader log logger loss
+  losses main metric metrics misc model models module modules net network networks ops opt option options opts
+  params parameters parser path paths preprocess preprocessing secret settings src tokenizer tool tools train trainer
+  transforms util utilities utility utils vis visualization visualize
+
 # By module, where the project has another name.
 renamed:
   absl: absl-py
