@@ -67,11 +67,12 @@ popular: >-
 
 # Names that people give to their own files. PyPI's project of such a name is hardly ever meant.
 generic: >-
-  api args arguments base common conf config configs const constants core credentials data dataloader dataset db
-  decoder encoder engine env environment eval evaluation helper helpers keys layers lib libs loader log logger loss
-  losses main metric metrics misc model models module modules net network networks ops opt option options opts
-  params parameters parser path paths preprocess preprocessing secret settings src tokenizer tool tools train trainer
-  transforms util utilities utility utils vis visualization visualize
+  api args arguments attention audio base camera common conf config configs const constants core credentials data
+  dataloader dataset db decoder diffusion encoder engine env environment eval evaluation graph helper helpers hparams
+  keys layers legacy lib libs loader log logger loss losses main mesh metric metrics misc model models module modules
+  net network networks ops opt option options opts parameters params parser path paths preprocess preprocessing render
+  resnet sampler secret segment settings solver src text tokenizer tool tools train trainer transformer transforms
+  unet util utilities utility utils vis visualization visualize vocab
 
 # By module, where the project has another name.
 renamed:
