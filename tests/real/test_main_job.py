@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 from uv import find_uv_bin
 
+from provision.catalog.shims import shims
+from provision.install.shims import shim_files
+from provision.render.templates import Templates
 from tests.support.cli import User
 from tests.support.projects import pip, prefix_of, python_says, snapshot
 
@@ -59,6 +62,23 @@ print(torch.version.cuda, torch.ones(1).numpy(), *GCNConv(2, 3)(torch.ones(2, 2)
 [1]])).shape)
 """
     assert python_says(made, code) == "11.7 [1.] 2 3"
+
+
+def test_the_shims_work_with_the_real_packages(made, tmp_path):
+    for path, text in shim_files(tmp_path, list(shims()), Templates()).items():
+        path.write_text(text)
+    code = f"""
+import site; site.addsitedir({str(tmp_path)!r})
+import numpy, torch
+from torch._six import container_abcs
+from torch.nn.modules.linear import _LinearWithBias
+from torchvision.models.utils import load_state_dict_from_url
+from torchvision.ops import _new_empty_tensor, misc
+x = torch.nn.functional._pad(torch.ones(1, 1, 2, 2), (1, 1))
+print(numpy.float(2), _LinearWithBias(2, 3).bias.numel(), *_new_empty_tensor(x, [0, 4]).shape)
+print(misc._output_size(2, x, None, 1.5))
+"""
+    assert python_says(made, code) == "2.0 3 0 4\n[3, 6]"
 
 
 def test_the_check_shows_compiled_beside_runtime(made):
