@@ -1,12 +1,13 @@
 """Whether a repository's code uses something that the installed release of a package has removed."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from provision.catalog import load_catalog
 from provision.catalog.api_changes import PYTHON, package_api
 from provision.catalog.shims import shims
 from provision.check.probe import Prober
-from provision.check.requested import Row
+from provision.check.requested import HOLD_BACK, Row
 from provision.core import redact
 from provision.smoke.standalone.results import Hint, Result
 from provision.sources.removed_uses import RemovedUse, removed_uses
@@ -48,7 +49,7 @@ def _row(uses: list[RemovedUse], scripts: Scripts, prober: Prober) -> Row | None
     lacking = frozenset(shims().keys() & {one.change.entry for one in uses})
     if not _stops_the_work(use, scripts):
         advice = f"{edit} {hint}" if hint else edit
-        advice += " `provision create --hold-back` adds a shim instead." if lacking else ""
+        advice += f" {replace(HOLD_BACK, advice='Or add a shim:')}" if lacking else ""
         warning = f"warning: {detail} It fails if that line runs. {advice}"
         return Row(Result("skip", warning, name=row), shims=lacking)
     evidence = f" {redact(failure.error)}" if failure else ""

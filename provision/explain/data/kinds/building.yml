@@ -201,7 +201,7 @@ source-too-old-for-torch:
         identifier "THC\w+" is undefined|'THC\w+' was not declared
       notes: torch 1.11 removed the THC headers.
       advice: >-
-        `provision add` builds with a stand-in for THC.h. If that is not enough, use a release or fork that replaced THC by
+        A build that provision runs gets a stand-in for THC.h. If that is not enough, use a release or fork that replaced THC by
         ATen, or create an environment with the torch of its time.
       commands: provision create --torch 1.10 --with-nvcc
     - match: |
@@ -214,7 +214,7 @@ source-too-old-for-torch:
         C\+\+1[47] or later compatible compiler is required to use|You need C\+\+1[47] to compile PyTorch
       unless: |
         -std=c\+\+17
-      advice: Change -std=c++14 to -std=c++17 in its setup.py, or use a newer release of it. That needs GCC 9 or later. `provision add` does it for you.
+      advice: Change -std=c++14 to -std=c++17 in its setup.py, or use a newer release of it. That needs GCC 9 or later. A build that provision runs needs no such edit.
 
 header-missing:
   facts: *built
