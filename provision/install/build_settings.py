@@ -65,10 +65,10 @@ def build_variables(
     )
     if (stubs := prefix / "lib" / "stubs").is_dir():
         # For the linker alone: a login node has no driver's libcuda.
-        variables["LIBRARY_PATH"] = os.pathsep.join(filter(None, [variables.get("LIBRARY_PATH"), str(stubs)]))
+        variables |= appended("LIBRARY_PATH", stubs, variables)
     if activation.own_gxx:
         # For the headers of conda packages. Only some builds give nvcc that folder themselves.
-        variables |= with_headers(prefix / "include", variables)
+        variables |= appended("CPATH", prefix / "include", variables)
     blocked = {name: value for name, value in _NO_NETWORK.items() if offline}
     return variables | {name: value for name, value in blocked.items() if name not in activation.variables}
 
@@ -97,8 +97,8 @@ def forced_archs(activation: Activation) -> dict[str, str]:
     return {"PYTORCH_NVCC": shlex.join(command)}
 
 
-def with_headers(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
-    return {"CPATH": os.pathsep.join(filter(None, [variables.get("CPATH"), str(folder)]))}
+def appended(name: str, folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: os.pathsep.join(filter(None, [variables.get(name), str(folder)]))}
 
 
 def forced_standard(standard: str, variables: Mapping[str, str], scratch: Path) -> dict[str, str]:

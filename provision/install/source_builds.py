@@ -34,12 +34,12 @@ from provision.install.build_failures import BuildFailed, build_failure
 from provision.install.build_keys import build_keys
 from provision.install.build_settings import (
     REMOVED_HEADERS,
+    appended,
     archs_in,
     build_variables,
     cmake_variables,
     forced_archs,
     forced_standard,
-    with_headers,
 )
 from provision.install.build_tools import build_tools, install_tools, sees_environment
 from provision.install.omitted_files import add_files, is_pure, omitted_files
@@ -213,7 +213,7 @@ class Builder:
         if facts.needs_torch and self.activation.own_nvcc:
             variables = cmake_variables(self.prefix, scratch) | variables
         if facts.needs_torch and allows(_WITHOUT_THC, self.lock.versions.get("torch", "0")):
-            variables |= with_headers(REMOVED_HEADERS, variables)
+            variables |= appended("CPATH", REMOVED_HEADERS, variables)
         if self.standard:
             variables |= forced_standard(self.standard, variables, scratch)
         if self.forces_archs:

@@ -54,6 +54,7 @@ class ConflictInquiry:
             lacking = conda.lacking(self.requirements.channels, names, conditions)
         if lacking.isdisjoint(map(conda_name, self.culprits)):
             return []
+        self.solver.index.fetch(map(pypi_name, lacking))
         return [name for name in sorted(lacking) if not self.solver.index.releases(pypi_name(name))]
 
     def can_be_met(self, *specs: str) -> bool:

@@ -84,9 +84,8 @@ def _main_configs(folder: Path, script: Path, typed: Sequence[str]) -> Iterator[
             path, name = (_last_string(given.get(key)) for key in ("config_path", "config_name"))
             roots = [Path(os.path.normpath(one / path.lstrip("/"))) for one in script.parents]
             choices = ((root, one) for one in (*typed, name) for root in roots)
-            yield from [(root, one) for root, one in choices if os.path.isfile(folder / _yaml(root / one))][
-                :1
-            ]
+            found = [(root, one) for root, one in choices if os.path.isfile(folder / _yaml(root / one))]
+            yield from found[:1]
 
 
 def _last_string(value: ast.expr | None) -> str:
