@@ -1,8 +1,8 @@
 """The variables of a build from source, and the proof that its result has the kernels that were asked for."""
 
 import os
+import re
 import shlex
-import sys
 import tempfile
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,7 @@ from provision.install.activation import Activation
 from provision.sources.metadata import SourceFacts
 
 REMOVED_HEADERS = Path(__file__).with_name("include")
+_ARCH_LIST = "TORCH_CUDA_ARCH_LIST"
 # Nothing can listen on port 0, so a download fails at once.
 _NOWHERE = "http://127.0.0.1:0"
 _NO_NETWORK = {
@@ -63,6 +64,7 @@ def build_variables(
     variables = default_variables(activation, source, facts) | activated_variables(
         prefix, uv.environment() | jobs
     )
+    variables = _narrowed_nvcc(activation, variables) | variables
     if (stubs := prefix / "lib" / "stubs").is_dir():
         # For the linker alone: a login node has no driver's libcuda.
         variables |= appended("LIBRARY_PATH", stubs, variables)
@@ -86,15 +88,15 @@ def cmake_variables(prefix: Path, scratch: Path) -> dict[str, str]:
     return variables
 
 
-def forced_archs(activation: Activation) -> dict[str, str]:
-    """For a setup.py that names architectures of its own, and so ignores TORCH_CUDA_ARCH_LIST."""
-    flags = (
-        f"-gencode=arch=compute_{number},code={kind}_{number}"
-        for arch, number in zip(activation.archs, activation.arch_numbers, strict=True)
-        for kind in (("sm", "compute") if arch.endswith("+PTX") else ("sm",))
+def _narrowed_nvcc(activation: Activation, variables: Mapping[str, str]) -> dict[str, str]:
+    """A recipe that gives a package a list of its own, as in FLASH_ATTN_CUDA_ARCHS, wants all of that."""
+    archs = variables.get(_ARCH_LIST, "").replace(";", " ").split()
+    has_own_list = any(
+        "ARCH" in name.replace("SEARCH", "") for name in activation.variables.keys() - {_ARCH_LIST}
     )
-    command = [sys.executable, "-I", nvcc_for_target.__file__, " ".join(flags)]
-    return {"PYTORCH_NVCC": shlex.join(command)}
+    are_numbers = archs and all(re.fullmatch(r"\d+\.\d[af]?(\+PTX)?", one) for one in archs)
+    applies = are_numbers and "CUDA_HOME" in variables and not has_own_list
+    return {"PYTORCH_NVCC": nvcc_for_target.command(archs)} if applies else {}
 
 
 def appended(name: str, folder: Path, variables: Mapping[str, str]) -> dict[str, str]:

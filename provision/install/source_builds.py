@@ -38,7 +38,6 @@ from provision.install.build_settings import (
     archs_in,
     build_variables,
     cmake_variables,
-    forced_archs,
     forced_standard,
 )
 from provision.install.build_tools import build_tools, install_tools, sees_environment
@@ -50,7 +49,6 @@ from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFa
 from provision.sources.readme import Readme
 
 _REPORT_SECONDS = 20
-_NO_ARCH = re.compile(r"Unsupported gpu architecture '(\w+)'")
 _OLD_STANDARD = re.compile(r"C\+\+(\d\d) or later compatible compiler is required to use")
 _OLD_SOURCE = timedelta(2 * 365)
 # Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
@@ -69,9 +67,7 @@ class Builder:
     activation: Activation
     origins: Origins
     progress: Progress
-    # Whether nvcc gets the target's architectures, whatever the setup.py says.
-    forces_archs: bool = False
-    # The C++ standard that the compilers get, whatever it says.
+    # The C++ standard that the compilers get, whatever the setup.py says.
     standard: str = ""
 
     def wheel_of(self, package: Package) -> Package:
@@ -216,8 +212,6 @@ class Builder:
             variables |= appended("CPATH", REMOVED_HEADERS, variables)
         if self.standard:
             variables |= forced_standard(self.standard, variables, scratch)
-        if self.forces_archs:
-            variables |= forced_archs(self.activation)
         if day:
             # The C files that Cython generated for the archive use the internals of an older Python.
             variables["CYTHON_FORCE_REGEN"] = "1"
@@ -254,19 +248,11 @@ class Builder:
                 arguments,
                 day,
             )
-        elif facts.needs_torch and not self.forces_archs and (refused := self._foreign_arch(log)):
-            self.progress.step(f"{name} asks for {refused}, which this nvcc lacks. Trying only {archs}")
-            replace(self, forces_archs=True)._run(name, facts, scratch, arguments, day)
         elif not self.standard and (needed := _OLD_STANDARD.search(read_text(log))):
             self.progress.step(f"{name} asks for an older C++ than torch needs. Trying C++{needed[1]}")
             replace(self, standard=f"c++{needed[1]}")._run(name, facts, scratch, arguments, day)
         else:
             raise build_failure(name, log, offline=offline, is_users=is_users)
-
-    def _foreign_arch(self, log: Path) -> str | None:
-        """One that nvcc refused, and that the target did not ask for."""
-        own, found = self.activation.arch_numbers, _NO_ARCH.search(read_text(log))
-        return found[1] if found and own and found[1].partition("_")[2] not in own else None
 
     def _wait(self, child: processes.Child, name: str, log: Path) -> int:
         start, shown = time.monotonic(), ""
