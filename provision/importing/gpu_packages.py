@@ -8,7 +8,7 @@ from pathlib import Path
 from provision.catalog.api_changes import is_in_module
 from provision.catalog.import_rules import PlainEdition, import_rules
 from provision.catalog.known_packages import known_packages
-from provision.core import shell_command
+from provision.core import Version, shell_command
 from provision.importing.listing import Adjustments, Entry
 from provision.importing.packages import as_wheel
 from provision.plan.routes import Router, Wanted
@@ -35,6 +35,11 @@ def with_routes(
                 entry.spec, other.spec, f"nothing imports {plain.lacks[0]}, so nothing need be compiled."
             )
             yield from () if listed else (other,)
+        elif why := _predates_editions(entry, [Scripts(folder) for folder in code], day):
+            first = import_rules().plain_editions[entry.project].first
+            other = as_wheel(entry, ",".join(filter(None, [entry.bound.for_pip, f"<{first}"])))
+            changes.replace(entry.spec, other.spec, why)
+            yield other
         elif not wanted.row.needs_planning or router.route(wanted):
             yield entry
         else:
@@ -75,14 +80,24 @@ def _plain_edition(
 def _has_release(
     plain: PlainEdition, entry: Entry, repositories: Sequence[Scripts], day: date | None
 ) -> bool:
-    """An open version may yet go back to before the edition, for code that uses what was removed."""
-    if pinned := entry.bound.pinned:
-        return not plain.first or pinned >= plain.first
-    if not plain.first or not plain.since or plain.since > (day or date.max):
-        return False
-    uses = (use for own in repositories for use in removed_uses(own))
-    is_open = entry.bound.touches(plain.first.series) or entry.bound.is_above(plain.first.series)
-    return is_open and all(use.change.package != entry.project for use in uses)
+    if not plain.first:
+        return bool(entry.bound.pinned)
+    is_later = entry.bound.touches(plain.first.series) or entry.bound.is_above(plain.first.series)
+    return is_later and not _predates_editions(entry, repositories, day)
+
+
+def _predates_editions(entry: Entry, repositories: Sequence[Scripts], day: date | None) -> str:
+    """Why an open version means a release from when this name was itself the plain edition."""
+    plain, bound = import_rules().plain_editions.get(entry.project), entry.bound
+    if not (plain and plain.first and plain.since) or bound.pinned:
+        return ""
+    if not bound.touches(plain.first.series) or bound.is_above(Version.parse(f"{plain.first.major - 1}.99")):
+        return ""
+    if day and day < plain.since:
+        return f"{plain.first} came after {day}, and is another interface."
+    uses = (use for own in repositories for use in removed_uses(own) if use.change.package == entry.project)
+    use = next(uses, None)
+    return f"{use}, which {use.change.version} removed." if use else ""
 
 
 def _compiles(entry: Entry, router: Router) -> bool:

@@ -638,8 +638,10 @@ def test_a_package_that_a_call_needs_is_added(repository, code, as_of, added):
     [
         ("mmcv==2.1.0", "import mmcv, mmengine", "none", "mmcv-lite==2.1.0"),
         ("mmcv", "from mmcv.cnn import ConvModule", "2024-03-01", "mmcv-lite"),
-        ("mmcv", "from mmcv.cnn import ConvModule", "2022-03-01", "mmcv"),
-        ("mmcv", "import mmcv\nmmcv.load('a')", "2024-03-01", "mmcv"),
+        ("mmcv", "from mmcv.cnn import ConvModule", "2022-03-01", "mmcv<2.0.0"),
+        ("mmcv>=1.1", "import mmcv", "2022-03-01", "mmcv>=1.1,<2.0.0"),
+        ("mmcv>=2", "import mmcv", "2023-03-01", "mmcv-lite>=2"),
+        ("mmcv", "import mmcv\nmmcv.load('a')", "2024-03-01", "mmcv<2.0.0"),
         ("mmcv", "from mmcv.ops import nms", "2024-03-01", "mmcv"),
         ("mmcv", "import mmdet", "2024-03-01", "mmcv"),
         ("mmcv", "import mmcv\ndef report():\n import mmseg", "2024-03-01", "mmcv-lite"),
