@@ -12,6 +12,7 @@ from pathlib import Path
 from provision.backends import uv
 from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import InvalidElf
+from provision.catalog.compiler_flags import CompilerFlags
 from provision.catalog.package_builds import SourceBuild
 from provision.core import files
 from provision.environment.variables import activated_variables
@@ -103,13 +104,14 @@ def appended(name: str, folder: Path, variables: Mapping[str, str]) -> dict[str,
     return {name: os.pathsep.join(filter(None, [variables.get(name), str(folder)]))}
 
 
-def forced_standard(standard: str, variables: Mapping[str, str], scratch: Path) -> dict[str, str]:
-    """For a setup.py that names an older C++ than torch needs. The last -std wins."""
+def with_flags(added: Sequence[CompilerFlags], variables: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    """They come after those of the setup.py, so that the last -std wins."""
     # torch tells the kind of compiler by the file's name.
-    wrapper, flag = scratch / "compiler" / "g++", f"-std={standard}"
+    wrapper, flags = scratch / "compiler" / "g++", [one.flags for one in added]
     compiler = shlex.join((variables.get("CXX") or "c++").split())
-    files.write(wrapper, f'#!/bin/sh\nexec {compiler} "$@" {flag}\n', executable=True)
-    return {"CXX": str(wrapper), "NVCC_APPEND_FLAGS": f"{variables.get('NVCC_APPEND_FLAGS', '')} {flag}"}
+    files.write(wrapper, f'#!/bin/sh\nexec {compiler} "$@" {" ".join(flags)}\n', executable=True)
+    for_nvcc = [variables.get("NVCC_APPEND_FLAGS"), *flags, *(one.nvcc for one in added)]
+    return {"CXX": str(wrapper), "NVCC_APPEND_FLAGS": " ".join(filter(None, for_nvcc))}
 
 
 def archs_in(wheel: Path) -> Sequence[str] | None:

@@ -37,7 +37,7 @@ def for_target(given: list[str], target: list[str]) -> list[str]:
 
 
 def _serving(arch: str, own: list[str]) -> Iterator[str]:
-    """The build's own code for that GPU, or else new code, unless the kernels need a later or a certain GPU."""
+    """The build's own code for that GPU, or else new code, unless its kernels are only for other GPUs."""
     name = arch.removesuffix("+PTX").replace(".", "")
     number = int(name.rstrip("af"))
     parts = ((code, re.search(r"arch=compute_(\d+)([af]?)", code)) for code in own)

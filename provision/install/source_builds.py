@@ -13,6 +13,7 @@ from pathlib import Path
 from provision.backends import uv
 from provision.backends.messages import UvResult
 from provision.catalog import load_catalog
+from provision.catalog.compiler_flags import CompilerFlags, flags_for
 from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package
 from provision.catalog.modules import conda_provider
@@ -38,7 +39,7 @@ from provision.install.build_settings import (
     archs_in,
     build_variables,
     cmake_variables,
-    forced_standard,
+    with_flags,
 )
 from provision.install.build_tools import build_tools, install_tools, sees_environment
 from provision.install.omitted_files import add_files, is_pure, omitted_files
@@ -49,7 +50,6 @@ from provision.sources.metadata import OLD_BUILD_TOOLS, OLD_SETUPTOOLS, SourceFa
 from provision.sources.readme import Readme
 
 _REPORT_SECONDS = 20
-_OLD_STANDARD = re.compile(r"C\+\+(\d\d) or later compatible compiler is required to use")
 _OLD_SOURCE = timedelta(2 * 365)
 # Source from before it gets the last 0.29, which came later: no earlier one obeys CYTHON_FORCE_REGEN.
 _CYTHON_3 = date(2023, 7, 17)
@@ -67,8 +67,8 @@ class Builder:
     activation: Activation
     origins: Origins
     progress: Progress
-    # The C++ standard that the compilers get, whatever the setup.py says.
-    standard: str = ""
+    # What the compilers get, since an earlier try failed without it.
+    flags: tuple[CompilerFlags, ...] = ()
 
     def wheel_of(self, package: Package) -> Package:
         wheel = self.origins.built(package) or self.wheel_file(package)
@@ -210,8 +210,8 @@ class Builder:
             variables = cmake_variables(self.prefix, scratch) | variables
         if facts.needs_torch and allows(_WITHOUT_THC, self.lock.versions.get("torch", "0")):
             variables |= appended("CPATH", REMOVED_HEADERS, variables)
-        if self.standard:
-            variables |= forced_standard(self.standard, variables, scratch)
+        if self.flags:
+            variables |= with_flags(self.flags, variables, scratch)
         if day:
             # The C files that Cython generated for the archive use the internals of an older Python.
             variables["CYTHON_FORCE_REGEN"] = "1"
@@ -248,9 +248,12 @@ class Builder:
                 arguments,
                 day,
             )
-        elif not self.standard and (needed := _OLD_STANDARD.search(read_text(log))):
-            self.progress.step(f"{name} asks for an older C++ than torch needs. Trying C++{needed[1]}")
-            replace(self, standard=f"c++{needed[1]}")._run(name, facts, scratch, arguments, day)
+        elif facts.needs_torch and (
+            new := [one for one in flags_for(read_text(log)) if one not in self.flags]
+        ):
+            added = " ".join(one.flags or one.nvcc for one in new)
+            self.progress.step(f"{name} {new[0].why}. Trying again with {added}")
+            replace(self, flags=(*self.flags, *new))._run(name, facts, scratch, arguments, day)
         else:
             raise build_failure(name, log, offline=offline, is_users=is_users)
 
