@@ -152,7 +152,7 @@ def judge(attempt: Attempt, row: Mapping[str, str], outcome: Outcome) -> None:
             done.code
             and not _NEEDS_NETWORK.search(done.errors)
             and not _REACHED_PARSER.search(done.errors)
-            and re.search(rf"\bcd +(\S*/)?{re.escape(folder.name)}\b", readme)
+            and (folder == script.parent or re.search(rf"\bcd +(\S*/)?{re.escape(folder.name)}\b", readme))
         ):
             inside, name = replace(attempt, checkout=attempt.checkout / folder), script.relative_to(folder)
             done = inside.run(*command, name, row["help"], variables=variables)

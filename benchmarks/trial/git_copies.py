@@ -27,6 +27,7 @@ class GitCopies:
             "GIT_CONFIG_COUNT": str(len(_PREFIXES)),
         }
         for number, prefix in enumerate(_PREFIXES):
-            variables[f"GIT_CONFIG_KEY_{number}"] = f"url.{self.folder.resolve().as_uri()}/.insteadOf"
+            # With a plain path, git clones a submodule even if its history lacks a large file.
+            variables[f"GIT_CONFIG_KEY_{number}"] = f"url.{self.folder.resolve()}/.insteadOf"
             variables[f"GIT_CONFIG_VALUE_{number}"] = prefix
         return variables
