@@ -54,16 +54,18 @@ def library_hint(library: str) -> Hint | None:
 
 
 def adding(options: Iterable[tuple[str, str]], lead: str = "") -> Hint | None:
-    """From pairs such as ("pip", "scipy")."""
+    """From pairs such as ("pip", "scipy"). An option that takes no value has an empty one."""
     values: dict[str, list[str]] = {}
     for option, value in sorted(set(options)):
         values.setdefault(option, []).append(value)
-    return Hint(f"{lead} {_ADVICE}".lstrip(), options=values) if values else None
+    flags = {option: own if any(own) else True for option, own in values.items()}
+    return Hint(f"{lead} {_ADVICE}".lstrip(), options=flags) if flags else None
 
 
 def options_of(hint: Hint | None) -> list[tuple[str, str]]:
     """The pairs that `adding` made it from."""
-    return [(option, one) for option, values in (hint.options if hint else {}).items() for one in values]
+    options = hint.options.items() if hint else ()
+    return [(option, one) for option, values in options for one in ([""] if values is True else values)]
 
 
 def asks_for_package(result: Result) -> bool:

@@ -29,6 +29,7 @@ from provision.check.removed_names import removed_rows
 from provision.check.requested import CHANGED_API, EXCUSED, HOLD_BACK, Requested, Row, modules_named_in
 from provision.check.script_imports import script_row
 from provision.check.syntax import syntax_row
+from provision.check.unset_variables import unset_variables_row
 from provision.core import join_truncated, pip_name, redact
 from provision.environment.packages import release
 from provision.environment.state import State
@@ -107,6 +108,7 @@ class OwnPackages:
             yield blaming_installed(row, version_of)
         yield from removed_rows(scripts, version_of, self.prober)
         yield from asserted_version_rows(scripts, version_of)
+        yield from filter(None, [unset_variables_row(scripts, self.prober.variables)])
         yield from filter(None, (large_files_row(scripts, version_of), syntax_row(scripts, self.prober)))
 
     def _package(self, name: str, *, is_local: bool) -> Row:

@@ -19,13 +19,13 @@ from provision.check.unknown_modules import (
     submodule_hint,
     unexplained,
 )
-from provision.core import BadInput, join_truncated, pip_name
+from provision.core import BadInput, WorkFailed, join_truncated, pip_name
 from provision.core.specs import pip_address
 from provision.recipe.values import is_local, local_path
 from provision.smoke.standalone.results import Hint, Result
 from provision.sources.declared import read_declared
 from provision.sources.local import relative_entry
-from provision.sources.metadata import has_compiled_sources
+from provision.sources.metadata import has_compiled_sources, read_facts
 from provision.sources.readme_git import ReadmeGit
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts, are_essential, has_role, leading
@@ -121,10 +121,21 @@ def _cure(
     packages = list(filter(None, options.values()))
     if any(one.needs_cython for one in builds) and not is_installed(_CYTHON):
         packages.append(("pip", "cython"))
+    if any(_needs_nvcc(Path(local_path(value))) for _, value in packages if is_local(value)):
+        packages.append(("with_nvcc", ""))
     if packages or not builds:
         return adding(packages, advice)
     others = [name for name, build in unknown.items() if not build]
     return build_hint(builds, how_to_get(others, scripts) if others else "")
+
+
+def _needs_nvcc(folder: Path) -> bool:
+    try:
+        facts = read_facts(folder)
+    except WorkFailed:
+        # The command that installs it will say what is wrong.
+        return False
+    return facts.needs_torch and facts.compiles
 
 
 def _is_lost(statement: Statement, scripts: Scripts) -> bool:
@@ -160,10 +171,15 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
             options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
         elif scripts.graph.defines(statement) or clone_for(name, scripts):
             options[name] = None
-        elif not options[name] and not statement.is_own:
+        elif not options[name] and not statement.is_own and not _is_in_submodule(name, scripts):
             requirement = ReadmeGit(scripts.readme).requirement(name, is_module=True)
             options[name] = ("pip", requirement) if requirement else None
     return options
+
+
+def _is_in_submodule(module: str, scripts: Scripts) -> bool:
+    """That is often the author's own fork, under the same name or a longer one."""
+    return any(pip_name(module) in pip_name(one.name) for one in scripts.empty_submodules)
 
 
 def _option(

@@ -254,11 +254,14 @@ class Scripts:
         users = {path for path, text in loaders.items() if _FOR_CUDA.search(text)}
         return min(users & self.graph.reached_from(self.main), default=None) if users else None
 
-    def has_empty_submodule(self, inside: Path = Path()) -> bool:
+    @cached_property
+    def empty_submodules(self) -> list[Path]:
         """A clone or an archive has the empty folder. An entry with none is stale."""
         paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
-        folders = (self.folder / one for one in paths if Path(one).is_relative_to(inside))
-        return any(one.is_dir() and not any(one.iterdir()) for one in folders)
+        return [Path(one) for one in paths if (own := self.folder / one).is_dir() and not any(own.iterdir())]
+
+    def has_empty_submodule(self, inside: Path = Path()) -> bool:
+        return any(one.is_relative_to(inside) for one in self.empty_submodules)
 
     def _find(self, file: str, module: str, folder: str = "") -> Path | None:
         """The README may have changed into a folder first, of which `folder` is the likeliest."""

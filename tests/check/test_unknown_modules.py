@@ -459,3 +459,30 @@ def test_the_setup_py_that_names_the_whole_module_wins_over_a_nearer_one(tmp_pat
     files = {"lib/mesh/__init__.py": "from .cubes import f", "lib/mesh/setup.py": "Extension('cubes')"}
     hint = offer(tmp_path, "", "import lib.mesh", **files, **{"setup.py": "Extension('lib.mesh.cubes')"})
     assert hint.arguments[-1] == f"cd {tmp_path} && python setup.py build_ext --inplace"
+
+
+def test_a_folder_that_compiles_against_torch_is_offered_with_the_compiler(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"ops/setup.py": "import torch\nCUDAExtension('near_cuda', ['near.cu'])", "ops/near.cu": ""}
+    assert str(offer(tmp_path, "", "import near_cuda", **files)).endswith("create --pip ./ops --with-nvcc")
+
+
+def test_an_empty_submodule_wins_over_the_catalogs_address(tmp_path):
+    code = "from simple_knn._C import distCUDA2"
+    assert "bkerbl/simple-knn" in str(offer(tmp_path, "", code))
+    (tmp_path / "forks/simple-knn-v2").mkdir(parents=True)
+    files = {".gitmodules": "path = forks/simple-knn-v2", ".git/HEAD": ""}
+    assert "submodule update" in str(offer(tmp_path, "", code, **files))
+
+
+@pytest.mark.parametrize(
+    ("folder", "status"),
+    [
+        ("os.path.join(RDConfig.RDContribDir, 'SA_Score')", "pass"),
+        ("os.path.dirname(toolkit.__file__)", "pass"),
+        ("os.path.dirname(__file__)", "fail"),
+    ],
+)
+def test_a_module_may_come_from_a_folder_of_an_installed_package(tmp_path, folder, status):
+    write(tmp_path, {"README.md": "python a.py", "a.py": f"sys.path.append({folder})\n\nimport sascorer"})
+    assert script_row(Scripts(tmp_path), lambda _: False).result.status == status

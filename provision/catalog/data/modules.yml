@@ -44,7 +44,7 @@ popular: >-
   pyroomacoustics pyrootutils pyrouge pyrr pyrubberband pysam pysbd pyserini pyshtools pysptk pystoi pytablewriter
   python-speech-features pythreejs pytorch-fid pytorch-forecasting pytorch-memlab pytorch-metric-learning pytorch-msssim
   pytorch-optimizer pytorch-pretrained-bert pytorch-ranger pytorch-revgrad pytorch-tabnet pytorch-toolbelt
-  pytorch-transformers pytorch-warmup pytorch-wavelets pytorchcv pytorchvideo pytransform3d pytrec-eval pyts pyvene
+  pytorch-transformers pytorch-warmup pytorch-wavelets pytorchcv pytorchvideo pytransform3d pyts pyvene
   pyvips pyvirtualdisplay pyvista pywavefront pyworld qpth qwen-vl-utils rank-bm25 ranx rapidfuzz rasterio rawpy ray
   rdchiral realesrgan recbole redis reformer-pytorch rembg resampy resemblyzer resnest retrying ripser robosuite
   robust-laplacian robustbench roma rootutils rotary-embedding-torch rouge rouge-chinese rouge-score rtree s3prl
@@ -133,6 +133,7 @@ renamed:
   pyro: pyro-ppl
   pythonosc: python-osc
   pytorch_grad_cam: grad-cam
+  pytrec_eval: pytrec-eval-terrier
   pywt: pywavelets
   rerun: rerun-sdk
   ruamel: ruamel-yaml
@@ -181,6 +182,7 @@ from_git:
   bleurt: bleurt @ git+https://github.com/google-research/bleurt
   clip: clip @ git+https://github.com/openai/CLIP
   dassl: dassl @ git+https://github.com/KaiyangZhou/Dassl.pytorch
+  diff_gaussian_rasterization: diff-gaussian-rasterization @ git+https://github.com/graphdeco-inria/diff-gaussian-rasterization
   imagenetv2_pytorch: imagenetv2-pytorch @ git+https://github.com/modestyachts/ImageNetV2_pytorch
   lightglue: lightglue @ git+https://github.com/cvg/LightGlue
   manopth: manopth @ git+https://github.com/hassony2/manopth
@@ -189,6 +191,7 @@ from_git:
   panopticapi: panopticapi @ git+https://github.com/cocodataset/panopticapi
   pointnet2_ops: pointnet2-ops @ git+https://github.com/erikwijmans/Pointnet2_PyTorch#subdirectory=pointnet2_ops_lib
   segment_anything: segment-anything @ git+https://github.com/facebookresearch/segment-anything
+  simple_knn: simple-knn @ git+https://gitlab.inria.fr/bkerbl/simple-knn
   taming: taming-transformers @ git+https://github.com/CompVis/taming-transformers
   torchmcubes: torchmcubes @ git+https://github.com/tatsy/torchmcubes
   # flash-attn's wheel has none of these. By 2.8.3 its repository had dropped the last two.

@@ -1,0 +1,34 @@
+import pytest
+
+from provision.check.unset_variables import unset_variables_row
+from provision.sources.scripts import Scripts
+from tests.support.projects import write
+
+
+def row_for(folder, code):
+    write(folder, {"README.md": "python train.py", "train.py": "import paths", "paths.py": code})
+    return unset_variables_row(Scripts(folder), {"HOME"})
+
+
+def test_a_variable_that_the_code_cannot_load_without_is_named(tmp_path):
+    result = row_for(tmp_path, "import os\ndata = os.path.join(os.environ['workspace'], 'data')").result
+    assert result.status == "skip"
+    assert result.detail.startswith(
+        "warning: the code stops unless these variables are set: workspace (paths.py:2)."
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "os.environ['HOME']",
+        "int(os.environ['LOCAL_RANK'])",
+        "os.environ.get('DATA')",
+        "os.environ['DATA'] = 'a'\nprint(os.environ['DATA'])",
+        "load_dotenv()\nos.environ['DATA']",
+        "if 'DATA' in os.environ:\n    data = os.environ['DATA']",
+        "def data():\n    return os.environ['DATA']",
+    ],
+)
+def test_a_variable_that_is_set_or_optional_is_not(tmp_path, code):
+    assert row_for(tmp_path, code) is None
