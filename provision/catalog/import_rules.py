@@ -66,6 +66,7 @@ class ImportRules:
     cuda: Mapping[str, Names]
     pytorch_cuda_brought_nvcc: Version
     misnamed: Mapping[str, str]
+    forks_with_wheels: Mapping[str, str]
     renamed_by_cuda: Mapping[str, str]
     compiled_against_torch: Names
     portable_instead: Mapping[str, Mapping[Version, Version]]

@@ -113,6 +113,9 @@ class Packages:
         if entry.manager == "pip" and entry.name != entry.project:
             bare = as_wheel(entry, "" if entry.name == "sklearn" else None)
             entry = self._changed(entry, bare, "that is the project's name on PyPI.")
+        if (fork := known.forks_with_wheels.get(entry.name)) and entry.manager == "pip" and not entry.address:
+            why = "its build downloads code that no lock would hold, and this fork has wheels."
+            entry = self._changed(entry, as_wheel(replace(entry, project=fork), ""), why)
         if stays:
             return self._for_this_cuda(entry)
         if entry.manager == "conda" and entry.project in known.need_framework and self._uses_wheels:
@@ -152,7 +155,8 @@ class Packages:
         cuda = self.stack.build.cuda
         in_extras = cuda_in(Wanted(entry.spec).extras) if entry.manager == "pip" else None
         own = cuda_in(entry.name) or in_extras or (cuda_in(entry.build) if entry.manager == "pip" else None)
-        if not own or not cuda or own.major == cuda.major or entry.project in load_catalog().pyg_extensions:
+        is_pyg = entry.project in (*load_catalog().pyg_extensions, "torch-geometric")
+        if not own or not cuda or own.major == cuda.major or is_pyg:
             return entry
         if (
             entry.manager == "pip"

@@ -23,6 +23,10 @@ _MAIN = re.compile(
     r"|requirements/(base|main|common|core|runtime|prod|default)\.txt",
     re.IGNORECASE,
 )
+_INSTALLED = re.compile(
+    r"\b(?:pip3?|conda|mamba) +(?:install|create)\b.* (?:-r|--file)[ =](?:\./)?([\w.+-]+)"
+)
+_CONDAS_HEADER = "# This file may be used to create an environment"
 _FOR_TESTS = re.compile(r"(?<![a-z])(tests?|testing|dev)(?![a-z])", re.IGNORECASE)
 _SIDE = re.compile(
     r"(?<![a-z])(docs?|lint|style|build|ci|optional|extras?|constraints|mac\w*|osx|win\w*)(?![a-z])",
@@ -56,7 +60,7 @@ def _lists_below(folder: Path) -> list[Path]:
     conda = [one for one in paths if _CONDA.fullmatch(one.name) and _DEPENDENCIES.search(read_text(one))]
     lists = (one for one in paths if one in conda or _PIP.fullmatch(one.name))
     usual = [one for one in lists if _MAIN.fullmatch(one.name) and not _SIDE.search(one.parent.name)]
-    text = Readme(folder, with_guides=False).text
+    own, text = Scripts(folder), Readme(folder, with_guides=False).text
 
     def first_mention(path: Path) -> int:
         name = re.escape(path.parent.name)
@@ -67,12 +71,24 @@ def _lists_below(folder: Path) -> list[Path]:
         """The list of another project that was copied in, while the README runs scripts outside that."""
         if first_mention(path) < len(text) or not any((path.parent / one).is_file() for one in PROJECT_FILES):
             return False
-        scripts = Scripts(folder).documented()
+        scripts = own.documented(with_guides=False) or own.documented()
         return bool(scripts) and all(one.parts[0] != path.parent.name for one in scripts)
 
     usual = [one for one in usual if not is_borrowed(one)]
     conda = [one for one in conda if not is_borrowed(one)]
     return sorted(usual, key=first_mention) or [one for one in conda if _FRAMEWORK.search(read_text(one))]
+
+
+def _otherwise_named(folder: Path, paths: list[Path]) -> list[Path]:
+    """Lists under any other name: those that the README installs, and those that conda wrote."""
+    told = _INSTALLED.findall(Readme(folder, with_guides=False).text)
+    texts = (one for one in paths if one.suffix in (".txt", ".yml", ".yaml", ".in", ".list"))
+    return [
+        one
+        for one in texts
+        if (one.name in told or read_text(one).startswith(_CONDAS_HEADER))
+        and authorship(one) is Authorship.FOREIGN
+    ]
 
 
 class NoList(BadInput):
@@ -91,6 +107,8 @@ def find_files(folder: Path) -> RepositoryFiles:
         if authorship(path) is Authorship.FOREIGN and _DEPENDENCIES.search(read_text(path))
     ]
     pip = [path for path in paths if _PIP.fullmatch(names[path]) and authorship(path) is Authorship.FOREIGN]
+    if all(_SIDE.search(names[one]) or _FOR_TESTS.search(names[one]) for one in (*conda, *pip)):
+        pip += [one for one in _otherwise_named(folder, paths) if one not in (*conda, *pip)]
     project = declared_project(folder)
     has_own = bool(project and project.requires)
 
@@ -124,5 +142,5 @@ def find_files(folder: Path) -> RepositoryFiles:
             f"{folder} has no pyproject.toml with a project, setup.py, environment.yml or requirements.txt."
         )
         evidence = [f"It has {one.relative_to(folder)}." for one in (*conda, *pip, *below)]
-        raise (BadInput if evidence else NoList)(summary, evidence, code="file-invalid", fix=fix)
+        raise (BadInput if below else NoList)(summary, evidence, code="file-invalid", fix=fix)
     return RepositoryFiles(project, environment, requirements, next(iter(for_tests), None), (*conda, *pip))

@@ -471,7 +471,23 @@ def test_without_a_list_the_files_that_are_loaded_by_name_count_too(tmp_path, lo
     )
 
 
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"README.md": "conda create -n a --file lab.yml", "lab.yml": "scipy=1.10.1=pypi_0"}, "scipy"),
+        ({"README.md": "pip install -U -r ./deps.txt", "deps.txt": "scipy", "labels.txt": "cat"}, "scipy"),
+        ({"spec.txt": "# This file may be used to create an environment using:\nscipy=1.10.1=py_0"}, "scipy"),
+        ({"README.md": "pip install -r deps.txt", "deps.txt": "scipy", "requirements.txt": "h5py"}, "h5py"),
+        ({"README.md": "python fit.py", "fit.py": "import tqdm"}, "tqdm"),
+    ],
+)
+def test_a_list_may_have_any_name_and_one_for_another_os_does_not_count(tmp_path, files, expected):
+    write(tmp_path, files | {"requirements-macos.txt": "appnope"})
+    assert [one.project for one in read_listing(tmp_path, "linux-64", Adjustments()).entries] == [expected]
+
+
 def test_the_list_of_a_project_that_was_copied_in_is_not_the_repositorys(tmp_path):
     borrowed = {"hands/setup.py": "", "hands/environment.yml": "dependencies: [pytorch]"}
-    write(tmp_path, borrowed | {"README.md": "python fit.py", "fit.py": "import tqdm"})
+    borrowed |= {"EVAL.md": "python hands/run.py", "hands/run.py": ""}
+    write(tmp_path, borrowed | {"README.md": "python fit.py\nSee EVAL.md", "fit.py": "import tqdm"})
     assert [one.project for one in read_listing(tmp_path, "linux-64", Adjustments()).entries] == ["tqdm"]

@@ -655,3 +655,8 @@ def test_mmcv_2_is_not_compiled_for_code_that_uses_no_operator(
     monkeypatch.setenv("PROVISION_VENDOR_WHEELS", "none")
     files = {"README.md": "python train.py", "train.py": code, "requirements.txt": f"torch==2.1.0\n{listed}"}
     assert repository(files, as_of=as_of)[0].pip[0] == expected
+
+
+def test_a_package_whose_build_downloads_gives_way_to_its_fork_with_wheels(repository):
+    recipe, _, _ = repository({"requirements.txt": "torch\npytrec_eval==0.5"}, as_of="none")
+    assert recipe.pip == ("pytrec-eval-terrier",)

@@ -81,6 +81,10 @@ misnamed:
   skimage: scikit-image
   yaml: pyyaml
 
+# Projects whose setup.py downloads its sources, and a fork that has wheels of the same module.
+forks_with_wheels:
+  pytrec-eval: pytrec-eval-terrier
+
 # No one writes these by hand, so a file that pins two of them is an export.
 export_signs: -libgcc-mutex -openmp-mutex ca-certificates ld-impl-* libffi ncurses readline tk xz vc libcxx
 
@@ -221,6 +225,8 @@ channels:
 variables:
   secret: "*token *-token-* *secret* *password* *passwd* *credential* *-key *-key-id *apikey"
   toolkit: cuda-home cuda-path cuda-root cudadir
+  # torchrun, MPI or the scheduler sets these for the job.
+  launcher: rank local-rank world-size local-world-size master-* slurm-* ompi-* pmi-* cuda-visible-devices
 
 # What a script's name says of its part in a repository. docs/check.md says what follows from each.
 scripts:
