@@ -54,7 +54,7 @@ _NEEDS_HOST = re.compile(
 )
 # A parser with no --help, or with a fault in its own text, has been reached all the same.
 _REACHED_PARSER = re.compile(
-    r": error: (unrecognized arguments: --help|the following arguments are required)|, in format_help\n"
+    r": error: (.*--help|the following arguments are required)|, in format_help\n"
 )
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so|assert torch\.cuda\.is_available")
 
