@@ -151,18 +151,10 @@ class PackageIndex:
 
     def module_source(self, release: Release, module: str) -> ModuleSource | None:
         """None unless the release has a wheel, and that has the module as a Python file."""
-        from provision.backends.download import HTTP_ERRORS
-
-        if not (url := self._any_wheel(release)):
+        stem, url = module.replace(".", "/"), self._any_wheel(release)
+        if not (found := url and _file_in_wheel(url, rf"{re.escape(stem)}(/__init__)?\.py")):
             return None
-        stem = module.replace(".", "/")
-        try:
-            with zipfile.ZipFile(_RemoteFile(url)) as wheel:
-                paths = wheel.namelist()
-                text = wheel.read(next(one for one in (f"{stem}/__init__.py", f"{stem}.py") if one in paths))
-        except (*HTTP_ERRORS, OSError, ValueError, zipfile.BadZipFile, StopIteration) as error:
-            _log.debug("cannot read %s in %s: %r", module, url, error)
-            return None
+        text, paths = found
         parts = re.findall(rf"^{re.escape(stem)}/(\w+)", "\n".join(paths), re.MULTILINE)
         return ModuleSource(text.decode(errors="replace"), set(parts))
 
@@ -207,14 +199,20 @@ def _by_version(files: Iterable[ReleaseFile]) -> list[Release]:
 
 def wheel_requirements(url: str) -> list[str] | None:
     """None where the wheel cannot be read."""
+    found = _file_in_wheel(url, r"[^/]+\.dist-info/METADATA")
+    return email.message_from_bytes(found[0]).get_all("Requires-Dist", []) if found else None
+
+
+def _file_in_wheel(url: str, pattern: str) -> tuple[bytes, list[str]] | None:
+    """With the paths of all the wheel's files."""
     from provision.backends.download import HTTP_ERRORS
 
     try:
         with zipfile.ZipFile(_RemoteFile(url)) as wheel:
-            name = next(name for name in wheel.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
-            return email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist", [])
+            paths = wheel.namelist()
+            return wheel.read(next(path for path in paths if re.fullmatch(pattern, path))), paths
     except (*HTTP_ERRORS, OSError, ValueError, zipfile.BadZipFile, StopIteration) as error:
-        _log.debug("cannot read the metadata of %s: %s", url, error)
+        _log.debug("cannot read %s in %s: %r", pattern, url, error)
         return None
 
 
