@@ -53,9 +53,7 @@ _NEEDS_HOST = re.compile(
     r"|its setup.py downloads|comes? from git|not our ref"
 )
 # A parser with no --help, or with a fault in its own text, has been reached all the same.
-_REACHED_PARSER = re.compile(
-    r": error: (.*--help|the following arguments are required)|, in format_help\n"
-)
+_REACHED_PARSER = re.compile(r": error: (.*--help|the following arguments are required)|, in format_help\n")
 _NEEDS_GPU = re.compile(r"no NVIDIA driver|No CUDA GPUs|libcuda\.so|assert torch\.cuda\.is_available")
 
 

@@ -44,6 +44,8 @@ class PlainEdition:
     # Its first release and that one's day, if it came later than the package.
     first: Version | None = None
     since: date | None = None
+    # A package that only goes with those later releases.
+    came_with: str = ""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class ModuleNames:
     renamed: Mapping[str, str]
     conda_only: Mapping[str, str]
     from_git: Mapping[str, str]
+    by_path: Mapping[str, str]
     hydra_plugins: Mapping[str, str]
     in_some_pythons: Mapping[str, tuple[str, ...]]
 
@@ -58,6 +59,11 @@ def is_popular(project: str) -> bool:
 
 def is_generic(module: str) -> bool:
     return module.lower() in _names().generic
+
+
+def is_found_by_path(module: str, code: str) -> bool:
+    """Whether the code takes it from a folder inside an installed package."""
+    return bool(sign := _names().by_path.get(module)) and str(sign) in code
 
 
 def is_well_known(project: str) -> bool:

@@ -126,6 +126,8 @@ class SourceBuild:
     subdirectory: str = ""
     takes: str = "minutes"
     gigabytes_per_job: int = 3
+    # For a build that compiles several architectures at once, where provision can stop that.
+    gigabytes_per_thread: int = 0
     tools: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     requires_follow_cuda: bool = False

@@ -179,7 +179,7 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
 
 def _is_in_submodule(module: str, scripts: Scripts) -> bool:
     """That is often the author's own fork, under the same name or a longer one."""
-    return any(pip_name(module) in pip_name(one.name) for one in scripts.empty_submodules)
+    return any(pip_name(one.name).startswith(pip_name(module)) for one in scripts.empty_submodules)
 
 
 def _option(

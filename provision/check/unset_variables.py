@@ -20,7 +20,7 @@ def unset_variables_row(scripts: Scripts, are_set: Collection[str]) -> Row | Non
     for path in sorted(one for one in files if "environ[" in scripts.graph.texts.get(one, "")):
         for name, line in _read_at_start(parsed(scripts.folder / path)):
             places.setdefault(name, f"{path}:{line}")
-    code = "".join(scripts.graph.texts.get(one, "") for one in files) if places else ""
+    code = "\n".join(scripts.graph.texts.get(one, "") for one in files) if places else ""
     unset = [
         f"{name} ({place})"
         for name, place in places.items()
@@ -43,5 +43,7 @@ def _read_at_start(tree: ast.Module) -> Iterator[tuple[str, int]]:
 
 
 def _sets(code: str, name: str) -> bool:
-    quoted = f"[\"']{re.escape(name)}[\"']"
-    return bool(re.search(rf"environ\[{quoted}] *=[^=]|(setdefault|putenv)\({quoted}|load_dotenv\(", code))
+    """Also whether it may: it sets names that it computes, or loads them from a file."""
+    key = rf"\s*(?:[\"']{re.escape(name)}[\"']|\w[^]]*?)"
+    setters = rf"environ\[{key}] *=[^=]|(environ\.setdefault|putenv)\({key},|environ\.update\("
+    return bool(re.search(rf"{setters}|\b(load_dotenv|setup_root)\(", code))

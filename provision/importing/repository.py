@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from provision.catalog import FRAMEWORKS
@@ -23,13 +24,13 @@ _MAIN = re.compile(
     r"|requirements/(base|main|common|core|runtime|prod|default)\.txt",
     re.IGNORECASE,
 )
-_INSTALLED = re.compile(
-    r"\b(?:pip3?|conda|mamba) +(?:install|create)\b.* (?:-r|--file)[ =](?:\./)?([\w.+-]+)"
-)
+_INSTALL = re.compile(r"\b(?:pip3?|conda|mamba) +(?:env +)?(?:install|create)\b[^\n`#]*")
+_GIVEN_FILE = re.compile(r" (?:-r|-f|--file|--requirement)[ =](?:\./)?([\w.+-]+)(?![\w/:])")
 _CONDAS_HEADER = "# This file may be used to create an environment"
 _FOR_TESTS = re.compile(r"(?<![a-z])(tests?|testing|dev)(?![a-z])", re.IGNORECASE)
+_OTHER_OS = re.compile(r"(?<![a-z])(mac(os\w*)?|osx|win(dows|32|64)?)(?![a-z])", re.IGNORECASE)
 _SIDE = re.compile(
-    r"(?<![a-z])(docs?|lint|style|build|ci|optional|extras?|constraints|mac\w*|osx|win\w*)(?![a-z])",
+    rf"(?<![a-z])(docs?|lint|style|build|ci|optional|extras?|constraints)(?![a-z])|{_OTHER_OS.pattern}",
     re.IGNORECASE,
 )
 
@@ -79,16 +80,19 @@ def _lists_below(folder: Path) -> list[Path]:
     return sorted(usual, key=first_mention) or [one for one in conda if _FRAMEWORK.search(read_text(one))]
 
 
-def _otherwise_named(folder: Path, paths: list[Path]) -> list[Path]:
-    """Lists under any other name: those that the README installs, and those that conda wrote."""
-    told = _INSTALLED.findall(Readme(folder, with_guides=False).text)
-    texts = (one for one in paths if one.suffix in (".txt", ".yml", ".yaml", ".in", ".list"))
-    return [
+def _otherwise_named(folder: Path) -> Path | None:
+    """A list under any other name: the first that the README installs, or else one that conda wrote."""
+    commands = _INSTALL.findall(Readme(folder, with_guides=False).text)
+    told = (folder / name for command in commands for name in _GIVEN_FILE.findall(command))
+    texts = (one for one in sorted(folder.iterdir()) if one.suffix in (".txt", ".yml", ".yaml"))
+    exports = (one for one in texts if read_text(one).startswith(_CONDAS_HEADER))
+    lists = (
         one
-        for one in texts
-        if (one.name in told or read_text(one).startswith(_CONDAS_HEADER))
-        and authorship(one) is Authorship.FOREIGN
-    ]
+        for one in chain(told, exports)
+        if one.is_file() and authorship(one) is Authorship.FOREIGN
+        if not (_FOR_TESTS.search(one.name) or _OTHER_OS.search(one.name))
+    )
+    return next(lists, None)
 
 
 class NoList(BadInput):
@@ -107,8 +111,6 @@ def find_files(folder: Path) -> RepositoryFiles:
         if authorship(path) is Authorship.FOREIGN and _DEPENDENCIES.search(read_text(path))
     ]
     pip = [path for path in paths if _PIP.fullmatch(names[path]) and authorship(path) is Authorship.FOREIGN]
-    if all(_SIDE.search(names[one]) or _FOR_TESTS.search(names[one]) for one in (*conda, *pip)):
-        pip += [one for one in _otherwise_named(folder, paths) if one not in (*conda, *pip)]
     project = declared_project(folder)
     has_own = bool(project and project.requires)
 
@@ -138,9 +140,12 @@ def find_files(folder: Path) -> RepositoryFiles:
         fix = Remedy("Name the file with --from FILE, or the packages with --pip.")
         if below := _lists_below(folder):
             fix = Remedy("A subfolder has a list:", retry_with(from_=below[0]))
+        elif other := _otherwise_named(folder):
+            return RepositoryFiles(None, None, other, None, (*conda, *pip))
         summary = (
             f"{folder} has no pyproject.toml with a project, setup.py, environment.yml or requirements.txt."
         )
         evidence = [f"It has {one.relative_to(folder)}." for one in (*conda, *pip, *below)]
-        raise (BadInput if below else NoList)(summary, evidence, code="file-invalid", fix=fix)
+        has_list = below or not all(_OTHER_OS.search(one.name) for one in (*conda, *pip))
+        raise (BadInput if has_list else NoList)(summary, evidence, code="file-invalid", fix=fix)
     return RepositoryFiles(project, environment, requirements, next(iter(for_tests), None), (*conda, *pip))

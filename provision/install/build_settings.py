@@ -14,7 +14,7 @@ from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import InvalidElf
 from provision.catalog.compiler_flags import CompilerFlags
 from provision.catalog.package_builds import SourceBuild
-from provision.core import files
+from provision.core import Version, files
 from provision.environment.variables import activated_variables
 from provision.host.limits import compile_jobs
 from provision.install import nvcc_for_target
@@ -22,7 +22,7 @@ from provision.install.activation import Activation
 from provision.sources.metadata import SourceFacts
 
 REMOVED_HEADERS = Path(__file__).with_name("include")
-_ARCH_LIST = "TORCH_CUDA_ARCH_LIST"
+_READS_PYTORCH_NVCC = Version.parse("2.1")
 # Nothing can listen on port 0, so a download fails at once.
 _NOWHERE = "http://127.0.0.1:0"
 _NO_NETWORK = {
@@ -61,11 +61,10 @@ def build_variables(
     prefix: Path, activation: Activation, source: SourceBuild, facts: SourceFacts, *, offline: bool
 ) -> dict[str, str]:
     """The user's own values win. With `offline`, only a proxy in the recipe lets the build download."""
-    jobs = {"MAX_JOBS": os.environ.get("MAX_JOBS") or str(compile_jobs(source.gigabytes_per_job))}
-    variables = default_variables(activation, source, facts) | activated_variables(
-        prefix, uv.environment() | jobs
-    )
-    variables = _narrowed_nvcc(activation, variables) | variables
+    variables = default_variables(activation, source, facts) | activated_variables(prefix, uv.environment())
+    narrowed = _narrowed_nvcc(activation, source, variables)
+    gigabytes = (narrowed and source.gigabytes_per_thread) or source.gigabytes_per_job
+    variables |= narrowed | {"MAX_JOBS": variables.get("MAX_JOBS") or str(compile_jobs(gigabytes))}
     if (stubs := prefix / "lib" / "stubs").is_dir():
         # For the linker alone: a login node has no driver's libcuda.
         variables |= appended("LIBRARY_PATH", stubs, variables)
@@ -89,14 +88,17 @@ def cmake_variables(prefix: Path, scratch: Path) -> dict[str, str]:
     return variables
 
 
-def _narrowed_nvcc(activation: Activation, variables: Mapping[str, str]) -> dict[str, str]:
-    """A recipe that gives a package a list of its own, as in FLASH_ATTN_CUDA_ARCHS, wants all of that."""
-    archs = variables.get(_ARCH_LIST, "").replace(";", " ").split()
-    has_own_list = any(
-        "ARCH" in name.replace("SEARCH", "") for name in activation.variables.keys() - {_ARCH_LIST}
-    )
+def _narrowed_nvcc(
+    activation: Activation, source: SourceBuild, variables: Mapping[str, str]
+) -> dict[str, str]:
+    """A recipe that gives the package a list of its own, as in FLASH_ATTN_CUDA_ARCHS, wants all of that."""
+    archs = variables.get("TORCH_CUDA_ARCH_LIST", "").replace(";", " ").split()
     are_numbers = archs and all(re.fullmatch(r"\d+\.\d[af]?(\+PTX)?", one) for one in archs)
-    applies = are_numbers and "CUDA_HOME" in variables and not has_own_list
+    has_own_list = any(
+        name in activation.variables for name, own in source.variables.items() if "{arch" in own
+    )
+    is_open = activation.build.version >= _READS_PYTORCH_NVCC and "PYTORCH_NVCC" not in variables
+    applies = are_numbers and is_open and "CUDA_HOME" in variables and not has_own_list
     return {"PYTORCH_NVCC": nvcc_for_target.command(archs)} if applies else {}
 
 

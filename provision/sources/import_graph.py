@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 
-from provision.catalog.modules import is_in_every_python, option_for_module
+from provision.catalog.modules import is_found_by_path, is_in_every_python, option_for_module
 from provision.core import Version
 from provision.core.text import read_text
 from provision.sources.hydra_configs import configured_imports
@@ -18,8 +18,6 @@ from provision.sources.repository import Statement, own_files, statements_in
 
 _CODE = (".py", ".pyx", ".so", *COMPILED_SOURCES)
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
-# It puts a folder of an installed package on the path, as people do for RDKit's sascorer.
-_ENTERS_PACKAGE = re.compile(r"sys\.path\.(append|insert)\(.*(RDContribDir|\w\.__(file|path)__)")
 DEFINES_UNNAMED = re.compile(
     r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("
 )
@@ -200,7 +198,7 @@ class ImportGraph:
         if not top:
             absent = self._absent_sibling(statement, importer)
             return [replace(statement, module=absent, is_own=True)] if absent else []
-        if not own and not option_for_module(top) and self._may_be_in_package(statement, importer):
+        if not own and is_found_by_path(top, self.texts.get(importer, "")):
             return []
         sources = (root / top for root in roots if not own and (self.folder / root / f"{top}.pyx").is_file())
         if stem := next(sources, None):
@@ -218,11 +216,6 @@ class ImportGraph:
         if folders and self._is_nowhere(statement.module, folders):
             return [replace(statement, is_own=True)]
         return list(self._undefined(statement, own))
-
-    def _may_be_in_package(self, statement: Statement, importer: Path) -> bool:
-        """The lines just before it may have put its folder on the path."""
-        before = self.texts.get(importer, "").splitlines()[: statement.line - 1]
-        return any(map(_ENTERS_PACKAGE.search, [line for line in before if line.strip()][-2:]))
 
     def _is_namespace(self, statement: Statement, roots: list[Path]) -> bool:
         """Python imports even a folder of settings. An empty one is a submodule."""

@@ -18,6 +18,8 @@ from provision.catalog.compiler_flags import flags_for
         ('a.cu(9): error: namespace "thrust" has no member "stable_sort_by_key"', "-include thrust/sort.h"),
         ("a.cpp:9:3: error: 'AT_CHECK' was not declared in this scope", "-DAT_CHECK=TORCH_CHECK"),
         ('a.cu(9): error: identifier "my_uint32_t" is undefined', ""),
+        ("a.cpp:4:9: error: 'numeric_limits' is not a member of 'std'", "-include limits"),
+        ('a.cu(4): error: namespace "std" has no member "runtime_error"', "-include stdexcept"),
         ("note: expected 'uint32_t' but got 'float'", ""),
     ],
 )

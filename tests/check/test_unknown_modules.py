@@ -479,7 +479,6 @@ def test_an_empty_submodule_wins_over_the_catalogs_address(tmp_path):
     ("folder", "status"),
     [
         ("os.path.join(RDConfig.RDContribDir, 'SA_Score')", "pass"),
-        ("os.path.dirname(toolkit.__file__)", "pass"),
         ("os.path.dirname(__file__)", "fail"),
     ],
 )

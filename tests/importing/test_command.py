@@ -478,7 +478,13 @@ def test_without_a_list_the_files_that_are_loaded_by_name_count_too(tmp_path, lo
         ({"README.md": "pip install -U -r ./deps.txt", "deps.txt": "scipy", "labels.txt": "cat"}, "scipy"),
         ({"spec.txt": "# This file may be used to create an environment using:\nscipy=1.10.1=py_0"}, "scipy"),
         ({"README.md": "pip install -r deps.txt", "deps.txt": "scipy", "requirements.txt": "h5py"}, "h5py"),
-        ({"README.md": "python fit.py", "fit.py": "import tqdm"}, "tqdm"),
+        ({"README.md": "pip install -r a.pip -r b.pip", "a.pip": "scipy", "b.pip": "h5py"}, "scipy"),
+        ({"winclip.yml": "dependencies: [scipy]"}, "scipy"),
+        ({"README.md": "conda env create -f style_env.yml", "style_env.yml": "dependencies: [h5py]"}, "h5py"),
+        (
+            {"README.md": "pip install -r dev.txt\npython a.py", "dev.txt": "black", "a.py": "import tqdm"},
+            "tqdm",
+        ),
     ],
 )
 def test_a_list_may_have_any_name_and_one_for_another_os_does_not_count(tmp_path, files, expected):

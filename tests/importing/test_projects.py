@@ -640,6 +640,8 @@ def test_a_package_that_a_call_needs_is_added(repository, code, as_of, added):
         ("mmcv", "from mmcv.cnn import ConvModule", "2024-03-01", "mmcv-lite"),
         ("mmcv", "from mmcv.cnn import ConvModule", "2022-03-01", "mmcv<2.0.0"),
         ("mmcv>=1.1", "import mmcv", "2022-03-01", "mmcv>=1.1,<2.0.0"),
+        ("mmcv", "from mmcv.ops import nms", "2022-03-01", "mmcv-full"),
+        ("mmcv", "import mmengine, mmdet, mmcv\nmmcv.load('a')", "2023-02-01", "mmcv"),
         ("mmcv>=2", "import mmcv", "2023-03-01", "mmcv-lite>=2"),
         ("mmcv", "import mmcv\nmmcv.load('a')", "2024-03-01", "mmcv<2.0.0"),
         ("mmcv", "from mmcv.ops import nms", "2024-03-01", "mmcv"),

@@ -15,6 +15,14 @@
   why: uses the limits of floats without their header
   flags: -include cfloat
 
+- error: numeric_limits(?:"$|[’'] is not a member of)
+  why: uses numeric_limits without its header
+  flags: -include limits
+
+- error: (?:runtime_error|invalid_argument|out_of_range)(?:"$|[’'] is not a member of)
+  why: uses exceptions without their header
+  flags: -include stdexcept
+
 - error: namespace "thrust" has no member "(?:device|host|seq)"
   why: uses Thrust's policies without their header
   nvcc: -include thrust/execution_policy.h
@@ -24,6 +32,6 @@
   nvcc: -include thrust/\1.h
 
 # torch 1.5 removed it.
-- error: (?:identifier "|[‘'])AT_CHECK(?:" is undefined|[’'] was not declared)
+- error: (?:identifier "|[‘'])AT_CHECK(?:" is undefined|[’'] (?:was not declared|that depend on))
   why: uses AT_CHECK, which torch has renamed
   flags: -DAT_CHECK=TORCH_CHECK

@@ -255,7 +255,8 @@ mamba-ssm:
     versions: 2.2.5-
     cuda: 11.6-
     takes: half an hour or more
-    gigabytes_per_job: 4
+    gigabytes_per_job: 8
+    gigabytes_per_thread: 4
     variables: {MAMBA_FORCE_BUILD: "TRUE", MAMBA_KEEP_CUDA_BUILD: "TRUE"}
   task: its compiled module loads
   exercise: |
@@ -279,7 +280,8 @@ causal-conv1d:
     # The earlier archives on PyPI have no CUDA sources.
     versions: 1.5.1-
     cuda: 11.6-
-    gigabytes_per_job: 4
+    gigabytes_per_job: 8
+    gigabytes_per_thread: 4
     variables: {CAUSAL_CONV1D_FORCE_BUILD: "TRUE"}
   task: its compiled module loads
   exercise: |

@@ -150,7 +150,7 @@ portable_instead:
 plain_editions:
   mmcv-full: {name: mmcv, lacks: mmcv.ops mmcv._ext mmcv.utils.ext_loader, users: mm*}
   mmcv: {name: mmcv-lite, lacks: mmcv.ops mmcv._ext mmcv.utils.ext_loader, users: "mm[!e]* mmedit",
-         first: 2.0.0, since: 2023-04-06}
+         first: 2.0.0, since: 2023-04-06, came_with: mmengine}
 
 # conda's packages of these depend on conda's own framework, which would be a second copy beside a wheel.
 need_framework: >-
@@ -226,7 +226,7 @@ variables:
   secret: "*token *-token-* *secret* *password* *passwd* *credential* *-key *-key-id *apikey"
   toolkit: cuda-home cuda-path cuda-root cudadir
   # torchrun, MPI or the scheduler sets these for the job.
-  launcher: rank local-rank world-size local-world-size master-* slurm-* ompi-* pmi-* cuda-visible-devices
+  launcher: rank *-rank *world-size master-* torchelastic-* slurm-* pbs-* sge-* lsb-* ompi-* pmi-* cuda-visible-devices
 
 # What a script's name says of its part in a repository. docs/check.md says what follows from each.
 scripts:

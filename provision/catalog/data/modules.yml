@@ -168,6 +168,11 @@ conda_only:
   ruamel_yaml: ruamel_yaml
   simtk: openmm
 
+# Modules in a folder of a package, which code puts on Python's path by this name.
+by_path:
+  npscorer: RDContribDir
+  sascorer: RDContribDir
+
 # By the option that a Hydra config chooses for its logging, launcher or sweeper.
 hydra_plugins:
   colorlog: hydra-colorlog
