@@ -27,7 +27,7 @@ from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.removed_names import removed_rows
 from provision.check.requested import CHANGED_API, EXCUSED, HOLD_BACK, Requested, Row, modules_named_in
-from provision.check.script_imports import script_row
+from provision.check.script_imports import own_copy, script_row
 from provision.check.syntax import syntax_row
 from provision.check.unset_variables import unset_variables_row
 from provision.core import join_truncated, pip_name, redact
@@ -224,7 +224,8 @@ class OwnPackages:
             what += f", as it needs {absent}. {pip_name(absent)} {empty} is installed, but has no such module"
         elif absent:
             what += f", as it needs {absent}, which is not installed"
-            if option := option_for_module(absent):
+            copies = (own_copy(absent, own) for own in self._repositories)
+            if option := next(filter(None, copies), None) or option_for_module(absent):
                 return Row(Result("fail", f"{what}: {error}", name=row, hint=adding([option])))
             what += " (--pip adds a package)"
         hint = HOLD_BACK if culprits else None

@@ -167,14 +167,20 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
     extras, named = _extras_by_project(scripts.folder), scripts.named_projects()
     options = {name: _option(one, extras, named) for name, one in statements.items()}
     for name, statement in statements.items():
-        if project := scripts.graph.vendored.get(name):
-            options[name] = "pip", relative_entry(scripts.folder / project, Path.cwd())
+        if option := own_copy(name, scripts):
+            options[name] = option
         elif scripts.graph.defines(statement) or clone_for(name, scripts):
             options[name] = None
         elif not options[name] and not statement.is_own and not _is_in_submodule(name, scripts):
             requirement = ReadmeGit(scripts.readme).requirement(name, is_module=True)
             options[name] = ("pip", requirement) if requirement else None
     return options
+
+
+def own_copy(module: str, scripts: Scripts) -> tuple[str, str] | None:
+    """The option that installs it from a project in a subfolder, which its author may have changed."""
+    project = scripts.graph.vendored.get(module)
+    return project and ("pip", relative_entry(scripts.folder / project, Path.cwd()))
 
 
 def _is_in_submodule(module: str, scripts: Scripts) -> bool:

@@ -60,8 +60,11 @@ def _lists_below(folder: Path) -> list[Path]:
     paths = sorted(one for one in folder.glob("[!.]*/*") if not one.is_dir())
     conda = [one for one in paths if _CONDA.fullmatch(one.name) and _DEPENDENCIES.search(read_text(one))]
     lists = (one for one in paths if one in conda or _PIP.fullmatch(one.name))
-    usual = [one for one in lists if _MAIN.fullmatch(one.name) and not _SIDE.search(one.parent.name)]
     own, text = Scripts(folder), Readme(folder, with_guides=False).text
+    named = (
+        one for one in lists if _MAIN.fullmatch(one.name) or one.relative_to(folder) == own.list_for_first
+    )
+    usual = [one for one in named if not _SIDE.search(one.parent.name)]
 
     def first_mention(path: Path) -> int:
         name = re.escape(path.parent.name)

@@ -129,10 +129,10 @@ class Scripts:
 
     @cached_property
     def list_for_first(self) -> Path | None:
-        """A subfolder's requirements.txt that the README installs, if the work itself is in that folder."""
-        for path in sorted(self.folder.glob("*/requirements.txt")):
+        """A subfolder's list of requirements that the README installs, if the work itself is there."""
+        for path in sorted(self.folder.glob(f"*/{_LISTS}")):
             name = rf"(\S*/)?{re.escape(path.parent.name)}"
-            told = rf"(\bcd +{name}/?\s[^\n]*install -r +|install -r +{name}/)requirements\.txt"
+            told = rf"(\bcd +{name}/?\s[^\n]*install -r +|install -r +{name}/){re.escape(path.name)}"
             if re.search(told, self.readme.text) and all(one.parent.name for one in self.usual()):
                 first = leading(self.documented(with_guides=False))[:1]
                 if first and first[0].parts[0] == path.parent.name and has_role(first[0], "results"):

@@ -8,6 +8,7 @@ import pytest
 
 from provision.catalog.modules import git_requirement
 from provision.check.missing import missing_library
+from provision.check.probe import Prober
 from provision.check.script_imports import script_row
 from provision.core import Version
 from provision.importing.repository import declared_project
@@ -485,3 +486,16 @@ def test_an_empty_submodule_wins_over_the_catalogs_address(tmp_path):
 def test_a_module_may_come_from_a_folder_of_an_installed_package(tmp_path, folder, status):
     write(tmp_path, {"README.md": "python a.py", "a.py": f"sys.path.append({folder})\n\nimport sascorer"})
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
+
+
+@pytest.mark.parametrize(
+    ("fallback", "error"),
+    [
+        ("fast, faster = None", "ModuleNotFoundError: No module named 'fused_ops'"),
+        ("raise RuntimeError('it needs a GPU')", "RuntimeError: it needs a GPU"),
+    ],
+)
+def test_a_broken_fallback_shows_the_module_that_is_missing(tmp_path, fallback, error):
+    write(tmp_path, {"scan.py": f"try:\n    import fused_ops\nexcept ImportError:\n    {fallback}"})
+    (failure,) = Prober(sys.executable, {"PYTHONPATH": str(tmp_path)}, 60).run([("scan", [])])
+    assert failure.error == error

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from provision.cli.steps import Invocation
-from provision.core import retry_with
+from provision.core import BadInput, retry_with
 from provision.importing.listing import Adjustments
 from provision.importing.readers import read_listing
 from provision.project.folder import Project
@@ -497,3 +497,13 @@ def test_the_list_of_a_project_that_was_copied_in_is_not_the_repositorys(tmp_pat
     borrowed |= {"EVAL.md": "python hands/run.py", "hands/run.py": ""}
     write(tmp_path, borrowed | {"README.md": "python fit.py\nSee EVAL.md", "fit.py": "import tqdm"})
     assert [one.project for one in read_listing(tmp_path, "linux-64", Adjustments()).entries] == ["tqdm"]
+
+
+def test_the_list_beside_the_first_script_may_have_a_longer_name(tmp_path):
+    files = {"README.md": "pip install -r net/net_requirements.txt\npython net/main.py", "net/main.py": ""}
+    write(tmp_path, files | {"net/net_requirements.txt": "einops"})
+    with pytest.raises(BadInput) as raised:
+        read_listing(tmp_path, "linux-64", Adjustments())
+    assert raised.value.remedy.retry == {"from_": tmp_path / "net/net_requirements.txt"}
+    write(tmp_path, {"requirements.txt": "tqdm"})
+    assert read_listing(tmp_path, "linux-64", Adjustments()).named("einops")

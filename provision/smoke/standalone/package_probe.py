@@ -55,7 +55,9 @@ def described(error: BaseException) -> Dict[str, Any]:
     # A package may word a missing module in its own way, and not say `from`.
     missing = error.__context__ if isinstance(error.__context__, ModuleNotFoundError) else None
     catcher = missing and missing.__traceback__ and missing.__traceback__.tb_frame
-    is_reworded = isinstance(error, ImportError) and not error.name and frames[-1:] == [catcher]
+    # Or its fallback, which its author never ran, may be broken.
+    is_own = not error.name if isinstance(error, ImportError) else isinstance(error, (TypeError, NameError))
+    is_reworded = is_own and frames[-1:] == [catcher]
     first = error.__cause__ or (missing if is_reworded else None)
     if first:
         cause = described(first)
