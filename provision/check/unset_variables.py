@@ -45,5 +45,5 @@ def _read_at_start(tree: ast.Module) -> Iterator[tuple[str, int]]:
 def _sets(code: str, name: str) -> bool:
     """Also whether it may: it sets names that it computes, or loads them from a file."""
     key = rf"\s*(?:[\"']{re.escape(name)}[\"']|\w[^]]*?)"
-    setters = rf"environ\[{key}] *=[^=]|(environ\.setdefault|putenv)\({key},|environ\.update\("
+    setters = rf"environ\[{key}] *=[^=]|environ\.setdefault\({key},|environ\.update\("
     return bool(re.search(rf"{setters}|\b(load_dotenv|setup_root)\(", code))

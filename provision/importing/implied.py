@@ -1,16 +1,17 @@
-"""Packages that a repository's code needs and never imports, as pandas needs openpyxl for read_excel."""
+"""Packages that a repository needs and does not list, as pandas needs openpyxl for read_excel."""
 
 import re
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from provision.catalog import Build
 from provision.catalog.import_rules import import_rules
 from provision.importing.intent import is_export
 from provision.importing.listing import Adjustments, Listing
 from provision.recipe.model import Recipe
 from provision.solve.requested import FREEZE_PINS
-from provision.sources.scripts import Scripts
+from provision.sources.scripts import Scripts, leading
 
 
 def with_implied(recipe: Recipe, listing: Listing, project: Path, changes: Adjustments) -> Recipe:
@@ -37,6 +38,17 @@ def with_implied(recipe: Recipe, listing: Listing, project: Path, changes: Adjus
             changes.add("Added", row.needs, f"{use[0]} has `{use[1]}`, which needs it.")
             recipe = replace(recipe, pip=(*recipe.pip, row.needs))
             present.add(row.needs)
+    return recipe
+
+
+def with_companions(recipe: Recipe, build: Build, project: Path, changes: Adjustments) -> Recipe:
+    """A README mostly installs torchvision with torch, so the list names neither."""
+    absent = {name for name in recipe.without if build.companions.get(name)}
+    for scripts in (Scripts(project / folder) for folder in recipe.check_imports if absent):
+        for need in (one for script in leading(scripts.main) for one in scripts.needs(script)):
+            if need.package in absent & recipe.without:
+                changes.add("Added", need.package, f"{need.place} imports it.")
+                recipe = replace(recipe, without=recipe.without - {need.package})
     return recipe
 
 

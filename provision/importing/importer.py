@@ -20,7 +20,7 @@ from provision.importing.candidates import Candidates
 from provision.importing.dates import ReleaseDays, date_for_stack, date_of, project_date
 from provision.importing.distribution import without_distribution
 from provision.importing.gpu_packages import with_routes
-from provision.importing.implied import with_implied
+from provision.importing.implied import with_companions, with_implied
 from provision.importing.intent import Intent, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
@@ -115,6 +115,7 @@ def import_file(
     recipe = _filled(listing, stack, request, project, moves)
     recipe = without_distribution(recipe, listing, project, moves, left_out) if upgrade else recipe
     recipe = _with_run_time_compiler(recipe, stack, project, moves)
+    recipe = recipe if is_open else with_companions(recipe, stack.build, project, moves)
     if has_own_date and recipe.cutoff:
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))
     recipe = followed.with_own_files(with_implied(recipe, listing, project, changes), listing, project)

@@ -662,3 +662,9 @@ def test_mmcv_2_is_not_compiled_for_code_that_uses_no_operator(
 def test_a_package_whose_build_downloads_gives_way_to_its_fork_with_wheels(repository):
     recipe, _, _ = repository({"requirements.txt": "torch\npytrec_eval==0.5"}, as_of="none")
     assert recipe.pip == ("pytrec-eval-terrier",)
+
+
+def test_a_companion_that_the_first_script_imports_need_not_be_listed(repository):
+    files = {"README.md": "python train.py", "train.py": "import torchvision", "old.py": "import torchaudio"}
+    recipe, _, _ = repository(files | {"requirements.txt": "torch==2.1.0"}, as_of="none")
+    assert recipe.without == {"torchaudio"}
