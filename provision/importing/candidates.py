@@ -1,6 +1,6 @@
 """How close each build is to the one that a file's author had."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from provision.catalog import Build, Source
 from provision.catalog.import_rules import import_rules
 from provision.core import Version
+from provision.environment.packages import release
 from provision.importing.intent import Intent
 from provision.importing.listing import Entry, newest_python
 from provision.plan.candidates import Request, newest_first
@@ -95,8 +96,14 @@ class Candidates:
     def suits_pins(self, python: Version) -> bool:
         return not self.oldest_pin or python.series <= self.oldest_pin[0]
 
+    def breaks_own_range(self, versions: Mapping[str, str | None]) -> bool:
+        """Whether the project's own file, which cannot be loosened, rules out one of these releases."""
+        own = ((one, release(versions.get(one.project) or "")) for one in self.entries if one.is_followed)
+        return any(version and not entry.bound.allows(version) for entry, version in own)
+
     def preference(self, build: Build) -> tuple[Any, ...]:
         return (
+            self.breaks_own_range(build.companions),
             self._is_missing_kernels(build),
             self._must_compile(build),
             self._package_cost(build),

@@ -43,14 +43,12 @@ def must_be_copied(candidates: Candidates, listing: Listing, left_out: Collectio
     framework = candidates.intent.framework
     if any(entry.is_followed and entry.project in left_out for entry in listing.entries):
         return True
-    if len(listing.projects) != 1 or framework in candidates.flagged or candidates.as_written():
+    if len(listing.projects) != 1 or framework in candidates.flagged:
         return False
-    if not (build := candidates.nearest()):
-        return False
-    versions = {name: release(own) for name, own in build.companions.items() if own}
-    versions[framework] = build.version
-    stack = (entry for entry in listing.named(*versions) if entry.is_followed)
-    return any(not entry.bound.allows(version) for entry in stack if (version := versions[entry.project]))
+    if build := candidates.as_written():
+        return candidates.breaks_own_range(build.companions)
+    build = candidates.nearest()
+    return bool(build and candidates.breaks_own_range({**build.companions, framework: str(build.version)}))
 
 
 def open_stack(candidates: Candidates, listing: Listing, changes: Adjustments) -> ImportedStack:

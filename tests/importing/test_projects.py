@@ -668,3 +668,15 @@ def test_a_companion_that_the_first_script_imports_need_not_be_listed(repository
     files = {"README.md": "python train.py", "train.py": "import torchvision", "old.py": "import torchaudio"}
     recipe, _, _ = repository(files | {"requirements.txt": "torch==2.1.0"}, as_of="none")
     assert recipe.without == {"torchaudio"}
+
+
+@pytest.mark.parametrize(("index", "torch", "no_deps"), [("", "2.0", ()), ("none", "2.1", (".",))])
+def test_a_projects_range_for_a_companion_is_kept_if_any_stack_can(
+    repository, monkeypatch, index, torch, no_deps
+):
+    if index:
+        monkeypatch.setenv("PROVISION_TORCH_INDEX", index)
+    setup = "setup(name='split', packages=['split'], install_requires=['torch>=1.8', 'torchaudio<2.1'])"
+    files = {"setup.py": setup, "split/__init__.py": "", "requirements.txt": "torch>=1.8\ntorchaudio<2.1"}
+    recipe, _, plan = repository(files, gpu="H100", upgrade=True, as_of="2023-11-17")
+    assert (str(plan.build.version.series), recipe.no_deps) == (torch, no_deps)
