@@ -27,8 +27,8 @@ def offer_a_way_out(failure: BuildFailed, workspace: Workspace, lock: Lock, opti
     _offer_to_skip_the_project(failure, recipe, workspace.project.folder, options)
     _offer_to_skip_its_dependency(failure, workspace, options)
     _offer_an_older_python(failure, workspace, lock)
-    _offer_the_file(failure, recipe, several(options.get("add")))
     _offer_a_wheel(failure, recipe, lock, several(options.get("pip")))
+    _offer_the_file(failure, recipe, several(options.get("add")))
 
 
 def _offer_an_older_python(failure: BuildFailed, workspace: Workspace, lock: Lock) -> None:

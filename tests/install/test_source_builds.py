@@ -342,8 +342,9 @@ def test_a_build_that_lacks_a_header_gets_the_conda_package_that_has_it(user, da
     files["backend.py"] = files["backend.py"].replace("    name =", f"{check}    name =", 1)
     files["PKG-INFO"] = "Metadata-Version: 2.2\nName: microphone\nVersion: 1.0\n"
     dated_world.sdist("microphone", "1.0", files)
+    dated_world.wheel("microphone", "2.0")
     create(user, *STACK)
-    offered = user.provision("add", "microphone", expect=3).err.splitlines()[-1]
+    offered = user.provision("add", "microphone==1.0", expect=3).err.splitlines()[-1]
     assert "--add portaudio" in offered
     create(user, *shlex.split(offered)[2:])
     assert python_says(user, "import microphone; print(microphone.__name__)") == "microphone"
