@@ -6,8 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from provision.catalog import FRAMEWORKS
+from provision.catalog.import_rules import import_rules
 from provision.catalog.known_packages import known_package
-from provision.catalog.modules import git_requirement, is_well_known, option_for_module, project_of_module
+from provision.catalog.modules import (
+    git_requirement,
+    is_generic,
+    is_well_known,
+    option_for_module,
+    project_of_module,
+)
 from provision.check.missing import adding
 from provision.check.requested import Row
 from provision.check.unknown_modules import (
@@ -121,7 +128,7 @@ def _cure(
     packages = list(filter(None, options.values()))
     if any(one.needs_cython for one in builds) and not is_installed(_CYTHON):
         packages.append(("pip", "cython"))
-    if any(_needs_nvcc(Path(local_path(value))) for _, value in packages if is_local(value)):
+    if any(_needs_nvcc(name, option[1]) for name, option in options.items() if option):
         packages.append(("with_nvcc", ""))
     if packages or not builds:
         return adding(packages, advice)
@@ -129,9 +136,11 @@ def _cure(
     return build_hint(builds, how_to_get(others, scripts) if others else "")
 
 
-def _needs_nvcc(folder: Path) -> bool:
+def _needs_nvcc(module: str, requirement: str) -> bool:
+    if not is_local(requirement):
+        return "git+" in requirement and module in import_rules().compiled_against_torch
     try:
-        facts = read_facts(folder)
+        facts = read_facts(Path(local_path(requirement)))
     except WorkFailed:
         # The command that installs it will say what is wrong.
         return False
@@ -206,7 +215,9 @@ def _option(
 def _module_names(project: str) -> set[str]:
     """Those that a project's name suggests. A well-known project's module is known."""
     bare = _AFFIX.sub("", project)
-    return set() if is_well_known(project) else {bare, bare.replace("-", "")}
+    # A maker's name may come first, as in fair-esm.
+    last = [one for one in project.split("-")[1:][-1:] if not is_generic(one)]
+    return set() if is_well_known(project) else {bare, bare.replace("-", ""), *last}
 
 
 def _extras_by_project(folder: Path) -> dict[str, str]:

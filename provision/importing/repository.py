@@ -12,7 +12,7 @@ from provision.core.files import Authorship, authorship
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
 from provision.sources.readme import Readme
-from provision.sources.scripts import Scripts
+from provision.sources.scripts import Scripts, has_role
 
 _CONDA = re.compile(r"[^.][^/]*\.ya?ml", re.IGNORECASE)
 _DEPENDENCIES = re.compile(r"^dependencies:\s*(#.*\s*)*[-\[]", re.MULTILINE)
@@ -72,11 +72,15 @@ def _lists_below(folder: Path) -> list[Path]:
         return found.start() if found else len(text)
 
     def is_borrowed(path: Path) -> bool:
-        """The list of another project that was copied in, while the README runs scripts outside that."""
-        if first_mention(path) < len(text) or not any((path.parent / one).is_file() for one in PROJECT_FILES):
-            return False
+        """The list of a copied project, or of a side project that the README's scripts never load."""
         scripts = own.documented(with_guides=False) or own.documented()
-        return bool(scripts) and all(one.parts[0] != path.parent.name for one in scripts)
+        if first_mention(path) < len(text) or not scripts:
+            return False
+        is_project = any((path.parent / one).is_file() for one in PROJECT_FILES)
+        if not is_project and not any(has_role(one, "trains") for one in path.parent.glob("*.py")):
+            return False
+        used = scripts if is_project else own.graph.reached_from(scripts, lazy=False)
+        return all(one.parts[0] != path.parent.name for one in used)
 
     usual = [one for one in usual if not is_borrowed(one)]
     conda = [one for one in conda if not is_borrowed(one)]

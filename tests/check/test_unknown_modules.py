@@ -470,7 +470,7 @@ def test_a_folder_that_compiles_against_torch_is_offered_with_the_compiler(tmp_p
 
 def test_an_empty_submodule_wins_over_the_catalogs_address(tmp_path):
     code = "from simple_knn._C import distCUDA2"
-    assert "bkerbl/simple-knn" in str(offer(tmp_path, "", code))
+    assert str(offer(tmp_path, "", code)).endswith("bkerbl/simple-knn' --with-nvcc")
     (tmp_path / "forks/simple-knn-v2").mkdir(parents=True)
     files = {".gitmodules": "path = forks/simple-knn-v2", ".git/HEAD": ""}
     assert "submodule update" in str(offer(tmp_path, "", code, **files))
@@ -499,3 +499,9 @@ def test_a_broken_fallback_shows_the_module_that_is_missing(tmp_path, fallback, 
     write(tmp_path, {"scan.py": f"try:\n    import fused_ops\nexcept ImportError:\n    {fallback}"})
     (failure,) = Prober(sys.executable, {"PYTHONPATH": str(tmp_path)}, 60).run([("scan", [])])
     assert failure.error == error
+
+
+@pytest.mark.parametrize(("module", "options"), [("folds", {"pip": ["lab-folds"]}), ("utils", None)])
+def test_the_readmes_project_may_have_its_makers_name_first(tmp_path, module, options):
+    hint = offer(tmp_path, "pip install lab-folds lab-utils", f"import {module}")
+    assert (hint and hint.options) == options

@@ -11,6 +11,7 @@ from provision.cli.steps import Invocation
 from provision.core import BadInput, retry_with
 from provision.importing.listing import Adjustments
 from provision.importing.readers import read_listing
+from provision.importing.repository import NoList, find_files
 from provision.project.folder import Project
 from tests.importing.samples import PAPER
 from tests.support.cli import User
@@ -490,6 +491,17 @@ def test_without_a_list_the_files_that_are_loaded_by_name_count_too(tmp_path, lo
 def test_a_list_may_have_any_name_and_one_for_another_os_does_not_count(tmp_path, files, expected):
     write(tmp_path, files | {"requirements-macos.txt": "appnope"})
     assert [one.project for one in read_listing(tmp_path, "linux-64", Adjustments()).entries] == [expected]
+
+
+@pytest.mark.parametrize(("code", "is_borrowed"), [("import tqdm", True), ("import tqdm, pre.main", False)])
+def test_the_list_of_a_side_project_is_not_the_repositorys(tmp_path, code, is_borrowed):
+    write(
+        tmp_path,
+        {"README.md": "python fit.py", "fit.py": code, "pre/main.py": "", "pre/requirements.txt": "timm"},
+    )
+    with pytest.raises(BadInput) as raised:
+        find_files(tmp_path)
+    assert isinstance(raised.value, NoList) == is_borrowed
 
 
 def test_the_list_of_a_project_that_was_copied_in_is_not_the_repositorys(tmp_path):

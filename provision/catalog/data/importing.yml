@@ -141,6 +141,7 @@ named_after_cuda: dgl
 # They compile against torch, and have no row in gpu_packages.yml that would bring the compiler.
 compiled_against_torch: >-
   flash-attention minkowskiengine tiny-cuda-nn torchsparse diff-gaussian-rasterization simple-knn openfold
+  pointnet2-ops
 
 # Releases that load only beside the torch of their day, and one without compiled code that has the same interface.
 portable_instead:
