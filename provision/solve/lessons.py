@@ -17,7 +17,8 @@ def _with_wheels() -> Iterator[str]:
     python = Version.parse(f"3.{sys.version_info.minor}")
     for name, table in import_rules().wheels_until.items():
         if too_old := [series for series, last in table.items() if last < python]:
-            yield f"{name}>={too_old[-1].major}.{too_old[-1].minor + 1}"
+            # A new Python's wheels often came with a later patch, as 3.11's did with NumPy 1.23.2.
+            yield f"{name}>={too_old[-1].major}.{too_old[-1].minor + 1}.2"
 
 
 @dataclass
