@@ -152,7 +152,8 @@ class PackageIndex:
     def module_source(self, release: Release, module: str) -> ModuleSource | None:
         """None unless the release has a wheel, and that has the module as a Python file."""
         stem, url = module.replace(".", "/"), self._any_wheel(release)
-        if not (found := url and _file_in_wheel(url, rf"{re.escape(stem)}(/__init__)?\.py")):
+        patterns = map(re.escape, (f"{stem}/__init__.py", f"{stem}.py"))
+        if not (found := url and _file_in_wheel(url, *patterns)):
             return None
         text, paths = found
         parts = re.findall(rf"^{re.escape(stem)}/(\w+)", "\n".join(paths), re.MULTILINE)
@@ -203,16 +204,17 @@ def wheel_requirements(url: str) -> list[str] | None:
     return email.message_from_bytes(found[0]).get_all("Requires-Dist", []) if found else None
 
 
-def _file_in_wheel(url: str, pattern: str) -> tuple[bytes, list[str]] | None:
-    """With the paths of all the wheel's files."""
+def _file_in_wheel(url: str, *patterns: str) -> tuple[bytes, list[str]] | None:
+    """The one for the first pattern that matches, with the paths of all the wheel's files."""
     from provision.backends.download import HTTP_ERRORS
 
     try:
         with zipfile.ZipFile(_RemoteFile(url)) as wheel:
             paths = wheel.namelist()
-            return wheel.read(next(path for path in paths if re.fullmatch(pattern, path))), paths
+            matching = (path for pattern in patterns for path in paths if re.fullmatch(pattern, path))
+            return wheel.read(next(matching)), paths
     except (*HTTP_ERRORS, OSError, ValueError, zipfile.BadZipFile, StopIteration) as error:
-        _log.debug("cannot read %s in %s: %r", pattern, url, error)
+        _log.debug("cannot read %s in %s: %r", patterns[0], url, error)
         return None
 
 
