@@ -63,7 +63,7 @@ def is_generic(module: str) -> bool:
 
 def is_found_by_path(module: str, code: str) -> bool:
     """Whether the code takes it from a folder inside an installed package."""
-    return bool(sign := _names().by_path.get(module)) and str(sign) in code
+    return module in _names().by_path and _names().by_path[module] in code
 
 
 def is_well_known(project: str) -> bool:

@@ -108,8 +108,10 @@ class OwnPackages:
             yield blaming_installed(row, version_of)
         yield from removed_rows(scripts, version_of, self.prober)
         yield from asserted_version_rows(scripts, version_of)
-        yield from filter(None, [unset_variables_row(scripts, self.prober.variables)])
-        yield from filter(None, (large_files_row(scripts, version_of), syntax_row(scripts, self.prober)))
+        unset = unset_variables_row(scripts, self.prober.variables)
+        yield from filter(
+            None, (unset, large_files_row(scripts, version_of), syntax_row(scripts, self.prober))
+        )
 
     def _package(self, name: str, *, is_local: bool) -> Row:
         version, known = self.installed.version(name), known_package(load_catalog().project(name))

@@ -21,6 +21,7 @@ def with_routes(
     entries: list[Entry], router: Router, code: Sequence[Path], day: date | None, changes: Adjustments
 ) -> Iterator[Entry]:
     """`code` are the folders of the repository, if there is one."""
+    repositories = [Scripts(folder) for folder in code]
     for entry in entries:
         wanted = Wanted(entry.spec)
         if entry.manager == "conda" or entry.address:
@@ -28,15 +29,15 @@ def with_routes(
         elif namesake := wanted.row.namesake:
             line = shell_command("--pip", namesake.line)
             changes.drop(entry.spec, f"PyPI's is {namesake.what}. For NVIDIA's, add {line}.")
-        elif plain := _plain_edition(entry, entries, router, code, day):
+        elif plain := _plain_edition(entry, entries, router, repositories, day):
             listed = next((one for one in entries if one.project == plain.name), None)
             other = listed or as_wheel(replace(entry, project=plain.name))
             changes.replace(
                 entry.spec, other.spec, f"nothing imports {plain.lacks[0]}, so nothing need be compiled."
             )
             yield from () if listed else (other,)
-        elif why := _predates_editions(entry, entries, [Scripts(folder) for folder in code], day):
-            other = _before_editions(entry, entries, [Scripts(folder) for folder in code])
+        elif why := _predates_editions(entry, entries, repositories, day):
+            other = _before_editions(entry, entries, repositories)
             changes.replace(entry.spec, other.spec, why)
             yield other
         elif not wanted.row.needs_planning or router.route(wanted):
@@ -58,12 +59,11 @@ def _substitutes(entry: Entry, wanted: Wanted) -> Iterator[Entry]:
 
 
 def _plain_edition(
-    entry: Entry, entries: list[Entry], router: Router, code: Sequence[Path], day: date | None
+    entry: Entry, entries: list[Entry], router: Router, repositories: Sequence[Scripts], day: date | None
 ) -> PlainEdition | None:
     """For a release that is not known to be prebuilt for the stack, where its compiled part is not used."""
     plain = import_rules().plain_editions.get(entry.project)
-    repositories = [Scripts(folder) for folder in code]
-    if not plain or not code or not _has_release(plain, entry, entries, repositories, day):
+    if not plain or not repositories or not _has_release(plain, entry, entries, repositories, day):
         return None
     route = router.route(Wanted(entry.spec))
     if route and route.kind != "source" and _compiles(entry, router):

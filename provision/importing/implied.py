@@ -1,6 +1,7 @@
 """Packages that a repository needs and does not list, as pandas needs openpyxl for read_excel."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -14,12 +15,14 @@ from provision.solve.requested import FREEZE_PINS
 from provision.sources.scripts import Scripts, leading
 
 
-def with_implied(recipe: Recipe, listing: Listing, project: Path, changes: Adjustments) -> Recipe:
+def with_implied(
+    recipe: Recipe, listing: Listing, repositories: Sequence[Scripts], changes: Adjustments
+) -> Recipe:
     """An export has all that its author had, so it lacks nothing that the author used."""
     if is_export(listing) or sum(bool(one.bound.pinned) for one in listing.entries) >= FREEZE_PINS:
         return recipe
     texts: dict[Path, str] = {}
-    for scripts in (Scripts(project / folder) for folder in recipe.check_imports):
+    for scripts in repositories:
         reached = scripts.graph.reached_from(scripts.main, lazy=False)
         texts |= {path: scripts.graph.texts.get(path, "") for path in sorted(reached)}
     present = {*recipe.projects.values(), *(one.project for one in listing.entries)}
@@ -41,10 +44,12 @@ def with_implied(recipe: Recipe, listing: Listing, project: Path, changes: Adjus
     return recipe
 
 
-def with_companions(recipe: Recipe, build: Build, project: Path, changes: Adjustments) -> Recipe:
+def with_companions(
+    recipe: Recipe, build: Build, repositories: Sequence[Scripts], changes: Adjustments
+) -> Recipe:
     """A README mostly installs torchvision with torch, so the list names neither."""
     absent = {name for name in recipe.without if build.companions.get(name)}
-    for scripts in (Scripts(project / folder) for folder in recipe.check_imports if absent):
+    for scripts in repositories if absent else ():
         for need in (one for script in leading(scripts.main) for one in scripts.needs(script)):
             if need.package in absent & recipe.without:
                 changes.add("Added", need.package, f"{need.place} imports it.")

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -114,11 +114,12 @@ def import_file(
     _report_origin(listing, stack, moves)
     recipe = _filled(listing, stack, request, project, moves)
     recipe = without_distribution(recipe, listing, project, moves, left_out) if upgrade else recipe
-    recipe = _with_run_time_compiler(recipe, stack, project, moves)
-    recipe = recipe if is_open else with_companions(recipe, stack.build, project, moves)
+    repositories = [Scripts(project / folder) for folder in recipe.check_imports]
+    recipe = _with_run_time_compiler(recipe, stack, repositories, moves)
+    recipe = recipe if is_open else with_companions(recipe, stack.build, repositories, moves)
     if has_own_date and recipe.cutoff:
         recipe = replace(recipe, as_of=date_for_stack(recipe.cutoff, stack.build, changes))
-    recipe = followed.with_own_files(with_implied(recipe, listing, project, changes), listing, project)
+    recipe = followed.with_own_files(with_implied(recipe, listing, repositories, changes), listing, project)
     # The planner keeps to the range in a project's own file, whichever Python is tried.
     ranges = [one.bound for one in listing.named("python") if one.bound and not one.is_followed]
     pythons = (one for build in candidates.builds if candidates.runs(build) for one in request.pythons(build))
@@ -151,11 +152,11 @@ def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
 
 
 def _with_run_time_compiler(
-    recipe: Recipe, stack: ImportedStack, project: Path, changes: Adjustments
+    recipe: Recipe, stack: ImportedStack, repositories: Sequence[Scripts], changes: Adjustments
 ) -> Recipe:
     is_open = stack.build.cuda and stack.build.framework == "torch" and "nvcc" not in recipe.features
-    for folder in recipe.check_imports if is_open else ():
-        if file := Scripts(project / folder).cuda_compiler_user():
+    for scripts in repositories if is_open else ():
+        if file := scripts.cuda_compiler_user():
             changes.add("Added", "nvcc", f"{file} compiles CUDA code when it runs.")
             return replace(recipe, features=recipe.features | {"nvcc"})
     return recipe
