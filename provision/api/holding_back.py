@@ -254,7 +254,14 @@ class VersionSearch:
         lock, gone = pending[0].lock, recipe.projects.keys() - pending[0].workspace.recipe.projects.keys()
         if any(recipe.projects[spec] not in self.movable for spec in gone):
             return []
-        return pending if lock.has_stack_of(first) else []
+        return pending if lock.has_stack_of(first) and not _is_before_its_python(pending[0], first) else []
+
+
+def _is_before_its_python(pending: PendingLock, first: Lock) -> bool:
+    """A release with wheels only for other Pythons takes minutes to compile, and then hardly ever does."""
+    known = _identity(first)
+    new = (one for one in pending.lock.packages if one.checksum not in known)
+    return bool(pending.solved and any(map(pending.solved.review.why_no_wheel, new)))
 
 
 def _shortened(error: str) -> str:

@@ -1,9 +1,10 @@
 """The way past an imported package that PyPI does not have, but a git repository does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from provision.core import ProvisionError, Remedy, join_truncated, pip_name, retry_with
+from provision.core import NextStep, ProvisionError, Remedy, join_truncated, pip_name, retry_with
 from provision.core.specs import pip_address
+from provision.plan.package_refusal import PackageRefused
 from provision.project.workspace import Workspace
 from provision.sources.readme import Readme
 from provision.sources.readme_git import ReadmeGit
@@ -18,7 +19,19 @@ def offer_the_readmes_address(error: ProvisionError, names: Iterable[str], works
     known = {name: [one.requirement(name) for one in readmes] for name in wanted}
     found = {name: first for name in known if (first := next(filter(None, known[name]), None))}
     if found:
-        typed = [spec for spec in recipe.pip if pip_name(spec) not in {*found, *workspace.origins.from_file}]
         verb, them = ("comes", "it") if len(found) == 1 else ("come", "them")
         advice = f"{join_truncated(found, 8)} {verb} from git. To take {them} from there:"
-        error.remedy = Remedy(advice, retry_with(pip=[*typed, *found.values()]))
+        error.remedy = Remedy(advice, _retry_with(found, workspace))
+
+
+def offer_to_compile(error: PackageRefused, workspace: Workspace) -> None:
+    """The last resort, since it takes long."""
+    if error.from_git and not error.remedy.retry:
+        retry = _retry_with({error.package: error.from_git}, workspace)
+        error.remedy = Remedy("To compile it from its maker's repository:", retry)
+
+
+def _retry_with(lines: Mapping[str, str], workspace: Workspace) -> NextStep:
+    others = {*lines, *workspace.origins.from_file}
+    typed = [spec for spec in workspace.recipe.pip if pip_name(spec) not in others]
+    return retry_with(pip=[*typed, *lines.values()])

@@ -213,7 +213,7 @@ class _Solving:
         """A solver reports only the first pin that is in its way, and an export may have dozens."""
         from provision.catalog.known_packages import known_package
         from provision.catalog.modules import git_requirement
-        from provision.importing.relaxation import is_dated_export, loosen
+        from provision.importing.relaxation import is_dated_export, loosen, respelled
         from provision.sources.repository import imported_projects
 
         recipe, inquiry = workspace.recipe, conflict.inquiry
@@ -225,6 +225,13 @@ class _Solving:
         def is_imported(name: str) -> bool:
             return name in used() and not known_package(name).namesake and inquiry.was_on_index(name)
 
+        if unknown := inquiry.unknown():
+            # No other version of these can help.
+            for spec in (one for one in unknown if recipe.projects.get(one) not in self._origins.typed):
+                if step := respelled(recipe, spec):
+                    self._progress.note(f"{step[1].what}: {step[1].why}")
+                    recipe = step[0]
+            return recipe
         batch = unusable = inquiry.unusable()
         if not batch and is_dated_export(recipe):
             batch = [spec for spec in recipe.pip if pip_name(spec) in inquiry.held_by_conda]
@@ -256,11 +263,13 @@ class _Solving:
     ) -> BadInput:
         if self._imported:
             from provision.api.leaving_out import offer_to_leave_out
-            from provision.api.readme_sources import offer_the_readmes_address
+            from provision.api.readme_sources import offer_the_readmes_address, offer_to_compile
 
             names = list(names)
             offer_the_readmes_address(error, names, workspace)
             offer_to_leave_out(error, names, workspace, self._origins.from_file, also)
+            if isinstance(error, PackageRefused):
+                offer_to_compile(error, workspace)
         return error
 
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:

@@ -99,6 +99,13 @@ class SolverReport:
         late = self._find(r"([\w.-]+)(?:\[[^]]*\]|\{[^}]*\})?[<>=!~]\S+ \w+ published after the exclude")
         return late | self._find(r"`([\w.-]+)` was filtered by `exclude-newer")
 
+    @property
+    def unknown(self) -> set[str]:
+        """The projects that no index has."""
+        return set(
+            map(pip_name, self._find(r"([\w.-]+)(?:\[[^]]*\]|\{[^}]*\})? was not found in the package"))
+        )
+
     def is_dependency(self, name: str) -> bool:
         return name in map(pip_name, self._find(r"(?:depends? on|would require\n\W*) ([\w.-]+)"))
 

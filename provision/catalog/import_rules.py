@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -18,10 +18,14 @@ class Names:
     """Shell-style patterns, separated by spaces."""
 
     def __init__(self, patterns: str) -> None:
-        self._pattern = re.compile("|".join(map(fnmatch.translate, patterns.split())))
+        self._patterns = patterns.split()
+        self._pattern = re.compile("|".join(map(fnmatch.translate, self._patterns)))
 
     def __contains__(self, name: str) -> bool:
         return self._pattern.match(canonicalize_name(name)) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._patterns)
 
 
 @dataclass(frozen=True)

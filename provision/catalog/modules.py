@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -66,11 +66,22 @@ def is_found_by_path(module: str, code: str) -> bool:
     return module in _names().by_path and _names().by_path[module] in code
 
 
-def is_well_known(project: str) -> bool:
-    """Whether it is safe to advise installing it by that name."""
+def _well_known() -> tuple[Iterable[str], ...]:
     names = _names()
     tables = (names.popular, names.renamed.values(), package_apis(), known_packages(), load_catalog().tied)
-    return any(project in table for table in (*tables, names.hydra_plugins.values(), import_rules().on_pypi))
+    return (*tables, names.hydra_plugins.values(), import_rules().on_pypi)
+
+
+def is_well_known(project: str) -> bool:
+    """Whether it is safe to advise installing it by that name."""
+    return any(project in table for table in _well_known())
+
+
+def meant_by(name: str) -> str | None:
+    """The well-known project that has a module of this name, or this name with other dashes."""
+    projects = {one: one for table in _well_known() for one in table} | dict(_names().renamed)
+    alike = (projects[one] for one in projects if pip_name(one).replace("-", "") == name.replace("-", ""))
+    return next((one for one in alike if one != name), None)
 
 
 def _python_with(module: str) -> str | None:

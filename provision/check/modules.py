@@ -38,6 +38,11 @@ class InstalledModules:
         )
         return found.version if found else None
 
+    def module_version(self, module: str) -> str | None:
+        if module == "sys":
+            return str(self.installation.python_version or "")
+        return next(map(self.version, self.owners(module)), None)
+
     def local(self, folder: str) -> str | None:
         """The name of the distribution that was installed from a folder."""
         return next((name for name, one in self.distributions.items() if one.source_folder == folder), None)

@@ -243,12 +243,17 @@ class OwnPackages:
     @cached_property
     def _repositories(self) -> list[Scripts]:
         python = self.installed.installation.python_version
-        return [Scripts(Path(folder), python) for folder in self.requested.import_folders]
+        return [
+            Scripts(Path(folder), python, self.installed.module_version)
+            for folder in self.requested.import_folders
+        ]
 
     @cached_property
     def _statements(self) -> list[Statement]:
         return [
-            one for own in self._repositories for one in third_party_imports(own.folder, own.side_scripts())
+            one
+            for own in self._repositories
+            for one in third_party_imports(own.folder, own.side_scripts(), own.versions)
         ]
 
     @cached_property
@@ -264,7 +269,9 @@ class OwnPackages:
     def _reached(self) -> set[str]:
         """The statements outside dead code, which often imports what has since been removed."""
         found = (
-            one for own in self._repositories for one in third_party_imports(own.folder, own.unreached())
+            one
+            for own in self._repositories
+            for one in third_party_imports(own.folder, own.unreached(), own.versions)
         )
         return {*self._attributes, *(str(one) for one in found if not one.is_optional)}
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from provision.catalog.import_rules import import_rules
-from provision.catalog.modules import is_popular
+from provision.catalog.modules import is_popular, meant_by
 from provision.core import pip_name
 from provision.core.documents import Node
 from provision.importing.bounds import Bound
@@ -99,6 +99,16 @@ def moved_to(recipe: Recipe, name: str, version: str, why: str) -> tuple[Recipe,
         change = Adjustment(f"Replaced {spec} with PyPI's {moved}", f"{why}.")
         return replace(recipe, add=_swapped(recipe.add, spec), pip=(*recipe.pip, moved)), change
     return None
+
+
+def respelled(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
+    """For an entry whose name no index has. People write a module's name, or lose a dash."""
+    if spec not in recipe.pip or not (project := meant_by(pip_name(spec))):
+        return None
+    entry = pip_entry(Node(spec, "provision.yml", 1), recipe.target.platform or "linux-64")
+    meant = as_wheel(replace(entry, project=project)).spec
+    change = Adjustment(f"Replaced {spec} with {meant}", f"no index has a project called {entry.name}.")
+    return replace(recipe, pip=_swapped(recipe.pip, spec, meant)), change
 
 
 def _swapped(specs: tuple[str, ...], old: str, new: str | None = None) -> tuple[str, ...]:

@@ -23,14 +23,14 @@ class BuildFailed(WorkFailed):
         self.package, self.missing_file = package, missing_file
 
 
-def build_failure(name: str, log: Path, *, offline: bool, is_users: bool) -> WorkFailed:
+def build_failure(name: str, log: Path, *, offline: bool, is_users: bool) -> BuildFailed:
     lines = [line.strip()[:300] for line in read_text(log).splitlines()]
     if offline and (tries := list(filter(_DOWNLOAD.search, lines))):
-        return WorkFailed(
+        return BuildFailed(
+            name,
             f"Building {name} failed, because it tried to download something that no lock would hold.",
             [tries[-1], f"The whole log: {log}"],
-            code="build-failed",
-            fix="Its documentation may name a variable for a local copy: set that under `variables`. "
+            "Its documentation may name a variable for a local copy: set that under `variables`. "
             "Or build it by hand, and add its wheel with --pip URL.",
         )
     if not is_users and (tries := [line for line in lines if "URLError: " in line]):

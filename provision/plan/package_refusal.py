@@ -17,6 +17,8 @@ from provision.smoke.standalone.archs import DriverSupport
 
 class PackageRefused(BadInput):
     package = ""
+    # The requirement that would compile it, where only git has its source.
+    from_git = ""
 
 
 def reject_namesakes(request: Request) -> None:
@@ -47,7 +49,7 @@ def refuse_packages(request: Request, builds: list[Build], *, is_locked: bool = 
         code="package-does-not-fit",
         fix=_remedy(request, router, wanted),
     )
-    refusal.package = wanted.name
+    refusal.package, refusal.from_git = wanted.name, _from_git(router, wanted)
     return refusal
 
 
@@ -78,15 +80,21 @@ def _reasons(request: Request, router: Router, wanted: Wanted) -> Iterator[str]:
 def _remedy(request: Request, router: Router, wanted: Wanted) -> Remedy:
     if option := nearest_option(request):
         return Remedy(f"{option.build} suits it:", retry_for(request, option))
-    cuda, row = router.build.cuda, wanted.row
+    cuda = router.build.cuda
     if cuda and wanted.cuda and (renamed := for_cuda(wanted.spec, cuda.major)):
         return Remedy(f"Use {shell_command('--pip', renamed)} instead.")
-    if row.source and row.source.git and not router.obstacle(wanted):
-        line = shell_command("--pip", f"{wanted.name} @ {row.source.address()}")
-        return Remedy(f"To compile it, name its repository or a copy of it: {line}")
+    if line := _from_git(router, wanted):
+        return Remedy(f"To compile it, name its repository or a copy of it: {shell_command('--pip', line)}")
     if wanted.specifier and request.with_choices(pip=(wanted.name,)).options():
         return Remedy(f"Another release of it fits. Use --pip {wanted.name}, with no version.")
     return Remedy("Leave it out, or make this environment for another machine with --gpu and --driver.")
+
+
+def _from_git(router: Router, wanted: Wanted) -> str:
+    source = wanted.row.source
+    return (
+        f"{wanted.name} @ {source.address()}" if source and source.git and not router.obstacle(wanted) else ""
+    )
 
 
 def for_cuda(spec: str, major: int) -> str:

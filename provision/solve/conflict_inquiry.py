@@ -39,14 +39,24 @@ class ConflictInquiry:
         return self.unusable_among(self.extras) if self.unusable_among(self.culprits) else []
 
     def unusable_among(self, specs: Sequence[str]) -> list[str]:
+        return [spec for spec in self._from_index(specs) if not self.can_be_met(spec)]
+
+    def unknown(self) -> list[str]:
+        """Where no index has a culprit's project: every entry of which that is true."""
+        if self.report.unknown.isdisjoint(map(pip_name, self.culprits)):
+            return []
+        wheels = self._from_index(self.extras)
+        return [spec for spec in wheels if not self.solver.index.releases(pip_name(spec))]
+
+    def _from_index(self, specs: Sequence[str]) -> list[str]:
         wheels = [spec for spec in specs if spec in self.requirements.pip and not pip_address(spec)]
         self.solver.index.fetch(map(pip_name, wheels))
-        return [spec for spec in wheels if not self.can_be_met(spec)]
+        return wheels
 
     def served_nowhere(self) -> list[str]:
-        """Where a culprit is a conda package that no channel has: all such names that PyPI lacks too."""
+        """Where no channel or index has a culprit: all such names, without those that PyPI can supply."""
         if self.is_about_wheels:
-            return []
+            return list(map(pip_name, self.unknown()))
         names = {conda_name(spec) for spec in self.extras if spec in self.requirements.conda}
         conditions = Conditions(self.plan.build.platform, self.solver.own_glibc, self.plan.build.cuda, ())
         # This runs after the search has ended, and its worker with it.

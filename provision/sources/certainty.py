@@ -6,17 +6,21 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from provision.sources.version_tests import VersionTests
+
 # Context managers that swallow an ImportError.
 _FORGIVING = re.compile("suppress|try_|optional|raises|Error", re.IGNORECASE)
 _EXITS = ("exit", "_exit", "quit", "SystemExit")
 _UNCERTAIN = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.With, ast.For, ast.While, ast.Lambda)
 
 
-def always_run(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def always_run(body: list[ast.stmt], tests: VersionTests | None = None) -> Iterator[ast.stmt]:
     for node in body:
         yield node
         if isinstance(node, ast.With) and not any(_FORGIVING.search(ast.unparse(one)) for one in node.items):
-            yield from always_run(node.body)
+            yield from always_run(node.body, tests)
+        elif isinstance(node, ast.If) and tests:
+            yield from always_run(tests.branch_of(node), tests)
 
 
 def called_name(call: ast.Call) -> str:

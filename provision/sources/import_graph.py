@@ -15,6 +15,7 @@ from provision.sources.main_block import late_imports
 from provision.sources.metadata import COMPILED_SOURCES
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, own_files, statements_in
+from provision.sources.version_tests import Versions
 
 _CODE = (".py", ".pyx", ".so", *COMPILED_SOURCES)
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
@@ -35,6 +36,8 @@ class ImportGraph:
     readme: Readme
     # The Python that must load its compiled modules. None is any.
     python: Version | None = None
+    # With them, an import counts where a test of a version leads to it.
+    versions: Versions | None = None
 
     @cached_property
     def files(self) -> list[Path]:
@@ -230,7 +233,9 @@ class ImportGraph:
 
     @cached_property
     def _statements(self) -> Callable[[Path], list[Statement]]:
-        return cache(lambda path: list(statements_in(self.folder, path, relative=True)))
+        return cache(
+            lambda path: list(statements_in(self.folder, path, relative=True, versions=self.versions))
+        )
 
     def _is_nowhere(self, module: str, folders: list[Path]) -> bool:
         """For a part of one of its packages that has no file: the README has users download or build it."""

@@ -14,6 +14,7 @@ from provision.catalog.modules import project_of_module, top_module
 from provision.core.files import is_environment
 from provision.core.text import read_text
 from provision.sources.certainty import always_run, called_name, guarded_in_vain
+from provision.sources.version_tests import Versions, VersionTests
 
 _MOST_FILES = 3000
 _SKIPPED = re.compile(r"\..*|__pycache__|site-packages|node_modules|build|dist|.*\.egg-info")
@@ -72,7 +73,9 @@ def own_files(folder: Path) -> list[Path]:
     return [path.relative_to(folder) for path in islice(python_files(folder), _MOST_FILES)]
 
 
-def third_party_imports(folder: Path, unneeded: Collection[Path] = ()) -> list[Statement]:
+def third_party_imports(
+    folder: Path, unneeded: Collection[Path] = (), versions: Versions | None = None
+) -> list[Statement]:
     """Each distinct statement once, at a place where it is not optional if there is one."""
     paths = own_files(folder)
     # A script's own folder is on Python's path, and so is the top of the repository or its src.
@@ -88,7 +91,7 @@ def third_party_imports(folder: Path, unneeded: Collection[Path] = ()) -> list[S
             if "__init__" not in inside.get(one, ()) or not one.name
         ]
         own = set(sys.stdlib_module_names).union(*(inside.get(root, ()) for root in roots))
-        for statement in statements_in(folder, path):
+        for statement in statements_in(folder, path, versions=versions):
             known = found.get(str(statement))
             # In a package, a file of that name beside it is meant only if this one is run as a script.
             is_beside = statement.module.partition(".")[0] in inside[path.parent] - {path.stem}
@@ -109,10 +112,15 @@ def parsed(file: Path, minor: int = sys.version_info.minor) -> ast.Module:
         return ast.Module([], [])
 
 
-def statements_in(folder: Path, path: Path, *, relative: bool = False) -> Iterator[Statement]:
+def statements_in(
+    folder: Path, path: Path, *, relative: bool = False, versions: Versions | None = None
+) -> Iterator[Statement]:
     """With `relative`, also those of its own package, whose modules then start with dots."""
     tree = parsed(folder / path)
-    certain = {*always_run(tree.body), *guarded_in_vain(tree)}
+    certain = {
+        *always_run(tree.body, VersionTests(tree, versions) if versions else None),
+        *guarded_in_vain(tree),
+    }
     if relative and path.name == "__init__.py" and _imports_its_folder(tree):
         names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
         yield Statement(".", names, f"{path}:1", is_optional=False)

@@ -14,6 +14,7 @@ from provision.sources.declared import PROJECT_FILES
 from provision.sources.import_graph import ImportGraph
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, is_side_file
+from provision.sources.version_tests import Versions
 
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
 # Among a developer's tools, run*.py may be anything.
@@ -66,6 +67,7 @@ def _work(main: Sequence[Path]) -> Sequence[Path]:
 class Scripts:
     folder: Path
     python: Version | None = None
+    versions: Versions | None = None
 
     @cached_property
     def readme(self) -> Readme:
@@ -73,7 +75,7 @@ class Scripts:
 
     @cached_property
     def graph(self) -> ImportGraph:
-        return ImportGraph(self.folder, self.readme, self.python)
+        return ImportGraph(self.folder, self.readme, self.python, self.versions)
 
     def documented(self, *, with_guides: bool = True) -> list[Path]:
         """Those of the README in its order, and then the project's own commands."""

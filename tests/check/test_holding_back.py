@@ -376,3 +376,12 @@ def test_a_row_is_cured_though_an_import_that_nothing_needs_still_fails(user, in
     )
     ran = user.provision("create", "--from", ".", "--torch", "2.10.0", *STACK)
     assert (versions(user, "models"), "Try 2" in ran.err) == (["1.0"], False)
+
+
+@pytest.mark.slow
+def test_a_release_whose_wheels_are_for_older_pythons_is_not_compiled_in_a_try(user, index):
+    index.releases("views", {"1.0": ago(300)}, ["frames<2"])
+    index.releases("views", {"2.0": ago(10)}, code="from torch import xpu")
+    index.wheel("frames", "1.0", tag="cp36-cp36m-manylinux1_x86_64")
+    index.sdist("frames", "1.0", source_files("frames", "1.0", ""))
+    assert "Building frames" not in user.provision("create", *STACK, *pip("views"), expect=1).err

@@ -1,5 +1,7 @@
 """What a script needs once it runs: the imports that it puts off, and what its Hydra config names."""
 
+from pathlib import Path
+
 import pytest
 
 from provision.check.script_imports import script_row
@@ -145,3 +147,36 @@ def test_the_readmes_command_line_chooses_hydras_configs(tmp_path, arguments, ex
         "experiment/fine.yaml": "defaults: [{override /model: small}]\n_target_: lpips.LPIPS",
     }
     assert offered(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "branch"),
+    [
+        ("float(torchvision.__version__[:3]) < 0.7", "einops"),
+        ("float(torchvision.__version__.split('.')[1]) < 7.0", "timm"),
+        ("(MAJOR == 0 or float(torch.__version__.split('.')[0]) == 1) < 9", "einops"),
+        ("MAJOR == 1 and UNKNOWN", "timm"),
+        ("version.parse(tv.__version__) < version.parse('0.7')", "timm"),
+        ("LooseVersion(torch.__version__).major >= 2", "einops"),
+        ("torch.__version__ >= '2.9'", "einops"),
+        ("tv.__version__ >= '0.9'", "timm"),
+        ("tuple(map(int, torch.__version__.split('.')[:2])) >= (1, 8)", "einops"),
+        ("not torch.__version__.startswith(('1.', '0.'))", "einops"),
+        ("'1.7' in torch.__version__", "timm"),
+        ("sys.version_info >= (3, 8)", "einops"),
+        ("sys.version_info.major == 2", "timm"),
+        ("MAJOR == 2 and UNKNOWN", None),
+        ("DEBUG", None),
+        ("LOOP", None),
+        ("absent.__version__ < '2'", None),
+        ("float(torch.__version__) < 2", None),
+        ("open(torch.__version__)", None),
+        ("torch.cuda.is_available()", None),
+    ],
+)
+def test_an_import_counts_if_the_installed_versions_lead_to_it(tmp_path, test, branch):
+    start = "import torchvision as tv\nMAJOR = int(torch.__version__.split('.')[0])\nDEBUG = 1\nLOOP = LOOP"
+    write(tmp_path, {"train.py": f"{start}\nif {test}:\n import einops\nelse:\n import timm"})
+    versions = {"torch": "2.10.0", "torchvision": "0.16.2", "sys": "3.9.1"}
+    needs = Scripts(tmp_path, versions=versions.get).needs(Path("train.py"))
+    assert [one.module for one in needs] == ["torchvision", *filter(None, [branch])]

@@ -114,3 +114,11 @@ def test_an_unknown_shim_is_refused_with_its_line(user):
     write(user.folder, {"provision.yml": "version: 1\nshims: [torch.six]"})
     said = user.provision("plan", expect=2).err
     assert ("line 2" in said, "torch._six" in said) == (True, True)
+
+
+@pytest.mark.slow
+def test_a_test_that_misreads_the_version_gets_the_shim_that_it_then_needs(user, dated_world):
+    code = "import torch\nif int(torch.__version__.split('.')[1]) < 90:\n    from torch._six import inf\n"
+    write(user.folder, {"requirements.txt": "torch", "README.md": "python fit.py", "fit.py": code})
+    user.provision("create", "--from", ".", *STACK)
+    assert python_says(user, "import fit; print(fit.inf)") == "inf"

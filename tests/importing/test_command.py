@@ -519,3 +519,30 @@ def test_the_list_beside_the_first_script_may_have_a_longer_name(tmp_path):
     assert raised.value.remedy.retry == {"from_": tmp_path / "net/net_requirements.txt"}
     write(tmp_path, {"requirements.txt": "tqdm"})
     assert read_listing(tmp_path, "linux-64", Adjustments()).named("einops")
+
+
+@pytest.mark.slow
+def test_names_that_lost_their_dashes_are_mended_after_one_solve(user, dated_world):
+    for name, version in (("g2p-en", "2.1.0"), ("g2p-en", "2.2.0"), ("python-dotenv", "1.0")):
+        dated_world.wheel(name, version)
+    (user.folder / "requirements.txt").write_text("g2pen== 2.1.0\ndotenv")
+    ran = user.provision("lock", "--from", "requirements.txt", "--as-of", "none", *STACK)
+    assert versions(user, "g2p-en", "python-dotenv") == ["2.1.0", "1.0"]
+    assert ran.err.count("The packages conflict") == 1
+
+
+@pytest.mark.slow
+def test_one_command_leaves_out_every_project_that_no_index_has(user, dated_world):
+    files = {"requirements.txt": "lab-a==1.2.3\nlab-b==2.0", "README.md": "python fit.py", "fit.py": ""}
+    write(user.folder, files)
+    ran = user.provision("lock", "--from", ".", "--as-of", "none", *STACK, expect=2)
+    assert sorted(re.findall(r"--without (\S+)", ran.err)) == ["lab-a", "lab-b"]
+    assert "Replaced lab" not in ran.err
+
+
+@pytest.mark.parametrize(("code", "flag"), [("import pytorch3d", "--pip 'pytorch3d @"), ("", "--without")])
+def test_a_package_with_no_build_for_the_stack_is_compiled_only_if_the_script_needs_it(user, code, flag):
+    files = {"requirements.txt": "torch==2.1.0\npytorch3d", "README.md": "python fit.py", "fit.py": code}
+    write(user.folder, files)
+    ran = user.provision("lock", "--from", ".", "--gpu", "H100", "--driver", "570", expect=2)
+    assert f"provision lock {flag}" in ran.err
