@@ -11,17 +11,18 @@ from typing import Any
 from provision.catalog import DEFAULT_FRAMEWORK, Source, load_catalog
 from provision.catalog.import_rules import import_rules
 from provision.catalog.vendors import vendors_are_enabled
-from provision.core import BadInput, redact, settings
+from provision.core import BadInput, Version, redact, settings
 from provision.core.documents import Node
 from provision.host.machine import own_glibc
 from provision.host.target import Target
 from provision.importing import followed, places
+from provision.importing.bounds import Bound
 from provision.importing.candidates import Candidates
 from provision.importing.dates import ReleaseDays, date_for_stack, date_of, project_date
 from provision.importing.distribution import without_distribution
 from provision.importing.gpu_packages import with_routes
 from provision.importing.implied import with_companions, with_implied
-from provision.importing.intent import Intent, applicable, is_export, read_intent
+from provision.importing.intent import Intent, WantedVersion, applicable, is_export, read_intent
 from provision.importing.listing import Adjustment, Adjustments, Entry, Listing
 from provision.importing.packages import Packages, without_leftovers
 from provision.importing.pins import beside_planned, settle_pyg, with_implied_extensions, with_one_owner
@@ -31,9 +32,10 @@ from provision.importing.stack import ImportedStack, choose_stack
 from provision.plan.candidates import Request
 from provision.recipe import values
 from provision.recipe.model import AsOf, Recipe
+from provision.sources.later_python import LaterUse, later_uses
 from provision.sources.local import relative_entry
 from provision.sources.repository import python_files
-from provision.sources.scripts import Scripts
+from provision.sources.scripts import Scripts, leading
 
 
 @dataclass(frozen=True)
@@ -111,10 +113,17 @@ def import_file(
         stack = followed.open_stack(candidates, listing, moves)
     else:
         stack = choose_stack(candidates, moves, upgrade=upgrade)
+    folders = _source_folders(listing.files[0], project)
+    repositories = [Scripts(project / folder) for folder in folders]
+    may_move = upgrade and not is_open and "python" not in overrides
+    if later := may_move and _later_use(repositories, stack.python):
+        moves = Adjustments()
+        wanted = WantedVersion((Bound.starting(later.python),), intent.python.lines)
+        stack = choose_stack(replace(candidates, intent=replace(intent, python=wanted)), moves, upgrade=True)
+        moves.add("Chose", f"Python {later.python}", f"{later}.")
     _report_origin(listing, stack, moves)
-    recipe = _filled(listing, stack, request, project, moves)
+    recipe = _filled(listing, stack, request, project, folders, moves)
     recipe = without_distribution(recipe, listing, project, moves, left_out) if upgrade else recipe
-    repositories = [Scripts(project / folder) for folder in recipe.check_imports]
     recipe = _with_run_time_compiler(recipe, stack, repositories, moves)
     recipe = recipe if is_open else with_companions(recipe, stack.build, repositories, moves)
     if has_own_date and recipe.cutoff:
@@ -124,7 +133,7 @@ def import_file(
     ranges = [one.bound for one in listing.named("python") if one.bound and not one.is_followed]
     pythons = (one for build in candidates.builds if candidates.runs(build) for one in request.pythons(build))
     has_python = not all(bound.touches(one) for one in set(pythons if ranges else ()) for bound in ranges)
-    stated = {"python": has_python, intent.framework: intent.version, "cuda": intent.cuda}
+    stated = {"python": has_python or later, intent.framework: intent.version, "cuda": intent.cuda}
     guesses = tuple(key for key, value in stated.items() if not value and key not in overrides)
     return Imported(
         recipe,
@@ -149,6 +158,11 @@ def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
         if folder not in (settings.home(), Path(tempfile.gettempdir())) and any(python_files(folder)):
             return (os.path.relpath(folder, os.path.realpath(project)),)
     return ()
+
+
+def _later_use(repositories: Sequence[Scripts], python: Version) -> LaterUse | None:
+    loaded = ((one.folder, one.graph.reached_from(leading(one.main), lazy=False)) for one in repositories)
+    return max((use for folder, files in loaded for use in later_uses(folder, files, python)), default=None)
 
 
 def _with_run_time_compiler(
@@ -184,7 +198,12 @@ def _report_origin(listing: Listing, stack: ImportedStack, changes: Adjustments)
 
 
 def _filled(
-    listing: Listing, stack: ImportedStack, request: Request, project: Path, changes: Adjustments
+    listing: Listing,
+    stack: ImportedStack,
+    request: Request,
+    project: Path,
+    folders: tuple[str, ...],
+    changes: Adjustments,
 ) -> Recipe:
     exported = is_export(listing)
     entries, recipe = listing.entries, stack.recipe
@@ -200,7 +219,6 @@ def _filled(
     needs_old_channel = exported and places.used_replaced_channels(listing)
     router, has_channel = request.router(stack.build, stack.python), places.has_makers_channel(listing)
     packages = Packages(stack, changes, "nvcc" in features, needs_old_channel, router, has_channel)
-    folders = _source_folders(listing.files[0], project)
     code = [project / one for one in folders]
     entries = list(with_routes(packages.kept(entries), router, code, recipe.cutoff, changes))
     find_links, indexes = places.wheel_indexes(listing, changes)

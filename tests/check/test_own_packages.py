@@ -652,3 +652,23 @@ def test_a_dependency_that_is_an_empty_placeholder_is_not_called_missing(user, d
     dated_world.wheel("guide", "1.0", ["airports"], "import airports")
     ran = user.provision("create", *STACK, "--pip", "guide", "--json", expect=1)
     assert "airports 0.1 is installed, but has no such module" in rows(ran.json["check"])["guide"]["detail"]
+
+
+@pytest.mark.parametrize(
+    ("code", "python"),
+    [
+        ("class Net:\n def reset(self, std: float | None = None): pass", "3.10"),
+        ("def shape() -> tuple[int, int]: pass", "3.9"),
+        ("from typing import Self\nsizes: list[int] = []", "3.11"),
+        ("import functools\n@functools.cache\ndef load(): pass", "3.9"),
+        ("@dataclass(kw_only=True)\nclass Config: pass", "3.10"),
+        ("from __future__ import annotations\ndef reset(std: float | None) -> list[int]: pass", None),
+        ("def reset():\n std: float | None = None", None),
+        ("try: from typing import Self\nexcept ImportError: pass", None),
+        ("flags = 1 | 2\nlist = [3]\nlist[0]", None),
+    ],
+)
+def test_code_that_a_later_python_must_load_names_that_python(tmp_path, code, python):
+    write(tmp_path, {"README.md": "python a.py", "a.py": "import nets", "nets.py": code})
+    row = syntax_row(Scripts(tmp_path), SimpleNamespace(python="", command=lambda *_: ("", "[8, {}]")))
+    assert (row and row.result.hint.options["python"]) == python

@@ -546,3 +546,12 @@ def test_a_package_with_no_build_for_the_stack_is_compiled_only_if_the_script_ne
     write(user.folder, files)
     ran = user.provision("lock", "--from", ".", "--gpu", "H100", "--driver", "570", expect=2)
     assert f"provision lock {flag}" in ran.err
+
+
+@pytest.mark.parametrize(("flags", "python"), [((), "3.10"), (("--python", "3.9"), "3.9")])
+def test_upgrade_takes_the_python_that_the_code_has_grown_to_need(user, flags, python):
+    files = {"README.md": "python fit.py", "fit.py": "def fit(rate: float | None): pass"}
+    write(user.folder, files | {"environment.yml": "dependencies: [python=3.9, pytorch=2.0.0]"})
+    ran = user.provision("plan", "--from", ".", "--upgrade", "--gpu", "H100", "--driver", "570", *flags)
+    assert f"Python {python}" in ran.out
+    assert ("fit.py:1 has `float | None`" in ran.err) == (not flags)
