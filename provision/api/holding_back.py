@@ -18,6 +18,7 @@ from provision.check.missing import lacks_only_libraries
 from provision.check.requested import HOLD_BACK, is_proven, modules_named_in
 from provision.core import SILENT, BadInput, Progress, WorkFailed, get_logger, join_truncated, pip_name
 from provision.core.check_report import CheckReport
+from provision.environment.packages import allows
 from provision.importing.dates import last_code_change, written_on
 from provision.importing.relaxation import moved_to
 from provision.install.build_failures import BuildFailed
@@ -168,7 +169,11 @@ class VersionSearch:
         change = removal_in(error)
         if change and not package_api(change.package).stack and change.package in lock.versions:
             why = f"{name} failed with {_shortened(error)}"
-            yield change.package, HeldBack(str(change.version), why)
+            below = (
+                one for one in index.final_releases(change.package) if allows(change.limit, str(one.version))
+            )
+            pins = self._other_pins(change.package, list(below)[-1:])
+            yield change.package, next(iter(pins), HeldBack(str(change.version), why))
         own = index.release(pypi_name(name), lock.versions.get(pypi_name(name), ""))
         day = own.day if own else None
         recipe = self.workspace.recipe
@@ -181,11 +186,16 @@ class VersionSearch:
         yield from ((pip_name(name), step) for step in self._limits_for(name, error, lock, index))
 
     def _later_pins(self, project: str, lock: Lock, index: PackageIndex, day: date | None) -> list[Release]:
+        if project not in self.movable:
+            return []
+        return self._other_pins(project, later_to_try(project, lock.versions.get(project, ""), index, day))
+
+    def _other_pins(self, project: str, releases: list[Release]) -> list[Release]:
+        """Those that only a change of the file's own pin allows."""
         wanted = requested_wheels(self.workspace.recipe.pip).get(project)
         if project not in self.movable or not wanted or wanted.by_address:
             return []
-        later = later_to_try(project, lock.versions.get(project, ""), index, day)
-        return [one for one in later if one.version not in wanted.versions]
+        return [one for one in releases if one.version not in wanted.versions]
 
     def _limits_for(
         self, name: str, error: str, lock: Lock, index: PackageIndex
@@ -195,8 +205,11 @@ class VersionSearch:
         wanted = requested_wheels(recipe.pip).get(project)
         is_pinned = project == lock.build.framework or bool(wanted and not wanted.can_go_back)
         why = f"{version or 'it'} failed with {_shortened(error)}"
-        if not is_pinned and (written := self._day_of_import(project, error)):
-            yield HeldBack(written, why)
+        if written := self._day_of_import(project, error):
+            # A bot may have raised the pin since, for security, and nobody ran the code.
+            of_the_day = [one for one in index.final_releases(project) if one.day and one.day < written]
+            yield from self._other_pins(project, of_the_day[-1:])
+            yield from () if is_pinned else (HeldBack(written, why),)
         if recipe.cutoff and not is_pinned:
             # A list of packages is often older than the code, which then needs later releases.
             days = (last_code_change(self.workspace.project.folder / one) for one in recipe.check_imports)

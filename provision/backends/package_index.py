@@ -7,6 +7,7 @@ import email
 import html
 import io
 import re
+import tarfile
 import zipfile
 from collections.abc import Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -32,6 +33,7 @@ _FILE_NAME = re.compile(r"[^-]+-([^-]+)-.+\.whl|.+-([^-]+)\.(?:tar\.\w+|zip)")
 _CONNECTIONS = 4
 # The list of a wheel's files and its metadata are at its end, and mostly fit into this.
 _TAIL_BYTES = 2**18
+_LARGEST_SOURCE = 2**25
 _log = get_logger(__name__)
 
 
@@ -150,13 +152,15 @@ class PackageIndex:
         return self._requirements[url]
 
     def module_source(self, release: Release, module: str) -> ModuleSource | None:
-        """None unless the release has a wheel, and that has the module as a Python file."""
-        stem, url = module.replace(".", "/"), self._any_wheel(release)
-        patterns = map(re.escape, (f"{stem}/__init__.py", f"{stem}.py"))
-        if not (found := url and _file_in_wheel(url, *patterns)):
+        """None unless its wheel, or else its source archive, has the module as a Python file."""
+        url = self._any_wheel(release)
+        stem = ("" if url else "[^/]+/(?:src/)?") + re.escape(module.replace(".", "/"))
+        read = _file_in_wheel if url else _file_in_source
+        url = url or self._mirrors.to_local(release.files[0].url)
+        if not (found := read(url, rf"{stem}/__init__\.py", rf"{stem}\.py")):
             return None
         text, paths = found
-        parts = re.findall(rf"^{re.escape(stem)}/(\w+)", "\n".join(paths), re.MULTILINE)
+        parts = re.findall(rf"^{stem}/(\w+)", "\n".join(paths), re.MULTILINE)
         return ModuleSource(text.decode(errors="replace"), set(parts))
 
     def _any_wheel(self, release: Release) -> str | None:
@@ -211,11 +215,32 @@ def _file_in_wheel(url: str, *patterns: str) -> tuple[bytes, list[str]] | None:
     try:
         with zipfile.ZipFile(_RemoteFile(url)) as wheel:
             paths = wheel.namelist()
-            matching = (path for pattern in patterns for path in paths if re.fullmatch(pattern, path))
-            return wheel.read(next(matching)), paths
+            return wheel.read(_first_match(patterns, paths)), paths
     except (*HTTP_ERRORS, OSError, ValueError, zipfile.BadZipFile, StopIteration) as error:
         _log.debug("cannot read %s in %s: %r", patterns[0], url, error)
         return None
+
+
+def _file_in_source(url: str, *patterns: str) -> tuple[bytes, list[str]] | None:
+    """The same for a source archive, which must be read whole. Nothing is unpacked."""
+    from provision.backends.download import HTTP_ERRORS, request
+
+    if url.partition("#")[0].endswith(".zip"):
+        return _file_in_wheel(url, *patterns)
+    try:
+        with request(url, {"Accept-Encoding": "identity"}) as response:
+            start = response.raw.read(_LARGEST_SOURCE)
+        with tarfile.open(fileobj=io.BytesIO(start)) as archive:
+            paths = archive.getnames()
+            file = archive.extractfile(_first_match(patterns, paths))
+            return (file.read(), paths) if file else None
+    except (*HTTP_ERRORS, OSError, EOFError, KeyError, tarfile.TarError, StopIteration) as error:
+        _log.debug("cannot read %s in %s: %r", patterns[0], url, error)
+        return None
+
+
+def _first_match(patterns: Iterable[str], paths: list[str]) -> str:
+    return next(path for pattern in patterns for path in paths if re.fullmatch(pattern, path))
 
 
 def parsed_requirements(lines: Iterable[str]) -> list[Requirement]:

@@ -55,6 +55,7 @@ _OLD_SOURCE = timedelta(2 * 365)
 _CYTHON_3 = date(2023, 7, 17)
 # As `setup.py develop` did, it puts the whole folder on Python's path, whatever packages setup.py lists.
 FOLDER_ON_PATH = "editable_mode=compat"
+_NOT_EDITABLE = "has no attribute 'build_editable'"
 _WITHOUT_THC = "torch>=1.11"
 _OLD_NUMPY = "numpy<1.26"
 _log = get_logger(__name__)
@@ -186,7 +187,17 @@ class Builder:
             arguments += [f"--config-setting=--global-option={flag}" for flag in flags]
             if local.needs_folder_on_path:
                 arguments.append(f"--config-setting={FOLDER_ON_PATH}")
-            self._run(local.entry, local.facts, scratch, arguments)
+            try:
+                self._run(local.entry, local.facts, scratch, arguments)
+            except BuildFailed as failure:
+                if not any(_NOT_EDITABLE in line for line in failure.evidence):
+                    raise
+                self.progress.note(
+                    f"The build backend of {local.entry} has no editable mode, so a copy is installed. "
+                    "Run Python from its folder to use your later edits."
+                )
+                arguments.remove("--editable")
+                self._run(local.entry, local.facts, scratch, arguments)
 
     def _run(
         self, name: str, facts: SourceFacts, scratch: Path, arguments: list[str], day: date | None = None

@@ -34,12 +34,13 @@ def followed_folders(recipe: Recipe) -> tuple[str, ...]:
 
 
 def dropping(recipe: Recipe, names: Collection[str]) -> Recipe:
-    """Without the entries of these names, in any of its lists."""
+    """Without the entries of these names. A folder that leaves `local` stays under `check_imports`."""
     paths = set(map(local_path, names))
     kept: dict[str, Any] = {}
     for key, name_of in LISTS.items():
         unwanted = paths if name_of is local_path else {*names, *map(str.lower, names)}
         unwanted |= {pip_name(name) for name in names} if key == "pip" else set()
+        unwanted -= set(map(local_path, recipe.local)) if key == "check_imports" else set()
         kept[key] = tuple(one for one in getattr(recipe, key) if name_of(one) not in unwanted)
     return replace(recipe, **kept)
 

@@ -259,10 +259,22 @@ class ImportGraph:
         files = [one for one in self.files if f"/{one}".endswith(ends)] if statement.names else []
         if len(files) != 1 or files[0] not in own or option_for_module(top):
             return
-        text, folder = self.texts[files[0]], self.folder / files[0].parent
+        text, folder = self._with_starred(files[0]), self.folder / files[0].parent
         for name in () if DEFINES_UNNAMED.search(text) else statement.names:
-            if name not in text and not name.startswith(("__", "*")) and not any(folder.glob(f"{name}*")):
+            if (
+                not re.search(rf"\b{re.escape(name)}\b", text)
+                and not name.startswith(("__", "*"))
+                and not any(folder.glob(f"{name}*"))
+            ):
                 yield replace(statement, module=f"{statement.module}.{name}", is_own=True)
+
+    def _with_starred(self, path: Path) -> str:
+        """Its text, with that of each file beside it in place of `from .file import *`."""
+
+        def text_of(star: re.Match[str]) -> str:
+            return self.texts.get(path.with_name(f"{star[1]}.py"), star[0])
+
+        return re.sub(r"from \.(\w+) import +\*", text_of, self.texts[path])
 
     def _absent_sibling(self, statement: Statement, importer: Path) -> str:
         """The full name of a relative import that has no file: a setup step generates or compiles it."""

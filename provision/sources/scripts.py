@@ -218,9 +218,10 @@ class Scripts:
         return bool(_IS_SCRIPT.search(self.graph.texts[path]))
 
     def examples(self) -> list[Path]:
-        """Those in the folders of examples that the README names, unless they have a list of their own."""
+        """Those that the README names, or whose folder it names, unless they have a list of their own."""
         named = self.readme.example_folders()
-        inside = (path for path in self.graph.files if named.intersection(path.parents))
+        files = re.findall(r"[\w-]*(?:example|demo)[\w-]*\.py\b", self.readme.text, re.IGNORECASE)
+        inside = (path for path in self.graph.files if named.intersection(path.parents) or path.name in files)
         return [path for path in inside if path.stem != "__init__" and not self._is_add_on(path)]
 
     def shown_modules(self) -> list[Path]:

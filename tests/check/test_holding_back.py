@@ -385,3 +385,16 @@ def test_a_release_whose_wheels_are_for_older_pythons_is_not_compiled_in_a_try(u
     index.wheel("frames", "1.0", tag="cp36-cp36m-manylinux1_x86_64")
     index.sdist("frames", "1.0", source_files("frames", "1.0", ""))
     assert "Building frames" not in user.provision("create", *STACK, *pip("views"), expect=1).err
+
+
+@pytest.mark.slow
+def test_with_upgrade_a_pin_that_a_bot_raised_goes_back_to_the_day_of_the_import(user, index):
+    index.releases("models", {"1.0": ago(300), "1.1": ago(250)}, code="helper = 1")
+    index.releases("models", {f"1.{minor}": ago(200 - minor) for minor in range(2, 12)})
+    (user.folder / "train.py").write_text("from models import helper\n")
+    commit(user, ago(240))
+    (user.folder / "requirements.txt").write_text("models==1.8")
+    commit(user, ago(30))
+    ran = user.provision("create", "--from", ".", "--upgrade", "--torch", "2.10.0", *STACK)
+    assert "Replaced models==1.8 with models==1.1" in ran.err
+    assert "Try 2" not in ran.err

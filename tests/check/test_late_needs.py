@@ -180,3 +180,22 @@ def test_an_import_counts_if_the_installed_versions_lead_to_it(tmp_path, test, b
     versions = {"torch": "2.10.0", "torchvision": "0.16.2", "sys": "3.9.1"}
     needs = Scripts(tmp_path, versions=versions.get).needs(Path("train.py"))
     assert [one.module for one in needs] == ["torchvision", *filter(None, [branch])]
+
+
+@pytest.mark.parametrize(
+    ("module", "status"),
+    [("class Net: pass", "pass"), ("class NET: pass", "fail"), ("from a import *", "pass")],
+)
+def test_a_name_is_looked_for_behind_a_star(tmp_path, module, status):
+    files = {
+        "train.py": "from lab import Net",
+        "lab/__init__.py": "from .nets import *",
+        "lab/nets.py": module,
+    }
+    write(tmp_path, files | {"README.md": "python train.py"})
+    assert script_row(Scripts(tmp_path), lambda one: not one.is_own).result.status == status
+
+
+def test_an_example_that_the_readme_only_links_to_counts(tmp_path):
+    files = {"README.md": "See [this](Lab_example.py).", "Lab_example.py": "import einops"}
+    assert offered(tmp_path, files | {"other_example.py": "import timm"}) == ["einops"]

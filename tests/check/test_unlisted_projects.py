@@ -7,6 +7,8 @@ from datetime import date
 import pytest
 
 from provision.api.unlisted_projects import with_unlisted_projects
+from provision.backends.mirrors import wheel_mirrors
+from provision.backends.package_index import PackageIndex
 from provision.check.script_imports import script_row
 from provision.core.check_report import CheckReport
 from provision.recipe.model import Recipe
@@ -60,3 +62,14 @@ def test_what_the_repository_may_mean_otherwise_is_not_looked_up(tmp_path, readm
     write(tmp_path, {"README.md": f"{readme}\npython fit.py", "fit.py": code, other: ""})
     row = script_row(Scripts(tmp_path), lambda _: False)
     assert (row.result.status, row.unknown_modules) == ("fail", {})
+
+
+def test_a_module_is_read_from_a_wheel_or_a_source_archive(world, monkeypatch):
+    files = {"src/tuner.py": "shadowed", "src/tuner/__init__.py": "report = 1", "src/tuner/trial.py": ""}
+    world.sdist("tuner", "1.0", files)
+    world.wheel("tuner", "2.0", code="report = 2")
+    monkeypatch.setenv("UV_DEFAULT_INDEX", world.variables["PIP_INDEX_URL"])
+    index = PackageIndex(wheel_mirrors(()))
+    old, new = (index.module_source(one, "tuner") for one in index.releases("tuner"))
+    assert (old.text, "trial" in old.parts, "report = 2" in new.text) == ("report = 1", True, True)
+    assert index.module_source(index.releases("tuner")[0], "other") is None

@@ -555,3 +555,13 @@ def test_upgrade_takes_the_python_that_the_code_has_grown_to_need(user, flags, p
     ran = user.provision("plan", "--from", ".", "--upgrade", "--gpu", "H100", "--driver", "570", *flags)
     assert f"Python {python}" in ran.out
     assert ("fit.py:1 has `float | None`" in ran.err) == (not flags)
+
+
+@pytest.mark.slow
+def test_a_project_with_no_editable_mode_is_copied_and_is_still_checked_once_it_is_removed(user, dated_world):
+    files = source_files("lab", "1.0", "NAME = 'lab'")
+    files["pyproject.toml"] += '[project]\nname = "lab"\nversion = "1.0"\n'
+    write(user.folder, files | {"lab.py": "", "README.md": "python fit.py", "fit.py": ""})
+    assert "has no editable mode" in user.provision("create", "--from", ".", *STACK).err
+    write(user.folder, {"fit.py": "import einops"})
+    assert "fit.py cannot start without einops" in user.provision("remove", ".", expect=1).out
