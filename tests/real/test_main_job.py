@@ -77,8 +77,18 @@ from torchvision.ops import _new_empty_tensor, misc
 x = torch.nn.functional._pad(torch.ones(1, 1, 2, 2), (1, 1))
 print(numpy.float(2), _LinearWithBias(2, 3).bias.numel(), *_new_empty_tensor(x, [0, 4]).shape)
 print(misc._output_size(2, x, None, 1.5))
+from torch._overrides import has_torch_function
+from torch.autograd.gradcheck import zero_gradients
+from torch.optim.lr_scheduler import SAVE_STATE_WARNING
+from torchvision.models import resnet, vgg
+from torchvision.transforms import RandomSizedCrop, Scale
+x.requires_grad_().sum().backward()
+zero_gradients([x])
+print(x.grad.sum().item(), *Scale(4)(x).shape[2:], *RandomSizedCrop(3)(x).shape[2:])
+print(resnet.model_urls["resnet50"].rpartition("/")[2], vgg.model_urls["vgg16_bn"].rpartition("/")[2])
 """
-    assert python_says(made, code) == "2.0 3 0 4\n[3, 6]"
+    said = ["2.0 3 0 4", "[3, 6]", "0.0 4 8 3 3", "resnet50-0676ba61.pth vgg16_bn-6c64b313.pth"]
+    assert python_says(made, code).splitlines() == said
 
 
 def test_the_check_shows_compiled_beside_runtime(made):

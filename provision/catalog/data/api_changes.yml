@@ -320,8 +320,10 @@ pyarrow:
 torch:
   stack: true
   removed:
-    '1.8': [torch.rfft, torch.irfft]
-    '1.9': [torch._six.container_abcs, torch._six.int_classes, torch.nn.modules.linear._LinearWithBias]
+    '1.7': [torch._overrides]
+    '1.8': [torch.rfft, torch.irfft, torch.optim.lr_scheduler.SAVE_STATE_WARNING]
+    '1.9': [torch._six.container_abcs, torch._six.int_classes, torch.nn.modules.linear._LinearWithBias,
+            torch.autograd.gradcheck.zero_gradients]
     '1.12': [torch.nn.functional._pad]
     '2.0': [torch._six, is now removed. Please use the `torch.linalg.eigh` function,
             is now removed. The default behavior has changed from using the upper triangular,
@@ -374,7 +376,8 @@ torchvision:
     '0.7': [torchvision.ops.misc._output_size]
     '0.9': [torchvision.ops._new_empty_tensor]
     '0.11': [torchvision.models.utils]
-    '0.15': [torchvision.models.*.model_urls]
+    '0.13': [torchvision.transforms.Scale, torchvision.transforms.RandomSizedCrop]
+    '0.15': [torchvision.models.resnet.model_urls, torchvision.models.vgg.model_urls, torchvision.models.*.model_urls]
     '0.17': [torchvision.transforms.functional_tensor, torchvision.transforms.functional_pil]
   added:
     '0.9': [torchvision.transforms.InterpolationMode]
