@@ -19,6 +19,7 @@ from provision.sources.version_tests import Versions
 
 _CODE = (".py", ".pyx", ".so", *COMPILED_SOURCES)
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
+_NAMES_MODULE = re.compile(r"[Ll]ogger|import_module|find_spec|version|warnings")
 DEFINES_UNNAMED = re.compile(
     r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("
 )
@@ -78,7 +79,10 @@ class ImportGraph:
 
     @cached_property
     def _added_to_path(self) -> list[Path]:
-        return sorted({one for path in self.files for one in path.parents if one.name in self.names_on_path})
+        """A copied project's own mention of `src` does not put that on the path of other scripts."""
+        named = {one for path in self.files for one in path.parents if one.name in self.names_on_path}
+        apart = (one for one in set(self.vendored.values()) if not self._is_put_on_path(one))
+        return sorted(named - {one / "src" for one in apart})
 
     @cached_property
     def vendored(self) -> dict[str, Path]:
@@ -87,12 +91,20 @@ class ImportGraph:
         folders = {folder for path in self.files for folder in path.parents[:-1]}
         for project in (one for one in sorted(folders) if self._is_project(one)):
             found |= dict.fromkeys(_EXTENSION.findall(read_text(self.folder / project / "setup.py")), project)
-            outside = (text for one, text in self.texts.items() if project not in one.parents)
-            texts = chain(self.readme.text.splitlines(), outside)
-            if not any(project.name in text and re.search("sys.path|PYTHONPATH", text) for text in texts):
+            if not self._is_put_on_path(project):
                 packages = (path.parent for path in self.files if path.name == "__init__.py")
                 found |= {one.name: project for one in packages if one.parent in (project, project / "src")}
         return found
+
+    def _is_put_on_path(self, project: Path) -> bool:
+        """Code may compute the path first. To import a package of the folder's name is not to name it."""
+        if any(project.name in line and _SETS_PATH.search(line) for line in self.readme.text.splitlines()):
+            return True
+        outside = (text for one, text in self.texts.items() if project not in one.parents)
+        setters = (text for text in outside if project.name in text and _SETS_PATH.search(text))
+        as_path = rf"""["'](?:[\w.{{}}/-]*/)?{re.escape(project.name)}["'/]"""
+        lines = (line for text in setters for line in text.splitlines() if not _NAMES_MODULE.search(line))
+        return any(re.search(as_path, line) for line in lines)
 
     def _is_project(self, folder: Path) -> bool:
         declared = re.search(
@@ -223,6 +235,8 @@ class ImportGraph:
     def _is_namespace(self, statement: Statement, roots: list[Path]) -> bool:
         """Python imports even a folder of settings. An empty one is a submodule."""
         if set(statement.names) - {"*"} or "." in statement.module or option_for_module(statement.module):
+            return False
+        if statement.module in self.vendored:
             return False
         has_files = any(any((self.folder / one / statement.module).glob("*")) for one in roots)
         return has_files and not any(statement.module in words for words in self.readme.pip_arguments())

@@ -209,10 +209,15 @@ class Scripts:
     def _nearest(self) -> list[Path]:
         scripts = [path for path in self.graph.files if self._is_script(path) and not is_side_file(path)]
         found = [one for one in scripts if has_role(one, "trains")] or [
-            one for one in scripts if has_role(one, "results") or _may_train(one)
+            one for one in scripts if has_role(one, "results") or _may_train(one) or self._is_mentioned(one)
         ]
         depth = min((len(path.parts) for path in found), default=0)
-        return [path for path in found if len(path.parts) == depth]
+        nearest = (path for path in found if len(path.parts) == depth)
+        return sorted(nearest, key=lambda one: len(self.readme.text.partition(f"`{one}`")[0]))
+
+    def _is_mentioned(self, path: Path) -> bool:
+        """In a sentence, by a README that has no commands."""
+        return f"`{path}`" in self.readme.text and not self.readme.scripts()
 
     def _is_script(self, path: Path) -> bool:
         return bool(_IS_SCRIPT.search(self.graph.texts[path]))

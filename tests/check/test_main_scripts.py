@@ -171,3 +171,20 @@ def test_a_launcher_that_imports_packages_still_leads_to_the_training(tmp_path, 
 def test_a_script_whose_name_ends_in_train_is_the_work_if_the_readme_runs_none(tmp_path):
     write(tmp_path, {"README.md": "Run it.", "MyTrain.py": "if __name__ == '__main__': pass"})
     assert list(map(str, Scripts(tmp_path).main)) == ["MyTrain.py"]
+
+
+def test_a_readme_without_commands_may_name_its_scripts_in_a_sentence(tmp_path):
+    start = "\nif __name__ == '__main__': pass"
+    files = {
+        "README.md": "Use `jobs/reef.py` for our model, `jobs/baseline.py` for the others. See `lib/net.py`.",
+        "jobs/reef.py": f"import tqdm{start}",
+        "jobs/baseline.py": start,
+        "jobs/scratch.py": f"import gone{start}",
+        "lib/net.py": "",
+        "lib/pretrain_preprocess.py": f"import gone{start}",
+    }
+    write(tmp_path, files)
+    scripts = Scripts(tmp_path)
+    assert list(map(str, scripts.main)) == ["jobs/reef.py", "jobs/baseline.py", "lib/pretrain_preprocess.py"]
+    assert script_row(scripts, lambda _: False).result.hint.options == {"pip": ["tqdm"]}
+    assert script_row(scripts, lambda one: one.module == "tqdm").result.status == "skip"

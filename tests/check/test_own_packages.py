@@ -430,6 +430,26 @@ def test_what_an_installed_subproject_imports_for_the_script_counts_too(tmp_path
     assert (result.status, result.hint.options) == ("fail", {"pip": ["tqdm"]})
 
 
+@pytest.mark.parametrize(
+    ("start", "is_on_path"),
+    [
+        ("sys.path.append('..')", False),
+        ("sys.path.append('..')\nlog = logging.getLogger('fish')", False),
+        ("sys.path.append('fish/src')", True),
+        ("FORK = os.path.join(HERE, 'fish', 'src')\nsys.path.append(FORK)", True),
+    ],
+)
+def test_a_copied_library_is_installed_unless_a_script_puts_it_on_the_path(
+    tmp_path, monkeypatch, start, is_on_path
+):
+    fork = {"fish/setup.py": "", "fish/src/fish/__init__.py": "# PYTHONPATH='src:docs' python build.py"}
+    script = f"import logging, os, sys\n{start}\nimport fish"
+    write(tmp_path, {"README.md": "python a.py", "a.py": script, **fork})
+    monkeypatch.chdir(tmp_path)
+    result = script_row(Scripts(tmp_path), lambda _: False).result
+    assert (result.hint and result.hint.options) == (None if is_on_path else {"pip": ["./fish"]})
+
+
 def test_a_subproject_is_installed_though_the_readme_sets_pythonpath(tmp_path, monkeypatch):
     readme = "cd sorter && pip install .\nexport PYTHONPATH=/path/to/repo\npython a.py"
     sorter = {"sorter/setup.py": "", "sorter/src/sorter/__init__.py": ""}

@@ -234,7 +234,7 @@ scripts:
   usual: main* train* run* demo* inference*
   trains: main* train* finetune* fine-tune*
   results: main* train* pretrain* run* eval* test* infer* predict* generate* sampl*
-  prepares: extract* preprocess* pre-process* prepare* download*
+  prepares: extract* preprocess* pre-process* prepare* download* *-preprocess *-preprocessing
 
 # Markdown files whose commands are not for a repository's users.
 guides_for_developers: contribut* change* release* develop* history news maintain* security
