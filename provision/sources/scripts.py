@@ -172,7 +172,8 @@ class Scripts:
         return set(map(pip_name, re.findall(r"^[ -]*(\w[\w.-]*)", self._main_list, re.MULTILINE)))
 
     def pins(self, project: str, version: str) -> bool:
-        pins = re.findall(r"^[ -]*(\w[\w.-]*) *==? *([\w.]+)", self._main_list, re.MULTILINE)
+        lists = "\n".join([self._main_list, *(read_text(self.folder / one) for one in PROJECT_FILES)])
+        pins = re.findall(r"""(?:^[ -]*|["'])(\w[\w.-]*) *==? *([\w.]+)""", lists, re.MULTILINE)
         return (project, version) in ((pip_name(name), pinned) for name, pinned in pins)
 
     @cached_property
@@ -284,12 +285,13 @@ class Scripts:
         others = self.unreached() if self.documented() else ()
         return {path for path in others if self._is_script(path)}
 
-    def unreached(self) -> set[Path]:
+    def unreached(self, *, only_main: bool = False) -> set[Path]:
         """The files that the README does not name, and to which no script's import statements lead."""
         if not self.main:
             return set()
         top = (path for path in self.graph.files if not path.parent.name)
-        reached = self.graph.reached_from({*self.documented(), *self.usual(), *top})
+        others = () if only_main else (*self.usual(), *top)
+        reached = self.graph.reached_from({*self.documented(), *self.main, *others})
         return {
             path for path in self.graph.files if path not in reached and path.name not in self.readme.text
         }

@@ -667,6 +667,29 @@ def test_a_file_that_fails_under_the_authors_own_pin_is_stale(user, dated_world,
     assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
 
 
+@pytest.mark.parametrize(
+    "declared",
+    [
+        {"requirements.txt": "models==1.0"},
+        {"requirements.txt": "models", "setup.cfg": "[options]\ninstall_requires =\n    models==1.0"},
+        {"requirements.txt": "models", "pyproject.toml": "[project]\ndependencies = ['six', 'models==1.0']"},
+    ],
+)
+def test_a_pin_counts_in_any_file_that_declares_it(tmp_path, declared):
+    write(tmp_path, declared)
+    assert Scripts(tmp_path).pins("models", "1.0")
+    assert not Scripts(tmp_path).pins("models", "1.1")
+
+
+def test_a_second_training_script_that_fails_under_the_authors_own_pin_is_stale(user, dated_world):
+    dated_world.wheel("models", "1.0")
+    files = {"requirements.txt": "models==1.0", "README.md": "python fit.py", "fit.py": "import models"}
+    write(user.folder, files | {"train_old.py": "import models.gone"})
+    assert "warning: train_old.py:1" in user.provision("create", "--from", ".", "--as-of", "none", *STACK).out
+    write(user.folder, {"README.md": "python train_old.py"})
+    assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
+
+
 def test_a_dependency_that_is_an_empty_placeholder_is_not_called_missing(user, dated_world):
     dated_world.wheel("airports", "0.1", module="sample")
     dated_world.wheel("guide", "1.0", ["airports"], "import airports")
