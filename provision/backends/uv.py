@@ -70,7 +70,9 @@ def environment() -> dict[str, str]:
     if named := variables.get("UV_CONFIG_FILE"):
         # uv runs in another folder.
         ours["UV_CONFIG_FILE"] = os.path.abspath(os.path.expanduser(named))
-    defaults = limit_variables() | {name: value for name, value in from_pip.items() if value}
+    # uv's newer reader refuses the V7 tar format, which old releases such as PyPDF2 1.26 have.
+    defaults = {"UV_LEGACY_TAR_BACKEND": "1"} | limit_variables()
+    defaults |= {name: value for name, value in from_pip.items() if value}
     return settings.network_variables() | defaults | variables | ours
 
 

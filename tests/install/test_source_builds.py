@@ -72,6 +72,12 @@ def test_it_is_built_against_the_environments_torch_once_for_each_target(user, w
     assert (builds(), python_says(user, "import fused; print(fused.SEEN[1])")) == (2, "9.0")
 
 
+def test_a_source_package_in_the_oldest_tar_format_is_not_taken_for_a_damaged_file(user, world, builds):
+    world.sdist("fused", "1.0", SOURCE, v7=True)
+    create(user, *STACK, "--with-nvcc", "--pip", "fused")
+    assert (builds(), locked(user)["fused"]) == (1, "1.0")
+
+
 def write_recipe(user, **variables):
     recipe = {"with": ["nvcc"], "pip": ["fused"], "variables": variables}
     (user.folder / "provision.yml").write_text(json.dumps(recipe))

@@ -2,6 +2,7 @@
 packages."""
 
 import base64
+import gzip
 import hashlib
 import io
 import json
@@ -39,6 +40,18 @@ def _tar(files, mode):
             member.size, member.mode = len(data), 0o755 if re.match(r"(\w+/)?bin/", name) else 0o644
             archive.addfile(member, io.BytesIO(data))
     return packed.getvalue()
+
+
+def _as_v7(data):
+    """The tar format from before POSIX, whose headers have no magic."""
+    blocks = bytearray(gzip.decompress(data))
+    with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+        offsets = [member.offset for member in archive]
+    for offset in offsets:
+        header = memoryview(blocks)[offset : offset + 512]
+        header[148:156], header[257:] = b" " * 8, bytes(255)
+        header[148:155] = b"%06o\0" % sum(header)
+    return gzip.compress(blocks)
 
 
 def core_metadata(name, version, requires, description=""):
@@ -280,10 +293,11 @@ class World:
             self._wheel(f"{top}/files", name, version, (), "", "py3-none-any"),
         )
 
-    def sdist(self, name, version, files):
+    def sdist(self, name, version, files, v7=False):
         stem = f"{name.replace('-', '_')}-{version}"
         files = {"PKG-INFO": core_metadata(name, version, ()), **files}
         data = _tar({f"{stem}/{path}": text for path, text in files.items()}, "w:gz")
+        data = _as_v7(data) if v7 else data
         self._link(f"pypi/{canonicalize_name(name)}/index.html", self._file(f"files/{stem}.tar.gz", data))
 
     def torch_wheel(self, name, version, variant, requires=()):
