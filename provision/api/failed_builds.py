@@ -1,18 +1,20 @@
 """The ways out of a failed build: the file that it lacks, an older Python, a wheel, or doing without it."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
+
+from packaging.tags import Tag
 
 from provision.api.leaving_out import advice_to_leave_out, not_imported
 from provision.api.options import StackOptions, several
 from provision.backends.mirrors import wheel_mirrors
-from provision.backends.package_index import PackageIndex
+from provision.backends.package_index import PackageIndex, parsed_requirements
 from provision.backends.pylock import supported_tags
 from provision.catalog import load_catalog
 from provision.catalog.api_changes import PYTHON, removal_in
 from provision.catalog.modules import conda_provider
-from provision.core import ProvisionError, Remedy, conda_name, next_step, pip_name, retry_with
+from provision.core import ProvisionError, Remedy, Version, conda_name, next_step, pip_name, retry_with
 from provision.install.build_failures import BuildFailed
 from provision.lockfile.model import Lock
 from provision.project.workspace import Workspace
@@ -27,7 +29,7 @@ def offer_a_way_out(failure: BuildFailed, workspace: Workspace, lock: Lock, opti
     _offer_to_skip_the_project(failure, recipe, workspace.project.folder, options)
     _offer_to_skip_its_dependency(failure, workspace, options)
     _offer_an_older_python(failure, workspace, lock)
-    _offer_a_wheel(failure, recipe, lock, several(options.get("pip")))
+    _offer_a_wheel(failure, workspace, lock, several(options.get("pip")))
     _offer_the_file(failure, recipe, several(options.get("add")))
 
 
@@ -71,15 +73,29 @@ def _offer_to_skip_its_dependency(failure: BuildFailed, workspace: Workspace, op
         failure.remedy = Remedy(advice_to_leave_out(names), retry_with(upgrade=True, without=without))
 
 
-def _offer_a_wheel(failure: BuildFailed, recipe: Recipe, lock: Lock, typed: Iterable[str]) -> None:
+def _offer_a_wheel(failure: BuildFailed, workspace: Workspace, lock: Lock, typed: Iterable[str]) -> None:
     """`typed` are the values of --pip in the command that failed."""
-    package = lock.find(failure.package)
+    package, recipe = lock.find(failure.package), workspace.here
     if not package or package.git or not package.version:
         return
     index = PackageIndex(wheel_mirrors(recipe.addresses), recipe.indexes)
-    tags = supported_tags(lock.python.series, lock.build.platform, lock.build.glibc)
+    # --pip cannot overrule what the project's own folders declare.
+    own = [
+        one for one in parsed_requirements(workspace.local_requirements) if pip_name(one.name) == package.name
+    ]
+
+    def tags(python: Version) -> Container[Tag]:
+        return supported_tags(python.series, lock.build.platform, lock.build.glibc)
+
     with suppress(ProvisionError):
-        if release := index.next_with_wheel(package.name, package.version, lock.python, tags):
-            advice = f"{package.name} {release.version} is the nearest release that needs no compiling:"
+        later = index.next_with_wheel(package.name, package.version, lock.python, tags(lock.python))
+        if later and all(later.version in one.specifier for one in own):
+            advice = f"{package.name} {later.version} is the nearest release that needs no compiling:"
             others = [spec for spec in typed if pip_name(spec) != package.name]
-            failure.remedy = Remedy(advice, retry_with(pip=[*others, f"{package.name}=={release.version}"]))
+            failure.remedy = Remedy(advice, retry_with(pip=[*others, f"{package.name}=={later.version}"]))
+        elif (same := index.release(package.name, package.version)) and same.is_compiled:
+            older = (one for one in load_catalog().pythons if one < lock.python.series)
+            python = max((one for one in older if same.is_usable(one, tags(one))), default=None)
+            if python and workspace.request().with_choices(python=python).fitting_builds():
+                advice = f"{package.name} {package.version} has a wheel for Python {python}:"
+                failure.remedy = Remedy(advice, retry_with(python=str(python)))

@@ -22,7 +22,7 @@ from provision.sources.readme import Readme
 from tests.support.cli import User
 from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says, write
 from tests.support.sources import source_files
-from tests.support.world import PYTHON, SUBDIR
+from tests.support.world import MACHINE, PYTHON, SUBDIR
 
 # A build backend in one file, so that no setuptools is needed. The module says what its build saw.
 BACKEND = r"""
@@ -213,6 +213,21 @@ def test_a_build_that_uses_what_python_removed_is_offered_an_older_one(user, wor
     error = user.provision("add", "paths", "--dir", "other", "--json", expect=3).json["error"]
     assert "your command again" in error["fix"]
     assert "create --python 3.10" in error["fix"]
+
+
+@pytest.mark.parametrize(("pin", "offered"), [("==1.0", "--python 3.10"), ("", "--pip paths==2.0")])
+def test_a_later_wheel_is_not_offered_against_the_pin_of_a_folder(user, world, pin, offered):
+    files = source_files("paths", "1.0", preamble="import sys; sys.exit('no Rust compiler')")
+    world.sdist("paths", "1.0", files | {"PKG-INFO": "Metadata-Version: 2.2\nName: paths\nVersion: 1.0\n"})
+    linux = f"manylinux_2_17_{MACHINE}"
+    world.wheel("paths", "1.0", tag=f"cp310-cp310-{linux}")
+    world.wheel("paths", "2.0", tag=f"cp310-abi3-{linux}")
+    write(
+        user.folder,
+        {"fork/pyproject.toml": f'[project]\nname="fork"\nversion="1"\ndependencies=["paths{pin}"]'},
+    )
+    error = create(user, *STACK, "--pip", "./fork", "--pip", "paths==1.0", "--json", expect=3).json["error"]
+    assert offered in error["command"]
 
 
 def test_a_folder_of_the_project_is_built_after_torch_and_what_it_needs_is_locked(user, world, builds):
