@@ -2,21 +2,27 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 
 from provision.catalog.import_rules import import_rules
 from provision.check.requested import Row
-from provision.core import join_truncated
+from provision.core import join_truncated, shell_command
+from provision.core.text import read_text
 from provision.smoke.standalone.results import Result
 from provision.sources.certainty import evaluated_at_start
 from provision.sources.repository import parsed
 from provision.sources.scripts import Scripts, leading
+
+_TEMPLATE = re.compile(r"\.?env[._-](example|sample|template)")
 
 
 def unset_variables_row(scripts: Scripts, are_set: Collection[str]) -> Row | None:
     """A warning, since a job's script may export them."""
     places: dict[str, str] = {}
     files = scripts.graph.reached_from(leading(scripts.main), lazy=False)
+    if unmade := _unmade_dotenv(scripts, files, are_set):
+        return Row(Result("skip", unmade, name="variables"))
     for path in sorted(one for one in files if "environ[" in scripts.graph.texts.get(one, "")):
         for name, line in _read_at_start(parsed(scripts.folder / path)):
             places.setdefault(name, f"{path}:{line}")
@@ -33,6 +39,24 @@ def unset_variables_row(scripts: Scripts, are_set: Collection[str]) -> Row | Non
         "Export them, or put them under `variables` in provision.yml."
     )
     return Row(Result("skip", detail, name="variables"))
+
+
+def _unmade_dotenv(scripts: Scripts, files: Iterable[Path], are_set: Collection[str]) -> str:
+    """The code loads a .env file, of which the repository has only a template."""
+    template = min(
+        (one for one in scripts.folder.glob("*env*") if _TEMPLATE.fullmatch(one.name)), default=None
+    )
+    if not template or (scripts.folder / ".env").exists():
+        return ""
+    code = "\n".join(scripts.graph.texts.get(one, "") for one in files)
+    names = re.findall(r"^(?:export +)?(\w+) *=", read_text(template), re.MULTILINE)
+    unset = [one for one in names if one not in are_set and re.search(f"[\"']{one}[\"']", code)]
+    if not unset or "load_dotenv(" not in code:
+        return ""
+    return (
+        f"warning: the code takes {join_truncated(unset)} from a .env file, and there is none. "
+        f"Copy the template, and put your own values in it: {shell_command('cp', template.name, '.env')}"
+    )
 
 
 def _read_at_start(tree: ast.Module) -> Iterator[tuple[str, int]]:

@@ -35,3 +35,14 @@ def test_a_variable_that_the_code_cannot_load_without_is_named(tmp_path):
 )
 def test_a_variable_that_is_set_or_optional_is_not(tmp_path, code):
     assert row_for(tmp_path, code) is None
+
+
+@pytest.mark.parametrize("template", [".env.template", ".env.example", "env.sample"])
+def test_a_dotenv_file_that_was_never_copied_from_its_template_is_named(tmp_path, template):
+    code = "dotenv.load_dotenv()\nroot, home = setting('ROOT'), setting('HOME')"
+    write(tmp_path, {template: 'export ROOT="/data"\nHOME=/a\nUNUSED=1'})
+    detail = row_for(tmp_path, code).result.detail
+    assert "takes ROOT from a .env file" in detail
+    assert detail.endswith(f"cp {template} .env")
+    write(tmp_path, {".env": "ROOT=/mine"})
+    assert row_for(tmp_path, code) is None
