@@ -16,7 +16,7 @@ from packaging.version import Version
 # By module, its installed version. "sys" stands for Python.
 Versions = Callable[[str], str | None]
 
-_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
+COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
@@ -103,7 +103,7 @@ class VersionTests:
                 is_ordered = not isinstance(comparison, ast.In | ast.NotIn)
                 if is_ordered and ast.unparse(left) == "torch.__version__":
                     pair = Version(pair[0]), Version(pair[1])
-                return _COMPARISONS[type(comparison)](*pair)
+                return COMPARISONS[type(comparison)](*pair)
             case ast.Call(ast.Name("map"), [ast.Name(name), items], []):
                 return [_FUNCTIONS[name](one) for one in value(items)]
             case ast.Call(ast.Attribute(text, name), arguments, []) if name in _METHODS:

@@ -1,9 +1,8 @@
 """environment.yml, written by hand or by `conda env export`."""
 
 import ast
-import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,18 +13,11 @@ from provision.core.documents import Node
 from provision.importing.listing import Condition
 from provision.importing.readers.conda_specs import conda_entry
 from provision.importing.readers.requirements import PipReader
+from provision.sources.version_tests import COMPARISONS
 
 _KEYS = ("name", "channels", "dependencies", "variables", "prefix", "platforms", "pip", "pip-repositories")
 _SELECTOR_COMMENT = re.compile(r"\s#.*\[([^\[\]]+)\]\s*$")
 _ELSEWHERE = ("win", "win32", "win64", "osx", "osx64", "arm64", "ppc64le", "s390x", "linux32", "py2k", "py27")
-_COMPARISONS: Mapping[type, Callable[[int, int], bool]] = {
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-}
 _MAX_LENGTH = 200
 
 
@@ -134,5 +126,5 @@ def _truth(node: ast.expr, facts: Mapping[str, bool], python: int) -> bool:
             truths = [_truth(operand, facts, python) for operand in operands]
             return all(truths) if isinstance(operation, ast.And) else any(truths)
         case ast.Compare(ast.Name("py"), [comparison], [ast.Constant(int(number))]):
-            return _COMPARISONS[type(comparison)](python, number)
+            return bool(COMPARISONS[type(comparison)](python, number))
     raise ValueError("not a selector")
