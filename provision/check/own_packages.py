@@ -265,6 +265,14 @@ class OwnPackages:
         """Then only import statements load its files. Anyone may import any file of an installed package."""
         return not self.requested.local and not any(own.graph.loads_by_name() for own in self._repositories)
 
+    @cached_property
+    def _reached(self) -> set[str]:
+        return self._reached_from(only_main=False)
+
+    @cached_property
+    def _reached_from_main(self) -> set[str]:
+        return self._reached_from(only_main=True)
+
     def _reached_from(self, *, only_main: bool) -> set[str]:
         """The statements outside dead code, which often imports what has since been removed."""
         found = (
@@ -317,8 +325,10 @@ class OwnPackages:
                 culprits = [name for name in self._owners(statement) if name not in self._stack]
                 # The author lacked that module too, unless the file lists it.
                 is_dead = not culprits or self._is_all_static or self._absent_module(failure)
-                never_ran = self._failed_for_its_author(statement, failure)
-                if (is_dead or never_ran) and str(statement) not in self._reached_from(only_main=never_ran):
+                if self._failed_for_its_author(statement, failure):
+                    if str(statement) not in self._reached_from_main:
+                        continue
+                elif is_dead and str(statement) not in self._reached:
                     continue
                 what = f"{statement.place} (under `check_imports` in the recipe): `{statement}` fails"
                 fix = f"Change that line, or choose another release with --{self.state.framework}."
