@@ -125,6 +125,8 @@ def _truth(node: ast.expr, facts: Mapping[str, bool], python: int) -> bool:
         case ast.BoolOp(operation, operands):
             truths = [_truth(operand, facts, python) for operand in operands]
             return all(truths) if isinstance(operation, ast.And) else any(truths)
-        case ast.Compare(ast.Name("py"), [comparison], [ast.Constant(int(number))]):
+        case ast.Compare(ast.Name("py"), [comparison], [ast.Constant(int(number))]) if not isinstance(
+            comparison, ast.In | ast.NotIn
+        ):
             return bool(COMPARISONS[type(comparison)](python, number))
     raise ValueError("not a selector")
