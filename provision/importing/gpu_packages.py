@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from pathlib import Path
 
 from provision.catalog.api_changes import is_in_module
 from provision.catalog.import_rules import PlainEdition, import_rules
@@ -18,10 +17,12 @@ from provision.sources.scripts import Scripts
 
 
 def with_routes(
-    entries: list[Entry], router: Router, code: Sequence[Path], day: date | None, changes: Adjustments
+    entries: list[Entry],
+    router: Router,
+    repositories: Sequence[Scripts],
+    day: date | None,
+    changes: Adjustments,
 ) -> Iterator[Entry]:
-    """`code` are the folders of the repository, if there is one."""
-    repositories = [Scripts(folder) for folder in code]
     for entry in entries:
         wanted = Wanted(entry.spec)
         if entry.manager == "conda" or entry.address:

@@ -122,7 +122,8 @@ def import_file(
         stack = choose_stack(replace(candidates, intent=replace(intent, python=wanted)), moves, upgrade=True)
         moves.add("Chose", f"Python {later.python}", f"{later}.")
     _report_origin(listing, stack, moves)
-    recipe = _filled(listing, stack, request, project, folders, moves)
+    recipe = _filled(listing, stack, request, project, repositories, moves)
+    recipe = replace(recipe, check_imports=folders)
     recipe = without_distribution(recipe, listing, project, moves, left_out) if upgrade else recipe
     recipe = _with_run_time_compiler(recipe, stack, repositories, moves)
     recipe = recipe if is_open else with_companions(recipe, stack.build, repositories, moves)
@@ -202,7 +203,7 @@ def _filled(
     stack: ImportedStack,
     request: Request,
     project: Path,
-    folders: tuple[str, ...],
+    repositories: Sequence[Scripts],
     changes: Adjustments,
 ) -> Recipe:
     exported = is_export(listing)
@@ -219,14 +220,12 @@ def _filled(
     needs_old_channel = exported and places.used_replaced_channels(listing)
     router, has_channel = request.router(stack.build, stack.python), places.has_makers_channel(listing)
     packages = Packages(stack, changes, "nvcc" in features, needs_old_channel, router, has_channel)
-    code = [project / one for one in folders]
-    entries = list(with_routes(packages.kept(entries), router, code, recipe.cutoff, changes))
+    entries = list(with_routes(packages.kept(entries), router, repositories, recipe.cutoff, changes))
     find_links, indexes = places.wheel_indexes(listing, changes)
     recipe = replace(
         recipe,
         name=_name(listing.name, changes),
         features=features,
-        check_imports=folders,
         channels=places.channels(listing, entries, stack, changes, nvcc="nvcc" in features),
         find_links=find_links,
         indexes=indexes,
