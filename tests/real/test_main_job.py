@@ -86,8 +86,10 @@ x.requires_grad_().sum().backward()
 zero_gradients([x])
 print(x.grad.sum().item(), *Scale(4)(x).shape[2:], *RandomSizedCrop(3)(x).shape[2:])
 print(resnet.model_urls["resnet50"].rpartition("/")[2], vgg.model_urls["vgg16_bn"].rpartition("/")[2])
+from torchvision.transforms.functional import _get_image_num_channels, _get_image_size
+print(*_get_image_size(x), _get_image_num_channels(x))
 """
-    said = ["2.0 3 0 4", "[3, 6]", "0.0 4 8 3 3", "resnet50-0676ba61.pth vgg16_bn-6c64b313.pth"]
+    said = ["2.0 3 0 4", "[3, 6]", "0.0 4 8 3 3", "resnet50-0676ba61.pth vgg16_bn-6c64b313.pth", "4 2 1"]
     assert python_says(made, code).splitlines() == said
 
 

@@ -375,7 +375,8 @@ torchvision:
   removed:
     '0.7': [torchvision.ops.misc._output_size]
     '0.9': [torchvision.ops._new_empty_tensor]
-    '0.11': [torchvision.models.utils]
+    '0.11': [torchvision.models.utils, torchvision.transforms.functional._get_image_size,
+             torchvision.transforms.functional._get_image_num_channels]
     '0.13': [torchvision.transforms.Scale, torchvision.transforms.RandomSizedCrop]
     '0.15': [torchvision.models.resnet.model_urls, torchvision.models.vgg.model_urls, torchvision.models.*.model_urls]
     '0.17': [torchvision.transforms.functional_tensor, torchvision.transforms.functional_pil]

@@ -35,6 +35,10 @@ torchvision.models.vgg.model_urls: *model_urls
 torchvision.models.utils: from torch.hub import load_state_dict_from_url
 torchvision.transforms.RandomSizedCrop: from torchvision.transforms import RandomResizedCrop as RandomSizedCrop
 torchvision.transforms.Scale: from torchvision.transforms import Resize as Scale
+torchvision.transforms.functional._get_image_size: >-
+  from torchvision.transforms.functional import get_image_size as _get_image_size
+torchvision.transforms.functional._get_image_num_channels: >-
+  from torchvision.transforms.functional import get_image_num_channels as _get_image_num_channels
 torchvision.transforms.functional_pil: from torchvision.transforms import _functional_pil as functional_pil
 torchvision.transforms.functional_tensor: from torchvision.transforms import _functional_tensor as functional_tensor
 # DETR's descendants take torchvision 0.15 for 0.1, and then import these two.
