@@ -35,7 +35,8 @@ class OwnBuild:
         folders = [Path()] if module in top else path.parents
         setups = (folder / "setup.py" for folder in folders if folder.name or path.name in top)
         found = (one for one in setups if _COMPILES.search(read_text(scripts.folder / one)))
-        return next((cls(scripts, module, one) for one in found), None)
+        setup = next(found, None) or _build_script(path, scripts)
+        return cls(scripts, module, setup) if setup else None
 
     @property
     def _text(self) -> str:
@@ -64,6 +65,13 @@ class OwnBuild:
             shell_command("python", str(self.setup.relative_to(start)), "build_ext", "--inplace"),
         ]
         return " && ".join(steps)
+
+
+def _build_script(module: Path, scripts: Scripts) -> Path | None:
+    """One of another name that the README runs with build_ext. It often finds its sources by a search."""
+    has_source = any((scripts.folder / f"{module}.{one}").is_file() for one in ("pyx", "cpp", "c", "cu"))
+    named = scripts.documented() if has_source else ()
+    return next((one for one in named if "build_ext" in scripts.readme.arguments_of(one)), None)
 
 
 def build_hint(builds: list[OwnBuild], lead: str) -> Hint:

@@ -505,3 +505,13 @@ def test_a_broken_fallback_shows_the_module_that_is_missing(tmp_path, fallback, 
 def test_the_readmes_project_may_have_its_makers_name_first(tmp_path, module, options):
     hint = offer(tmp_path, "pip install lab-folds lab-utils", f"import {module}")
     assert (hint and hint.options) == options
+
+
+@pytest.mark.parametrize(("source", "is_offered"), [("fast/sort.pyx", True), ("fast/other.pyx", False)])
+def test_a_build_script_of_another_name_is_taken_from_the_readme(tmp_path, source, is_offered):
+    readme = "python compile_all.py build_ext --inplace\npython main.py"
+    files = {"main.py": "from fast.sort import top", "fast/__init__.py": "", "compile_all.py": "", source: ""}
+    write(tmp_path, files | {"README.md": readme})
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    command = f"cd {tmp_path} && python compile_all.py build_ext --inplace"
+    assert (hint and hint.arguments[-1]) == (command if is_offered else None)
