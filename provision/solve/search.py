@@ -44,14 +44,30 @@ class PlanSearch:
             return self._first_lockable(ranked)
         except StackUnavailable as failure:
             self.progress.step("No plan can be locked. Looking for the closest request that can")
-            quiet = replace(self, progress=Progress())
-            for changes, retry in _concessions(self.recipe):
-                with suppress(ProvisionError):
-                    if plans := list(self.replan(changes)):
-                        quiet._first_lockable(plans)
-                        failure.remedy = Remedy("", retry)
-                        break
+            if retry := replace(self, progress=Progress())._closest_request(failure.plan):
+                failure.remedy = Remedy("", retry)
             raise
+
+    def _closest_request(self, failed: Plan | None) -> NextStep | None:
+        for changes, retry in _concessions(self.recipe):
+            if self._lockable_with(changes):
+                return retry
+        framework = self.recipe.framework
+        if not failed or failed.build.source != Source.CONDA_FORGE:
+            return None
+        # A channel need not have built each release for each Python, nor a mirror have kept it.
+        for open_keys in (["python"], ["python", framework]):
+            is_chosen = self.recipe.choice(open_keys[-1]) is not None
+            if is_chosen and (plan := self._lockable_with(dict.fromkeys(open_keys))):
+                values = {"python": plan.python, framework: plan.build.version}
+                return retry_with(**{key: str(values[key]) for key in open_keys})
+        return None
+
+    def _lockable_with(self, changes: dict[str, Any]) -> Plan | None:
+        with suppress(ProvisionError):
+            if plans := list(self.replan(changes)):
+                return self._first_lockable(plans)[0]
+        return None
 
     def _first_lockable(self, ranked: Iterable[Plan]) -> tuple[Plan, Solution]:
         failures: list[tuple[Plan, ProvisionError]] = []

@@ -109,6 +109,15 @@ def test_a_missing_companion_is_met_with_the_command_that_leaves_it_out(user, wo
     assert "provision lock --without torchaudio --cuda 12.9" in said
 
 
+@pytest.mark.parametrize(("torch", "changed"), [("2.10", ""), ("2.8", " --torch 2.10.0")])
+def test_a_build_that_the_channel_lacks_is_met_with_one_that_it_has(user, world, torch, changed):
+    stock_conda_torch(world)
+    flags = ("--cuda", "12.9", "--source", "conda-forge", "--without", "torchvision,torchaudio")
+    other = "3.13" if PYTHON != "3.13" else "3.12"
+    said = user.provision("lock", *flags, "--torch", torch, "--python", other, expect=2).err
+    assert f"provision lock --python {PYTHON}{changed} --cuda 12.9" in said
+
+
 def test_condas_extensions_are_cuda_builds_though_their_names_do_not_say(user, world):
     stock_conda_torch(world)
     world.wheel("torch-geometric", "2.7.0")
