@@ -48,6 +48,7 @@ def test_selectors_and_markers_choose_the_targets_lines(imported):
         - h5py  # [linux and py>=38]
         - dataclasses  # [py<37]
         - tqdm  # as in [12]
+        - rich  # [py in 38]
         - pip:
           - uvloop  # [not win]
           - colorama; sys_platform == "win32"
@@ -55,7 +56,7 @@ def test_selectors_and_markers_choose_the_targets_lines(imported):
         """
     )
     assert found.stack == "2.1.0 11.8 pytorch 3.10"
-    assert found.recipe.add == ("h5py", "tqdm")
+    assert found.recipe.add == ("h5py", "tqdm", "rich")
     assert found.recipe.pip == ("uvloop", 'tomli; python_version < "3.11"')
 
 
