@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from provision.api.pending_lock import PendingLock
@@ -25,6 +25,8 @@ from provision.solve.errors import (
 )
 
 if TYPE_CHECKING:
+    from provision.api.loosening import Loosening
+    from provision.backends.conda_solver import Answers
     from provision.project.locking import Solved
     from provision.solve.lessons import Lessons
 
@@ -51,7 +53,7 @@ def solve(
         def again(changed: Workspace) -> list[PendingLock]:
             return _Solving(SILENT, update, offline, False, dry_run).run(changed)
 
-        pending = with_pins_restored(pending, solving.loosened_in_vain.values(), again, progress)
+        pending = with_pins_restored(pending, solving.loosening.in_vain.values(), again, progress)
         pending = with_known_limits(pending, again, progress)
     for one in pending:
         if one.solved:
@@ -71,11 +73,13 @@ class _Solving:
         self._given_wheels: set[str] = set()
         self._first_builds: dict[str, Build] = {}
         self._origins = EntryOrigins()
-        # How often it may still look for all the pins to move. That is slow when it finds none.
-        self._soft_solves = 3
-        # By name: the wheels' pins as they were, and those whose conflict outlasted them.
-        self._first_pins: dict[str, str] = {}
-        self.loosened_in_vain: dict[str, str] = {}
+        self._conda_answers: Answers = {}
+
+    @cached_property
+    def loosening(self) -> Loosening:
+        from provision.api.loosening import Loosening
+
+        return Loosening(self._progress, self._origins.typed)
 
     @cached_property
     def _lessons(self) -> Lessons:
@@ -140,7 +144,8 @@ class _Solving:
 
         def solving() -> Solved:
             # The worker starts up during the imports and the planning.
-            with CondaSolver(workspace.here.addresses, offline=self._offline) as conda:
+            addresses, answers = workspace.here.addresses, self._conda_answers
+            with CondaSolver(addresses, offline=self._offline, answers=answers) as conda:
                 from provision.project.locking import Locking
 
                 announce = partial(self._announce, bool(workspace.recipe.other_targets))
@@ -209,55 +214,6 @@ class _Solving:
                     recipe = step[0]
         return None if recipe is pending.workspace.recipe else recipe
 
-    def _loosened(self, workspace: Workspace, conflict: RequirementConflict) -> Recipe:
-        """A solver reports only the first pin that is in its way, and an export may have dozens."""
-        from provision.catalog.known_packages import known_package
-        from provision.catalog.modules import git_requirement
-        from provision.importing.relaxation import is_dated_export, loosen, respelled
-        from provision.sources.repository import imported_projects
-
-        recipe, inquiry = workspace.recipe, conflict.inquiry
-
-        @cache
-        def used() -> set[str]:
-            return imported_projects(workspace.project.folder / one for one in recipe.check_imports)
-
-        def is_imported(name: str) -> bool:
-            return name in used() and not known_package(name).namesake and inquiry.was_on_index(name)
-
-        if unknown := inquiry.unknown():
-            # No other version of these can help.
-            for spec in (one for one in unknown if recipe.projects.get(one) not in self._origins.typed):
-                if step := respelled(recipe, spec):
-                    self._progress.note(f"{step[1].what}: {step[1].why}")
-                    recipe = step[0]
-            return recipe
-        batch = unusable = inquiry.unusable()
-        if not batch and is_dated_export(recipe):
-            batch = [spec for spec in recipe.pip if pip_name(spec) in inquiry.held_by_conda]
-        if not batch and inquiry.is_about_wheels and is_dated_export(recipe) and self._soft_solves:
-            self._soft_solves -= 1
-            batch = [spec for spec in inquiry.outgrown() if spec in recipe.pip]
-        for spec in batch or reversed(conflict.culprits):
-            if recipe.projects.get(spec) in self._origins.typed:
-                continue
-            is_from_git = unusable and git_requirement(pip_name(spec))
-            if spec in recipe.pip and (is_from_git or inquiry.is_newer_project(spec)):
-                # On PyPI the name may be a stranger's.
-                continue
-            may_cure = inquiry.can_be_met if unusable else inquiry.may_cure
-            facts = {"is_unusable": bool(unusable), "needs_python": inquiry.is_stopped_by_python}
-            if step := loosen(recipe, spec, may_cure, inquiry.is_on_index, is_imported=is_imported, **facts):
-                self._progress.note(f"{step[1].what}: {step[1].why}")
-                if spec in recipe.pip and not batch:
-                    self._first_pins.setdefault(pip_name(spec), spec)
-                recipe = step[0]
-                if not batch:
-                    break
-            elif spec in recipe.pip and (pin := self._first_pins.get(pip_name(spec))):
-                self.loosened_in_vain[pip_name(spec)] = pin
-        return recipe
-
     def _offering(
         self, error: BadInput, names: Iterable[str], workspace: Workspace, also: Iterable[str] = ()
     ) -> BadInput:
@@ -275,7 +231,7 @@ class _Solving:
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:
         recipe = workspace.recipe
         if isinstance(error, RequirementConflict):
-            if not self._imported or (looser := self._loosened(workspace, error)) is recipe:
+            if not self._imported or (looser := self.loosening.after(error, workspace)) is recipe:
                 specs = [*error.culprits, *(error.inquiry.unusable() if self._imported else ())]
                 names = (conda_name(one) if one in recipe.add else pip_name(one) for one in specs)
                 also = error.inquiry.served_nowhere() if self._imported else ()

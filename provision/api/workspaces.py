@@ -75,6 +75,10 @@ def open_workspace(
         imported = _imported(file, project, target, flags, progress, options, online, as_list)
         follows_import = imported.is_project
         base, left_out = _leaving_out(options, imported.recipe, project.folder, progress)
+        # A wheel's version that is typed replaces the file's, also where that is conda's.
+        versioned = {pip_name(one) for one in flags.pip if re.search("[<>=@]", one)}
+        overruled = [one for one in base.add if base.projects[one] in versioned]
+        base = replace(base, add=tuple(one for one in base.add if one not in overruled))
         copied = (*imported.copied, *(one for one in imported.recipe.local if one not in base.local))
         flags = replace(flags, base=base, copied=copied, removed=(*removed, *left_out))
         guesses = imported.guesses

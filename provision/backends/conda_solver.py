@@ -17,10 +17,16 @@ from provision.core import conda_name, settings
 from provision.host.target import processor_of
 from provision.lockfile.model import Conditions, Package
 
+# By question, the packages or the reason why there are none.
+Answers = dict[str, tuple[Package, ...] | SolverReport]
+
 
 class CondaSolver(RattlerWorker):
-    def __init__(self, addresses: Sequence[str] = (), *, offline: bool = False) -> None:
-        self._addresses = addresses
+    def __init__(
+        self, addresses: Sequence[str] = (), *, offline: bool = False, answers: Answers | None = None
+    ) -> None:
+        """`answers` is shared by one run's solvers. conda's part stays the same as wheels are adjusted."""
+        self._addresses, self._answers = addresses, {} if answers is None else answers
         # rattler's timeout is for a whole request.
         timeout = 5 * settings.http_timeout()
         self._gateway = {
@@ -42,6 +48,24 @@ class CondaSolver(RattlerWorker):
         held: Sequence[Package] | None = None,
     ) -> list[Package]:
         """`held` is for an existing environment: those packages stay, whatever channel they came from."""
+        question = repr((channels, specs, constraints, conditions, held))
+        if question not in self._answers:
+            try:
+                self._answers[question] = self._solve(channels, specs, constraints, conditions, held)
+            except Unsolvable as failure:
+                self._answers[question] = failure.report
+        if isinstance(answer := self._answers[question], SolverReport):
+            raise Unsolvable(answer)
+        return list(answer)
+
+    def _solve(
+        self,
+        channels: Sequence[str],
+        specs: Sequence[str],
+        constraints: Sequence[str],
+        conditions: Conditions,
+        held: Sequence[Package] | None,
+    ) -> tuple[Package, ...]:
         ask = self._asking(channels, conditions)
         for name in sorted(_without_device_tag(specs)) if held is None else ():
             constraints = [*constraints, _same_device(name, ask("query", names=[name]), conditions)]
@@ -58,7 +82,7 @@ class CondaSolver(RattlerWorker):
             strict=held is None,
             virtual_packages=_virtual_packages(conditions),
         )
-        return list(map(self._package, records))
+        return tuple(map(self._package, records))
 
     def newest_before(
         self, channels: Sequence[str], cutoffs: Mapping[str, date], conditions: Conditions

@@ -111,6 +111,13 @@ def respelled(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment] | None:
     return replace(recipe, pip=_swapped(recipe.pip, spec, meant)), change
 
 
+def left_out(recipe: Recipe, spec: str) -> tuple[Recipe, Adjustment]:
+    """For an export's entry that the repository does not use."""
+    why = "it cannot be installed with the rest, and the repository does not use it."
+    changed = replace(recipe, add=_swapped(recipe.add, spec), pip=_swapped(recipe.pip, spec))
+    return changed, Adjustment(f"Left out {spec}", why)
+
+
 def _swapped(specs: tuple[str, ...], old: str, new: str | None = None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (new if spec == old else spec for spec in specs))))
 

@@ -1,16 +1,16 @@
 """What the index and further solves say about a conflict, so that an imported file's pins can be loosened."""
 
 import re
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from provision.backends.failures import Unsolvable
 from provision.backends.messages import SolverReport
 from provision.backends.pylock import supported_tags
 from provision.catalog import pypi_name
 from provision.catalog.modules import is_well_known
-from provision.core import Progress, conda_name, pip_name
+from provision.core import Progress, conda_name, get_logger, pip_name
 from provision.core.errors import ProvisionError
 from provision.core.specs import pip_address
 from provision.environment.packages import allows
@@ -21,6 +21,7 @@ from provision.solve.requirements import Requirements
 from provision.solve.solver import Solver
 
 _PIN = re.compile(r"([\w.-]+)==([\w.]+)(?:\.\*)?")
+_log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -113,23 +114,40 @@ class ConflictInquiry:
         """Whether it is one package, whose builds are for other Pythons."""
         return len(self.culprits) == 1 and "python" in self.report.names
 
-    def outgrown(self) -> list[str]:
-        """The pins that a solve moves, when each is only a preference and, if possible, a lower bound."""
+    def outgrown(self, is_spare: Callable[[str], bool]) -> tuple[list[str], list[str]]:
+        """Solves with each pin as a preference and, if possible, a lower bound.
+
+        Returns the pins that moved, and the spare entries without which alone that solve works.
+        """
         requirements = self.requirements
         found = (_PIN.fullmatch(spec) for spec in requirements.pip if spec in self.extras)
         pins = {one[0]: Package(pip_name(one[1]), one[2], "pip", "", "") for one in found if one}
-        floors = [f"{one.name}>={one.version}" for one in pins.values()]
+        floors = {spec: f"{one.name}>={one.version}" for spec, one in pins.items()}
         # uv decides in this order, so the pins give way to the entries that have been loosened.
-        others = [spec for spec in requirements.pip if spec not in pins]
+        others = {spec: spec for spec in requirements.pip if spec not in pins}
         solver = replace(self.solver, preferred=tuple(pins.values()), progress=Progress())
+        left_out: list[str] = []
         # One that conda brings may have to go back.
-        for soft in (floors, [one.name for one in pins.values()]):
-            # This runs after the search has ended, and its worker with it.
-            with self.solver.conda, suppress(ProvisionError):
-                versions = solver.solve(self.plan, replace(requirements, pip=(*others, *soft))).versions
-                return [
+        attempts = [others | floors, others | {spec: one.name for spec, one in pins.items()}]
+        while attempts:
+            soft = {spec: form for spec, form in attempts[0].items() if spec not in left_out}
+            try:
+                # This runs after the search has ended, and its worker with it.
+                with self.solver.conda:
+                    versions = solver.solve(self.plan, replace(requirements, pip=(*soft.values(),))).versions
+            except ProvisionError as failure:
+                _log.debug("no solution without the pins: %s", " ".join(failure.evidence))
+                report = failure.report if isinstance(failure, Unsolvable) else SolverReport([])
+                named = (one for one in soft if one in self.extras and pip_name(one) in report.names)
+                spare = [one for one in named if not report.is_dependency(pip_name(one)) and is_spare(one)]
+                left_out += spare[:1]
+                attempts = attempts if spare else attempts[1:]
+            else:
+                kept = {spec: one for spec, one in pins.items() if spec in soft}
+                moved = (
                     spec
-                    for spec, one in pins.items()
+                    for spec, one in kept.items()
                     if not allows(spec, versions.get(one.name, one.version))
-                ]
-        return []
+                )
+                return list(moved), left_out
+        return [], []

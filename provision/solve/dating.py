@@ -273,9 +273,10 @@ class Dating:
         """Lifts the limit that is in the way, as little as it can. False if no limit is."""
         filtered = sorted(report.filtered_by_date)
         if filtered and not self._is_widened:
-            self._is_widened = True
             wheels.progress.step("Some packages need dependencies that are newer than the date")
-            if self._widen(self._undated_graph(wheels)):
+            # If this fails, no date can help. So a later call asks again, and does not try each in turn.
+            graph, self._is_widened = self._undated_graph(wheels), True
+            if self._widen(graph):
                 wheels.lessons.later_dates[self.build.key, wheels.python] = dict(self.cutoffs.raised)
                 return True
         if [name for name in filtered if self.cutoffs.postpone(name, self._first_day(name, report))]:

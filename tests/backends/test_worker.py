@@ -7,10 +7,12 @@ import sys
 
 import pytest
 
-from provision.backends.conda_solver import matches
+from provision.backends.conda_solver import CondaSolver, matches
+from provision.backends.failures import Unsolvable
 from provision.backends.rattler_client import RattlerWorker
+from provision.core import Version
 from provision.core.errors import WorkFailed
-from provision.lockfile.model import Package
+from provision.lockfile.model import Conditions, Package
 from tests.support.world import SUBDIR
 
 IN_A_NOTEBOOK = f"""
@@ -59,3 +61,17 @@ def test_a_worker_that_was_killed_is_an_error():
 def test_a_spec_is_matched_against_a_locked_package():
     package = Package("tool", "1.2", "conda", "https://example.org/lab/noarch/tool-1.2-h1_0.conda", "")
     assert (matches("tool >=1 h1*", package), matches("tool >=2", package)) == (True, False)
+
+
+def test_a_question_that_was_answered_needs_no_worker(world, monkeypatch):
+    for name, value in world.variables.items():
+        monkeypatch.setenv(name, value)
+    answers, conditions = {}, Conditions(SUBDIR, Version.parse("2.28"), None)
+    with CondaSolver(answers=answers) as solver:
+        first = solver.solve(["conda-forge"], ["pip"], [], conditions)
+        with pytest.raises(Unsolvable):
+            solver.solve(["conda-forge"], ["pip"], ["pip <0"], conditions)
+    never_started = CondaSolver(answers=answers)
+    assert never_started.solve(["conda-forge"], ["pip"], [], conditions) == first
+    with pytest.raises(Unsolvable):
+        never_started.solve(["conda-forge"], ["pip"], ["pip <0"], conditions)
