@@ -17,6 +17,7 @@ from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure, Prober, with_last_line
 from provision.check.repository_imports import RepositoryImports
 from provision.check.requested import Requested, Row
+from provision.check.unknown_modules import export_python_path
 from provision.core import pip_name, redact
 from provision.environment.packages import release
 from provision.environment.state import State
@@ -58,8 +59,9 @@ class OwnPackages:
             if known.newest and known.uses == self.state.framework
         )
         names = dict.fromkeys([*self.requested.packages, *filter(None, local.values()), *silent])
+        folders = {name: Path(self.requested.local[entry]) for entry, name in local.items() if name}
         jobs: list[Callable[[], Row]] = [
-            partial(self._package, name, is_local=name in local.values())
+            partial(self._package, name, folders.get(name))
             for name in names
             if name not in taken and self.installed.version(name) and (not only or name in only)
         ]
@@ -85,7 +87,8 @@ class OwnPackages:
     def _imports(self) -> RepositoryImports:
         return RepositoryImports(self._repositories, self.installed, self.prober, self._failures)
 
-    def _package(self, name: str, *, is_local: bool) -> Row:
+    def _package(self, name: str, folder: Path | None) -> Row:
+        """`folder` is where a package of the user's own was installed from."""
         version, known = self.installed.version(name), known_package(load_catalog().project(name))
         modules, others = self.installed.modules(name)
         if not modules and not known.module:
@@ -104,19 +107,27 @@ class OwnPackages:
         ]
         steps += [exercise, kernel] if self.has_gpu else [exercise]
         outcomes = prober.run([(module, []) for module in modules], steps, "cuda" if self.has_gpu else "cpu")
+        if folder and (left_out := self._only_in_checkout(outcomes, folder)):
+            from_checkout = replace(prober, variables={**prober.variables, "PYTHONPATH": str(folder)})
+            again = from_checkout.run([(module, []) for module in modules])
+            if not any(again):
+                detail = (
+                    f"warning: {name} imports {left_out}, which is in its folder but not installed with it. "
+                    f"Scripts in {folder} find it. For others: {export_python_path(folder)}"
+                )
+                return Row(Result("skip", detail, name=name))
+            # After any other error, the folder may only share its name with the package that is meant.
+            outcomes = again if all(map(self._failures.absent_module, filter(None, again))) else outcomes
         if failure := next(filter(None, outcomes), None):
             if failure.is_skip:
                 return Row(Result("skip", f"{version}: {failure.error}", name=name))
             position = outcomes.index(failure)
             step = f"import {modules[position]}" if position < len(modules) else "it imports, but using it"
-            what, culprits = (
-                f"{version}: {step} fails",
-                self._failures.blamed(failure) if is_local else [name],
-            )
+            what, culprits = f"{version}: {step} fails", self._failures.blamed(failure) if folder else [name]
             return (
                 self._failures.skipped(name, failure)
                 or self._unused(name, what, failure)
-                or (None if is_local else self._as_the_author_had_it(name, what, failure))
+                or (None if folder else self._as_the_author_had_it(name, what, failure))
                 or self._failures.failed(name, what, failure, culprits)
             )
         detail = f"{version}: {known.task}" if exercise else f"{version}: import {', '.join(modules)}"
@@ -127,6 +138,13 @@ class OwnPackages:
             f"; note: import {one} fails: {bad.error}" for one, bad in zip(others, extra, strict=False) if bad
         ]
         return Row(Result("pass", redact(detail + "".join(notes[:1])), name=name, on_gpu=on_gpu))
+
+    def _only_in_checkout(self, outcomes: list[ProbeFailure | None], folder: Path) -> str | None:
+        """A missing module at the top of the folder. PyPI's package of that name would be another copy."""
+        absent = filter(None, map(self._failures.absent_module, filter(None, outcomes)))
+        return next(
+            (one for one in absent if any(folder.glob(f"{one}.py")) or any(folder.glob(f"{one}/*.py"))), None
+        )
 
     def _unused(self, name: str, what: str, failure: ProbeFailure) -> Row | None:
         """For the sake of a dependency that the project never imports, one that it does is not moved back."""

@@ -141,10 +141,11 @@ def _way_to(module: str, scripts: Scripts) -> str | None:
     if line := ReadmeGit(scripts.readme).clone_command(module):
         return f"The README gets {module} with `{redact(line)}`."
     if folder := scripts.graph.folder_with(module):
-        return f"{module} is in {folder}, which is not on Python's path: {_export(scripts.folder / folder)}."
+        cause = f"{module} is in {folder}, which is not on Python's path"
+        return f"{cause}: {export_python_path(scripts.folder / folder)}."
     if module == (top := scripts.folder.resolve()).name:
         cause = f"{module} is the repository's own folder, so its parent must be on Python's path"
-        return f"{cause}: {_export(top.parent)}."
+        return f"{cause}: {export_python_path(top.parent)}."
     if build := OwnBuild.of(module, scripts):
         return f"{module} must be built, with the environment active: `{build.command}`."
     if link := ReadmeGit(scripts.readme).link_to(module):
@@ -152,5 +153,5 @@ def _way_to(module: str, scripts: Scripts) -> str | None:
     return None
 
 
-def _export(folder: Path) -> str:
+def export_python_path(folder: Path) -> str:
     return f"`export PYTHONPATH={shlex.quote(str(folder))}`"

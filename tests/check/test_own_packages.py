@@ -715,3 +715,22 @@ def test_code_that_a_later_python_must_load_names_that_python(tmp_path, code, py
     write(tmp_path, {"README.md": "python a.py", "a.py": "import nets", "nets.py": code})
     row = syntax_row(Scripts(tmp_path), SimpleNamespace(python="", command=lambda *_: ("", "[8, {}]")))
     assert (row and row.result.hint.options["python"]) == python
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("copied", "status", "said"),
+    [
+        ("Net = 1", "skip", "export PYTHONPATH="),
+        ("import psutil", "fail", "it needs psutil"),
+        ("", "fail", "it needs ultralytics"),
+    ],
+)
+def test_a_library_that_is_copied_beside_an_own_package_is_not_taken_from_the_index(
+    user, dated_world, copied, status, said
+):
+    files = source_files("lab", "1.0", code="from ultralytics import Net")
+    write(user.folder / "lab", files | {"ultralytics/__init__.py": copied})
+    user.provision("create", "--pip", "./lab", "--no-check", *STACK)
+    row = rows(user.provision("check", "--json", expect=int(status == "fail")).json)["lab"]
+    assert (row["status"], said in row["detail"]) == (status, True)

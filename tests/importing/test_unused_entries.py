@@ -45,6 +45,7 @@ def export(user, dated_world):
     others = [f"other{number}" for number in range(40)]
     for name in others:
         dated_world.releases(name, {"0.5": "2020-01-01", "1.0": "2021-01-01", "2.0": "2021-06-01"})
+    dated_world.conda_module("numpy", "2.2.0", "numpy")
     # Its only release needs what no release of torch can stand beside.
     dated_world.wheel("slides", "3.0", ["other1<2", "other2<2", "sympy<0.1"], day="2021-01-01")
 
