@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from provision.catalog.import_rules import import_rules
@@ -15,14 +15,21 @@ from provision.sources.repository import parsed
 from provision.sources.scripts import Scripts, leading
 
 _TEMPLATE = re.compile(r"\.?env[._-](example|sample|template)")
+_WINDOW_BACKEND = re.compile(
+    r"""^(?:(?:matplotlib|mpl)\.use|plt\.switch_backend)\(["']((?i:tk|qt|gtk|wx)\w*)["']\)""", re.MULTILINE
+)
 
 
 def unset_variables_row(scripts: Scripts, are_set: Collection[str]) -> Row | None:
     """A warning, since a job's script may export them."""
-    places: dict[str, str] = {}
     files = scripts.graph.reached_from(leading(scripts.main), lazy=False)
-    if unmade := _unmade_dotenv(scripts, files, are_set):
-        return Row(Result("skip", unmade, name="variables"))
+    found = (one(scripts, files, are_set) for one in (_unmade_dotenv, _unset, _no_display))
+    detail = " Also, ".join(filter(None, found))
+    return Row(Result("skip", f"warning: {detail}", name="variables")) if detail else None
+
+
+def _unset(scripts: Scripts, files: Collection[Path], are_set: Collection[str]) -> str:
+    places: dict[str, str] = {}
     for path in sorted(one for one in files if "environ[" in scripts.graph.texts.get(one, "")):
         for name, line in _read_at_start(parsed(scripts.folder / path)):
             places.setdefault(name, f"{path}:{line}")
@@ -33,15 +40,27 @@ def unset_variables_row(scripts: Scripts, are_set: Collection[str]) -> Row | Non
         if name not in are_set and name not in import_rules().variables["launcher"] and not _sets(code, name)
     ]
     if not unset:
-        return None
-    detail = (
-        f"warning: the code stops unless these variables are set: {join_truncated(unset)}. "
+        return ""
+    return (
+        f"the code stops unless these variables are set: {join_truncated(unset)}. "
         "Export them, or put them under `variables` in provision.yml."
     )
-    return Row(Result("skip", detail, name="variables"))
 
 
-def _unmade_dotenv(scripts: Scripts, files: Iterable[Path], are_set: Collection[str]) -> str:
+def _no_display(scripts: Scripts, files: Collection[Path], are_set: Collection[str]) -> str:
+    """The code chooses a backend of matplotlib that opens windows, which MPLBACKEND cannot overrule."""
+    for path in () if {"DISPLAY", "WAYLAND_DISPLAY"} & set(are_set) else sorted(files):
+        text = scripts.graph.texts.get(path, "")
+        if found := _WINDOW_BACKEND.search(text):
+            line = text.count("\n", 0, found.start()) + 1
+            return (
+                f"{path}:{line} has matplotlib open windows with {found[1]}, and DISPLAY is not set. "
+                f"Change {found[1]} to Agg there, or log in with `ssh -X`."
+            )
+    return ""
+
+
+def _unmade_dotenv(scripts: Scripts, files: Collection[Path], are_set: Collection[str]) -> str:
     """The code loads a .env file, of which the repository has only a template."""
     template = min(
         (one for one in scripts.folder.glob("*env*") if _TEMPLATE.fullmatch(one.name)), default=None
@@ -54,7 +73,7 @@ def _unmade_dotenv(scripts: Scripts, files: Iterable[Path], are_set: Collection[
     if not unset or "load_dotenv(" not in code:
         return ""
     return (
-        f"warning: the code takes {join_truncated(unset)} from a .env file, and there is none. "
+        f"the code takes {join_truncated(unset)} from a .env file, and there is none. "
         f"Copy the template, and put your own values in it: {shell_command('cp', template.name, '.env')}"
     )
 

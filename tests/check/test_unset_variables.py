@@ -46,3 +46,19 @@ def test_a_dotenv_file_that_was_never_copied_from_its_template_is_named(tmp_path
     assert detail.endswith(f"cp {template} .env")
     write(tmp_path, {".env": "ROOT=/mine"})
     assert row_for(tmp_path, code) is None
+
+
+@pytest.mark.parametrize(
+    ("line", "backend"),
+    [
+        ("matplotlib.use('TkAgg')", "TkAgg"),
+        ('plt.switch_backend("qt5agg")', "qt5agg"),
+        ("matplotlib.use('Agg')", None),
+        ("# matplotlib.use('TkAgg')", None),
+        ("if on_mac:\n    matplotlib.use('TkAgg')", None),
+    ],
+)
+def test_a_backend_that_needs_a_display_is_named_beside_the_other_variables(tmp_path, line, backend):
+    detail = row_for(tmp_path, f"os.environ['DATA']\n{line}").result.detail
+    assert "DATA" in detail
+    assert (f"Change {backend} to Agg" in detail) if backend else "DISPLAY" not in detail
