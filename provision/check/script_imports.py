@@ -188,8 +188,10 @@ def _options(statements: Mapping[str, Statement], scripts: Scripts) -> dict[str,
 
 def own_copy(module: str, scripts: Scripts) -> tuple[str, str] | None:
     """The option that installs it from a project in a subfolder, which its author may have changed."""
-    project = scripts.graph.vendored.get(module)
-    return ("pip", relative_entry(scripts.folder / project, Path.cwd())) if project else None
+    if not (project := scripts.graph.vendored.get(module)):
+        return None
+    editable = "-e " if scripts.readme.develops(project) else ""
+    return "pip", editable + relative_entry(scripts.folder / project, Path.cwd())
 
 
 def _is_in_submodule(module: str, scripts: Scripts) -> bool:

@@ -11,6 +11,7 @@ from provision.catalog.modules import is_found_by_path, is_in_every_python, opti
 from provision.core import Version
 from provision.core.text import read_text
 from provision.sources.hydra_configs import configured_imports
+from provision.sources.layout import loose_modules
 from provision.sources.main_block import late_imports
 from provision.sources.metadata import COMPILED_SOURCES
 from provision.sources.readme import Readme
@@ -94,6 +95,8 @@ class ImportGraph:
             if not self._is_put_on_path(project):
                 packages = (path.parent for path in self.files if path.name == "__init__.py")
                 found |= {one.name: project for one in packages if one.parent in (project, project / "src")}
+                if self.readme.develops(project):
+                    found |= dict.fromkeys(loose_modules(self.folder / project), project)
         return found
 
     def _is_put_on_path(self, project: Path) -> bool:

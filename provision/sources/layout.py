@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from provision.core.text import read_text
-from provision.sources.repository import own_files
+from provision.sources.repository import is_side_file, own_files
 
 # Without these settings of their own, these backends need a module that is named like the project.
 _NAMED_MODULE = {
@@ -80,15 +80,23 @@ def can_be_installed(
 
 
 def relies_on_develop(folder: Path) -> bool:
-    """Whether its code imports a folder that find_packages() does not find, as it has no __init__.py."""
+    """Whether it has code that find_packages() misses: a single file, or a folder with no __init__.py."""
     setup = read_text(folder / "setup.py")
     if "find_packages(" not in setup or "package_dir" in setup:
         return False
+    if any(not re.search(f"[\"']{one}[\"']", setup) for one in loose_modules(folder)):
+        return True
     files = [path for path in own_files(folder) if path.parent.name]
     tops = {path.parts[0] for path in files}
     unlisted = [one for one in tops if one.isidentifier() and not (folder / one / "__init__.py").exists()]
     statement = re.compile(rf"^(from|import) +({'|'.join(unlisted)})\.", re.MULTILINE)
     return bool(unlisted) and any(statement.search(read_text(folder / path)) for path in files)
+
+
+def loose_modules(folder: Path) -> list[str]:
+    """The files at its top that are there to be imported, as they are no scripts."""
+    files = (one for one in folder.glob("[!_]*.py") if not is_side_file(Path(one.name)))
+    return sorted(one.stem for one in files if one.stem.isidentifier() and "__main__" not in read_text(one))
 
 
 def _top_packages(folder: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """What a repository's README tells its users to type."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -68,9 +69,20 @@ class Readme:
             guides = _GUIDE.findall(texts[-1]) if self.with_guides and file == files[0] else []
             guides = [one for one in guides if Path(one).stem not in import_rules().guides_for_developers]
             names = (name for name in (*_SHELL_SCRIPT.findall(texts[-1]), *guides) if ".." not in name)
-            named = dict.fromkeys(self.folder / name.lstrip("/") for name in names)
+            named = dict.fromkeys(self._located(name.lstrip("/"), texts[0]) for name in names)
             files += [one for one in named if one not in files]
         return f"\n{FENCE}\n".join(filter(None, texts)).replace("\\\n", " ").strip()
+
+    def _located(self, name: str, text: str) -> Path:
+        """At the top, or else in a folder that the text enters."""
+        entered = (one.removeprefix(f"{self.folder.resolve().name}/") for one in _CD.findall(text))
+        places = (self.folder / one / name for one in ("", *entered) if ".." not in one and one[:1] != "/")
+        return next((one for one in places if os.path.isfile(one)), self.folder / name)
+
+    def develops(self, project: Path) -> bool:
+        """Whether it installs a subfolder as an editable package."""
+        path, here = rf"(\S*/)?{re.escape(project.name)}/?", r"(install +-e +\./?\s|setup\.py +develop)"
+        return bool(re.search(rf"install +-e +{path}\s|\bcd +{path}\s((?!cd )[^`])*{here}", f"{self.text}\n"))
 
     def scripts(self) -> list[ScriptCommand]:
         """Each that it runs, in its order."""

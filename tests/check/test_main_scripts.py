@@ -7,6 +7,7 @@ from provision.check.script_imports import script_row
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
+from provision.sources.layout import relies_on_develop
 from provision.sources.scripts import Scripts
 from tests.support.projects import write
 
@@ -188,3 +189,37 @@ def test_a_readme_without_commands_may_name_its_scripts_in_a_sentence(tmp_path):
     assert list(map(str, scripts.main)) == ["jobs/reef.py", "jobs/baseline.py", "lib/pretrain_preprocess.py"]
     assert script_row(scripts, lambda _: False).result.hint.options == {"pip": ["tqdm"]}
     assert script_row(scripts, lambda one: one.module == "tqdm").result.status == "skip"
+
+
+@pytest.mark.parametrize("cd", ["cd nerf", "cd paper/nerf"])
+def test_a_shell_script_is_found_in_the_folder_that_the_readme_enters(tmp_path, cd):
+    files = {
+        "README.md": f"{cd}\nsh scripts/all.sh",
+        "nerf/scripts/all.sh": "python fit.py",
+        "nerf/fit.py": "",
+    }
+    write(tmp_path / "paper", files)
+    assert list(map(str, Scripts(tmp_path / "paper").main)) == ["nerf/fit.py"]
+
+
+@pytest.mark.parametrize(
+    ("step", "options"),
+    [
+        ("cd fork\npip install -e .", {"pip": ["-e ./fork"]}),
+        ("pip install -e ./fork/", {"pip": ["-e ./fork"]}),
+        ("cd fork && python setup.py develop", {"pip": ["-e ./fork"]}),
+        ("cd fork\ncd ..\npip install -e .", None),
+        ("pip install ./fork", None),
+    ],
+)
+def test_a_single_file_of_a_subproject_comes_with_its_editable_install(tmp_path, monkeypatch, step, options):
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "fork/setup.py": "setup(packages=find_packages())",
+        "fork/helpers.py": "",
+        "a.py": "import helpers",
+    }
+    write(tmp_path, files | {"README.md": f"{step}\npython a.py"})
+    hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
+    assert (hint and hint.options) == options
+    assert relies_on_develop(tmp_path / "fork")
