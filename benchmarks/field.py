@@ -44,7 +44,11 @@ _ACTIVATED = (
 _AFTER_LOCKING = re.compile(r"Installing |Checking the environment")
 _COMMAND = re.compile(r"provision (create( --\S+( '[^']+'| [^-\s]\S*)?)+|remove( \S+)+|run -- .*)$")
 _NOT_SERVED = re.compile(r"No candidates were found|404 Not Found|does not exist \(perhaps")
-_NEEDS_FILE = re.compile(r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): ", re.MULTILINE)
+_NEEDS_FILE = re.compile(
+    r"^(FileNotFoundError|hydra\.errors\.MissingConfigException): "
+    r"|assert os\.path\.(is|exists).*\nAssertionError",
+    re.MULTILINE,
+)
 _NEEDS_NETWORK = re.compile(
     r"Temporary failure in name resolution|Network is unreachable|Internet connection|load it from .https:"
 )
