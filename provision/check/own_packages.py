@@ -111,11 +111,7 @@ class OwnPackages:
             from_checkout = replace(prober, variables={**prober.variables, "PYTHONPATH": str(folder)})
             again = from_checkout.run([(module, []) for module in modules])
             if not any(again):
-                detail = (
-                    f"warning: {name} imports {left_out}, which is in its folder but not installed with it. "
-                    f"Scripts in {folder} find it. For others: {export_python_path(folder)}"
-                )
-                return Row(Result("skip", detail, name=name))
+                return self._not_installed_with(name, left_out, folder)
             # After any other error, the folder may only share its name with the package that is meant.
             outcomes = again if all(map(self._failures.absent_module, filter(None, again))) else outcomes
         if failure := next(filter(None, outcomes), None):
@@ -145,6 +141,15 @@ class OwnPackages:
         return next(
             (one for one in absent if any(folder.glob(f"{one}.py")) or any(folder.glob(f"{one}/*.py"))), None
         )
+
+    def _not_installed_with(self, name: str, module: str, folder: Path) -> Row:
+        cause = f"{name} imports {module}, which is in its folder but not installed with it."
+        cure = export_python_path(folder)
+        for scripts in self._repositories:
+            if script := scripts.cannot_find(folder / module):
+                return Row(Result("fail", f"{cause} {script} does not find it: {cure}", name=name))
+        detail = f"warning: {cause} Scripts in {folder} find it. For others: {cure}"
+        return Row(Result("skip", detail, name=name))
 
     def _unused(self, name: str, what: str, failure: ProbeFailure) -> Row | None:
         """For the sake of a dependency that the project never imports, one that it does is not moved back."""

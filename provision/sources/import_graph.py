@@ -20,7 +20,7 @@ from provision.sources.version_tests import Versions
 
 _CODE = (".py", ".pyx", ".so", *COMPILED_SOURCES)
 _SETS_PATH = re.compile(r"sys\.path|PYTHONPATH|addsitedir|from sys import.*\bpath")
-_NAMES_MODULE = re.compile(r"[Ll]ogger|import_module|find_spec|version|warnings")
+_NAMES_MODULE = re.compile(r"[Ll]ogger|import_module|find_spec|\bversion\(|warnings")
 DEFINES_UNNAMED = re.compile(
     r"import +\*|__getattr__|__path__|sys\.modules|\b(globals|locals|vars|setattr|exec)\("
 )
@@ -50,10 +50,14 @@ class ImportGraph:
         return {path: read_text(self.folder / path) for path in self.files}
 
     @cached_property
+    def sets_path(self) -> bool:
+        shell = map(read_text, chain(self.folder.glob("*.sh"), self.folder.glob("*/*.sh")))
+        return any(map(_SETS_PATH.search, chain([self.readme.text], self.texts.values(), shell)))
+
+    @cached_property
     def _own_names(self) -> set[str]:
         """Where anything sets Python's path, it may put any folder of the repository there."""
-        shell = map(read_text, chain(self.folder.glob("*.sh"), self.folder.glob("*/*.sh")))
-        if not any(map(_SETS_PATH.search, chain([self.readme.text], self.texts.values(), shell))):
+        if not self.sets_path:
             return set()
         packages = {path.parent for path in self.files if path.name == "__init__.py"}
         installed = {one for one in packages if self.vendored.get(one.name) in one.parents}

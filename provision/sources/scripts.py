@@ -150,6 +150,17 @@ class Scripts:
         imported = set(self.shown_modules()).difference(self.documented())
         return {*self.main, *self.usual(), *self.for_training(), *self.for_results()} - imported
 
+    def cannot_find(self, module: Path) -> Path | None:
+        """A leading script that loads this module, but is run as a file from another folder."""
+        as_modules = [self._find(*one) for one in self.readme.scripts() if one.module]
+        top, module = self.folder.resolve(), module.resolve()
+        for script in () if self.graph.sets_path else leading(self.main):
+            loaded = (top / one for one in self.graph.reached_from([script], lazy=False))
+            is_elsewhere = script not in as_modules and (top / script).parent != module.parent
+            if is_elsewhere and any(one.with_suffix("").is_relative_to(module) for one in loaded):
+                return script
+        return None
+
     def named_projects(self) -> dict[str, str]:
         """Those that the README's `pip install` commands, and any list of requirements, take from PyPI.
 

@@ -734,3 +734,19 @@ def test_a_library_that_is_copied_beside_an_own_package_is_not_taken_from_the_in
     user.provision("create", "--pip", "./lab", "--no-check", *STACK)
     row = rows(user.provision("check", "--json", expect=int(status == "fail")).json)["lab"]
     assert (row["status"], said in row["detail"]) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "is_stranded"),
+    [
+        ("python tools/train.py", "import lab", True),
+        ("python tools/train.py", "import torch", False),
+        ("python tools/train.py", "sys.path.append('.')\nimport lab", False),
+        ("python -m tools.train", "import lab", False),
+        ("python train.py", "import lab", False),
+    ],
+)
+def test_only_a_script_beside_an_uninstalled_module_finds_it(tmp_path, command, code, is_stranded):
+    script = "tools/train.py" if "tools" in command else "train.py"
+    write(tmp_path, {"README.md": command, script: code, "lab/__init__.py": "import nets", "nets.py": ""})
+    assert bool(Scripts(tmp_path).cannot_find(tmp_path / "nets")) is is_stranded
