@@ -34,6 +34,8 @@ _FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     "list": list,
     **dict.fromkeys(("parse", "parse_version", "Version", "LooseVersion"), Version),
 }
+# Only the series of Python is known here, and a solver takes its last release.
+_LATE_PATCH = 99
 _METHODS = ("split", "startswith", "partition", "join")
 _PARTS = ("major", "minor", "release", "base_version")
 
@@ -79,7 +81,7 @@ class VersionTests:
                 asked.append(module := self._module(name))
                 if not (version := self.versions(module)) or (module == "sys") == (attribute[0] == "_"):
                     raise _UnreadableError
-                return Version(version).release if module == "sys" else version
+                return (*Version(version).release, _LATE_PATCH)[:3] if module == "sys" else version
             case ast.Attribute(whole, part) if part in _PARTS:
                 own = value(whole)
                 return own[_PARTS.index(part)] if isinstance(own, tuple) else getattr(own, part)

@@ -165,6 +165,8 @@ def test_the_readmes_command_line_chooses_hydras_configs(tmp_path, arguments, ex
         ("'1.7' in torch.__version__", "timm"),
         ("sys.version_info >= (3, 8)", "einops"),
         ("sys.version_info.major == 2", "timm"),
+        ("sys.version_info > (3, 9)", "einops"),
+        ("sys.version_info < (3, 9, 0)", "timm"),
         ("MAJOR == 2 and UNKNOWN", None),
         ("DEBUG", None),
         ("LOOP", None),
@@ -177,7 +179,7 @@ def test_the_readmes_command_line_chooses_hydras_configs(tmp_path, arguments, ex
 def test_an_import_counts_if_the_installed_versions_lead_to_it(tmp_path, test, branch):
     start = "import torchvision as tv\nMAJOR = int(torch.__version__.split('.')[0])\nDEBUG = 1\nLOOP = LOOP"
     write(tmp_path, {"train.py": f"{start}\nif {test}:\n import einops\nelse:\n import timm"})
-    versions = {"torch": "2.10.0", "torchvision": "0.16.2", "sys": "3.9.1"}
+    versions = {"torch": "2.10.0", "torchvision": "0.16.2", "sys": "3.9"}
     needs = Scripts(tmp_path, versions=versions.get).needs(Path("train.py"))
     assert [one.module for one in needs] == ["torchvision", *filter(None, [branch])]
 
