@@ -64,20 +64,24 @@ class Readme:
     def text(self) -> str:
         """With the guides and the shell scripts that it names, since those hold the commands."""
         files, texts = [readme] if (readme := self.file) else [], []
+        entered = self._entered(read_text(readme)) if readme else []
         for file in files:
             texts.append(read_text(file))
             guides = _GUIDE.findall(texts[-1]) if self.with_guides and file == files[0] else []
             guides = [one for one in guides if Path(one).stem not in import_rules().guides_for_developers]
             names = (name for name in (*_SHELL_SCRIPT.findall(texts[-1]), *guides) if ".." not in name)
-            named = dict.fromkeys(self._located(name.lstrip("/"), texts[0]) for name in names)
+            named = dict.fromkeys(self._located(name.lstrip("/"), entered) for name in dict.fromkeys(names))
             files += [one for one in named if one not in files]
         return f"\n{FENCE}\n".join(filter(None, texts)).replace("\\\n", " ").strip()
 
-    def _located(self, name: str, text: str) -> Path:
-        """At the top, or else in a folder that the text enters."""
-        entered = (one.removeprefix(f"{self.folder.resolve().name}/") for one in _CD.findall(text))
-        places = (self.folder / one / name for one in ("", *entered) if ".." not in one and one[:1] != "/")
-        return next((one for one in places if os.path.isfile(one)), self.folder / name)
+    def _entered(self, text: str) -> list[Path]:
+        names = (one.removeprefix(f"{self.folder.resolve().name}/") for one in _CD.findall(text))
+        return [self.folder / one for one in dict.fromkeys(names) if ".." not in one and one[:1] != "/"]
+
+    def _located(self, name: str, entered: list[Path]) -> Path:
+        """At the top, or else in a folder that the README enters."""
+        places = (one / name for one in (self.folder, *entered))
+        return next(filter(os.path.isfile, places), self.folder / name)
 
     def develops(self, project: Path) -> bool:
         """Whether it installs a subfolder as an editable package."""
