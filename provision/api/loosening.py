@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from provision.api.leaving_out import RepositoryUse
 from provision.catalog.known_packages import known_package
 from provision.catalog.modules import git_requirement
 from provision.core import Progress, pip_name
@@ -12,6 +11,7 @@ from provision.importing.relaxation import is_dated_export, left_out, loosen, re
 from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.solve.errors import RequirementConflict
+from provision.sources.usage import RepositoryUse
 
 
 @dataclass
@@ -30,7 +30,9 @@ class Loosening:
         """A solver reports only the first pin that is in its way, and an export may have dozens."""
         recipe, inquiry = workspace.recipe, conflict.inquiry
         is_export = is_dated_export(recipe)
-        self._use = use = self._use or RepositoryUse(workspace.project.folder, recipe.check_imports)
+        self._use = use = self._use or RepositoryUse(
+            [workspace.project.folder / one for one in recipe.check_imports]
+        )
 
         def is_spare(spec: str) -> bool:
             return is_export and recipe.projects.get(spec) not in self.typed and use.is_spare(spec, recipe)

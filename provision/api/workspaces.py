@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from provision.api.options import (
     typed_target,
 )
 from provision.catalog import Source, load_catalog, wheel_indexes
+from provision.catalog.modules import is_native
 from provision.core import (
     Progress,
     Remedy,
@@ -75,10 +77,7 @@ def open_workspace(
         imported = _imported(file, project, target, flags, progress, options, online, as_list)
         follows_import = imported.is_project
         base, left_out = _leaving_out(options, imported.recipe, project.folder, progress)
-        # A wheel's version that is typed replaces the file's, also where that is conda's.
-        versioned = {pip_name(one) for one in flags.pip if re.search("[<>=@]", one)}
-        overruled = [one for one in base.add if base.projects[one] in versioned]
-        base = replace(base, add=tuple(one for one in base.add if one not in overruled))
+        base = _overruled(base, flags.pip, progress)
         copied = (*imported.copied, *(one for one in imported.recipe.local if one not in base.local))
         flags = replace(flags, base=base, copied=copied, removed=(*removed, *left_out))
         guesses = imported.guesses
@@ -120,6 +119,15 @@ def _leaving_out(
     if found:
         progress.detail(f"Left out {', '.join(found)}: --without says so.")
     return imported, found
+
+
+def _overruled(imported: Recipe, wheels: Iterable[str], progress: Progress) -> Recipe:
+    """A wheel's typed version replaces conda's. But conda's graphviz is the program that PyPI's calls."""
+    typed = {pip_name(one): one for one in wheels if re.search("[<>=@]", one.partition(";")[0])}
+    gone = [one for one in imported.add if imported.projects[one] in typed and not is_native(conda_name(one))]
+    for spec in gone:
+        progress.detail(f"Replaced {spec} with PyPI's {typed[imported.projects[spec]]}: --pip says so.")
+    return replace(imported, add=tuple(one for one in imported.add if one not in gone))
 
 
 def _on_saved_stack(imported: Recipe, saved: Recipe) -> Recipe:

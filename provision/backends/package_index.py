@@ -96,6 +96,7 @@ class PackageIndex:
     def __init__(self, mirrors: Mirrors, extra: Iterable[str] = (), *, offline: bool = False) -> None:
         self._mirrors, self._extra, self._offline = mirrors, tuple(extra), offline
         self._releases: dict[str, list[Release]] = {}
+        self._unanswered: set[str] = set()
         self._requirements: dict[str, list[Requirement]] = {}
 
     @cached_property
@@ -113,6 +114,10 @@ class PackageIndex:
         """The oldest version first, without yanked files."""
         self.fetch([name])
         return self._releases[name]
+
+    def lacks(self, name: str) -> bool:
+        """Whether each index has said that it has no release. A server's error does not say that."""
+        return not self.releases(name) and not self._offline and name not in self._unanswered
 
     def next_with_wheel(
         self, name: str, version: str, python: Version, tags: Container[Tag]
@@ -142,6 +147,9 @@ class PackageIndex:
                 yield from (_file(entry, page.url) for entry in listed if not entry.get("yanked"))
             except (*HTTP_ERRORS, ValueError, KeyError, TypeError) as error:
                 _log.debug("cannot read %s: %s", url, error)
+                # Indexes that are plain file stores answer 403 for a page that they lack.
+                if getattr(getattr(error, "response", None), "status_code", None) not in (403, 404):
+                    self._unanswered.add(name)
 
     def requirements(self, release: Release) -> list[Requirement]:
         """With those of its extras. Empty for a release that has no wheel."""

@@ -79,9 +79,11 @@ def is_well_known(project: str) -> bool:
 
 def meant_by(name: str) -> str | None:
     """The well-known project that has a module of this name, or this name with other dashes."""
+    if is_well_known(name):
+        return None
     projects = {one: one for table in _well_known() for one in table} | dict(_names().renamed)
     alike = (projects[one] for one in projects if pip_name(one).replace("-", "") == name.replace("-", ""))
-    return next((one for one in alike if one != name), None)
+    return next(alike, None)
 
 
 def _python_with(module: str) -> str | None:
@@ -125,3 +127,8 @@ def conda_provider(file: str) -> str | None:
     """The conda-forge package that has a library, a header or a program."""
     rows = read_data("providers").items()
     return next((name for name, files in rows if any(fnmatchcase(file, one) for one in files.split())), None)
+
+
+def is_native(package: str) -> bool:
+    """Whether this package of conda-forge is known for a library, a header or a program."""
+    return package in read_data("providers")

@@ -7,20 +7,20 @@ from pathlib import Path
 from provision.catalog.import_rules import import_rules
 from provision.importing.listing import Adjustments, Listing
 from provision.recipe.model import Recipe
-from provision.sources.repository import imported_projects
+from provision.sources.usage import RepositoryUse
 
 
 def without_distribution(
     recipe: Recipe, listing: Listing, project: Path, changes: Adjustments, left_out: Collection[str]
 ) -> Recipe:
-    """The caller takes out `left_out`. What a notebook imports is not known, so then all stays."""
-    rules, folders = import_rules(), [project / one for one in recipe.check_imports]
+    """The caller takes out `left_out`. Notebooks need Jupyter, so with one all stays."""
+    rules, use = import_rules(), RepositoryUse([project / one for one in recipe.check_imports])
     entries = [one for one in listing.entries if one.manager == "conda"]
     has_sign = any(one.name in rules.distribution_signs for one in entries)
-    if not has_sign or not folders or any(any(one.rglob("*.ipynb")) for one in folders):
+    if not has_sign or not use.folders or use.notebooks:
         return recipe
     unused = {one.project for one in entries if one.name in rules.distribution_parts}
-    unused -= {*imported_projects(folders), *left_out}
+    unused -= {*use.projects, *left_out}
     gone = {spec: name for spec, name in recipe.projects.items() if name in unused}
     for name in gone.values():
         changes.drop(name, "the file holds all of Anaconda, and the code does not import these.")

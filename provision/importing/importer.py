@@ -34,7 +34,7 @@ from provision.recipe import values
 from provision.recipe.model import AsOf, Recipe
 from provision.sources.later_python import LaterUse, later_uses
 from provision.sources.local import relative_entry
-from provision.sources.repository import python_files
+from provision.sources.repository import source_files
 from provision.sources.scripts import Scripts, leading
 
 
@@ -156,7 +156,7 @@ def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
         beside = top if any(beside in (top / one).parents for one in Scripts(top).documented()) else beside
     for folder in (one for one in (beside, *beside.parents) if one.is_relative_to(top)):
         # A home or a temporary folder is no repository.
-        if folder not in (settings.home(), Path(tempfile.gettempdir())) and any(python_files(folder)):
+        if folder not in (settings.home(), Path(tempfile.gettempdir())) and any(source_files(folder, ".py")):
             return (os.path.relpath(folder, os.path.realpath(project)),)
     return ()
 

@@ -46,8 +46,10 @@ class ConflictInquiry:
         """Where no index has a culprit's project: every entry of which that is true."""
         if self.report.unknown.isdisjoint(map(pip_name, self.culprits)):
             return []
-        wheels = self._from_index(self.extras)
-        return [spec for spec in wheels if not self.solver.index.releases(pip_name(spec))]
+        names = {spec: pip_name(spec) for spec in self._from_index(self.extras)}
+        # Only the solver has read the pages of links.
+        absent = [] if self.solver.recipe.find_links else [*filter(self.solver.index.lacks, names.values())]
+        return [spec for spec, name in names.items() if name in self.report.unknown or name in absent]
 
     def _from_index(self, specs: Sequence[str]) -> list[str]:
         wheels = [spec for spec in specs if spec in self.requirements.pip and not pip_address(spec)]

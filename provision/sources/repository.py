@@ -56,13 +56,13 @@ class Statement:
         return f"from {self.module} import {', '.join(self.names)}" if self.names else f"import {self.module}"
 
 
-def python_files(folder: Path) -> Iterator[Path]:
+def source_files(folder: Path, *endings: str) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         if is_environment(parent):
             folders.clear()
             continue
         folders[:] = sorted(one for one in folders if not _SKIPPED.fullmatch(one))
-        yield from (Path(parent, name) for name in sorted(names) if name.endswith(".py"))
+        yield from (Path(parent, name) for name in sorted(names) if name.endswith(endings))
 
 
 def is_side_file(path: Path) -> bool:
@@ -70,7 +70,7 @@ def is_side_file(path: Path) -> bool:
 
 
 def own_files(folder: Path) -> list[Path]:
-    return [path.relative_to(folder) for path in islice(python_files(folder), _MOST_FILES)]
+    return [path.relative_to(folder) for path in islice(source_files(folder, ".py"), _MOST_FILES)]
 
 
 def third_party_imports(

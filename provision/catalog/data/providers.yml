@@ -51,6 +51,7 @@ make: make
 swig: swig
 pkg-config: pkg-config
 git: git
+wget: wget
 patchelf: patchelf
 libusb: libusb-1.0.so*
 libvips: libvips*.so*
