@@ -1,6 +1,6 @@
 """The ways out of a failed build: the file that it lacks, an older Python, a wheel, or doing without it."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -37,10 +37,15 @@ def _offer_an_older_python(failure: BuildFailed, workspace: Workspace, lock: Loc
     change = removal_in("\n".join(failure.evidence))
     if not change or change.package != PYTHON or lock.python < change.version:
         return
-    older = max((one for one in load_catalog().pythons if one < change.version), default=None)
-    if older and workspace.request().with_choices(python=older).fitting_builds():
+    if older := _newest_python(workspace, lambda one: one < change.version):
         advice = f"Its build uses {change.entry}, which Python {change.version} removed:"
         failure.remedy = Remedy(advice, retry_with(python=str(older)))
+
+
+def _newest_python(workspace: Workspace, cures: Callable[[Version], bool]) -> Version | None:
+    """The newest that cures the failure, if the target has a stack for it."""
+    python = max(filter(cures, load_catalog().pythons), default=None)
+    return python if python and workspace.request().with_choices(python=python).fitting_builds() else None
 
 
 def _offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:
@@ -94,8 +99,9 @@ def _offer_a_wheel(failure: BuildFailed, workspace: Workspace, lock: Lock, typed
             others = [spec for spec in typed if pip_name(spec) != package.name]
             failure.remedy = Remedy(advice, retry_with(pip=[*others, f"{package.name}=={later.version}"]))
         elif (same := index.release(package.name, package.version)) and same.is_compiled:
-            older = (one for one in load_catalog().pythons if one < lock.python.series)
-            python = max((one for one in older if same.is_usable(one, tags(one))), default=None)
-            if python and workspace.request().with_choices(python=python).fitting_builds():
+            python = _newest_python(
+                workspace, lambda one: one < lock.python.series and same.is_usable(one, tags(one))
+            )
+            if python:
                 advice = f"{package.name} {package.version} has a wheel for Python {python}:"
                 failure.remedy = Remedy(advice, retry_with(python=str(python)))
