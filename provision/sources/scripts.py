@@ -37,7 +37,10 @@ _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
 
 
 def has_role(script: Path, role: str) -> bool:
-    return script.stem in import_rules().scripts[role]
+    names = import_rules().scripts
+    if role == "prepares" and script.parent.name in names["data_folders"] and not _may_train(script):
+        return True
+    return script.stem in names[role]
 
 
 def _may_train(script: Path) -> bool:

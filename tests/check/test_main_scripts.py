@@ -1,14 +1,17 @@
 """Which scripts a README means, and what they load."""
 
+from pathlib import Path
+
 import pytest
 
-from provision.api.leaving_out import _may_provide, unneeded_among
+from provision.api.leaving_out import unneeded_among
 from provision.check.script_imports import script_row
 from provision.project.folder import Project
 from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.sources.layout import relies_on_develop
-from provision.sources.scripts import Scripts
+from provision.sources.scripts import Scripts, leading
+from provision.sources.usage import _may_provide
 from tests.support.projects import write
 
 
@@ -223,3 +226,17 @@ def test_a_single_file_of_a_subproject_comes_with_its_editable_install(tmp_path,
     hint = script_row(Scripts(tmp_path), lambda _: False).result.hint
     assert (hint and hint.options) == options
     assert relies_on_develop(tmp_path / "fork")
+
+
+@pytest.mark.parametrize(
+    ("named", "first"),
+    [
+        ("data_pairing/pair.py", "modeling/run.py"),
+        ("tools/make_dataset.py", "modeling/run.py"),
+        ("data_mixing/train.py", "data_mixing/train.py"),
+        ("data2vec/fit.py", "data2vec/fit.py"),
+    ],
+)
+def test_a_readme_that_only_makes_data_does_not_name_the_main_script(tmp_path, named, first):
+    write(tmp_path, {"README.md": f"python {named}", named: "", "modeling/run.py": "if __name__ == 'x': 1"})
+    assert leading(Scripts(tmp_path).main)[0] == Path(first)

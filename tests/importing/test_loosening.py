@@ -2,10 +2,10 @@ from datetime import date
 
 import pytest
 
-from provision.api.leaving_out import _may_provide
 from provision.environment.packages import allows
 from provision.importing.relaxation import loosen
 from provision.recipe.model import Recipe
+from provision.sources.usage import _may_provide
 
 
 def ladder(recipe):

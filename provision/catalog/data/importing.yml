@@ -234,7 +234,11 @@ scripts:
   usual: main* train* run* demo* inference*
   trains: main* train* finetune* fine-tune*
   results: main* train* pretrain* run* eval* test* infer* predict* generate* sampl*
-  prepares: extract* preprocess* pre-process* prepare* download* *-preprocess *-preprocessing
+  prepares: >-
+    extract* preprocess* pre-process* prepare* download* *-preprocess *-preprocessing
+    build-data* create-data* gen-data* get-data* make-data* process-data*
+  # Folders. A script in one of these only prepares, unless it trains.
+  data_folders: data data-* dataset datasets preprocess* pre-process*
 
 # Markdown files whose commands are not for a repository's users.
 guides_for_developers: contribut* change* release* develop* history news maintain* security
