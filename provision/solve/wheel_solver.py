@@ -290,7 +290,9 @@ class WheelSolver:
     def _adjust_after_success(self, outcome: UvResult, packages: list[Package]) -> bool:
         sources = [package for package in packages if package.is_source and not package.git]
         self.index.fetch(package.name for package in sources)
-        if [package for package in sources if self._prefer_wheels(package.name, package.version)]:
+        locked = {(one.name, one.version) for one in self.conditions.preferred if one.url and one.is_source}
+        fresh = (one for one in sources if (one.name, one.version) not in locked)
+        if [one for one in fresh if self._prefer_wheels(one.name, one.version)]:
             return True
         before = (set(self._with_extras), dict(self.lessons.declared), dict(self._named))
         rows = {(one.name, one.version): known_package(one.name).source for one in sources}

@@ -20,7 +20,16 @@ from provision.install.build_tools import build_tools
 from provision.sources.metadata import read_facts
 from provision.sources.readme import Readme
 from tests.support.cli import User
-from tests.support.projects import STACK, create, lock_document, locked, prefix_of, python_says, write
+from tests.support.projects import (
+    STACK,
+    create,
+    lock_document,
+    locked,
+    prefix_of,
+    python_says,
+    versions,
+    write,
+)
 from tests.support.sources import source_files
 from tests.support.world import MACHINE, PYTHON, SUBDIR
 
@@ -519,3 +528,15 @@ def test_a_build_for_an_old_standard_and_a_removed_header_is_mended(user, world,
 def test_two_requirements_that_a_missing_comma_joined_do_not_stop_the_solver(tmp_path):
     write(tmp_path, {"setup.py": "setup(install_requires=['torch>=1.1' 'scipy>=1', 'tqdm>=4.0post1'])"})
     assert read_facts(tmp_path).requires == ("torch>=1.1", "scipy>=1", "tqdm>=4.0post1")
+
+
+@pytest.mark.slow
+def test_a_locked_source_package_is_not_traded_for_an_older_release_of_its_user(user, dated_world):
+    dated_world.wheel("tracker", "1.0")
+    dated_world.wheel("tracker", "2.0", ["spawn"])
+    dated_world.wheel("spawn", "1.0", tag="py3-none-manylinux2014_s390x")
+    dated_world.sdist("spawn", "1.0", source_files("spawn", "1.0"))
+    dated_world.wheel("trainer", "1.0", ["tracker>=2"])
+    user.provision("lock", *STACK, "--pip", "tracker", "--pip", "trainer")
+    user.provision("remove", "trainer")
+    assert versions(user, "tracker") == ["2.0"]
