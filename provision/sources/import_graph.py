@@ -10,12 +10,13 @@ from pathlib import Path
 from provision.catalog.modules import is_found_by_path, is_in_every_python, option_for_module
 from provision.core import Version
 from provision.core.text import read_text
+from provision.sources.by_name import choosing_settings, values_of
 from provision.sources.hydra_configs import configured_imports
 from provision.sources.layout import loose_modules
 from provision.sources.main_block import late_imports
 from provision.sources.metadata import COMPILED_SOURCES
 from provision.sources.readme import Readme
-from provision.sources.repository import Statement, own_files, statements_in
+from provision.sources.repository import Statement, own_files, parsed, statements_in
 from provision.sources.version_tests import Versions
 
 _CODE = (".py", ".pyx", ".so", *COMPILED_SOURCES)
@@ -180,6 +181,9 @@ class ImportGraph:
         reached, seen = [script], {script}
         needed: list[Statement] = []
         for path in reached:
+            chosen = self._chosen_by_settings(path, roots)
+            reached += [one for one in chosen if one not in seen]
+            seen.update(chosen)
             for statement in (*self._statements(path), *(more if path == script else ())):
                 top = statement.module.partition(".")[0]
                 if (statement.is_optional and not lazy) or is_in_every_python(top):
@@ -200,6 +204,24 @@ class ImportGraph:
                 seen.update(own, copied, alike)
                 needed += () if lazy else self._unmet(statement, path, own, roots)
         return reached, needed
+
+    def _chosen_by_settings(self, path: Path, roots: list[Path]) -> list[Path]:
+        """The files that it imports by a name which it sets, or a file that it imports sets."""
+        if not (settings := self._settings(path)):
+            return []
+        imported = (file for one in self._statements(path) for file in self._files_of(one, path, roots))
+        names = (name for one in (path, *imported) for name in values_of(settings, parsed(self.folder / one)))
+        ends = dict.fromkeys(f"/{name.replace('.', '/')}.py" for name in names)
+        alike = ([one for one in self.files if f"/{one}".endswith(end)] for end in ends)
+        return [files[0] for files in alike if len(files) == 1]
+
+    @cached_property
+    def _settings(self) -> Callable[[Path], set[str]]:
+        def settings(path: Path) -> set[str]:
+            may_have = _BY_NAME.search(self.texts.get(path, ""))
+            return choosing_settings(parsed(self.folder / path)) if may_have else set()
+
+        return cache(settings)
 
     @cached_property
     def _named(self) -> Callable[[str], list[Path]]:

@@ -13,7 +13,8 @@ from pathlib import Path
 from provision.catalog.modules import project_of_module, top_module
 from provision.core.files import is_environment
 from provision.core.text import read_text
-from provision.sources.certainty import always_run, called_name, guarded_in_vain
+from provision.sources.by_name import imports_its_folder, packages_by_name
+from provision.sources.certainty import always_run, guarded_in_vain
 from provision.sources.version_tests import Versions, VersionTests
 
 _MOST_FILES = 3000
@@ -22,7 +23,6 @@ _SKIPPED = re.compile(r"\..*|__pycache__|site-packages|node_modules|build|dist|.
 _SIDE_FILES = re.compile(
     r"(^|/)(tests?|docs?|benchmarks?|examples?|third_party)/|(^|/)(setup|conftest|test_\w*)\.py$"
 )
-_PACKAGE_PREFIX = re.compile(r"((?:\w+\.)*\w+)\.(%s)?")
 
 
 @dataclass(frozen=True)
@@ -121,11 +121,11 @@ def statements_in(
         *always_run(tree.body, VersionTests(tree, versions) if versions else None),
         *guarded_in_vain(tree),
     }
-    if relative and path.name == "__init__.py" and _imports_its_folder(tree):
+    if relative and path.name == "__init__.py" and imports_its_folder(tree):
         names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
         yield Statement(".", names, f"{path}:1", is_optional=False)
     if relative and re.search("import_module|__import__", read_text(folder / path)):
-        yield from (Statement(one, (), f"{path}:1", is_optional=True) for one in _packages_by_name(tree))
+        yield from (Statement(one, (), f"{path}:1", is_optional=True) for one in packages_by_name(tree))
     guarded = set(_outside_functions(tree)) - certain
 
     def found(node: ast.stmt, module: str, *names: str) -> Statement:
@@ -140,24 +140,6 @@ def statements_in(
             yield found(node, "." * node.level + (node.module or ""), *(one.name for one in node.names))
         elif isinstance(node, ast.Assign) and node in certain and (model := _spacy_model(node.value)):
             yield Statement(model, (), f"{path}:{node.lineno}", is_optional=False)
-
-
-def _imports_its_folder(tree: ast.Module) -> bool:
-    """As a registry of models does, so that each file can add itself."""
-    plain = (one for one in tree.body if isinstance(one, ast.Assign | ast.AnnAssign | ast.For | ast.Expr))
-    nodes = (one for top in plain for one in ast.walk(top))
-    called = {called_name(one) for one in nodes if isinstance(one, ast.Call)}
-    listers = {"iter_modules", "listdir", "scandir", "glob", "iglob", "rglob", "iterdir"}
-    return bool(called & {"import_module", "__import__"} and called & listers)
-
-
-def _packages_by_name(tree: ast.Module) -> Iterator[str]:
-    """Where a file imports by name, f"models.{name}" loads the package `models`, whatever the name is."""
-    for node in ast.walk(tree):
-        match node:
-            case ast.JoinedStr([ast.Constant(str(start)), *_]) | ast.BinOp(ast.Constant(str(start))):
-                if found := _PACKAGE_PREFIX.fullmatch(start):
-                    yield found[1]
 
 
 def _spacy_model(value: ast.expr) -> str | None:

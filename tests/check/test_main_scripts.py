@@ -240,3 +240,26 @@ def test_a_single_file_of_a_subproject_comes_with_its_editable_install(tmp_path,
 def test_a_readme_that_only_makes_data_does_not_name_the_main_script(tmp_path, named, first):
     write(tmp_path, {"README.md": f"python {named}", named: "", "modeling/run.py": "if __name__ == 'x': 1"})
     assert leading(Scripts(tmp_path).main)[0] == Path(first)
+
+
+@pytest.mark.parametrize(
+    ("loader", "needed"),
+    [
+        ("for one in cfg.sets:\n    exec('from ' + one + ' import Data')", ["h5py"]),
+        ("for i in range(2):\n    exec(f'import {cfg.sets[i]}')", ["h5py"]),
+        ("net = importlib.import_module('nets.' + cfg.net)", ["timm"]),
+        ("for one in cfg.sets:\n    try: __import__(one)\n    except ImportError: pass", []),
+        ("def later(): __import__(cfg.net)", []),
+        ("exec(cfg.net)", []),
+    ],
+)
+def test_a_script_needs_what_the_files_that_its_settings_name_need(tmp_path, loader, needed):
+    files = {
+        "train.py": f"from config import cfg\n{loader}",
+        "config.py": "class cfg:\n    sets = ['Faces', 'gone']\n    net = 'vit'\n    note = 'Hands'",
+        "data/Faces/Faces.py": "import h5py",
+        "data/Hands/Hands.py": "import lmdb",
+        "nets/vit.py": "import timm",
+    }
+    write(tmp_path, files)
+    assert [one.module for one in Scripts(tmp_path).needs(Path("train.py"))] == needed
