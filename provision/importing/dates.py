@@ -21,8 +21,8 @@ def date_of(
     path: Path, listing: Listing, release_days: ReleaseDays | None, changes: Adjustments
 ) -> date | None:
     """Without `release_days`, as in `plan`, the index is not asked."""
-    if committed := last_code_change(path.parent) if listing.is_from_code else _last_commit(path):
-        day, what = committed + timedelta(1), "the code" if listing.is_from_code else path.name
+    if committed := last_code_change(listing.code_folder) if listing.code_folder else _last_commit(path):
+        day, what = committed + timedelta(1), "the code" if listing.code_folder else path.name
         changes.add("Solving", f"as of {day}", f"{what} was last committed on {committed}. {_OVERRIDE}")
         return day
     pins = _pins(listing)

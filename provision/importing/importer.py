@@ -113,7 +113,7 @@ def import_file(
         stack = followed.open_stack(candidates, listing, moves)
     else:
         stack = choose_stack(candidates, moves, upgrade=upgrade)
-    folders = _source_folders(listing.files[0], project)
+    folders = _source_folders(listing, project)
     repositories = [Scripts(project / folder) for folder in folders]
     may_move = upgrade and not is_open and "python" not in overrides
     if later := may_move and _later_use(repositories, stack.python):
@@ -147,9 +147,10 @@ def import_file(
     )
 
 
-def _source_folders(file: Path, project: Path) -> tuple[str, ...]:
+def _source_folders(listing: Listing, project: Path) -> tuple[str, ...]:
     """The file's own folder if it holds Python code, else the nearest above it within its repository."""
-    beside = Path(os.path.realpath(file)).parent
+    beside = Path(os.path.realpath(listing.files[0])).parent
+    beside = listing.code_folder.resolve() if listing.code_folder else beside
     top = next((folder for folder in (beside, *beside.parents) if os.path.exists(folder / ".git")), beside)
     # Its scripts may be described only by the README at the top.
     if beside != top and not Scripts(beside).readme.text:

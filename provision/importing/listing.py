@@ -68,8 +68,8 @@ class Listing:
     build_pins: list[Entry] = field(default_factory=list)
     # The files that it was read from.
     files: list[Path] = field(default_factory=list)
-    # Whether the repository has no list, so that its imports were read.
-    is_from_code: bool = False
+    # A repository that has no list, so that its imports were read.
+    code_folder: Path | None = None
 
     def named(self, *projects: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.project in projects]

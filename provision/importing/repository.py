@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from provision.catalog import FRAMEWORKS
+from provision.catalog.import_rules import import_rules
 from provision.core import BadInput, Remedy, retry_with
 from provision.core.files import Authorship, authorship
 from provision.core.text import read_text
@@ -71,9 +72,14 @@ def _lists_below(folder: Path) -> list[Path]:
         found = re.search(rf"\bcd +(\S*/)?{name}\b|\b{name}/{re.escape(path.name)}", text)
         return found.start() if found else len(text)
 
+    def has_work_outside(add_on: Path) -> bool:
+        return any(one.parts[0] != add_on.name for one in own.main)
+
     def is_borrowed(path: Path) -> bool:
-        """The list of a copied project, or of a side project that the README's scripts never load."""
+        """The list of a demo, a copied project, or a side project that the README's scripts never load."""
         scripts = own.documented(with_guides=False) or own.documented()
+        if path.parent.name in import_rules().scripts["add_on_folders"] and has_work_outside(path.parent):
+            return True
         if first_mention(path) < len(text) or not scripts:
             return False
         is_project = any((path.parent / one).is_file() for one in PROJECT_FILES)

@@ -56,9 +56,12 @@ class Readme:
 
     @property
     def file(self) -> Path | None:
-        return min(
-            self.folder.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name), default=None
+        """GitHub also shows one in .github or docs as the repository's."""
+        places = (self.folder / one for one in ("", ".github", "docs"))
+        found = (
+            sorted(one.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name)) for one in places
         )
+        return next((files[0] for files in found if files), None)
 
     @cached_property
     def text(self) -> str:

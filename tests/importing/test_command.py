@@ -565,3 +565,17 @@ def test_a_project_with_no_editable_mode_is_copied_and_is_still_checked_once_it_
     assert "has no editable mode" in user.provision("create", "--from", ".", *STACK).err
     write(user.folder, {"fit.py": "import einops"})
     assert "fit.py cannot start without einops" in user.provision("remove", ".", expect=1).out
+
+
+@pytest.mark.parametrize("place", [".github", "docs"])
+def test_a_readme_may_be_in_a_folder_where_github_finds_it(tmp_path, place):
+    write(tmp_path, {f"{place}/README.md": "python fit.py", "fit.py": "import tqdm"})
+    listing = read_listing(tmp_path, "linux-64", Adjustments())
+    assert ([one.project for one in listing.entries], listing.code_folder) == (["tqdm"], tmp_path)
+
+
+def test_the_list_of_an_exporter_is_not_the_repositorys_and_unnamed_scripts_all_count(tmp_path):
+    files = {"README.md": "A model.", "src/trainer.py": "import torch", "onnx/requirements.txt": "onnx"}
+    write(tmp_path, files | {"demo/still/show.py": "import PIL, torchvision, dgl"})
+    entries = read_listing(tmp_path, "linux-64", Adjustments()).entries
+    assert sorted(one.project for one in entries) == ["pillow", "torch", "torchvision"]

@@ -36,7 +36,7 @@ def read_code(folder: Path, pip: PipReader) -> bool:
     if not projects or not (readme := scripts.readme.file):
         return False
     pip.listing.files.append(readme)
-    pip.listing.is_from_code = True
+    pip.listing.code_folder = folder
 
     def take(names: set[str], why: str) -> None:
         for spec in (pins.get(project, project) for project in sorted(names)):
@@ -44,8 +44,11 @@ def read_code(folder: Path, pip: PipReader) -> bool:
             pip.read_line(Node(spec, str(readme), 1), readme)
 
     take(projects, "the repository has no list of packages, and its code imports these.")
-    later = {one for one in _for_files_by_name(scripts) - projects if _is_harmless(one, modules)}
-    take(later, "the code loads files by name, and some of its files import these.")
+    doubt = _why_any_file(scripts)
+    others = _for_any_file(scripts) - projects if doubt else set()
+    companions = {name for name, tied in load_catalog().tied.items() if tied.default}
+    later = {one for one in others if one in companions or _is_harmless(one, modules)}
+    take(later, f"{doubt}, and some of its files import these.")
     words = scripts.readme.pip_names()
     told = {pip_name(word) for word in words if _NAME.fullmatch(word) or _PIN.fullmatch(word)}
     told = {one for one in told - projects - later if _is_harmless(one, modules)}
@@ -65,11 +68,19 @@ def _stated_pins(readme: Readme) -> dict[str, str]:
     }
 
 
-def _for_files_by_name(scripts: Scripts) -> set[str]:
-    """Where a main script chooses its model or its data set with import_module, any file may be needed."""
+def _why_any_file(scripts: Scripts) -> str:
+    """Why the main scripts' import statements do not tell all that is needed, if so."""
     graph = scripts.graph
-    if not any("import_module(" in graph.texts.get(one, "") for one in graph.reached_from(scripts.main)):
-        return set()
+    if any("import_module(" in graph.texts.get(one, "") for one in graph.reached_from(scripts.main)):
+        return "the code loads files by name"
+    is_guess = (
+        not scripts.documented() and not scripts.is_library() and all(one.parent.name for one in scripts.main)
+    )
+    return "the README names no script" if is_guess else ""
+
+
+def _for_any_file(scripts: Scripts) -> set[str]:
+    graph = scripts.graph
     borrowed = {one for one in graph.files if not set(graph.vendored.values()).isdisjoint(one.parents)}
     statements = third_party_imports(scripts.folder, scripts.side_scripts() | borrowed)
     modules = {one.package for one in statements if not one.is_optional}
