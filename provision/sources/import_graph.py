@@ -199,11 +199,30 @@ class ImportGraph:
                 # The path may be computed, so any file of that name may be the one.
                 may_be_own = top in self._own_names or not option_for_module(top)
                 is_unplaced = lazy and not own and not project and may_be_own
-                alike = self._named(top) if is_unplaced else ()
+                alike = self._named(top) if is_unplaced else []
+                if not (lazy or own or project):
+                    alike = self._on_computed_path(statement.module)
+                    if len(alike) > 1:
+                        needed, alike = [*needed, *self._needed_by_all(alike)], []
                 reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in seen]
                 seen.update(own, copied, alike)
                 needed += () if lazy else self._unmet(statement, path, own, roots)
         return reached, needed
+
+    def _on_computed_path(self, module: str) -> list[Path]:
+        """The files that may be a module which only a change of Python's path can find."""
+        top = module.partition(".")[0]
+        if top not in self._own_names or option_for_module(top):
+            return []
+        ending, depth = f"/{module.replace('.', '/')}.py", module.count(".")
+        files = (one for one in self._named(top) if f"/{one}".endswith(ending))
+        return [one for one in files if not self._is_file(one.parents[depth] / "__init__.py")]
+
+    def _needed_by_all(self, files: list[Path]) -> list[Statement]:
+        """The well-known packages that are needed whichever of them is loaded."""
+        first, *others = ([one for one in self._statements(file) if not one.is_optional] for file in files)
+        common = (one for one in first if all(one.package in {it.package for it in own} for own in others))
+        return [one for one in common if option_for_module(one.module) and one.package not in self._own_names]
 
     def _chosen_by_settings(self, path: Path, roots: list[Path]) -> list[Path]:
         """The files that it imports by a name which it sets, or a file that it imports sets."""

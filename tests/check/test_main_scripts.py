@@ -263,3 +263,16 @@ def test_a_script_needs_what_the_files_that_its_settings_name_need(tmp_path, loa
     }
     write(tmp_path, files)
     assert [one.module for one in Scripts(tmp_path).needs(Path("train.py"))] == needed
+
+
+@pytest.mark.parametrize(
+    ("files", "needed"),
+    [
+        ({"data/a/loader.py": "import h5py, helper", "data/a/helper.py": "import lmdb"}, ["h5py", "lmdb"]),
+        ({"data/a/loader.py": "import h5py, lmdb", "data/b/loader.py": "import os, lmdb"}, ["lmdb"]),
+        ({"data/a/loader.py": "import h5py", "data/a/__init__.py": ""}, []),
+    ],
+)
+def test_a_module_on_a_computed_path_needs_what_every_file_of_its_name_needs(tmp_path, files, needed):
+    write(tmp_path, files | {"train.py": "import sys\nsys.path.append(chosen)\nimport loader"})
+    assert [one.module for one in Scripts(tmp_path).needs(Path("train.py"))] == needed
