@@ -24,7 +24,12 @@ def always_run(body: list[ast.stmt], tests: VersionTests | None = None) -> Itera
 
 
 def called_name(call: ast.Call) -> str:
-    return ast.unparse(call.func).rpartition(".")[2]
+    return last_name(call.func)
+
+
+def last_name(node: ast.AST) -> str:
+    """Both `b` and `a.b` give b."""
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
 
 
 def is_exit(node: ast.AST) -> bool:

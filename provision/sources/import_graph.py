@@ -1,5 +1,6 @@
 """Follows a repository's import statements from file to file."""
 
+import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from pathlib import Path
 from provision.catalog.modules import is_found_by_path, is_in_every_python, option_for_module
 from provision.core import Version
 from provision.core.text import read_text
-from provision.sources.by_name import choosing_settings, values_of
+from provision.sources.by_name import ComputedImports
 from provision.sources.hydra_configs import configured_imports
 from provision.sources.layout import loose_modules
 from provision.sources.main_block import late_imports
@@ -27,9 +28,8 @@ DEFINES_UNNAMED = re.compile(
 )
 # One that is in no package. Any other is built in place.
 _EXTENSION = re.compile(r"""(?:CUDA|Cpp)Extension\(\s*(?:name *= *)?["'](\w+)["']""")
-_BY_NAME = re.compile(
-    r"import_module|__import__|instantiate|pkgutil|get_class|locate\(|CLI\(|\bgin\.|\bexec\("
-)
+_IMPORTS_BY_NAME = re.compile(r"import_module|__import__|\bexec\(")
+_BY_NAME = re.compile(rf"{_IMPORTS_BY_NAME.pattern}|instantiate|pkgutil|get_class|locate\(|CLI\(|\bgin\.")
 
 
 @dataclass(frozen=True)
@@ -147,9 +147,13 @@ class ImportGraph:
         roots, needed, seen = self._roots(script), set(self.needs(script)), {script}
 
         def walk(path: Path) -> Iterator[Statement]:
-            for statement in sorted(self._statements(path), key=lambda one: one.line):
+            statements = (*self._statements(path), *self._computed(path, roots))
+            for statement in sorted(statements, key=lambda one: one.line):
                 own = list(self._files_of(statement, path, roots))
                 yield from [statement] if statement in needed or (statement.is_guarded and not own) else ()
+                if not (own or statement.is_optional):
+                    own, shared = self._on_computed_path(statement, path)
+                    yield from shared
                 for file in () if statement.is_optional else own:
                     if file not in seen:
                         seen.add(file)
@@ -181,10 +185,8 @@ class ImportGraph:
         reached, seen = [script], {script}
         needed: list[Statement] = []
         for path in reached:
-            chosen = self._chosen_by_settings(path, roots)
-            reached += [one for one in chosen if one not in seen]
-            seen.update(chosen)
-            for statement in (*self._statements(path), *(more if path == script else ())):
+            computed = self._computed(path, roots)
+            for statement in (*self._statements(path), *computed, *(more if path == script else ())):
                 top = statement.module.partition(".")[0]
                 if (statement.is_optional and not lazy) or is_in_every_python(top):
                     continue
@@ -201,46 +203,55 @@ class ImportGraph:
                 is_unplaced = lazy and not own and not project and may_be_own
                 alike = self._named(top) if is_unplaced else []
                 if not (lazy or own or project):
-                    alike = self._on_computed_path(statement.module)
-                    if len(alike) > 1:
-                        needed, alike = [*needed, *self._needed_by_all(alike)], []
+                    alike, shared = self._on_computed_path(statement, path)
+                    needed += shared
                 reached += [one for one in dict.fromkeys((*own, *copied, *alike)) if one not in seen]
                 seen.update(own, copied, alike)
-                needed += () if lazy else self._unmet(statement, path, own, roots)
+                needed += () if lazy or statement in computed else self._unmet(statement, path, own, roots)
         return reached, needed
 
-    def _on_computed_path(self, module: str) -> list[Path]:
-        """The files that may be a module which only a change of Python's path can find."""
-        top = module.partition(".")[0]
-        if top not in self._own_names or option_for_module(top):
-            return []
-        ending, depth = f"/{module.replace('.', '/')}.py", module.count(".")
-        files = (one for one in self._named(top) if f"/{one}".endswith(ending))
-        return [one for one in files if not self._is_file(one.parents[depth] / "__init__.py")]
+    def _on_computed_path(self, statement: Statement, importer: Path) -> tuple[list[Path], list[Statement]]:
+        """For a module that only a change of Python's path can find: the files that it loads.
 
-    def _needed_by_all(self, files: list[Path]) -> list[Statement]:
-        """The well-known packages that are needed whichever of them is loaded."""
-        first, *others = ([one for one in self._statements(file) if not one.is_optional] for file in files)
+        If it may be in several places, then the well-known packages that all of them need instead.
+        """
+        top = statement.module.partition(".")[0]
+        if top not in self._own_names or option_for_module(top) or is_in_every_python(top):
+            return [], []
+        stems = (one for path in self._named(top) for one in (path.with_suffix(""), *path.parents))
+        roots = dict.fromkeys(one.parent for one in stems if one.name == top)
+        found = {
+            root: files for root in roots if (files := list(self._files_of(statement, importer, [root])))
+        }
+        # A package's own folder is seldom put on the path.
+        if all(self._is_file(root / "__init__.py") for root in found):
+            return [], []
+        choices = list({files[-1]: files for files in found.values()}.values())
+        return (choices[0], []) if len(choices) == 1 else ([], self._needed_by_all(choices))
+
+    def _needed_by_all(self, choices: list[list[Path]]) -> list[Statement]:
+        first, *others = (
+            [one for file in files for one in self._statements(file) if not one.is_optional]
+            for files in choices
+        )
         common = (one for one in first if all(one.package in {it.package for it in own} for own in others))
         return [one for one in common if option_for_module(one.module) and one.package not in self._own_names]
 
-    def _chosen_by_settings(self, path: Path, roots: list[Path]) -> list[Path]:
-        """The files that it imports by a name which it sets, or a file that it imports sets."""
-        if not (settings := self._settings(path)):
+    def _computed(self, path: Path, roots: list[Path]) -> list[Statement]:
+        """Its imports by a name from its settings."""
+
+        def source_of(node: ast.Import | ast.ImportFrom, alias: ast.alias) -> ast.Module | None:
+            module = (
+                "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else alias.name
+            )
+            statement = Statement(module, (alias.name,), "", is_optional=False)
+            files = [*self._files_of(statement, path, roots)] or self._on_computed_path(statement, path)[0]
+            return parsed(self.folder / files[-1]) if files else None
+
+        if not _IMPORTS_BY_NAME.search(self.texts.get(path, "")):
             return []
-        imported = (file for one in self._statements(path) for file in self._files_of(one, path, roots))
-        names = (name for one in (path, *imported) for name in values_of(settings, parsed(self.folder / one)))
-        ends = dict.fromkeys(f"/{name.replace('.', '/')}.py" for name in names)
-        alike = ([one for one in self.files if f"/{one}".endswith(end)] for end in ends)
-        return [files[0] for files in alike if len(files) == 1]
-
-    @cached_property
-    def _settings(self) -> Callable[[Path], set[str]]:
-        def settings(path: Path) -> set[str]:
-            may_have = _BY_NAME.search(self.texts.get(path, ""))
-            return choosing_settings(parsed(self.folder / path)) if may_have else set()
-
-        return cache(settings)
+        modules = ComputedImports(parsed(self.folder / path), source_of).modules()
+        return [Statement(module, (), f"{path}:{line}", is_optional=False) for module, line in modules]
 
     @cached_property
     def _named(self) -> Callable[[str], list[Path]]:

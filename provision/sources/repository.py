@@ -125,7 +125,8 @@ def statements_in(
         names = tuple(one.stem for one in sorted((folder / path).parent.glob("[!_]*.py")))
         yield Statement(".", names, f"{path}:1", is_optional=False)
     if relative and re.search("import_module|__import__", read_text(folder / path)):
-        yield from (Statement(one, (), f"{path}:1", is_optional=True) for one in packages_by_name(tree))
+        for package, line in packages_by_name(tree):
+            yield Statement(package, (), f"{path}:{line}", is_optional=True)
     guarded = set(_outside_functions(tree)) - certain
 
     def found(node: ast.stmt, module: str, *names: str) -> Statement:
