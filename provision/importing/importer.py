@@ -34,6 +34,7 @@ from provision.recipe import values
 from provision.recipe.model import AsOf, Recipe
 from provision.sources.later_python import LaterUse, later_uses
 from provision.sources.local import relative_entry
+from provision.sources.readme import Readme
 from provision.sources.repository import source_files
 from provision.sources.scripts import Scripts, leading
 
@@ -153,7 +154,8 @@ def _source_folders(listing: Listing, project: Path) -> tuple[str, ...]:
     beside = listing.code_folder.resolve() if listing.code_folder else beside
     top = next((folder for folder in (beside, *beside.parents) if os.path.exists(folder / ".git")), beside)
     # Its scripts may be described only by the README at the top.
-    if beside != top and not Scripts(beside).readme.text:
+    readme = Readme(beside).file
+    if beside != top and not (readme and readme.parent == beside):
         beside = top if any(beside in (top / one).parents for one in Scripts(top).documented()) else beside
     for folder in (one for one in (beside, *beside.parents) if one.is_relative_to(top)):
         # A home or a temporary folder is no repository.

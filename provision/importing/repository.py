@@ -13,7 +13,7 @@ from provision.core.files import Authorship, authorship
 from provision.core.text import read_text
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
 from provision.sources.readme import Readme
-from provision.sources.scripts import Scripts, has_role
+from provision.sources.scripts import Scripts, has_role, leading
 
 _CONDA = re.compile(r"[^.][^/]*\.ya?ml", re.IGNORECASE)
 _DEPENDENCIES = re.compile(r"^dependencies:\s*(#.*\s*)*[-\[]", re.MULTILINE)
@@ -72,13 +72,17 @@ def _lists_below(folder: Path) -> list[Path]:
         found = re.search(rf"\bcd +(\S*/)?{name}\b|\b{name}/{re.escape(path.name)}", text)
         return found.start() if found else len(text)
 
-    def has_work_outside(add_on: Path) -> bool:
-        return any(one.parts[0] != add_on.name for one in own.main)
+    def is_for_add_on(path: Path) -> bool:
+        """Not if the README installs it before it comes to the work."""
+        if path.parent.name not in import_rules().scripts["add_on_folders"]:
+            return False
+        outside = (one for one in leading(own.main) if one.parts[0] != path.parent.name)
+        return any(first_mention(path) >= len(text.partition(one.name)[0]) for one in outside)
 
     def is_borrowed(path: Path) -> bool:
         """The list of a demo, a copied project, or a side project that the README's scripts never load."""
         scripts = own.documented(with_guides=False) or own.documented()
-        if path.parent.name in import_rules().scripts["add_on_folders"] and has_work_outside(path.parent):
+        if is_for_add_on(path):
             return True
         if first_mention(path) < len(text) or not scripts:
             return False

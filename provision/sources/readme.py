@@ -59,9 +59,9 @@ class Readme:
         """GitHub also shows one in .github or docs as the repository's."""
         places = (self.folder / one for one in ("", ".github", "docs"))
         found = (
-            sorted(one.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*"), key=lambda path: len(path.name)) for one in places
+            [one for one in place.glob("[Rr][Ee][Aa][Dd][Mm][Ee]*") if one.is_file()] for place in places
         )
-        return next((files[0] for files in found if files), None)
+        return min(next(filter(None, found), []), key=lambda path: len(path.name), default=None)
 
     @cached_property
     def text(self) -> str:

@@ -38,8 +38,8 @@ _IS_SCRIPT = re.compile(r"^if __name__ *==|^\w.*\.parse_args\(", re.MULTILINE)
 
 def has_role(script: Path, role: str) -> bool:
     names = import_rules().scripts
-    if role == "prepares" and script.parent.name in names["data_folders"] and not _may_train(script):
-        return True
+    if role == "prepares" and any(one in names["about_data"] for one in (script.stem, script.parent.name)):
+        return script.stem in names[role] or not (_may_train(script) or script.stem in names["results"])
     return script.stem in names[role]
 
 
@@ -84,6 +84,9 @@ class Scripts:
         """Those of the README in its order, and then the project's own commands."""
         readme = self.readme if with_guides else Readme(self.folder, with_guides=False)
         named = filter(None, [*(self._find(*found) for found in readme.scripts()), *self._commands()])
+        # A README in docs may only say how to build those.
+        if readme.file and readme.file.parent == self.folder / "docs":
+            named = filter(lambda one: one.parts[0] != "docs", named)
         scripts = (path for one in named for path in (*self._launched_by(one), one))
         return [path for path in dict.fromkeys(scripts) if path.name != "setup.py"]
 

@@ -231,9 +231,12 @@ def test_a_single_file_of_a_subproject_comes_with_its_editable_install(tmp_path,
 @pytest.mark.parametrize(
     ("named", "first"),
     [
-        ("data_pairing/pair.py", "modeling/run.py"),
+        ("pairing/pair_data.py", "modeling/run.py"),
+        ("data/pair.py", "modeling/run.py"),
+        ("data_selection/score.py", "data_selection/score.py"),
         ("tools/make_dataset.py", "modeling/run.py"),
         ("data_mixing/train.py", "data_mixing/train.py"),
+        ("data_generation/generate.py", "data_generation/generate.py"),
         ("data2vec/fit.py", "data2vec/fit.py"),
     ],
 )
@@ -251,11 +254,25 @@ def test_a_readme_that_only_makes_data_does_not_name_the_main_script(tmp_path, n
         ("for one in cfg.sets:\n    try: __import__(one)\n    except ImportError: pass", []),
         ("def later(): __import__(cfg.net)", []),
         ("exec(cfg.net)", []),
+        ("__import__('nets.%s' % cfg.net)", ["timm"]),
+        ("__import__('nets.{}'.format(cfg.net))", ["timm"]),
+        ("__import__('other.' + cfg.net)", []),
+        ("sets = ['Hands', 'Faces']\n__import__(sets[0])", ["lmdb"]),
+        ("name = 'Hands'\nname = 'Faces'\n__import__(name)", []),
+        ("args = parse()\n__import__('nets.' + args.net)", []),
+        ("load = lambda: __import__('nets.' + cfg.net)", []),
+        ("net = __import__('nets.' + cfg.net) if wanted else None", []),
+        ("for one in cfg.sets:\n    with suppress(ImportError): __import__(one)", []),
+        ("for one in cfg.sets:\n    if skipped: continue\n    __import__(one)", []),
+        ("for one in ['wandb', 'json']: __import__(one)", []),
     ],
 )
 def test_a_script_needs_what_the_files_that_its_settings_name_need(tmp_path, loader, needed):
     files = {
-        "train.py": f"from config import cfg\n{loader}",
+        "train.py": f"from config import cfg\nsys.path += folders\n{loader}",
+        "tools/vit.py": "import tensorflow",
+        "loggers/wandb.py": "import tensorflow",
+        "loggers/json.py": "import tensorflow",
         "config.py": "class cfg:\n    sets = ['Faces', 'gone']\n    net = 'vit'\n    note = 'Hands'",
         "data/Faces/Faces.py": "import h5py",
         "data/Hands/Hands.py": "import lmdb",
@@ -263,6 +280,7 @@ def test_a_script_needs_what_the_files_that_its_settings_name_need(tmp_path, loa
     }
     write(tmp_path, files)
     assert [one.module for one in Scripts(tmp_path).needs(Path("train.py"))] == needed
+    assert [one.module for one in Scripts(tmp_path).graph.load_order(Path("train.py"))] == needed
 
 
 @pytest.mark.parametrize(
@@ -271,8 +289,16 @@ def test_a_script_needs_what_the_files_that_its_settings_name_need(tmp_path, loa
         ({"data/a/loader.py": "import h5py, helper", "data/a/helper.py": "import lmdb"}, ["h5py", "lmdb"]),
         ({"data/a/loader.py": "import h5py, lmdb", "data/b/loader.py": "import os, lmdb"}, ["lmdb"]),
         ({"data/a/loader.py": "import h5py", "data/a/__init__.py": ""}, []),
+        ({"lib/loader/__init__.py": "import h5py", "old/loader.py": "import lmdb"}, []),
+        ({"lib/loader.py": "import h5py", "lib/__init__.py": "", "old/loader.py": "import lmdb"}, []),
     ],
 )
 def test_a_module_on_a_computed_path_needs_what_every_file_of_its_name_needs(tmp_path, files, needed):
     write(tmp_path, files | {"train.py": "import sys\nsys.path.append(chosen)\nimport loader"})
     assert [one.module for one in Scripts(tmp_path).needs(Path("train.py"))] == needed
+    assert [one.module for one in Scripts(tmp_path).graph.load_order(Path("train.py"))] == needed
+
+
+def test_a_readme_about_building_the_docs_names_no_main_script(tmp_path):
+    write(tmp_path, {"docs/README.md": "python docs/index.py", "docs/index.py": "", "train.py": ""})
+    assert Scripts(tmp_path).main == [Path("train.py")]

@@ -9,9 +9,10 @@ import yaml
 
 from provision.cli.steps import Invocation
 from provision.core import BadInput, retry_with
+from provision.importing.importer import _source_folders
 from provision.importing.listing import Adjustments
 from provision.importing.readers import read_listing
-from provision.importing.repository import NoList, find_files
+from provision.importing.repository import NoList, _lists_below, find_files
 from provision.project.folder import Project
 from tests.importing.samples import PAPER
 from tests.support.cli import User
@@ -569,7 +570,7 @@ def test_a_project_with_no_editable_mode_is_copied_and_is_still_checked_once_it_
 
 @pytest.mark.parametrize("place", [".github", "docs"])
 def test_a_readme_may_be_in_a_folder_where_github_finds_it(tmp_path, place):
-    write(tmp_path, {f"{place}/README.md": "python fit.py", "fit.py": "import tqdm"})
+    write(tmp_path, {f"{place}/README.md": "python fit.py", "fit.py": "import tqdm", "readme_art/a.svg": ""})
     listing = read_listing(tmp_path, "linux-64", Adjustments())
     assert ([one.project for one in listing.entries], listing.code_folder) == (["tqdm"], tmp_path)
 
@@ -579,3 +580,29 @@ def test_the_list_of_an_exporter_is_not_the_repositorys_and_unnamed_scripts_all_
     write(tmp_path, files | {"demo/still/show.py": "import PIL, torchvision, dgl"})
     entries = read_listing(tmp_path, "linux-64", Adjustments()).entries
     assert sorted(one.project for one in entries) == ["pillow", "torch", "torchvision"]
+
+
+def test_a_converter_does_not_bring_torch_into_a_jax_repository(tmp_path):
+    files = {"README.md": "A model.", "src/train.py": "import jax", "tools/port.py": "import torchvision"}
+    write(tmp_path, files)
+    assert [one.project for one in read_listing(tmp_path, "linux-64", Adjustments()).entries] == ["jax"]
+
+
+@pytest.mark.parametrize(
+    ("readme", "is_offered"),
+    [
+        ("pip install -r deploy/requirements.txt\npython train.py", True),
+        ("python train.py\npip install -r deploy/requirements.txt", False),
+        ("python tools/download.py\npython deploy/main.py", True),
+    ],
+)
+def test_an_add_ons_list_counts_where_the_work_needs_it(tmp_path, readme, is_offered):
+    scripts = dict.fromkeys(["train.py", "deploy/main.py", "tools/download.py"], "import tqdm")
+    write(tmp_path, scripts | {"README.md": readme, "deploy/requirements.txt": "lmdb"})
+    assert bool(_lists_below(tmp_path)) == is_offered
+
+
+def test_the_docs_of_a_subproject_do_not_hide_the_readme_at_the_top(tmp_path):
+    files = {".git/HEAD": "", "README.md": "python part/fit.py", "part/docs/README.md": "make html"}
+    write(tmp_path, files | {"part/fit.py": "", "part/requirements.txt": "tqdm"})
+    assert _source_folders(read_listing(tmp_path / "part", "linux-64", Adjustments()), tmp_path) == (".",)

@@ -237,11 +237,12 @@ scripts:
   prepares: >-
     extract* preprocess* pre-process* prepare* download* *-preprocess *-preprocessing
     build-data* create-data* gen-data* get-data* make-data* process-data*
-  # Folders. A script in one of these only prepares, unless it trains.
-  data_folders: data data-* dataset datasets preprocess* pre-process*
+  # A script with such a name, or in such a folder, only prepares, unless it trains or gives results.
+  about_data: data *-data dataset datasets preprocess* pre-process*
   # Folders for showing or shipping a model. A list of packages in one of these is not the repository's.
   add_on_folders: >-
-    demo* *-demo app webui web-ui gradio* streamlit* server serving deploy* export onnx* tensorrt* trt openvino*
+    demo demos demo-* *-demo app webui web-ui gradio* streamlit* server serving
+    deploy* export onnx* tensorrt* trt openvino*
 
 # Markdown files whose commands are not for a repository's users.
 guides_for_developers: contribut* change* release* develop* history news maintain* security

@@ -46,7 +46,7 @@ def read_code(folder: Path, pip: PipReader) -> bool:
     take(projects, "the repository has no list of packages, and its code imports these.")
     doubt = _why_any_file(scripts)
     others = _for_any_file(scripts) - projects if doubt else set()
-    companions = {name for name, tied in load_catalog().tied.items() if tied.default}
+    companions = {name for name, tied in load_catalog().tied.items() if tied.default and "torch" in projects}
     later = {one for one in others if one in companions or _is_harmless(one, modules)}
     take(later, f"{doubt}, and some of its files import these.")
     words = scripts.readme.pip_names()
