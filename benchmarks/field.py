@@ -115,6 +115,12 @@ def install_with_provision(attempt: Attempt, outcome: Outcome, verb: str, copies
         outcome.detail = error.get("summary") or "; ".join(
             f"{row['name']}: {row['detail']}" for row in failed
         )
+        fetch = error.get("fix", "").rpartition("\n")[2]
+        if fetch.startswith("git ") and fetch not in outcome.typed:
+            outcome.typed.append(fetch)
+            if attempt.run(*OFFLINE, *shlex.split(fetch), variables=variables).code:
+                return done
+            continue
         hinted = (_COMMAND.search(row.get("fix", "")) for row in (error, *failed))
         command = error.get("command") or next((found[0] for found in hinted if found), "")
         words = [word for word in shlex.split(command)[1:] if word != "--json"]

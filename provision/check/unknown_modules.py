@@ -15,6 +15,7 @@ from provision.smoke.standalone.results import Hint
 from provision.sources.readme_git import Clone, ReadmeGit
 from provision.sources.repository import Statement
 from provision.sources.scripts import Scripts
+from provision.sources.submodules import fetch_command
 
 _COMPILES = re.compile(r"Extension|ext_modules")
 
@@ -85,8 +86,7 @@ def submodule_hint(scripts: Scripts, builds: Iterable[OwnBuild | None]) -> Hint 
     places = (build.setup.parent if build else Path() for build in builds)
     if not any(map(scripts.has_empty_submodule, places)) or not (scripts.folder / ".git").exists():
         return None
-    command = ["git", "-C", str(scripts.folder), "submodule", "update", "--init", "--recursive"]
-    return run_hint("A git submodule is empty.", *command)
+    return run_hint("A git submodule is empty.", *fetch_command(scripts.folder))
 
 
 def clone_for(module: str, scripts: Scripts) -> Clone | None:

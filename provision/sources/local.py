@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from provision.core import BadInput, Remedy, pip_name, retry_with, suggest
+from provision.core import BadInput, Remedy, pip_name, retry_with, shell_command, suggest
 from provision.core.documents import Node
 from provision.core.text import read_text
 from provision.recipe.environments import followed_folders
@@ -16,6 +16,7 @@ from provision.recipe.values import extras_of, local_path, parse_pip_spec, split
 from provision.sources.declared import PROJECT_FILES, Declared, read_declared
 from provision.sources.layout import relies_on_develop
 from provision.sources.metadata import SourceFacts, read_facts
+from provision.sources.submodules import checkout_lacking, fetch_command
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,19 @@ def local_packages(project: Path, entries: Iterable[str]) -> list[LocalPackage]:
         path = (project / local_path(entry)).resolve()
         if not path.is_file() and not any((path / name).is_file() for name in PROJECT_FILES):
             summary = f"The recipe names '{entry}', and {path} has no setup.py or pyproject.toml."
-            fix = Remedy("If it is a git submodule:", "git submodule update --init --recursive")
-            raise BadInput(summary, code="local-package-missing", fix=fix)
+            raise BadInput(summary, code="local-package-missing", fix=_how_to_fill(path))
         packages.append(LocalPackage(entry, path, split_local(entry)[0]))
     return packages
+
+
+def _how_to_fill(path: Path) -> Remedy:
+    if checkout := checkout_lacking(path):
+        advice = "A git submodule is empty. Fetch it, and then run the same command again:"
+        return Remedy(advice, shell_command(*fetch_command(checkout)))
+    return Remedy(
+        "Put the package there, or correct the entry. "
+        "If it is a git submodule, clone the repository with `git clone --recursive`."
+    )
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from provision.sources.declared import PROJECT_FILES
 from provision.sources.import_graph import ImportGraph
 from provision.sources.readme import Readme
 from provision.sources.repository import Statement, is_side_file
+from provision.sources.submodules import empty_submodules
 from provision.sources.version_tests import Versions
 
 _ENTRY_POINT = re.compile(r"= *[\"']?([A-Za-z_][\w.]*):[A-Za-z_]\w*[\"']")
@@ -282,9 +283,7 @@ class Scripts:
 
     @cached_property
     def empty_submodules(self) -> list[Path]:
-        """A clone or an archive has the empty folder. An entry with none is stale."""
-        paths = re.findall(r"^\s*path\s*=\s*(.*\S)", read_text(self.folder / ".gitmodules"), re.MULTILINE)
-        return [Path(one) for one in paths if (own := self.folder / one).is_dir() and not any(own.iterdir())]
+        return empty_submodules(self.folder)
 
     def has_empty_submodule(self, inside: Path = Path()) -> bool:
         return any(one.is_relative_to(inside) for one in self.empty_submodules)
