@@ -31,9 +31,10 @@ def exposes_cuda(lock: Lock) -> bool:
 
 def activation_scripts(lock: Lock, activation: Activation, templates: Templates) -> dict[Path, str]:
     changes = activation.changes(PREFIX, list(_exposed(lock)))
-    script = "activate.d/env_vars.sh"
+    script = env_vars_scripts(templates, str(PREFIX), changes)["activate.d/env_vars.sh"]
     return {
-        PREFIX / "etc/conda" / script: env_vars_scripts(templates, str(PREFIX), changes)[script],
+        # A conda package may have an env_vars.sh of its own.
+        PREFIX / "etc/conda/activate.d/env_vars_provision.sh": script,
         PREFIX / OWN_FOLDER / "activate.sh": hook_script(templates, "activate", "sh", PREFIX),
     }
 

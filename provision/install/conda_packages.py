@@ -16,6 +16,7 @@ from provision.host.limits import limit_variables
 from provision.host.target import own_platform
 from provision.install.cache import drop_if_damaged, is_borrowed, is_cached, mark_as_downloaded
 from provision.install.origins import Origins
+from provision.install.package_scripts import keeping_our_scripts
 from provision.install.rollback import running_link_script
 from provision.lockfile.model import Lock, Package
 
@@ -50,7 +51,8 @@ def install_conda_packages(
         }
 
     try:
-        order = install_conda(prefix, list(packages.values()), urls, progress, options, meanwhile)
+        with keeping_our_scripts(prefix, changing):
+            order = install_conda(prefix, list(packages.values()), urls, progress, options, meanwhile)
     except NotCached as missing:
         wheels = [wheel.file_name for wheel in work.wheels if not wheel.is_source and not is_cached(wheel)]
         raise not_cached([*missing.args, *wheels]) from None
