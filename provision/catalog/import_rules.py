@@ -87,6 +87,7 @@ class ImportRules:
     scripts: Mapping[str, Names]
     guides_for_developers: Names
     implied: tuple[ImpliedPackage, ...]
+    nltk_calls: Mapping[str, str]
 
     def is_on_pypi(self, conda_name: str) -> bool:
         renamed = load_catalog().project(conda_name) != canonicalize_name(conda_name)

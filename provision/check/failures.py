@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from provision.catalog import load_catalog, pypi_name
 from provision.catalog.known_packages import known_package
 from provision.catalog.modules import option_for_module
 from provision.catalog.shims import shim_for
-from provision.check.missing import adding, library_hint, missing_library, missing_program
+from provision.check.missing import (
+    adding,
+    library_hint,
+    missing_library,
+    missing_nltk_data,
+    missing_program,
+    nltk_hint,
+)
 from provision.check.modules import InstalledModules
 from provision.check.probe import ProbeFailure
 from provision.check.requested import CHANGED_API, HOLD_BACK, Requested, Row, modules_named_in
@@ -35,6 +42,9 @@ class Failures:
         if failure.needs_the_network:
             detail = f"warning: {row} downloads something as it loads, so run it once with a network: {error}"
             return Row(Result("skip", detail, name=row))
+        if (resource := missing_nltk_data(error)) and (hint := nltk_hint([resource])).command == "run":
+            detail = f"warning: {row} needs NLTK's {resource}. {replace(hint, advice='To download that:')}"
+            return Row(Result("skip", detail, name=row))
         if failure.needs_a_display:
             is_opencv = any("/cv2/" in file for file in failure.files)
             instead = "; opencv-python-headless does not" if is_opencv else ""
@@ -48,6 +58,9 @@ class Failures:
             fix = f"No wheel brings {library}. Add the conda package that has it, with --add NAME."
             hint = library_hint(library) or adding(("pip", one) for one in known_package(row).library_wheels)
             return Row(Result("fail", f"{what}: {error}", name=row, fix=fix, hint=hint))
+        if resource := missing_nltk_data(error):
+            detail = f"{what}, as it needs NLTK's {resource}, which is not installed."
+            return Row(Result("fail", detail, name=row, hint=nltk_hint([resource])))
         absent = self.absent_module(failure)
         if absent and (empty := self.installed.version(pip_name(absent))) and not option_for_module(absent):
             what += f", as it needs {absent}. {pip_name(absent)} {empty} is installed, but has no such module"

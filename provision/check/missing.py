@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 
 from provision.catalog.modules import conda_provider
-from provision.check.requested import HOLD_BACK, Row
+from provision.check.requested import HOLD_BACK, Row, run_hint
+from provision.core import shell_command
 from provision.core.check_report import CheckReport
 from provision.smoke.standalone.results import Hint, Result
 
@@ -34,6 +35,23 @@ def missing_program(error: str) -> str | None:
     """One that a conda package is known to have."""
     names = (name for pattern in _PROGRAM_ERRORS for name in pattern.findall(error))
     return next((name for name in names if conda_provider(name)), None)
+
+
+def missing_nltk_data(error: str) -> str | None:
+    """NLTK colours the name, or quotes it."""
+    found = re.search(r"Resource (?:\x1b\[\d+m|')?([\w.-]+)\S* not found\. Please use the NLTK", error)
+    return found[1] if found else None
+
+
+def nltk_hint(resources: Collection[str]) -> Hint:
+    """conda-forge's package goes into the lock, but it lacks the formats of NLTK 3.8.2 and later."""
+    download = ("python", "-m", "nltk.downloader", *sorted(resources))
+    if any(one.endswith(("_tab", "_eng")) for one in resources):
+        return run_hint("", *download)
+    lead = (
+        f"nltk_data is 500 MB; `provision run -- {shell_command(*download)}` gets only this, for you alone."
+    )
+    return Hint(f"{lead} {_ADVICE}", options={"add": ["nltk_data"]})
 
 
 def blaming_installed(row: Row, version_of: Callable[[str], str | None]) -> Row:

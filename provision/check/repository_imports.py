@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from provision.catalog.known_packages import known_package
 from provision.check import import_order
 from provision.check.asserted_versions import asserted_version_rows
+from provision.check.downloads import hub_models_row, nltk_data_row
 from provision.check.failures import Failures
 from provision.check.large_files import large_files_row
 from provision.check.missing import blaming_installed
@@ -54,10 +55,14 @@ class RepositoryImports:
             yield blaming_installed(row, version_of)
         yield from removed_rows(scripts, version_of, self.prober)
         yield from asserted_version_rows(scripts, version_of)
-        unset = unset_variables_row(scripts, self.prober.variables)
-        yield from filter(
-            None, (unset, large_files_row(scripts, version_of), syntax_row(scripts, self.prober))
+        rows = (
+            unset_variables_row(scripts, self.prober.variables),
+            large_files_row(scripts, version_of),
+            hub_models_row(scripts),
+            nltk_data_row(scripts, self.prober),
+            syntax_row(scripts, self.prober),
         )
+        yield from filter(None, rows)
 
     @cached_property
     def used(self) -> set[str]:

@@ -271,3 +271,14 @@ implied:
   - {needs: tensorboard, call: '(?m)^(from|import) torch\.utils\.tensorboard'}
   - {needs: tensorboard, beside: lightning, call: '\bTensorBoardLogger(?=\()'}
   - {needs: wandb, beside: lightning, call: '\bWandbLogger(?=\()'}
+
+# Calls that need data which NLTK does not bring, each with a line that tries it.
+nltk_calls:
+  cmudict.dict: &cmudict nltk.corpus.cmudict.ensure_loaded()
+  cmudict.entries: *cmudict
+  lemmatize: &wordnet nltk.corpus.wordnet.ensure_loaded()
+  pos_tag: nltk.pos_tag(["a"])
+  sent_tokenize: &punkt nltk.sent_tokenize("a")
+  stopwords.words: nltk.corpus.stopwords.ensure_loaded()
+  synsets: *wordnet
+  word_tokenize: *punkt

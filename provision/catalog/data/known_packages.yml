@@ -148,6 +148,11 @@ phonemizer:
   # Before 3, it runs eSpeak's program, which no wheel has.
   library_wheels: [espeakng-loader, phonemizer>=3]
 
+g2p-en:
+  task: a word is transcribed, with NLTK's data
+  exercise: |
+    assert package.G2p()("hello")[0] == "HH"
+
 # Importing it by its own name registers its file system a second time.
 tensorflow-io-gcs-filesystem:
   module: tensorflow
