@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from provision.api.pending_lock import PendingLock
 from provision.api.solve_report import report_choices
 from provision.catalog import Build, Source
-from provision.core import SILENT, BadInput, Progress, Remedy, Version, conda_name, pip_name, retry_with
+from provision.core import SILENT, BadInput, Progress, Version, conda_name, pip_name
 from provision.host.target import own_platform
 from provision.plan.model import Plan
 from provision.plan.package_refusal import PackageRefused
@@ -248,10 +248,9 @@ class _Solving:
             and plan.build.cuda
             and plan.build.source != Source.PYPI
         ):
-            # PyPI has one CUDA for each release.
-            free = {"cuda": "auto"} if isinstance(recipe.cuda, Version) else {}
-            advice = "Choose another --cuda or --torch, or take the closest stack from PyPI:"
-            error.remedy = Remedy(advice, retry_with(source="pypi", upgrade=True, **free))
+            from provision.api.leaving_out import way_to_pypi
+
+            error.remedy = way_to_pypi(workspace)
         raise error
 
 

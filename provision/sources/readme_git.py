@@ -37,6 +37,13 @@ _CD = re.compile(r"\b(?:cd|pushd) +([\w./-]+)")
 _LINK = re.compile(r"https://[\w.-]+/[\w.-]+/(?P<name>[\w.-]*[\w-])(?=/?(?:[)>\s]|[.,]\s|\.?$))")
 _GIT_HOST = re.compile(r"https://(git(hub|lab|ee)?|bitbucket|codeberg)\.")
 
+# A section, up to the next heading.
+_NEEDED = re.compile(
+    r"^#+ .*\b(?:requirement|dependenc|prerequisite|install|set ?up|environment).*\n((?:(?!#).*\n?)*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ITEM = re.compile(r"^ *(?:[-*+]|\d+\.) .*", re.MULTILINE)
+
 
 class _Source(NamedTuple):
     repository: str
@@ -122,8 +129,9 @@ class ReadmeGit:
             yield _Source(clone["name"], f"{address}{inside and f'#subdirectory={inside[:-1]}'}")
 
     def _linked(self) -> Iterator[_Source]:
-        """Those that it links to on a line about installing."""
-        lines = (line for line in self.readme.text.splitlines() if re.search(r"\b[Ii]nstall", line))
+        """Those that it links to on a line about installing, or in its list of what is needed."""
+        lines = [line for line in self.readme.text.splitlines() if re.search(r"\b[Ii]nstall", line)]
+        lines += (line for part in _NEEDED.findall(self.readme.text) for line in _ITEM.findall(part))
         for link in (one for line in lines if "git clone" not in line for one in _LINK.finditer(line)):
             if _GIT_HOST.match(link[0]):
                 yield _Source(link["name"].removesuffix(".git"), f"git+{link[0]}")

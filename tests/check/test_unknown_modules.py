@@ -275,6 +275,8 @@ def test_the_command_for_an_empty_submodule_works(user, dated_world, tmp_path):
     [
         ("Install https://gitlab.example.org/a/Blur first.", "blur", "git+https://gitlab.example.org/a/Blur"),
         ("Thanks to https://gitlab.example.org/a/blur.", "blur", None),
+        ("## Requirements\n- https://git.example.org/a/blur", "blur", "git+https://git.example.org/a/blur"),
+        ("## Setup\n- numpy\n## Thanks\n- https://git.example.org/a/blur", "blur", None),
         ("Install https://gitlab.example.org/a/blur/releases/a.zip", "blur", None),
         ("Install help: https://gitter.example.org/a/blur", "blur", None),
         ("Install https://gitlab.example.org/a/image-models", "models", None),

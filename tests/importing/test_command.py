@@ -464,6 +464,22 @@ def test_one_command_leaves_out_every_conda_package_that_nothing_serves(user, da
     assert sorted(re.findall(r"--without (\w+)", command)) == ["aligner", "folder"], command
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("user_of_dgl", ["fit.py", "plot.py"])
+def test_a_stack_that_the_mirror_lacks_does_not_lead_back_to_one_that_was_refused(user, world, user_of_dgl):
+    user.variables["PROVISION_VENDOR_WHEELS"] = "none"
+    scripts = dict.fromkeys(["fit.py", "score.py", "plot.py"], "import torch")
+    readme = "\n".join(f"python {name}" for name in scripts)
+    write(user.folder, scripts | {user_of_dgl: "import dgl", "README.md": readme, "requirements.txt": "dgl"})
+    stack = ("--torch", "2.3.1", "--cuda", "12.0", "--source", "conda-forge", "--gpu", "H100")
+    error = user.provision("lock", "--from", ".", *stack, "--json", expect=2).json["error"]
+    assert "dgl has no build for PyPI's torch" in error["fix"]
+    if user_of_dgl == "fit.py":
+        assert error["command"] is None
+    else:
+        assert user.provision("plan", *shlex.split(error["command"])[2:]).json["source"] == "pypi"
+
+
 @pytest.mark.parametrize(("loader", "expected"), [("import_module(name)", ["scipy", "tqdm"]), ("", ["tqdm"])])
 def test_without_a_list_the_files_that_are_loaded_by_name_count_too(tmp_path, loader, expected):
     files = {"README.md": "python fit.py", "fit.py": f"import tqdm\n{loader}"}
