@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ from pathlib import Path
 from provision.backends import uv
 from provision.binaries.gpu_code import supported_archs
 from provision.binaries.image import InvalidElf
+from provision.catalog import load_catalog
 from provision.catalog.compiler_flags import CompilerFlags
 from provision.catalog.package_builds import SourceBuild
 from provision.core import Version, files
@@ -86,6 +88,14 @@ def cmake_variables(prefix: Path, scratch: Path) -> dict[str, str]:
             link.symlink_to(library)
         variables["CMAKE_LIBRARY_PATH"] = str(link.parent)
     return variables
+
+
+def ninja_variables(facts: SourceFacts, variables: Mapping[str, str], scratch: Path) -> dict[str, str]:
+    """PyG's extensions turn ninja off, and so compile one file at a time whatever MAX_JOBS says."""
+    if facts.name not in load_catalog().pyg_extensions or not shutil.which("ninja", path=variables["PATH"]):
+        return {}
+    files.write(scratch / "ninja.cfg", "[build_ext]\nuse_ninja = 1\n")
+    return {"DIST_EXTRA_CONFIG": str(scratch / "ninja.cfg")}
 
 
 def _narrowed_nvcc(

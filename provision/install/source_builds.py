@@ -39,6 +39,7 @@ from provision.install.build_settings import (
     archs_in,
     build_variables,
     cmake_variables,
+    ninja_variables,
     with_flags,
 )
 from provision.install.build_tools import build_tools, install_tools, sees_environment
@@ -217,6 +218,7 @@ class Builder:
         variables = build_variables(self.prefix, self.activation, row, facts, offline=offline) | {
             "TMPDIR": str(scratch)
         }
+        variables = ninja_variables(facts, variables, scratch) | variables
         if facts.needs_torch and self.activation.own_nvcc:
             variables = cmake_variables(self.prefix, scratch) | variables
         if facts.needs_torch and allows(_WITHOUT_THC, self.lock.versions.get("torch", "0")):

@@ -15,7 +15,7 @@ import pytest
 from provision.catalog import load_catalog
 from provision.catalog.package_builds import SourceBuild
 from provision.install.activation import Activation
-from provision.install.build_settings import default_variables
+from provision.install.build_settings import default_variables, ninja_variables
 from provision.install.build_tools import build_tools
 from provision.sources.metadata import read_facts
 from provision.sources.readme import Readme
@@ -540,3 +540,24 @@ def test_a_locked_source_package_is_not_traded_for_an_older_release_of_its_user(
     user.provision("lock", *STACK, "--pip", "tracker", "--pip", "trainer")
     user.provision("remove", "trainer")
     assert versions(user, "tracker") == ["2.0"]
+
+
+@pytest.mark.parametrize(
+    ("name", "has_ninja", "expected"),
+    [("torch_scatter", True, "True"), ("torch_scatter", False, "False"), ("torch_near", True, "False")],
+)
+def test_pygs_extensions_compile_with_ninja_where_there_is_one(tmp_path, name, has_ninja, expected):
+    setup = f"""
+from setuptools import setup
+from setuptools.command.build_ext import build_ext
+class Build(build_ext):
+    use_ninja = False
+    def run(self):
+        print(bool(self.use_ninja))
+setup(name={name!r}, py_modules=[], cmdclass={{"build_ext": Build}})
+"""
+    write(tmp_path, {"setup.py": setup, "bin/ninja": ""})
+    (tmp_path / "bin/ninja").chmod(0o755 if has_ninja else 0o644)
+    variables = ninja_variables(read_facts(tmp_path), {"PATH": str(tmp_path / "bin")}, tmp_path)
+    command = [sys.executable, "setup.py", "-q", "build_ext"]
+    assert subprocess.check_output(command, cwd=tmp_path, env=variables, text=True).strip() == expected
