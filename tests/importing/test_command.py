@@ -480,6 +480,26 @@ def test_a_stack_that_the_mirror_lacks_does_not_lead_back_to_one_that_was_refuse
         assert user.provision("plan", *shlex.split(error["command"])[2:]).json["source"] == "pypi"
 
 
+@pytest.mark.parametrize(
+    ("second", "taken"),
+    [("torch==1.9.0\neinops==0.6.1\nscipy==1.2\nopencv-python\nrich", ["einops==0.6.1"]), ("--nonsense", [])],
+)
+def test_a_stale_conda_file_is_completed_from_the_other_list(tmp_path, second, taken):
+    conda = "dependencies: [pytorch, scipy, pip: [opencv-python-headless]]"
+    code = {"README.md": "python fit.py", "fit.py": "import torch, einops, scipy, cv2"}
+    write(tmp_path, code | {"environment.yml": conda, "requirements.txt": second})
+    specs = [one.spec for one in read_listing(tmp_path, "linux-64", Adjustments()).entries]
+    assert specs == ["pytorch", "scipy", "opencv-python-headless", *taken]
+
+
+@pytest.mark.parametrize(("listed", "is_kept"), [("3.10", False), ("3.11", True), ("3", True)])
+def test_a_python_that_the_project_rules_out_gives_way(tmp_path, listed, is_kept):
+    setup = "from setuptools import setup\nsetup(name='a', py_modules=['a'], python_requires='>=3.11.7')"
+    write(tmp_path, {"setup.py": setup, "a.py": "", "environment.yml": f"dependencies: [python={listed}]"})
+    pythons = read_listing(tmp_path, "linux-64", Adjustments()).named("python")
+    assert list(map(str, pythons)) == [*([f"python={listed}"] if is_kept else []), "Python >=3.11.7"]
+
+
 @pytest.mark.parametrize(("loader", "expected"), [("import_module(name)", ["scipy", "tqdm"]), ("", ["tqdm"])])
 def test_without_a_list_the_files_that_are_loaded_by_name_count_too(tmp_path, loader, expected):
     files = {"README.md": "python fit.py", "fit.py": f"import tqdm\n{loader}"}

@@ -2,9 +2,12 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from provision.catalog import FRAMEWORKS, load_catalog
+from provision.catalog.known_packages import known_package
+from provision.catalog.modules import project_of_module
 from provision.core import BadInput, Remedy, Version, documents, pip_name, retry_with
 from provision.core.documents import Node
 from provision.importing.listing import Adjustments, Listing
@@ -14,9 +17,10 @@ from provision.importing.readers.environment import read_environment
 from provision.importing.readers.project import Selection, has_tests, read_project
 from provision.importing.readers.requirements import PipReader, pip_entry
 from provision.importing.repository import NoList, declared_project, find_files
+from provision.solve.requested import FREEZE_PINS
 from provision.sources.declared import PROJECT_FILES, Declared
 from provision.sources.lock_files import LOCK_FILES
-from provision.sources.scripts import Scripts
+from provision.sources.scripts import Scripts, leading
 
 _YAML = re.compile(r"^\s*([\"']?\w[\w-]*[\"']?\s*:(\s|$)|\{|- |<{7})", re.MULTILINE)
 _ADD_ONE = "--from FILE adds one to the recipe."
@@ -75,12 +79,12 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
     found, listing = find_files(folder), pip.listing
     # Another list may include these, but they stay the project's own.
     pip.pass_over(found.project.included if found.project else ())
-    outdated = []
+    outdated, second = [], None
     for file in filter(None, (found.conda, found.pip)):
         # An environment.yml without a framework mostly holds only Python and CUDA.
         if file == found.pip and listing.named(*FRAMEWORKS):
-            break
-        if _is_outdated(file, found.project, pip):
+            second = file
+        elif _is_outdated(file, found.project, pip):
             outdated.append(file)
         else:
             _read_list(file, pip)
@@ -88,6 +92,8 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
         if not listing.entries:
             listing.files.clear()
         _read_project(found.project, selection, pip)
+    if second:
+        _take_what_is_imported(second, folder, pip)
     if for_scripts := Scripts(folder).list_for_first:
         _read_list(folder / for_scripts, pip)
     is_empty = not listing.entries and not listing.projects
@@ -99,6 +105,30 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
         pip.changes.add("Left out", str(path.relative_to(folder)), why)
 
 
+def _take_what_is_imported(file: Path, folder: Path, pip: PipReader) -> None:
+    """Of two lists, authors often keep up only one. A project template's conda file is seldom edited."""
+    scripts = Scripts(folder)
+    needs = (one for script in leading(scripts.main) for one in scripts.needs(script) if not one.is_own)
+    has = {entry.project for entry in pip.listing.entries}
+    editions = {known_package(name).same_files for name in has}
+    lacking = {project_of_module(one.module) for one in needs if one.package not in editions}
+    lacking -= {*has, *FRAMEWORKS, *load_catalog().tied}
+    if not lacking or len(has) >= FREEZE_PINS:
+        return
+    # It is not the list that was asked for, so its faults stop nothing.
+    with suppress(BadInput):
+        for entry in (one for one in _entries_of(file, pip).entries if one.project in lacking):
+            pip.listing.entries.append(entry)
+            why = f"the main script imports these, and only {file.name} lists them."
+            pip.changes.add("Took", entry.spec, why)
+
+
+def _entries_of(file: Path, pip: PipReader) -> Listing:
+    scratch = PipReader(Listing(), pip.platform, Adjustments())
+    _read_list(file, scratch)
+    return scratch.listing
+
+
 def _is_outdated(file: Path, project: Declared | None, pip: PipReader) -> bool:
     """Whether the project has moved on since the list was written, and its code with it."""
     if not project or not project.requires or file.resolve() in (one.resolve() for one in project.included):
@@ -108,10 +138,8 @@ def _is_outdated(file: Path, project: Declared | None, pip: PipReader) -> bool:
     own = [pip_entry(line, pip.platform) for line in lines]
     if not own:
         return False
-    scratch = PipReader(Listing(), pip.platform, Adjustments())
-    _read_list(file, scratch)
     # A line with a marker may be for another platform or Python, and `torch=2` is a range.
-    listed = (one for one in scratch.listing.named(*stack) if not (one.marker or one.selector))
+    listed = (one for one in _entries_of(file, pip).named(*stack) if not (one.marker or one.selector))
     pins = {one.project: pin for one in listed if (pin := one.bound.pinned) and pin.parts[1:]}
     if torch := pins.get("torch"):
         builds = (one for one in load_catalog().builds if one.framework == "torch")

@@ -107,7 +107,7 @@ def read_project(folder: Path, selection: Selection, pip: PipReader) -> None:
     listing.entries += [replace(entry, is_followed=True) for entry in own]
     pins = (spec for one in found.packages for spec in one.facts.build_requires if _PIN.fullmatch(spec))
     listing.build_pins += [pip_entry(Node(spec, str(declared.file), 1), pip.platform) for spec in pins]
-    listing.entries += [replace(entry, is_followed=True) for entry in _python_entries(declared)]
+    _follow_python(declared, pip)
     _report(declared, folder, bool(listed), pip)
 
 
@@ -126,6 +126,16 @@ def _python_entries(declared: Declared) -> list[Entry]:
     line = Node(f"Python {declared.python}", str(declared.file), 1)
     bound = Bound(tuple(declared.python.split("||")))
     return [Entry("conda", "python", "python", line, "python", bound)] if declared.python else []
+
+
+def _follow_python(declared: Declared, pip: PipReader) -> None:
+    """The project could not be installed on a Python that it rules out, so a list's pin gives way."""
+    for own in _python_entries(declared):
+        for entry in pip.listing.named("python"):
+            if (pin := entry.bound.pinned) and pin.parts[1:] and not own.bound.touches(pin):
+                pip.listing.entries.remove(entry)
+                pip.changes.drop(str(entry), f"{declared.file.name} asks for {own}.")
+        pip.listing.entries.append(replace(own, is_followed=True))
 
 
 def _add_without_dependencies(declared: Declared, folder: Path, pip: PipReader, why: str) -> None:
