@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from provision.catalog.modules import conda_provider
 from provision.check.requested import HOLD_BACK, Row, run_hint
-from provision.core import shell_command
 from provision.core.check_report import CheckReport
 from provision.smoke.standalone.results import Hint, Result
 
@@ -45,12 +44,9 @@ def missing_nltk_data(error: str) -> str | None:
 
 def nltk_hint(resources: Collection[str]) -> Hint:
     """conda-forge's package goes into the lock, but it lacks the formats of NLTK 3.8.2 and later."""
-    download = ("python", "-m", "nltk.downloader", *sorted(resources))
     if any(one.endswith(("_tab", "_eng")) for one in resources):
-        return run_hint("", *download)
-    lead = (
-        f"nltk_data is 500 MB; `provision run -- {shell_command(*download)}` gets only this, for you alone."
-    )
+        return run_hint("", "python", "-m", "nltk.downloader", *sorted(resources))
+    lead = "nltk_data is 500 MB. NLTK's own downloader takes less, but adds nothing to the lock."
     return Hint(f"{lead} {_ADVICE}", options={"add": ["nltk_data"]})
 
 
