@@ -157,9 +157,11 @@ def test_git_entries_stay(imported):
         f"-e {GIT}/a.git@main#egg=a",
         f"{GIT}/b",
         f"c @ {GIT}/c.git@4b41059#subdirectory=py",
-        "git+git://git.example.org/lab/d",
+        "-e git://git.example.org/lab/d",
     ]
-    assert imported(environment(*STACK, pip=pip)).recipe.pip == (pip[0][3:], *pip[1:3], f"{GIT}/d")
+    found = imported(environment(*STACK, pip=[*pip, "git+git://git.example.org/lab/e"]))
+    assert found.recipe.pip == (pip[0][3:], *pip[1:3], f"{GIT}/d", f"{GIT}/e")
+    assert "-e of a, -e of d" in found.told
 
 
 def test_folders_are_found_from_the_project_and_may_need_nvcc(imported, tmp_path):

@@ -91,12 +91,12 @@ class PipReader:
                     path = re.sub(r"^file:(//)?", "", value)
                     self.listing.local.append(LocalEntry(path, editable=bool(name), beside=file.parent))
             else:
-                if name:
-                    self.changes.drop(f"-e of {pip_name(value)}", "it is locked to a commit instead.")
                 if (specs := _as_meant(value, is_exact)) != [value] and specs:
                     self.changes.replace(f"'{value}'", ", ".join(specs), "that is how pip writes it.")
                 for spec in specs:
                     entry = replace(pip_entry(replace(line, value=spec), self.platform), selector=selector)
+                    if name:
+                        self.changes.drop(f"-e of {entry.name}", "it is locked to a commit instead.")
                     (self.listing.constraints if limits else self.listing.entries).append(entry)
 
     def _may_hold(self, selector: Condition | None) -> bool:
