@@ -1,15 +1,11 @@
 """The way past an imported package that cannot be installed: many lists hold more than the code needs."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-from provision.catalog import Source, pypi_name
+from provision.catalog import pypi_name
 from provision.catalog.modules import top_module
-from provision.core import BadInput, ProvisionError, Remedy, Version, next_step, retry_with
-from provision.plan.package_refusal import PackageRefused
+from provision.core import ProvisionError, Remedy, next_step, retry_with
 from provision.project.workspace import Workspace
 from provision.sources.scripts import Scripts, are_essential
 from provision.sources.usage import is_among
@@ -62,26 +58,3 @@ def offer_to_leave_out(
         step = retry_with(without=unneeded) if is_imported else next_step("remove", *unneeded)
         earlier = " ".join([error.remedy.advice, *map(str, error.remedy.steps)]).removesuffix(".")
         error.remedy = Remedy(f"{earlier}. {advice_to_leave_out(unneeded)}", step)
-
-
-def way_to_pypi(workspace: Workspace) -> Remedy:
-    """For an imported stack that its source lacks. A package may be the reason that PyPI's was not taken."""
-    recipe = workspace.recipe
-    # PyPI has one CUDA for each release.
-    free: dict[str, Any] = {"cuda": "auto"} if isinstance(recipe.cuda, Version) else {}
-    retry = partial(retry_with, source="pypi", upgrade=True, **free)
-    if not (name := _refused_by(Workspace(workspace.project, replace(recipe, source=Source.PYPI, **free)))):
-        return Remedy("Choose another --cuda or --torch, or take the closest stack from PyPI:", retry())
-    cause = f"{name} has no build for PyPI's {recipe.framework}."
-    if unneeded_among([name], workspace):
-        return Remedy(f"{cause} {advice_to_leave_out([name])}", retry(without=[name]))
-    return Remedy(f"{cause} Ask for those packages to be added to your mirror, or use one that has them.")
-
-
-def _refused_by(workspace: Workspace) -> str:
-    """The package that no plan suits. `--upgrade` may get past any other refusal."""
-    try:
-        next(workspace.plans())
-    except BadInput as error:
-        return error.package if isinstance(error, PackageRefused) else ""
-    return ""

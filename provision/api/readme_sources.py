@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
-from provision.core import NextStep, ProvisionError, Remedy, join_truncated, pip_name, retry_with
+from provision.core import NextStep, ProvisionError, Remedy, join_truncated, next_step, pip_name, retry_with
 from provision.core.specs import pip_address
 from provision.plan.package_refusal import PackageRefused
 from provision.project.workspace import Workspace
 from provision.sources.readme import Readme
 from provision.sources.readme_git import ReadmeGit
+
+TO_COMPILE = "To compile it from its maker's repository:"
 
 
 def offer_the_readmes_address(error: ProvisionError, names: Iterable[str], workspace: Workspace) -> None:
@@ -24,11 +26,24 @@ def offer_the_readmes_address(error: ProvisionError, names: Iterable[str], works
         error.remedy = Remedy(advice, _retry_with(found, workspace))
 
 
+def offer_to_keep_the_stack(error: PackageRefused, workspace: Workspace) -> None:
+    """For a package that is added to a repository's environment, whose other pins were solved for that."""
+    recipe, typed = workspace.recipe, workspace.origins.typed
+    if error.from_git and error.package in typed and recipe.check_imports and workspace.saved_lock:
+        names = typed - {error.package}
+        pip, add = ([one for one in own if recipe.projects[one] in names] for own in (recipe.pip, recipe.add))
+        step = next_step("create", pip=[*pip, error.from_git], add=add)
+        error.remedy = Remedy(f"To keep the stack, and compile {error.package} from its repository:", step)
+
+
 def offer_to_compile(error: PackageRefused, workspace: Workspace) -> None:
     """The last resort, since it takes long."""
     if error.from_git and not error.remedy.retry:
-        retry = _retry_with({error.package: error.from_git}, workspace)
-        error.remedy = Remedy("To compile it from its maker's repository:", retry)
+        error.remedy = Remedy(TO_COMPILE, retry_to_compile(error, workspace))
+
+
+def retry_to_compile(error: PackageRefused, workspace: Workspace) -> NextStep:
+    return _retry_with({error.package: error.from_git}, workspace)
 
 
 def _retry_with(lines: Mapping[str, str], workspace: Workspace) -> NextStep:

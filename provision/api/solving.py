@@ -226,6 +226,10 @@ class _Solving:
             offer_to_leave_out(error, names, workspace, self._origins.from_file, also)
             if isinstance(error, PackageRefused):
                 offer_to_compile(error, workspace)
+        elif isinstance(error, PackageRefused):
+            from provision.api.readme_sources import offer_to_keep_the_stack
+
+            offer_to_keep_the_stack(error, workspace)
         return error
 
     def _adjusted(self, workspace: Workspace, error: BadInput) -> Recipe:
@@ -248,7 +252,7 @@ class _Solving:
             and plan.build.cuda
             and plan.build.source != Source.PYPI
         ):
-            from provision.api.leaving_out import way_to_pypi
+            from provision.api.missing_stack import way_to_pypi
 
             error.remedy = way_to_pypi(workspace)
         raise error

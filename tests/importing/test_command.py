@@ -585,6 +585,24 @@ def test_a_package_with_no_build_for_the_stack_is_compiled_only_if_the_script_ne
     assert f"provision lock {flag}" in ran.err
 
 
+@pytest.mark.slow
+def test_a_package_that_a_repository_forgot_is_compiled_for_the_stack_that_it_has(user, dated_world):
+    write(user.folder, {"requirements.txt": "torch", "README.md": "python fit.py", "fit.py": "import torch"})
+    user.provision("lock", "--from", ".", *STACK)
+    offered = user.provision("create", "--pip", "detectron2", "--pip", "tqdm", expect=2).err.splitlines()[-1]
+    address = "detectron2 @ git+https://github.com/facebookresearch/detectron2"
+    assert shlex.split(offered) == ["provision", "create", "--pip", "tqdm", "--pip", address]
+
+
+@pytest.mark.slow
+def test_a_package_whose_prebuilt_stack_the_mirror_lacks_is_compiled(user, world):
+    code = {"README.md": "python fit.py", "fit.py": "import detectron2", "requirements.txt": "detectron2"}
+    write(user.folder, code)
+    stack = ("--torch", "2.5.1", "--cuda", "12.6", "--source", "conda-forge", "--gpu", "H100")
+    command = user.provision("lock", "--from", ".", *stack, "--json", expect=2).json["error"]["command"]
+    assert user.provision("plan", *shlex.split(command)[2:]).json["source"] == "pypi"
+
+
 @pytest.mark.parametrize(("flags", "python"), [((), "3.10"), (("--python", "3.9"), "3.9")])
 def test_upgrade_takes_the_python_that_the_code_has_grown_to_need(user, flags, python):
     files = {"README.md": "python fit.py", "fit.py": "def fit(rate: float | None): pass"}
