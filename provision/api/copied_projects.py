@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from provision.api.options import StackOptions
 from provision.api.pending_lock import PendingLock
+from provision.catalog.import_rules import import_rules
 from provision.core import Progress, pip_name
 from provision.plan.package_refusal import PackageRefused
 from provision.project.workspace import Workspace
@@ -18,12 +19,17 @@ def solve_or_copy(
 ) -> list[PendingLock]:
     """`opened` is open_workspace with its arguments. A command that would keep the pins comes first."""
     workspace = opened()
-    try:
-        return solve(workspace)
-    except (RequirementConflict, PackageRefused) as error:
-        names = [error.package] if isinstance(error, PackageRefused) else map(pip_name, error.culprits)
-        is_open = options.get("upgrade") and workspace.origins.follows_import and not error.remedy.retry
-        if not is_open or {*map(pip_name, workspace.local_requirements)}.isdisjoint(names):
-            raise
-        progress.note(f"{error.summary} That is in the project's own file, so it is read again as a list.")
+    is_open = options.get("upgrade") and workspace.origins.follows_import
+    own = {*map(pip_name, workspace.local_requirements)} if is_open else set()
+    if forked := min(own & import_rules().forks_with_wheels.keys(), default=None):
+        cause = f"The build of {forked} downloads code."
+    else:
+        try:
+            return solve(workspace)
+        except (RequirementConflict, PackageRefused) as error:
+            names = [error.package] if isinstance(error, PackageRefused) else map(pip_name, error.culprits)
+            if error.remedy.retry or own.isdisjoint(names):
+                raise
+            cause = error.summary
+    progress.note(f"{cause} That is in the project's own file, so it is read again as a list.")
     return solve(opened(as_list=True))

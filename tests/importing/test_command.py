@@ -603,6 +603,16 @@ def test_a_package_whose_prebuilt_stack_the_mirror_lacks_is_compiled(user, world
     assert user.provision("plan", *shlex.split(command)[2:]).json["source"] == "pypi"
 
 
+@pytest.mark.slow
+def test_upgrade_takes_the_fork_with_wheels_for_a_projects_own_dependency(user, dated_world):
+    dated_world.releases("pytrec-eval-terrier", {"0.5.6": "2026-01-01"})
+    dated_world.releases("pytrec-eval", {"0.5": "2026-01-01"})
+    project = '[project]\nname = "ranker"\nversion = "1"\ndependencies = ["pytrec_eval"]'
+    write(user.folder, {"pyproject.toml": project, "README.md": "python fit.py", "fit.py": ""})
+    user.provision("lock", "--from", ".", "--upgrade", *STACK)
+    assert "pytrec-eval-terrier" in yaml.safe_load((user.folder / "provision.yml").read_text())["pip"]
+
+
 @pytest.mark.parametrize(("flags", "python"), [((), "3.10"), (("--python", "3.9"), "3.9")])
 def test_upgrade_takes_the_python_that_the_code_has_grown_to_need(user, flags, python):
     files = {"README.md": "python fit.py", "fit.py": "def fit(rate: float | None): pass"}
