@@ -29,6 +29,7 @@ from provision.core.errors import invalid_value
 from provision.environment.state import read_state
 from provision.host.machine import local_host, probe
 from provision.install.build_failures import BuildFailed
+from provision.plan.package_refusal import PackageRefused
 from provision.project.folder import Project
 from provision.project.removal import Removal
 from provision.project.workspace import Workspace
@@ -134,6 +135,15 @@ class _Edit:
     progress: Progress
 
     def run(self, prefix: PathLike | None, name: str | None, added: list[str]) -> EditResult:
+        try:
+            return self._run(prefix, name, added)
+        except (BuildFailed, PackageRefused) as failure:
+            # `add` takes packages as arguments, where `create` has --pip.
+            if isinstance(specs := failure.remedy.retry.get("pip"), list):
+                failure.remedy = Remedy(failure.remedy.advice, NextStep("add", {}, tuple(specs)))
+            raise
+
+    def _run(self, prefix: PathLike | None, name: str | None, added: list[str]) -> EditResult:
         project = self.project
         options: StackOptions = {**self.options, "dir": project.folder}
         if self.no_install:
@@ -150,13 +160,10 @@ class _Edit:
             try:
                 result = creation.install()
             except BuildFailed as failure:
-                # `add` takes packages as arguments, where `create` has --pip.
-                if isinstance(specs := failure.remedy.retry.get("pip"), list):
-                    failure.remedy = Remedy(failure.remedy.advice, NextStep("add", {}, tuple(specs)))
-                elif headers := failure.remedy.retry.get("add"):
+                if headers := failure.remedy.retry.get("add"):
                     step = next_step("create", add=headers, pip=several(self.options.get("pip")))
                     failure.remedy = Remedy(failure.remedy.advice, step)
-                elif flags := failure.remedy.retry:
+                elif (flags := failure.remedy.retry) and "pip" not in flags:
                     advice = f"{failure.remedy.advice.removesuffix(':')}. Run this, then your command again:"
                     failure.remedy = Remedy(advice, NextStep("create", flags))
                 raise

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from provision.core import NextStep, ProvisionError, Remedy, join_truncated, next_step, pip_name, retry_with
+from provision.core import NextStep, ProvisionError, Remedy, join_truncated, pip_name, retry_with
 from provision.core.specs import pip_address
 from provision.plan.package_refusal import PackageRefused
 from provision.project.workspace import Workspace
@@ -30,9 +30,8 @@ def offer_to_keep_the_stack(error: PackageRefused, workspace: Workspace) -> None
     """For a package that is added to a repository's environment, whose other pins were solved for that."""
     recipe, typed = workspace.recipe, workspace.origins.typed
     if error.from_git and error.package in typed and recipe.check_imports and workspace.saved_lock:
-        names = typed - {error.package}
-        pip, add = ([one for one in own if recipe.projects[one] in names] for own in (recipe.pip, recipe.add))
-        step = next_step("create", pip=[*pip, error.from_git], add=add)
+        others = [one for one in recipe.pip if recipe.projects[one] in typed - {error.package}]
+        step = retry_with(pip=[*others, error.from_git])
         error.remedy = Remedy(f"To keep the stack, and compile {error.package} from its repository:", step)
 
 

@@ -16,7 +16,11 @@ from provision.sources.certainty import called_name, evaluated_at_start, last_na
 from provision.sources.repository import parsed
 from provision.sources.scripts import Scripts, leading
 
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
+# Not a folder that the user is to fill.
+_HUB_NAME = re.compile(
+    r"(?!(checkpoint|ckpt|weight|model|pretrain|output|save|data)[a-z_]*(/|$))(\w[\w.-]*/)?\w[\w.-]*"
+)
+_BRINGS_NLTK_DATA = re.compile(r"nltk\.(download|data\.path)|NLTK_DATA|from nltk\b.* import .*\bdownload\b")
 
 
 def hub_models_row(scripts: Scripts) -> Row | None:
@@ -25,6 +29,7 @@ def hub_models_row(scripts: Scripts) -> Row | None:
         name: f"{path}:{call.lineno}"
         for path, call in _calls(scripts, "from_pretrained", at_start=True)
         if called_name(call) == "from_pretrained" and call.args
+        if all(one.arg != "local_files_only" for one in call.keywords)
         if isinstance(first := call.args[0], ast.Constant) and isinstance(name := first.value, str)
         if _HUB_NAME.fullmatch(name) and not (scripts.folder / Path(name).parts[0]).exists()
     }
@@ -36,9 +41,12 @@ def hub_models_row(scripts: Scripts) -> Row | None:
 
 
 def nltk_data_row(scripts: Scripts, prober: Prober) -> Row | None:
-    """It fails only if a script cannot load without the data. Code that downloads its own is left alone."""
+    """It fails only if a script cannot load without the data. Code that brings its own is left alone."""
     graph, trials, row = scripts.graph, import_rules().nltk_calls, "nltk-data"
-    if any("nltk.download(" in graph.texts.get(one, "") for one in graph.reached_from(leading(scripts.main))):
+    if any(
+        _BRINGS_NLTK_DATA.search(graph.texts.get(one, ""))
+        for one in graph.reached_from(leading(scripts.main))
+    ):
         return None
     uses: dict[str, tuple[str, bool]] = {}
     for at_start in (True, False):

@@ -1,6 +1,7 @@
 """Renames a conda package's activation scripts if they have the names of ours, as dssp's env_vars.sh does."""
 
 import json
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,10 @@ _OURS = [f"etc/conda/{name}" for name in SCRIPTS]
 def keeping_our_scripts(prefix: Path, incoming: Collection[str]) -> Iterator[None]:
     """Around the linking of the `incoming` packages, which overwrites any file in its way."""
     before = {path: path.read_bytes() for name in _OURS if (path := prefix / name).is_file()}
+    for path in (one for one in before if one.lstat().st_nlink > 1 and not one.is_symlink()):
+        # A copy goes into the very file, and so would reach the update's backup through its hard link.
+        with files.written_whole(path) as copy:
+            shutil.copy2(path, copy)
     yield
     for name, package in Installation(prefix).conda.items():
         if name in incoming:

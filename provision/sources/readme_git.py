@@ -37,11 +37,8 @@ _CD = re.compile(r"\b(?:cd|pushd) +([\w./-]+)")
 _LINK = re.compile(r"https://[\w.-]+/[\w.-]+/(?P<name>[\w.-]*[\w-])(?=/?(?:[)>\s]|[.,]\s|\.?$))")
 _GIT_HOST = re.compile(r"https://(git(hub|lab|ee)?|bitbucket|codeberg)\.")
 
-# A section, up to the next heading.
-_NEEDED = re.compile(
-    r"^#+ .*\b(?:requirement|dependenc|prerequisite|install|set ?up|environment).*\n((?:(?!#).*\n?)*)",
-    re.IGNORECASE | re.MULTILINE,
-)
+_HEADING = re.compile(r"^(#+ .*|.+(?=\n[=-]{3,} *$))", re.MULTILINE)
+_ABOUT_NEEDS = re.compile(r"\b(requirement|dependenc|prerequisite|install|set ?up)", re.IGNORECASE)
 _ITEM = re.compile(r"^ *(?:[-*+]|\d+\.) .*", re.MULTILINE)
 
 
@@ -131,7 +128,9 @@ class ReadmeGit:
     def _linked(self) -> Iterator[_Source]:
         """Those that it links to on a line about installing, or in its list of what is needed."""
         lines = [line for line in self.readme.text.splitlines() if re.search(r"\b[Ii]nstall", line)]
-        lines += (line for part in _NEEDED.findall(self.readme.text) for line in _ITEM.findall(part))
+        _, *parts = _HEADING.split("".join(self.readme.text.split(FENCE)[::2]))
+        for heading, section in zip(parts[::2], parts[1::2], strict=True):
+            lines += _ITEM.findall(section) if _ABOUT_NEEDS.search(heading) else []
         for link in (one for line in lines if "git clone" not in line for one in _LINK.finditer(line)):
             if _GIT_HOST.match(link[0]):
                 yield _Source(link["name"].removesuffix(".git"), f"git+{link[0]}")

@@ -48,7 +48,14 @@ def test_data_for_a_function_is_a_warning_and_a_new_format_is_downloaded(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "code", ["nltk.download('stopwords')\nstopwords.words()", "wordnet.synsets('a')", "vocabulary.words()"]
+    "code",
+    [
+        "nltk.download('stopwords')\nstopwords.words()",
+        "from nltk import download\nstopwords.words()",
+        "nltk.data.path.append('.')\nstopwords.words()",
+        "wordnet.synsets('a')",
+        "vocabulary.words()",
+    ],
 )
 def test_data_that_is_there_or_that_the_code_fetches_is_not_named(tmp_path, code):
     assert nltk_result(tmp_path, code) is None
@@ -64,10 +71,12 @@ def test_the_latest_nltk_quotes_the_name():
         ("words = Tokenizer.from_pretrained('gpt2')", True),
         ("def load():\n    return Tokenizer.from_pretrained('gpt2')", False),
         ("words = Tokenizer.from_pretrained('./gpt2')", False),
-        ("words = Tokenizer.from_pretrained('weights/gpt2')", False),
+        ("words = Tokenizer.from_pretrained('assets/gpt2')", False),
+        ("words = Tokenizer.from_pretrained('checkpoints/gpt2')", False),
+        ("words = Tokenizer.from_pretrained('gpt2', local_files_only=True)", False),
     ],
 )
 def test_a_model_that_is_downloaded_at_the_start_is_named(tmp_path, code, is_named):
-    write(tmp_path, {"paper/weights/README.md": ""})
+    write(tmp_path, {"paper/assets/README.md": ""})
     row = hub_models_row(scripts_with(tmp_path, code))
     assert ("gpt2 (text.py:1)" in row.result.detail) if is_named else row is None

@@ -492,6 +492,16 @@ def test_a_stale_conda_file_is_completed_from_the_other_list(tmp_path, second, t
     assert specs == ["pytorch", "scipy", "opencv-python-headless", *taken]
 
 
+def test_the_other_list_brings_no_second_copy_of_a_fork_and_no_old_numpy(tmp_path):
+    conda = "dependencies: [pytorch, pip: [-e ./third/tf, pillow-simd]]"
+    fork = {"third/tf/setup.py": "", "third/tf/transformers/__init__.py": ""}
+    code = {"README.md": "python fit.py", "fit.py": "import transformers, PIL, numpy"}
+    second = "transformers==4.20.0\npillow==6.0\nnumpy==1.14.0"
+    write(tmp_path, fork | code | {"environment.yml": conda, "requirements.txt": second})
+    specs = [one.spec for one in read_listing(tmp_path, "linux-64", Adjustments()).entries]
+    assert specs == ["pytorch", "pillow-simd", "numpy"]
+
+
 @pytest.mark.parametrize(("listed", "is_kept"), [("3.10", False), ("3.11", True), ("3", True)])
 def test_a_python_that_the_project_rules_out_gives_way(tmp_path, listed, is_kept):
     setup = "from setuptools import setup\nsetup(name='a', py_modules=['a'], python_requires='>=3.11.7')"
@@ -589,9 +599,12 @@ def test_a_package_with_no_build_for_the_stack_is_compiled_only_if_the_script_ne
 def test_a_package_that_a_repository_forgot_is_compiled_for_the_stack_that_it_has(user, dated_world):
     write(user.folder, {"requirements.txt": "torch", "README.md": "python fit.py", "fit.py": "import torch"})
     user.provision("lock", "--from", ".", *STACK)
-    offered = user.provision("create", "--pip", "detectron2", "--pip", "tqdm", expect=2).err.splitlines()[-1]
     address = "detectron2 @ git+https://github.com/facebookresearch/detectron2"
-    assert shlex.split(offered) == ["provision", "create", "--pip", "tqdm", "--pip", address]
+    for typed, offered in (
+        ("lock --pip detectron2 --pip tqdm --with-nvcc", f"lock --pip tqdm --pip '{address}' --with-nvcc"),
+        ("add detectron2", f"add '{address}'"),
+    ):
+        assert user.provision(*typed.split(), expect=2).err.endswith(f"provision {offered}\n")
 
 
 @pytest.mark.slow

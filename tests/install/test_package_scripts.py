@@ -30,3 +30,12 @@ def test_a_later_package_does_not_overwrite_an_edit(user):
     script.write_text(f"{script.read_text()}export MINE=kept\n")
     create(user, "--add", "folds")
     assert python_says(user, SAYS).strip() == "set None 1 kept"
+
+
+@pytest.mark.slow
+def test_a_failed_update_gives_our_script_back_though_the_package_was_copied(user, world):
+    world.conda("broken", "1.0", {"bin/.broken-post-link.sh": "exit 1"})
+    create(user, *STACK)
+    create(user, "--add", "folds", "--add", "broken", expect=3, PROVISION_LINK_MODE="copy")
+    assert python_says(user, SAYS).strip() == "None None 1 None"
+    assert not list(prefix_of(user).glob("etc/conda/*/env_vars-*"))

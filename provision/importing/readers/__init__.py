@@ -3,10 +3,11 @@
 import os
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from provision.catalog import FRAMEWORKS, load_catalog
-from provision.catalog.known_packages import known_package
+from provision.catalog.import_rules import import_rules
 from provision.catalog.modules import project_of_module
 from provision.core import BadInput, Remedy, Version, documents, pip_name, retry_with
 from provision.core.documents import Node
@@ -21,6 +22,7 @@ from provision.solve.requested import FREEZE_PINS
 from provision.sources.declared import PROJECT_FILES, Declared
 from provision.sources.lock_files import LOCK_FILES
 from provision.sources.scripts import Scripts, leading
+from provision.sources.usage import may_provide
 
 _YAML = re.compile(r"^\s*([\"']?\w[\w-]*[\"']?\s*:(\s|$)|\{|- |<{7})", re.MULTILINE)
 _ADD_ONE = "--from FILE adds one to the recipe."
@@ -92,8 +94,7 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
         if not listing.entries:
             listing.files.clear()
         _read_project(found.project, selection, pip)
-    if second:
-        _take_what_is_imported(second, folder, pip)
+    in_part = second if second and _take_what_is_imported(second, folder, pip) else None
     if for_scripts := Scripts(folder).list_for_first:
         _read_list(folder / for_scripts, pip)
     is_empty = not listing.entries and not listing.projects
@@ -102,25 +103,34 @@ def _read_repository(folder: Path, selection: Selection, pip: PipReader) -> None
     read = {os.path.realpath(path) for path in listing.files} | pip.files_read
     for path in (one for one in found.lists if os.path.realpath(one) not in read):
         why = "it pins an older stack than the project now requires." if path in outdated else _ADD_ONE
-        pip.changes.add("Left out", str(path.relative_to(folder)), why)
+        pip.changes.add(
+            "Left out the rest of" if path == in_part else "Left out", str(path.relative_to(folder)), why
+        )
 
 
-def _take_what_is_imported(file: Path, folder: Path, pip: PipReader) -> None:
+def _take_what_is_imported(file: Path, folder: Path, pip: PipReader) -> bool:
     """Of two lists, authors often keep up only one. A project template's conda file is seldom edited."""
-    scripts = Scripts(folder)
+    scripts, listing = Scripts(folder), pip.listing
+    has = {one.project for one in listing.entries} | {pip_name(Path(one.path).name) for one in listing.local}
     needs = (one for script in leading(scripts.main) for one in scripts.needs(script) if not one.is_own)
-    has = {entry.project for entry in pip.listing.entries}
-    editions = {known_package(name).same_files for name in has}
-    lacking = {project_of_module(one.module) for one in needs if one.package not in editions}
-    lacking -= {*has, *FRAMEWORKS, *load_catalog().tied}
-    if not lacking or len(has) >= FREEZE_PINS:
-        return
+    lacking = {
+        project_of_module(one.module)
+        for one in (needs if len(has) < FREEZE_PINS else ())
+        if one.package not in scripts.graph.vendored and not any(may_provide(it, one.package) for it in has)
+    }.difference(has, FRAMEWORKS, load_catalog().tied)
+    taken = []
     # It is not the list that was asked for, so its faults stop nothing.
     with suppress(BadInput):
-        for entry in (one for one in _entries_of(file, pip).entries if one.project in lacking):
-            pip.listing.entries.append(entry)
-            why = f"the main script imports these, and only {file.name} lists them."
-            pip.changes.add("Took", entry.spec, why)
+        taken = _entries_of(file, pip).named(*lacking) if lacking else []
+    for entry in taken:
+        # These come with many packages, and an old pin of them rules out the conda file's Python.
+        is_common = entry.project in import_rules().wheels_until
+        listing.entries.append(
+            pip_entry(replace(entry.written, value=entry.project), pip.platform) if is_common else entry
+        )
+        why = f"the main script imports these, and only {file.name} lists them."
+        pip.changes.add("Took", listing.entries[-1].spec, why)
+    return bool(taken)
 
 
 def _entries_of(file: Path, pip: PipReader) -> Listing:
