@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-_PREFIXES = ("https://github.com/", "http://github.com/", "git://github.com/")
+_PREFIXES = ("https://github.com/", "http://github.com/", "git://github.com/", "git@github.com:")
 _ADDRESS = re.compile(r"\w+://[^\s\"']+")
 _REPOSITORY = re.compile(r"\w+://github\.com/([\w.-]+/[\w.-]+?)(?:\.git)?/?(?:[@#].*)?")
 
