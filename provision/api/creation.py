@@ -165,7 +165,7 @@ class Creation:
         if report.unknown_modules and self.pending and not self.locked and not job.offline:
             from provision.api.unlisted_projects import with_unlisted_projects
 
-            report = with_unlisted_projects(report, self.pending[0].workspace.recipe)
+            report = with_unlisted_projects(report, self.pending[0].workspace.recipe, job.project.folder)
         return replace(result, check=with_causes(report, job.prefix))
 
     def _with_shims(self, result: CreateResult) -> CreateResult:

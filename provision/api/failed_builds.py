@@ -1,17 +1,17 @@
 """The ways out of a failed build: the file that it lacks, an older Python, a wheel, or doing without it."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from packaging.tags import Tag
 
 from provision.api.leaving_out import advice_to_leave_out, not_imported
+from provision.api.older_stack import newest_python
 from provision.api.options import StackOptions, several
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex, parsed_requirements
 from provision.backends.pylock import supported_tags
-from provision.catalog import load_catalog
 from provision.catalog.api_changes import PYTHON, removal_in
 from provision.catalog.modules import conda_provider
 from provision.core import ProvisionError, Remedy, Version, conda_name, next_step, pip_name, retry_with
@@ -37,15 +37,9 @@ def _offer_an_older_python(failure: BuildFailed, workspace: Workspace, lock: Loc
     change = removal_in("\n".join(failure.evidence))
     if not change or change.package != PYTHON or lock.python < change.version:
         return
-    if older := _newest_python(workspace, lambda one: one < change.version):
+    if older := newest_python(workspace, lambda one: one < change.version):
         advice = f"Its build uses {change.entry}, which Python {change.version} removed:"
         failure.remedy = Remedy(advice, retry_with(python=str(older)))
-
-
-def _newest_python(workspace: Workspace, cures: Callable[[Version], bool]) -> Version | None:
-    """The newest that cures the failure, if the target has a stack for it."""
-    python = max(filter(cures, load_catalog().pythons), default=None)
-    return python if python and workspace.request().with_choices(python=python).fitting_builds() else None
 
 
 def _offer_the_file(failure: BuildFailed, recipe: Recipe, typed: Iterable[str]) -> None:
@@ -99,7 +93,7 @@ def _offer_a_wheel(failure: BuildFailed, workspace: Workspace, lock: Lock, typed
             others = [spec for spec in typed if pip_name(spec) != package.name]
             failure.remedy = Remedy(advice, retry_with(pip=[*others, f"{package.name}=={later.version}"]))
         elif (same := index.release(package.name, package.version)) and same.is_compiled:
-            python = _newest_python(
+            python = newest_python(
                 workspace, lambda one: one < lock.python.series and same.is_usable(one, tags(one))
             )
             if python:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date, timedelta
+from pathlib import Path
 
 from provision.backends.mirrors import wheel_mirrors
 from provision.backends.package_index import PackageIndex, Release
@@ -13,19 +14,30 @@ from provision.core import pip_name
 from provision.core.check_report import CheckReport, CheckResult
 from provision.recipe.model import Recipe
 from provision.sources.import_graph import DEFINES_UNNAMED
+from provision.sources.readme import Readme
 
 # A project that only squats on a name has few releases, or has them all at once.
 _LEAST_RELEASES, _LEAST_SPAN = 5, timedelta(180)
+# A project that the README speaks of is real, and may be as new as the repository.
+_LEAST_IF_NAMED = 2
 
 
-def with_unlisted_projects(report: CheckReport, recipe: Recipe) -> CheckReport:
+def with_unlisted_projects(report: CheckReport, recipe: Recipe, folder: Path) -> CheckReport:
     """Adds them to the command for what is missing. The user sees the evidence, and decides."""
     index, found = PackageIndex(wheel_mirrors(recipe.addresses), recipe.indexes), {}
     day = recipe.cutoff or date.today()
+    readme = "\n".join(Readme(folder / one).text for one in recipe.check_imports)
     for module, names in report.unknown_modules.items():
         project = pip_name(module.partition(".")[0])
         releases = [one for one in index.final_releases(project) if one.day and one.day <= day]
-        if project not in recipe.projects.values() and _is_meant(releases, module, names, index):
+        # A plain word of the README is no name, so it must be a link's text, or in backticks.
+        is_named = re.search(rf"(?i)[\[`]{project.replace('-', '[-_ ]?')}[]`]", readme)
+        is_known = _has_history(releases) or (is_named and names and len(releases) >= _LEAST_IF_NAMED)
+        if (
+            project not in recipe.projects.values()
+            and is_known
+            and _has_names(releases[-1], module, names, index)
+        ):
             found[project] = f"{project} had {len(releases)} releases on PyPI by {day}"
     if not found:
         return report
@@ -41,11 +53,13 @@ def with_unlisted_projects(report: CheckReport, recipe: Recipe) -> CheckReport:
     return replace(report, checks=tuple(map(advised, report.checks)))
 
 
-def _is_meant(releases: list[Release], module: str, names: Collection[str], index: PackageIndex) -> bool:
+def _has_history(releases: list[Release]) -> bool:
     days = [one.day for one in releases if one.day]
-    if len(days) < _LEAST_RELEASES or max(days) - min(days) < _LEAST_SPAN:
-        return False
-    if not (source := index.module_source(releases[-1], module)):
+    return len(days) >= _LEAST_RELEASES and max(days) - min(days) >= _LEAST_SPAN
+
+
+def _has_names(release: Release, module: str, names: Collection[str], index: PackageIndex) -> bool:
+    if not (source := index.module_source(release, module)):
         return False
     lacking = (one for one in names if one not in source.parts and not re.search(rf"\b{one}\b", source.text))
     return bool(DEFINES_UNNAMED.search(source.text)) or not any(lacking)

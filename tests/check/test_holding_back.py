@@ -398,3 +398,11 @@ def test_with_upgrade_a_pin_that_a_bot_raised_goes_back_to_the_day_of_the_import
     ran = user.provision("create", "--from", ".", "--upgrade", "--torch", "2.10.0", *STACK)
     assert "Replaced models==1.8 with models==1.1" in ran.err
     assert "Try 2" not in ran.err
+
+
+def test_what_python_removed_is_named_with_the_python_that_has_it(user, index):
+    code = "raise ImportError(\"cannot import name 'getargspec' from 'inspect'\")"
+    index.releases("restore", {"1.0": ago(100)}, code=code)
+    said = user.provision("create", "--gpu", "H100", *STACK, *pip("restore"), expect=1).out
+    assert "python 3.11 removed inspect.getargspec" in said
+    assert said.endswith("provision create --python 3.10\n")

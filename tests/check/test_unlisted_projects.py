@@ -46,8 +46,24 @@ def test_it_must_have_a_history_and_the_names(world, monkeypatch, tmp_path, days
     write(tmp_path, {"README.md": "python fit.py", "fit.py": FIT})
     row = script_row(Scripts(tmp_path), lambda _: False)
     report = replace(CheckReport.of([row.result]), unknown_modules=row.unknown_modules)
-    hint = with_unlisted_projects(report, Recipe(as_of=cutoff)).checks[0].hint
+    hint = with_unlisted_projects(report, Recipe(as_of=cutoff), tmp_path).checks[0].hint
     assert hint.options["pip"] == ["tqdm", "tuner"][: 1 + is_offered]
+
+
+@pytest.mark.parametrize(
+    ("said", "releases", "is_offered"),
+    [("We use [Tuner](https://example.org/paper).", 2, True), ("A tuner.", 2, False), ("`tuner`", 1, False)],
+)
+def test_a_young_project_counts_if_the_readme_names_it(
+    world, monkeypatch, tmp_path, said, releases, is_offered
+):
+    world.releases("tuner", {f"0.{one}": "2024-03-01" for one in range(releases)}, code="report = print")
+    monkeypatch.setenv("UV_DEFAULT_INDEX", world.variables["PIP_INDEX_URL"])
+    write(tmp_path, {"README.md": f"{said}\npython fit.py", "fit.py": FIT})
+    row = script_row(Scripts(tmp_path), lambda _: False)
+    report = replace(CheckReport.of([row.result]), unknown_modules=row.unknown_modules)
+    hint = with_unlisted_projects(report, Recipe(check_imports=(".",)), tmp_path).checks[0].hint
+    assert ("tuner" in hint.options["pip"]) == is_offered
 
 
 @pytest.mark.parametrize(
