@@ -30,8 +30,7 @@ def offer_to_keep_the_stack(error: PackageRefused, workspace: Workspace) -> None
     """For a package that is added to a repository's environment, whose other pins were solved for that."""
     recipe, typed = workspace.recipe, workspace.origins.typed
     if error.from_git and error.package in typed and recipe.check_imports and workspace.saved_lock:
-        others = [one for one in recipe.pip if recipe.projects[one] in typed - {error.package}]
-        step = retry_with(pip=[*others, error.from_git])
+        step = retry_to_compile(error, workspace)
         error.remedy = Remedy(f"To keep the stack, and compile {error.package} from its repository:", step)
 
 
@@ -46,6 +45,5 @@ def retry_to_compile(error: PackageRefused, workspace: Workspace) -> NextStep:
 
 
 def _retry_with(lines: Mapping[str, str], workspace: Workspace) -> NextStep:
-    others = {*lines, *workspace.origins.from_file}
-    typed = [spec for spec in workspace.recipe.pip if pip_name(spec) not in others]
+    typed = [spec for spec in workspace.origins.pip_flags if pip_name(spec) not in lines]
     return retry_with(pip=[*typed, *lines.values()])

@@ -89,6 +89,7 @@ class _Solving:
 
     def run(self, workspace: Workspace) -> list[PendingLock]:
         self._origins = workspace.origins
+        with_recipe = partial(Workspace, workspace.project, origins=replace(self._origins, guesses=()))
         is_open = workspace.recipe.python is None or "python" in self._origins.guesses
         may_move = is_open and workspace.chooses_stack(self._update)
         fallback: list[PendingLock] = []
@@ -111,7 +112,7 @@ class _Solving:
                 recipe = recipe or self._adjusted(workspace, error)
             else:
                 if changed := [one for one in pending if one.workspace.recipe != workspace.recipe]:
-                    workspace = Workspace(workspace.project, changed[0].workspace.recipe)
+                    workspace = with_recipe(changed[0].workspace.recipe)
                     if len(pending) > 1:
                         continue
                 if fallback and not is_essential and (older := _older_choices(fallback[0], pending[0])):
@@ -121,7 +122,7 @@ class _Solving:
                     )
                     return fallback
                 if recipe := self._with_companions(pending[0]):
-                    workspace = Workspace(workspace.project, recipe)
+                    workspace = with_recipe(recipe)
                     continue
                 wish = pending[0].solved.python_wish if may_move and pending[0].solved else None
                 # After one change of Python, only a missing wheel is worth another.
@@ -132,7 +133,7 @@ class _Solving:
                     fallback, is_essential = pending, True
                 else:
                     return pending
-            workspace = Workspace(workspace.project, recipe)
+            workspace = with_recipe(recipe)
 
     def _solve(self, workspace: Workspace) -> PendingLock:
         has_news = self._imported and workspace.differs_from_other_lock()

@@ -90,9 +90,9 @@ def open_workspace(
     recipe = full_recipe(project, flags, machine)
     if kernel and "ipykernel" not in (*map(conda_name, recipe.add), *map(pip_name, recipe.pip)):
         recipe = replace(recipe, pip=(*recipe.pip, "ipykernel"))
-    return Workspace(
-        project, recipe, origins=EntryOrigins(guesses, frozenset(from_file), follows_import, typed)
-    )
+    pip_flags = tuple(several(options.get("pip")))
+    origins = EntryOrigins(guesses, frozenset(from_file), follows_import, typed, pip_flags)
+    return Workspace(project, recipe, origins=origins)
 
 
 def _is_stack_part(name: str) -> bool:

@@ -42,6 +42,7 @@ from provision.install.source_builds import Builder
 from provision.install.toolkit_archives import has_toolkit, install_toolkit
 from provision.lockfile.model import Lock, Package
 from provision.recipe.model import Recipe
+from provision.recipe.values import local_path
 from provision.render.activation import prepare_templates
 from provision.render.templates import Templates
 from provision.sources.local import local_packages
@@ -207,7 +208,9 @@ class Installer:
             )
 
     def _note_replacements(self, state: State, work: Work, *, builds: bool) -> None:
-        if names := ", ".join(map(str, manual_installs_to_replace(self.prefix, self.lock, state, work))):
+        own = {(self.project / local_path(one)).resolve() for one in state.local}
+        found = manual_installs_to_replace(self.prefix, self.lock, state, work)
+        if names := ", ".join(str(one) for one in found if Path(one.source_folder) not in own):
             text = f"Replacing manually installed packages with the locked versions: {names}."
             self.progress.note(f"{text} To keep one, use --pip.")
         before = script_record(self.prefix).variables if builds else None

@@ -51,6 +51,8 @@ class EntryOrigins:
     follows_import: bool = False
     # The projects that --pip and --add name. They are never loosened.
     typed: frozenset[str] = frozenset()
+    # The values of --pip, with its folders.
+    pip_flags: tuple[str, ...] = ()
 
 
 class Workspace:

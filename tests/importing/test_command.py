@@ -599,9 +599,11 @@ def test_a_package_with_no_build_for_the_stack_is_compiled_only_if_the_script_ne
 def test_a_package_that_a_repository_forgot_is_compiled_for_the_stack_that_it_has(user, dated_world):
     write(user.folder, {"requirements.txt": "torch", "README.md": "python fit.py", "fit.py": "import torch"})
     user.provision("lock", "--from", ".", *STACK)
+    write(user.folder / "ops", {"pyproject.toml": '[project]\nname = "ops"\nversion = "1"'})
     address = "detectron2 @ git+https://github.com/facebookresearch/detectron2"
     for typed, offered in (
         ("lock --pip detectron2 --pip tqdm --with-nvcc", f"lock --pip tqdm --pip '{address}' --with-nvcc"),
+        ("lock --pip ./ops --pip detectron2", f"lock --pip ./ops --pip '{address}'"),
         ("add detectron2", f"add '{address}'"),
     ):
         assert user.provision(*typed.split(), expect=2).err.endswith(f"provision {offered}\n")

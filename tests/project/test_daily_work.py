@@ -1,6 +1,7 @@
 """A project's life by commands: its pyproject.toml, add, remove, packages and named environments."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -237,3 +238,15 @@ def test_an_extension_that_was_left_out_comes_back_when_it_is_named(tmp_path, fe
 def test_removing_an_extension_of_pyg_leaves_it_out(tmp_path):
     (tmp_path / "provision.yml").write_text("with: [pyg-ext]")
     assert Removal.of(Project.around(tmp_path), ["torch_cluster"]).omissions == ("torch-cluster",)
+
+
+@pytest.mark.slow
+def test_your_own_folder_is_not_called_manually_installed_when_python_changes(user, world):
+    write(user.folder / "ops", source_files("mine", "1"))
+    create(user, *STACK, "--pip", "./ops")
+    old = prefix_of(user) / "lib/python3.7/site-packages"
+    shutil.copytree(site_of(user) / "mine-1.dist-info", old / "mine-1.dist-info")
+    write(old, {"by_hand-3.1.dist-info/METADATA": "Name: by-hand\nVersion: 3.1"})
+    (prefix_of(user) / "bin/python3.7").touch()
+    world.wheel("einops", "0.8.0")
+    assert "with the locked versions: by-hand 3.1." in create(user, "--pip", "einops").err
