@@ -11,7 +11,7 @@ from provision.project.workspace import Workspace
 from provision.recipe.model import Recipe
 from provision.sources.layout import relies_on_develop
 from provision.sources.scripts import Scripts, leading
-from provision.sources.usage import _may_provide
+from provision.sources.usage import may_provide
 from tests.support.projects import write
 
 
@@ -44,7 +44,7 @@ def test_a_registry_loads_the_files_that_it_finds_with_rglob(tmp_path):
     ],
 )
 def test_a_project_may_have_a_word_before_its_modules_name(project, module, provides):
-    assert _may_provide(project, module) == provides
+    assert may_provide(project, module) == provides
 
 
 @pytest.mark.parametrize(
