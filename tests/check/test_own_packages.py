@@ -27,6 +27,7 @@ def statuses(report):
     return {name: row["status"] for name, row in rows(report).items() if name not in ("import", "binaries")}
 
 
+@pytest.mark.slow
 def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
     codes = {
         "fine": "import sys; assert 'crashing' not in sys.modules",
@@ -64,6 +65,7 @@ def test_each_package_is_tried_alone_by_its_real_module(user, dated_world):
     assert [name for name, text in evidence.items() if text not in rows(report)[name]["detail"]] == []
 
 
+@pytest.mark.slow
 def test_a_users_commands_count_and_a_pass_is_remembered_until_they_change(user, dated_world):
     def create(*commands, expect=0):
         (user.folder / "provision.yml").write_text(json.dumps({"checks": commands}))
@@ -77,6 +79,7 @@ def test_a_users_commands_count_and_a_pass_is_remembered_until_they_change(user,
     assert (user.folder / "conda-lock.yml").read_bytes() == lock
 
 
+@pytest.mark.slow
 def test_a_repositorys_imports_are_tried_and_its_code_is_never_run(user, dated_world):
     dated_world.wheel("models", "1.0", code="Bert = 1")
     dated_world.wheel("extras", "1.0")
@@ -95,6 +98,7 @@ def test_a_repositorys_imports_are_tried_and_its_code_is_never_run(user, dated_w
     assert not (user.folder / "ran").exists()
 
 
+@pytest.mark.slow
 def test_packages_that_are_tried_together_share_no_numba_cache(user, dated_world):
     claim = "import os; os.makedirs(os.path.join(os.environ['NUMBA_CACHE_DIR'], 'kernel'))"
     for name in ("first", "second"):
@@ -103,6 +107,7 @@ def test_packages_that_are_tried_together_share_no_numba_cache(user, dated_world
     assert "Ready" in ran.out
 
 
+@pytest.mark.slow
 def test_there_is_no_ready_while_the_readmes_script_lacks_a_package(user, dated_world):
     dated_world.wheel("models", "1.0")
     dated_world.wheel("tqdm", "1.0")
@@ -248,6 +253,7 @@ def test_an_extension_that_is_not_built_yet_gets_its_command(tmp_path, start):
     assert script_row(Scripts(tmp_path), lambda statement: False).result.status == "pass"
 
 
+@pytest.mark.slow
 def test_a_file_that_python_cannot_read_stops_only_the_scripts_that_load_it(user, dated_world):
     dated_world.wheel("models", "1.0")
     files = {"requirements.txt": "models", "README.md": "python a.py\npython b.py\npython c.py", "a.py": ""}
@@ -265,6 +271,7 @@ def test_syntax_that_is_only_newer_names_its_python(tmp_path):
     assert syntax_row(Scripts(tmp_path), older).result.hint.options == {"python": "3.10"}
 
 
+@pytest.mark.slow
 def test_an_extension_that_needs_torchs_libraries_is_imported_after_torch(user, dated_world):
     code = (
         "import sys\nif 'torch' not in sys.modules: raise ImportError('libc10.so: cannot open shared object')"
@@ -351,6 +358,7 @@ def test_which_missing_libraries_are_the_systems(name, is_system):
     assert bool(missing_library(f"lib{name}.so.4: cannot open shared object file")) == is_system
 
 
+@pytest.mark.slow
 def test_a_stale_script_that_the_readme_does_not_name_is_only_a_note(user, dated_world):
     dated_world.wheel("models", "1.0")
     stale = "from models import Gone\nif __name__ == '__main__': pass"
@@ -363,6 +371,7 @@ def test_a_stale_script_that_the_readme_does_not_name_is_only_a_note(user, dated
         assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
 
 
+@pytest.mark.slow
 def test_a_release_from_before_its_exercise_is_only_imported(user, dated_world):
     dated_world.wheel("datasets", "1.0")
     report = user.provision("create", *STACK, *pip("datasets"), "--json").json["check"]
@@ -415,6 +424,7 @@ def test_a_script_in_src_and_a_project_in_a_subfolder_are_found(tmp_path, monkey
     assert (result.status, result.hint.options) == ("fail", {"pip": [added]})
 
 
+@pytest.mark.slow
 def test_dead_code_that_the_framework_has_left_behind_is_a_warning(user, dated_world):
     files = {"requirements.txt": "torch", "README.md": "python fit.py", "fit.py": ""}
     write(user.folder, files | {"lib/a.py": "import torch._six", "lib/b.py": "import torch._six"})
@@ -581,6 +591,7 @@ def test_of_scripts_with_one_name_the_readme_means_the_one_where_it_went(tmp_pat
     assert script_row(Scripts(tmp_path), lambda _: False).result.hint.options == {"pip": ["ipython"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("local", [False, True])
 def test_a_missing_part_of_the_repositorys_own_package_fails_the_script(user, dated_world, local):
     files = {"README.md": "python fit.py", "fit.py": "from lab.fetched import Net", "lab/__init__.py": ""}
@@ -620,6 +631,7 @@ def test_which_of_the_readmes_scripts_must_start(tmp_path, script, module, statu
     assert script_row(Scripts(tmp_path), lambda _: False).result.status == status
 
 
+@pytest.mark.slow
 def test_dead_code_is_a_warning_unless_files_may_be_loaded_by_name(user, dated_world):
     dated_world.wheel("models", "1.0")
     files = {"requirements.txt": "models", "README.md": "python fit.py", "fit.py": ""}
@@ -648,6 +660,7 @@ def test_an_unknown_name_that_was_left_out_of_the_main_list_is_not_advised_again
     assert bool(script_row(Scripts(tmp_path), lambda _: False).result.hint) == advised
 
 
+@pytest.mark.slow
 def test_a_star_makes_a_lazy_package_load_what_it_lacks(user, dated_world):
     code = "__all__ = ['Tokenizer']\ndef __getattr__(name):\n    if name in __all__: import sentencepiece\n"
     dated_world.wheel("models", "1.0", code=f"{code}    raise AttributeError(name)")
@@ -657,6 +670,7 @@ def test_a_star_makes_a_lazy_package_load_what_it_lacks(user, dated_world):
     assert "provision create --pip sentencepiece" in ran.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("statement", ["import models.gone", "from models import Gone"])
 def test_a_file_that_fails_under_the_authors_own_pin_is_stale(user, dated_world, statement):
     dated_world.wheel("models", "1.0")
@@ -681,6 +695,7 @@ def test_a_pin_counts_in_any_file_that_declares_it(tmp_path, declared):
     assert not Scripts(tmp_path).pins("models", "1.1")
 
 
+@pytest.mark.slow
 def test_a_second_training_script_that_fails_under_the_authors_own_pin_is_stale(user, dated_world):
     dated_world.wheel("models", "1.0")
     files = {"requirements.txt": "models==1.0", "README.md": "python fit.py", "fit.py": "import models"}
@@ -690,6 +705,7 @@ def test_a_second_training_script_that_fails_under_the_authors_own_pin_is_stale(
     assert statuses(user.provision("check", "--json", expect=1).json)["imports-models"] == "fail"
 
 
+@pytest.mark.slow
 def test_a_dependency_that_is_an_empty_placeholder_is_not_called_missing(user, dated_world):
     dated_world.wheel("airports", "0.1", module="sample")
     dated_world.wheel("guide", "1.0", ["airports"], "import airports")

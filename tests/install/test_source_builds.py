@@ -69,6 +69,7 @@ def builds(user, world, tmp_path):
     return lambda: len(log.read_text().split())
 
 
+@pytest.mark.slow
 def test_it_is_built_against_the_environments_torch_once_for_each_target(user, world, builds):
     world.sdist("fused", "1.0", SOURCE)
     create(user, *STACK, "--with-nvcc", "--gpu", "8.6", "--pip", "fused")
@@ -81,6 +82,7 @@ def test_it_is_built_against_the_environments_torch_once_for_each_target(user, w
     assert (builds(), python_says(user, "import fused; print(fused.SEEN[1])")) == (2, "9.0")
 
 
+@pytest.mark.slow
 def test_a_source_package_in_the_oldest_tar_format_is_not_taken_for_a_damaged_file(user, world, builds):
     world.sdist("fused", "1.0", SOURCE, v7=True)
     create(user, *STACK, "--with-nvcc", "--pip", "fused")
@@ -92,6 +94,7 @@ def write_recipe(user, **variables):
     (user.folder / "provision.yml").write_text(json.dumps(recipe))
 
 
+@pytest.mark.slow
 def test_only_a_variable_that_a_build_may_read_causes_a_rebuild(user, world, builds):
     world.sdist("fused", "1.0", SOURCE)
     write_recipe(user, WANDB_PROJECT="a")
@@ -105,6 +108,7 @@ def test_only_a_variable_that_a_build_may_read_causes_a_rebuild(user, world, bui
     assert builds() == 2
 
 
+@pytest.mark.slow
 def test_what_the_first_release_built_is_not_built_again(user, world, builds):
     def digest(text):
         return hashlib.sha256(text.encode()).hexdigest()
@@ -134,6 +138,7 @@ def write_source(folder):
         (folder / name).write_text(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inside", "spec"), [("", "fused @ git+{}"), ("", "git+{}"), ("ops", "git+{}#subdirectory=ops")]
 )
@@ -151,6 +156,7 @@ def test_one_from_git_is_locked_to_its_commit(user, world, builds, tmp_path, ins
     assert not create(user, "--json").json["changed"]
 
 
+@pytest.mark.slow
 def test_without_a_compiler_it_is_refused_before_anything_is_installed(user, world, builds):
     world.sdist("fused", "1.0", SOURCE)
     said = create(user, *STACK, "--pip", "fused", expect=2).err
@@ -158,6 +164,7 @@ def test_without_a_compiler_it_is_refused_before_anything_is_installed(user, wor
     assert (builds(), list(user.folder.iterdir())) == (0, [])
 
 
+@pytest.mark.slow
 def test_an_imported_file_gets_the_compiler_that_it_needs(user, world, builds):
     world.sdist("fused", "1.0", SOURCE)
     (user.folder / "requirements.txt").write_text("torch==2.10.0\nfused\n")
@@ -165,6 +172,7 @@ def test_an_imported_file_gets_the_compiler_that_it_needs(user, world, builds):
     assert "gxx" in locked(user)
 
 
+@pytest.mark.slow
 def test_a_failed_build_shows_the_compilers_words_and_the_log(user, world, builds):
     failing = BACKEND.replace(
         "    seen =", '    raise SystemExit("kernel.cu(3): error: no such member")\n    seen ='
@@ -176,6 +184,7 @@ def test_a_failed_build_shows_the_compilers_words_and_the_log(user, world, build
     assert user.provision("list", "--json").json == {"environments": []}
 
 
+@pytest.mark.slow
 def test_a_build_for_gpus_that_nvcc_has_dropped_is_made_for_the_target(user, world, builds, tmp_path):
     nvcc = tmp_path / "cuda/bin/nvcc"
     refusal = "echo \"nvcc fatal : Unsupported gpu architecture 'compute_37'\" >&2; exit 1"
@@ -209,6 +218,7 @@ def test_a_build_gets_a_packaging_that_its_setuptools_can_use(tmp_path, setup, s
     assert build_tools(read_facts(tmp_path), SourceBuild(), lock) == tools
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(
     sys.version_info < (3, 11), reason="the tests' index has this Python, the oldest for its torch"
 )
@@ -224,6 +234,7 @@ def test_a_build_that_uses_what_python_removed_is_offered_an_older_one(user, wor
     assert "create --python 3.10" in error["fix"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pin", "offered"), [("==1.0", "--python 3.10"), ("", "--pip paths==2.0")])
 def test_a_later_wheel_is_not_offered_against_the_pin_of_a_folder(user, world, pin, offered):
     files = source_files("paths", "1.0", preamble="import sys; sys.exit('no Rust compiler')")
@@ -239,6 +250,7 @@ def test_a_later_wheel_is_not_offered_against_the_pin_of_a_folder(user, world, p
     assert offered in error["command"]
 
 
+@pytest.mark.slow
 def test_a_folder_of_the_project_is_built_after_torch_and_what_it_needs_is_locked(user, world, builds):
     write_source(user.folder / "ops")
     (user.folder / "provision.yml").write_text("local: [ops]\nwith: [nvcc]\n")
@@ -249,6 +261,7 @@ def test_a_folder_of_the_project_is_built_after_torch_and_what_it_needs_is_locke
     assert (again["changed"], again["installed_by_hand"], builds()) == (False, [], 1)
 
 
+@pytest.mark.slow
 def test_a_pack_carries_the_wheel_that_was_built(user, world, builds, tmp_path):
     world.sdist("fused", "1.0", SOURCE)
     user.provision("lock", *STACK, "--with-nvcc", "--gpu", "8.6", "--pip", "fused")
@@ -348,6 +361,7 @@ def test_tools_under_setup_requires_are_there_before_setup_py_starts(tmp_path):
     assert (facts.undeclared_tools, facts.build_requires[-2:]) == (("numpy", "cython"), ("cython", "numpy"))
 
 
+@pytest.mark.slow
 def test_the_readmes_options_for_setup_py_reach_the_build(user, dated_world):
     files = source_files("ops", "1.0", "")
     files["backend.py"] = files["backend.py"].replace(
@@ -363,6 +377,7 @@ def test_the_readmes_options_for_setup_py_reach_the_build(user, dated_world):
     assert Readme(user.folder / "ops").setup_flags() == []
 
 
+@pytest.mark.slow
 def test_a_build_that_lacks_a_header_gets_the_conda_package_that_has_it(user, dated_world):
     dated_world.conda_module("numpy", "2.2.0", "numpy")
     dated_world.conda("portaudio", "19", {"include/portaudio.h": ""})
@@ -445,6 +460,7 @@ def test_an_editable_build_gets_a_setuptools_that_can_do_it_and_the_lock_keeps_i
     assert python_says(user, "import mine, setuptools; print(setuptools.__version__)") == "58.0"
 
 
+@pytest.mark.slow
 def test_a_build_that_cannot_download_says_so(user, world):
     preamble = "import sys; sys.exit('urllib.error.URLError: <urlopen error [Errno -2] Name not known>')"
     files = source_files("scorer", "1.0", preamble=preamble)
@@ -452,6 +468,7 @@ def test_a_build_that_cannot_download_says_so(user, world):
     assert "its setup.py downloads" in create(user, *STACK, "--pip", "scorer", expect=3).err
 
 
+@pytest.mark.slow
 def test_a_repositorys_own_copy_of_a_known_package_is_compiled_and_not_downloaded(user, dated_world):
     files = source_files("mamba_ssm", "1.0", preamble="import os; assert os.environ['MAMBA_FORCE_BUILD']")
     files["pyproject.toml"] += '[project]\nname = "mamba_ssm"\nversion = "1.0"\n'
