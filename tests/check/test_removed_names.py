@@ -69,6 +69,7 @@ def test_an_import_holds_the_package_below_the_removal_and_that_lock_is_current(
     user.provision("lock", "--check")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listed", ["networkx==3.1", "modern"])
 def test_where_it_cannot_be_held_the_check_warns(user, graphs, listed):
     row = rows(create(user, listed, USES_OLD_GRAPHS)["check"])["removed-from-networkx"]
@@ -78,6 +79,7 @@ def test_where_it_cannot_be_held_the_check_warns(user, graphs, listed):
     assert row["detail"].endswith("provision create --pip 'networkx<3.0'")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("used", "locked"),
     [("bool float", "1.23.5"), ("bool NaN", "1.23.5"), ("bool trapz", "2.2.0"), ("float trapezoid", "2.4.0")],
@@ -91,6 +93,7 @@ def test_a_hold_for_one_name_loses_no_other(user, dated_world, used, locked):
     assert versions(user, "numpy") == [locked]
 
 
+@pytest.mark.slow
 def test_a_use_that_stops_the_script_at_once_is_a_failure_that_its_command_cures(user, graphs):
     made = create(user, "networkx==3.1", "import networkx\nLOAD = networkx.from_numpy_matrix", expect=1)
     row = rows(made["check"])["removed-from-networkx"]

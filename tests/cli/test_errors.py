@@ -28,6 +28,7 @@ def test_a_next_step_works_on_the_project_that_was_named(user, world):
     assert [path.name for path in user.folder.iterdir()] == ["my work"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", [("-p", "my env"), ("-n", "thesis")])
 def test_the_hint_after_a_creation_keeps_the_project_and_the_environment(user, world, where):
     ran = create(user, *STACK, "--verbose", "--dir", "sub", *where)

@@ -16,6 +16,7 @@ def stock_large_packages(world):
     world.conda("pip", "26.0", {"share/filler": filler}, ["python"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "named"), [((), []), (("--verbose",), ["large-wheel", "pip"])])
 def test_a_log_gets_the_steps_and_only_a_verbose_one_gets_each_download(user, world, flags, named):
     stock_large_packages(world)
@@ -25,6 +26,7 @@ def test_a_log_gets_the_steps_and_only_a_verbose_one_gets_each_download(user, wo
     assert not re.search("[\x1b\r]", said)
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_bars_with_bytes_and_speed(user, world):
     stock_large_packages(world)
     world.seconds_per_megabyte = 0.1
@@ -46,6 +48,7 @@ def test_a_terminal_gets_bars_with_bytes_and_speed(user, world):
     }
 
 
+@pytest.mark.slow
 def test_a_successful_create_ends_in_a_summary_and_verbose_shows_the_table(user, dated_world):
     dated_world.wheel("fine", "1.0")
     dated_world.wheel("for-gpus", "1.0", code="raise OSError('libcuda.so.1: cannot open shared object file')")

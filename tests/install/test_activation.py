@@ -104,6 +104,7 @@ def test_tensorflow_finds_cudas_libraries_and_libdevice_and_nothing_else_is_expo
     assert variables["XLA_FLAGS"] == f'--xla_gpu_cuda_data_dir="{prefix_of(user)}/{wheels}/cuda_nvcc"'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shell", "script"),
     [

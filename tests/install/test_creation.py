@@ -120,6 +120,7 @@ def test_a_failed_post_link_script_is_an_error_and_nothing_looks_ready(user, wor
     assert not prefix_of(user).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sympy", "pip"])
 def test_a_file_with_another_hash_is_never_installed(user, world, name, tmp_path):
     user.provision("lock", *STACK)
@@ -132,6 +133,7 @@ def test_a_file_with_another_hash_is_never_installed(user, world, name, tmp_path
     assert not prefix_of(user).exists()
 
 
+@pytest.mark.slow
 def test_offline_works_from_a_warm_cache_and_names_what_a_cold_one_lacks(user, world, tmp_path):
     create(user, *STACK)
     user.provision("remove")
@@ -146,6 +148,7 @@ def test_locked_refuses_to_solve(user, world):
     assert world.requests == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", [(), ("-p", "env")])
 def test_a_project_that_was_moved_is_installed_again(user, world, where):
     create(user, *STACK, *where)
@@ -155,6 +158,7 @@ def test_a_project_that_was_moved_is_installed_again(user, world, where):
     assert python_says(user, "import sys; print(sys.prefix)").startswith(str(user.folder))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linked", [False, True], ids=["named", "behind a link"])
 def test_a_copy_of_a_project_never_touches_the_originals_environment(user, world, linked):
     if linked:

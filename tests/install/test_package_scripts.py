@@ -15,6 +15,7 @@ def packages(world):
         world.conda(name, "1.0", {f"etc/conda/{one}.d/env_vars.sh": text for one, text in scripts.items()})
 
 
+@pytest.mark.slow
 def test_all_the_scripts_run_and_go_with_their_packages(user):
     create(user, *STACK, "--add", "folds", "--add", "turns")
     assert python_says(user, SAYS).strip() == "set set 1 None"

@@ -7,6 +7,7 @@ from provision.recipe.reader import read_recipe
 SAVED = ("render", "--cuda", "cpu")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "short", "long"),
     [("torch", "2.10", "2.10.0"), ("python", "3.11", "3.11.0"), ("cuda", "13", "13.0")],

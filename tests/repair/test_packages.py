@@ -10,6 +10,7 @@ from tests.support.scenes import NEW_VERSIONS, OLD_VERSIONS, Binary, Scene, tree
 from tests.support.world import SUBDIR
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", [causes.too_old, causes.absent, causes.replaced])
 def test_libstdcxx_is_installed_and_nothing_else_moves(scene, world, cause):
     origin = offer_libstdcxx(world, scene, "20.1", NEW_VERSIONS, ["zlib"])
@@ -74,6 +75,7 @@ def test_mkl_goes_back_for_the_torch_that_needs_it(scene, world):
     assert scene.imports("torch") == ""
 
 
+@pytest.mark.slow
 def test_a_projects_lock_stays_true(user, world):
     world.conda_module("numpy", "2.2.0", "numpy")
     scene = Scene(user, prefix_of(user))

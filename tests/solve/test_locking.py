@@ -129,6 +129,7 @@ def test_condas_extensions_are_cuda_builds_though_their_names_do_not_say(user, w
     assert {version for name, version in locked(user).items() if name.startswith("pytorch_")} == {"1.0"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--add", "--pip"])
 def test_a_failed_solve_names_the_request_and_leaves_the_project_as_it_was(user, world, flag):
     world.conda_module("numpy", "2.2.0", "numpy")
@@ -156,6 +157,7 @@ def test_a_failed_solve_names_the_torch_that_the_culprit_pins(user, world):
     assert "provision lock --torch 2.7.1 --cuda 12.6 --python 3.11 " in said
 
 
+@pytest.mark.slow
 def test_relocking_moves_only_what_was_asked(user, world):
     user.provision("lock", *STACK)
     world.wheel("numpy", "2.3.0")
